@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(kernelpace VERSION 0.1.0 LANGUAGES C CXX)
+
+option(KERNELPACE_SERVICE "Build the kernelpace executable" ON)
+option(KERNELPACE_KERNELS "Build the bundled kernel suite" ON)
+option(KERNELPACE_TESTS "Build the tests" OFF)
+option(KERNELPACE_SANITIZE "Build host code with ASan and UBSan" OFF)
+option(KERNELPACE_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/Toolchain.cmake)
+
+add_subdirectory(harness)
+if(KERNELPACE_KERNELS)
+  add_subdirectory(kernels)
+endif()
+if(KERNELPACE_SERVICE)
+  include(cmake/Embed.cmake)
+  add_subdirectory(core)
+  add_subdirectory(web)
+  add_subdirectory(server)
+  add_subdirectory(runner)
+  add_subdirectory(cli)
+endif()
+
+if(KERNELPACE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

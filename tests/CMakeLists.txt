@@ -1,0 +1,10 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+add_subdirectory(harness)
+if(KERNELPACE_KERNELS)
+  add_subdirectory(kernels)
+endif()
+if(KERNELPACE_SERVICE)
+  add_subdirectory(unit)
+endif()
