@@ -1,0 +1,16 @@
+# The harness ships as one header, so that it shares the user's toolkit and CUDA runtime.
+
+file(GLOB parts CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.h")
+set(header "${CMAKE_BINARY_DIR}/include/kernelpace.h")
+add_custom_command(
+  OUTPUT "${header}"
+  COMMAND "${CMAKE_COMMAND}" "-DOUTPUT=${header}" -P "${CMAKE_CURRENT_SOURCE_DIR}/Join.cmake"
+  DEPENDS ${parts} Join.cmake
+  COMMENT "Joining kernelpace.h"
+  VERBATIM)
+add_custom_target(kernelpace_harness_header ALL DEPENDS "${header}")
+
+add_library(kernelpace_harness INTERFACE)
+add_library(kernelpace::harness ALIAS kernelpace_harness)
+target_include_directories(kernelpace_harness INTERFACE "${CMAKE_BINARY_DIR}/include")
+add_dependencies(kernelpace_harness kernelpace_harness_header)

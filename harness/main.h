@@ -1,0 +1,4 @@
+/* The entry point. */
+#pragma once
+
+#include "api.h"
