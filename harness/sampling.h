@@ -1,0 +1,215 @@
+/* The loop. The benchmark owns it, so the harness is a state machine that kp_next steps whenever a
+ * batch runs out:
+ *
+ *     setting up -> first run -> sizing... -> (warming up -> sampling...)... -> loop over
+ */
+#pragma once
+
+#include "buffers.h"
+
+enum { KP__MAX_SIZING_ROUNDS = 10, KP__MAX_GROWTH = 16, KP__MAX_TIME_OUTS = 2 };
+
+static inline const kp__timer *kp__timer_of(const kp_state *state)
+{
+    return &state->device->timers[state->request.instrument];
+}
+
+static inline int64_t kp__lesser(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline void kp__plan(kp__sampler *sampler, kp__phase phase, int64_t iterations)
+{
+    sampler->phase = phase;
+    sampler->batch.iterations = iterations;
+}
+
+static inline void kp__await_visit(kp_state *state)
+{
+    kp__sampler *sampler = &state->sampler;
+    if (!state->request.next_visit(&sampler->visit, state, state->request.driver)) {
+        sampler->phase = KP__LOOP_OVER;
+        return;
+    }
+    sampler->sample_count = 0;
+    sampler->time_outs = 0;
+    kp__plan(sampler, KP__WARMING_UP, sampler->visit.iterations);
+}
+
+static inline void kp__begin_sizing(kp_state *state)
+{
+    kp__sampler *sampler = &state->sampler;
+    sampler->samples_ns = (double *)kp__pool_alloc(&state->pool, KP__MAX_SAMPLES * sizeof(double));
+    sampler->max_iterations = kp__timer_of(state)->max_iterations;
+    if (kp__is_cold(state))
+        sampler->max_iterations =
+            kp__lesser(sampler->max_iterations, kp__max_cold_iterations(state));
+    kp__plan(sampler, KP__SIZING, 1);
+}
+
+/* Grows the batch until it is long enough. The estimate is the fastest iteration so far, since an
+ * interruption can only lengthen one, and a short batch is believed only when seen twice. */
+static inline void kp__size_batch(kp_state *state, double iteration_ns)
+{
+    kp__sampler *sampler = &state->sampler;
+    const double enough_ns = kp__timer_of(state)->enough_ns, beyond_doubt_ns = 20e6;
+    int64_t tried = sampler->batch.iterations, wish = sampler->max_iterations;
+    if (sampler->sizing_rounds++ == 0 || iteration_ns < sampler->fastest_ns)
+        sampler->fastest_ns = iteration_ns;
+    if (sampler->fastest_ns * (double)wish > enough_ns) {
+        wish = (int64_t)(enough_ns / sampler->fastest_ns);
+        wish += wish == 0 || sampler->fastest_ns * (double)wish < enough_ns;
+    }
+
+    bool believed = sampler->sizing_rounds > 1 || iteration_ns > beyond_doubt_ns;
+    if ((wish <= tried && believed) || sampler->sizing_rounds == KP__MAX_SIZING_ROUNDS) {
+        sampler->wished_iterations = kp__lesser(wish, tried);
+        kp__await_visit(state);
+    } else {
+        kp__plan(sampler, KP__SIZING, kp__lesser(wish, tried * KP__MAX_GROWTH));
+    }
+}
+
+/* The batch is discarded and run again. While sizing, the way of timing may still change; later it
+ * may not, or one benchmark's samples would be of two kinds. */
+static inline void kp__handle_time_out(kp_state *state)
+{
+    kp__sampler *sampler = &state->sampler;
+    if (sampler->phase == KP__SIZING && sampler->batch.iterations > 1) {
+        sampler->max_iterations = sampler->batch.iterations / 2;
+        kp__plan(sampler, KP__SIZING, sampler->max_iterations);
+    } else if (sampler->phase == KP__SIZING) {
+        state->sync = true;
+        kp__set_metric(state, "sync_fallback", 1);
+    } else if (++sampler->time_outs > KP__MAX_TIME_OUTS) {
+        kp_fail(state, "the GPU timed out while waiting for the timed work to be queued; if that "
+                       "work synchronises or makes many launches, call kp_set_sync");
+    }
+}
+
+static inline void kp__after_batch(kp_state *state, double iteration_ns)
+{
+    kp__sampler *sampler = &state->sampler;
+    switch (sampler->phase) {
+    case KP__FIRST_RUN:
+        if (state->request.next_visit)
+            kp__begin_sizing(state);
+        else
+            sampler->phase = KP__LOOP_OVER;
+        break;
+    case KP__SIZING:
+        kp__size_batch(state, iteration_ns);
+        break;
+    case KP__WARMING_UP:
+        sampler->phase = KP__SAMPLING;
+        break;
+    default:
+        sampler->samples_ns[sampler->sample_count++] = iteration_ns;
+        if (sampler->sample_count == sampler->visit.samples)
+            kp__await_visit(state);
+    }
+}
+
+static inline void kp__stop_batch(kp_state *state)
+{
+    kp__sampler *sampler = &state->sampler;
+    double elapsed_ns = 0;
+    bool in_time =
+        kp__timer_of(state)->stop(&elapsed_ns, state->device, &sampler->batch, &state->outcome);
+    sampler->timer_running = false;
+    sampler->remaining = 0;
+    if (!kp_ok(state))
+        return;
+    if (in_time)
+        kp__after_batch(state, elapsed_ns / (double)sampler->batch.iterations);
+    else
+        kp__handle_time_out(state);
+}
+
+static inline bool kp__start_batch(kp_state *state)
+{
+    kp__sampler *sampler = &state->sampler;
+    const kp__timer *timer = kp__timer_of(state);
+    /* A warm-up is never gated: loading a kernel on its first launch waits for the GPU. */
+    bool counts = sampler->phase == KP__SIZING || sampler->phase == KP__SAMPLING;
+    sampler->batch.stream = state->stream;
+    sampler->batch.cold = counts && kp__is_cold(state);
+    sampler->batch.gated = counts && timer->can_gate && !state->sync;
+    kp__ensure_copies(state, sampler->batch.iterations - 1);
+    if (kp_ok(state))
+        timer->start(state->device, &sampler->batch, &state->outcome);
+    if (!kp_ok(state))
+        return false;
+    sampler->timer_running = true;
+    sampler->remaining = sampler->batch.iterations - 1;
+    return true;
+}
+
+/* Out of line, so that the benchmark's loop holds only a counter and a branch of ours. */
+__attribute__((noinline)) static bool kp__next_batch(kp_state *state)
+{
+    kp__sampler *sampler = &state->sampler;
+    if (sampler->timer_running)
+        kp__stop_batch(state);
+    else if (sampler->phase == KP__SETTING_UP)
+        kp__plan(sampler, KP__FIRST_RUN, 1);
+    else
+        kp_fail(state, "kp_next was called after its loop had ended; a benchmark has one loop");
+    return kp_ok(state) && sampler->phase != KP__LOOP_OVER && kp__start_batch(state);
+}
+
+static inline void kp_keep(const void *pointer)
+{
+    __asm__ __volatile__("" : : "r"(pointer) : "memory");
+}
+
+static inline bool kp_next(kp_state *state)
+{
+    kp_keep(state); /* Or the compiler could merge iterations that store the same values. */
+    if (state->sampler.remaining > 0 && kp_ok(state)) {
+        state->sampler.remaining--;
+        return true;
+    }
+    return kp__next_batch(state);
+}
+
+static inline void kp__call_benchmark(kp_state *state, kp_function *function)
+{
+    kp__device *device = state->device;
+    function(state);
+    if (state->sampler.phase == KP__SETTING_UP)
+        kp_fail(state, "the benchmark returned without starting its kp_next loop");
+    else if (state->sampler.phase != KP__LOOP_OVER)
+        kp_fail(state, "the benchmark left its loop before kp_next returned false");
+    if (state->sampler.timer_running)
+        kp__stop_batch(state);
+    if (device->settle)
+        device->settle(&state->outcome);
+    kp__free_buffers(state);
+}
+
+/* Runs one benchmark and frees its buffers. The results stay in `state` until kp__state_free. */
+static inline void kp__run(kp_state *state, kp__device *device, const kp__request *request)
+{
+    const kp_group *group = request->benchmark->group;
+    kp_function *function = device->is_gpu ? group->on_gpu : group->on_cpu;
+    memset(state, 0, sizeof *state);
+    state->request = *request;
+    state->device = device;
+    state->stream = device->stream;
+    if (!function && device->is_gpu)
+        kp_skip(state, "has only a CPU function, and this run is on the gpu");
+    else if (!function)
+        kp_skip(state, "needs a GPU, and this run is on the cpu (%s)", device->description);
+    else if (!kp__timer_of(state)->start)
+        kp_skip(state, "%s cannot be measured on the %s", kp__instrument_name(request->instrument),
+                kp__device_name(device));
+    else
+        kp__call_benchmark(state, function);
+}
+
+static inline void kp__state_free(kp_state *state)
+{
+    kp__pool_free(&state->pool);
+}
