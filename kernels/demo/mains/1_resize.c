@@ -1,0 +1,6 @@
+#include "bench/groups.h"
+
+KP_MAIN(suite)
+{
+    add_resize(suite);
+}

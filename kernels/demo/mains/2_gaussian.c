@@ -1,0 +1,7 @@
+#include "bench/groups.h"
+
+KP_MAIN(suite)
+{
+    add_resize(suite);
+    add_gaussian(suite);
+}

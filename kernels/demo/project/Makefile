@@ -1,0 +1,43 @@
+# Builds build/bench: with the CUDA kernels if this machine has nvcc and a GPU, else from the C
+# alone. `make CUDA_ARCH=sm_90` builds the kernels without a GPU; `make CUDA_ARCH=` leaves them out.
+
+NVCC := $(shell PATH="$$PATH:/usr/local/cuda/bin"; command -v nvcc)
+CUDA_ARCH := $(if $(NVCC),$(shell nvidia-smi -L >/dev/null 2>&1 && echo native))
+
+# Code that a commit leaves alone should keep its speed, which depends on where it lies in memory.
+# So functions and loops are aligned, and the folders that change least are linked first.
+CFLAGS := -std=c11 -O3 -falign-functions=64 -falign-loops=32
+FOLDERS := resampling bench baseline filters reductions
+
+COMMON_FLAGS = -Isrc -DKERNELS_CUDA=$(if $(CUDA_ARCH),1,0) -MD -MP -MF $@.d
+COMPILE_C = $(CC) $(CFLAGS) $(COMMON_FLAGS) -c $< -o $@
+COMPILE_CUDA = $(or $(NVCC),nvcc) -x cu -std=c++17 -O3 -arch=$(CUDA_ARCH) $(COMMON_FLAGS) -c $< -o $@
+
+PATTERNS := *.c $(if $(CUDA_ARCH),*.cu)
+SOURCES := $(foreach folder,$(FOLDERS),$(sort $(wildcard $(PATTERNS:%=src/$(folder)/%)))) src/main.c
+OBJECTS := $(SOURCES:%=build/%.o)
+TARGET_STAMP := build/target-$(or $(CUDA_ARCH),cpu)
+
+build/bench: $(OBJECTS)
+	$(if $(CUDA_ARCH),$(NVCC) -arch=$(CUDA_ARCH),$(CC)) $^ -lm -o $@
+
+$(OBJECTS): Makefile $(TARGET_STAMP)
+
+# The harness can use a GPU if nvcc compiled main.
+build/src/main.c.o: src/main.c
+	@mkdir -p $(@D)
+	$(if $(CUDA_ARCH),$(COMPILE_CUDA),$(COMPILE_C))
+
+build/%.c.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE_C)
+
+build/%.cu.o: %.cu
+	@mkdir -p $(@D)
+	$(COMPILE_CUDA)
+
+# A change of target makes a new stamp, which rebuilds everything.
+$(TARGET_STAMP):
+	@mkdir -p build && rm -f build/target-* && touch $@
+
+-include $(OBJECTS:=.d)

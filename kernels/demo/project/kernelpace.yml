@@ -1,0 +1,5 @@
+build: make -j
+suites:
+  - name: kernels
+    run: build/bench
+    tool: kernelpace
