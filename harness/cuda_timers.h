@@ -7,6 +7,7 @@
 
 #include "cpu_backend.h"
 #include "cuda_memory.h"
+#include "text.h"
 
 #if KP_CUDA
 typedef struct {
@@ -76,7 +77,7 @@ static inline bool kp__events_stop(double *elapsed_ns, kp__device *device, const
     cuda->gate->open = 1;
     if (kp__cuda_wait(step, outcome) && outcome->status == KP__OK)
         kp__cuda_ok(cudaEventElapsedTime(&elapsed_ms, cuda->start, cuda->stop), step, outcome);
-    *elapsed_ns = elapsed_ms * 1e6;
+    *elapsed_ns = (double)kp__round(elapsed_ms * 1e6); /* The fraction is float error. */
     return !cuda->gate->timed_out;
 }
 

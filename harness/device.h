@@ -89,8 +89,7 @@ static inline const char *kp__device_name(const kp__device *device)
     return device->is_gpu ? "gpu" : "cpu";
 }
 
-/* NOLINTNEXTLINE(cert-dcl50-cpp): this header is also C */
-KP__PRINTF(3)
+KP__PRINTF(3) /* NOLINTNEXTLINE(cert-dcl50-cpp): this header is also C */
 static inline void kp__add_fact(kp__device *device, const char *key, const char *format, ...)
 {
     if (device->fact_count == KP__MAX_FACTS)

@@ -36,8 +36,7 @@ kp__end_with_list(kp__outcome *outcome, kp__status status, const char *format, v
     }
 }
 
-/* NOLINTNEXTLINE(cert-dcl50-cpp): this header is also C */
-KP__PRINTF(3)
+KP__PRINTF(3) /* NOLINTNEXTLINE(cert-dcl50-cpp): this header is also C */
 static inline void kp__end_with(kp__outcome *outcome, kp__status status, const char *format, ...)
 {
     va_list arguments;

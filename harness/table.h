@@ -86,7 +86,7 @@ static inline void kp__times_row(kp__report *report, const kp_state *state)
         double bytes_per_s = (double)state->bytes * 1e9 / summary.median_ns;
         bandwidth = kp__scaled_bandwidth(bytes_per_s);
         if (peak_bytes_per_s > 0) {
-            long long permille = (long long)(1000 * bytes_per_s / peak_bytes_per_s + 0.5);
+            long long permille = kp__round(1000 * bytes_per_s / peak_bytes_per_s);
             snprintf(share.text, sizeof share.text, "%lld.%lld%%", permille / 10, permille % 10);
         }
     }

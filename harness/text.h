@@ -21,6 +21,13 @@ static inline bool kp__is_finite(double value)
     return (kp__bits(value) >> 52 & 0x7ff) != 0x7ff;
 }
 
+/* For values that are not negative. llround would need -lm. */
+static inline int64_t kp__round(double value)
+{
+    int64_t whole = (int64_t)value;
+    return whole + (value - (double)whole >= 0.5);
+}
+
 typedef struct {
     char text[48];
 } kp__number;

@@ -1,0 +1,56 @@
+/* Runs one GPU benchmark, given as a lambda, on the stand-in runtime. */
+#pragma once
+
+#include <algorithm>
+
+#include "standin.h"
+
+#include "program.h"
+
+static int64_t scripted_now_ns(void)
+{
+    return standin::now_ns();
+}
+
+using Benchmark = std::function<void(kp_state *)>;
+
+static inline Benchmark &benchmark_under_test()
+{
+    static Benchmark benchmark;
+    return benchmark;
+}
+
+static inline void time_100_microseconds(kp_state *state)
+{
+    while (kp_next(state))
+        standin::launch(kp_stream(state), 100000);
+}
+
+static inline void define_gpu_suite(kp_suite *suite)
+{
+    auto under_test = [](kp_state *state) { benchmark_under_test()(state); };
+    kp_add(suite, "b", under_test, nullptr);
+    kp_add(suite, "next", time_100_microseconds, nullptr);
+}
+
+/* The replies to `requests`, with spaces for tabs in both. The program must leave nothing behind.
+ */
+static inline std::string converse(const Benchmark &benchmark, std::string requests)
+{
+    benchmark_under_test() = benchmark;
+    std::replace(requests.begin(), requests.end(), ' ', '\t');
+    std::string answer = replies(serve(define_gpu_suite, requests.c_str()));
+    std::replace(answer.begin(), answer.end(), '\t', ' ');
+    assert_int_equal(standin::live_count(), 0);
+    assert_int_equal(standin::queued_count(), 0);
+    return answer;
+}
+
+#define assert_replies(benchmark, requests, expected) \
+    assert_string_equal(converse(benchmark, requests).c_str(), expected)
+
+static inline int fresh_machine(void **unused)
+{
+    standin::power_on();
+    return clear_variables(unused);
+}

@@ -1,0 +1,251 @@
+/* The order of calls in a GPU sample, the gate, the cache and short kernels. */
+#include "gpu_program.h"
+
+namespace
+{
+
+/* A kernel that takes 10 us on cold data and 4 on cached data. */
+void touch(kp_state *state, const void *data)
+{
+    standin::Kernel kernel;
+    kernel.cold_ns = 10000;
+    kernel.warm_ns = 4000;
+    kernel.data = data;
+    standin::launch(kp_stream(state), kernel);
+}
+
+void a_sample_clears_the_cache_and_queues_behind_the_gate(void ** /*unused*/)
+{
+    assert_replies(time_100_microseconds, "setup b gpu_time 0\nvisit 2 1\nfinish\n",
+                   "ok 1 500\nsamples 100000 100000\ndone\n");
+    std::string calls;
+    for (const std::string &call : standin::calls())
+        calls += call + " ";
+    const std::string warm_up = "wait last_error record kernel record wait last_error elapsed ";
+    const std::string sample = "memset wait last_error kp__gate_kernel last_error record kernel "
+                               "record wait last_error elapsed ";
+    const std::string set_up = warm_up + sample + sample, visit = warm_up + sample + sample;
+    assert_contains(calls.c_str(), (set_up + visit + "wait last_error ").c_str());
+}
+
+void nothing_is_queued_while_the_runner_has_the_turn(void ** /*unused*/)
+{
+    kp__pool pool = {};
+    kp__device device = {};
+    kp__outcome outcome = {};
+    kp_group group = {};
+    int turns = 0;
+    group.on_gpu = [](kp_state *state) {
+        cudaStream_t unjoined;
+        cudaStreamCreateWithFlags(&unjoined, cudaStreamNonBlocking);
+        while (kp_next(state))
+            standin::launch(unjoined, 100000);
+    };
+    auto two_visits = [](kp__visit *out, kp_state * /*state*/, void *driver) {
+        assert_int_equal(standin::queued_count(), 0);
+        *out = {3, 1};
+        return ++*(int *)driver < 3;
+    };
+    kp__benchmark benchmark = {&group, "b", {}};
+    kp__request request = {&benchmark, KP__GPU_TIME, 0, false, two_visits, &turns};
+    kp_state state;
+    device.is_gpu = true;
+    kp__cuda_open(&device, &pool, &outcome);
+    kp__run(&state, &device, &request);
+    kp__state_free(&state);
+    kp__pool_free(&pool);
+    assert_int_equal(turns, 3);
+}
+
+void sync_mode_has_no_gate_and_so_times_launch_delay(void ** /*unused*/)
+{
+    auto synchronising = [](kp_state *state) {
+        kp_set_sync(state);
+        while (kp_next(state)) {
+            standin::launch(kp_stream(state), 100000);
+            cudaDeviceSynchronize();
+        }
+    };
+    /* The launch, the kernel, the wait and queuing the stop event. */
+    assert_replies(synchronising, "setup b gpu_time 0\nvisit 1 1\nfinish\n",
+                   "ok 1 500\nsamples 113000\ndone\n");
+}
+
+void wall_time_includes_the_wait(void ** /*unused*/)
+{
+    assert_replies(time_100_microseconds, "setup b wall_time 0\nvisit 1 1\nfinish\n",
+                   "ok 1 1\nsamples 108000\ndone\n");
+}
+
+void the_default_stream_and_a_declared_one_are_timed(void ** /*unused*/)
+{
+    auto on_default = [](kp_state *state) {
+        while (kp_next(state))
+            standin::launch(nullptr, 70000);
+    };
+    auto on_own = [](kp_state *state) {
+        cudaStream_t stream;
+        cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+        kp_set_stream(state, stream);
+        while (kp_next(state))
+            standin::launch(stream, 70000);
+        cudaStreamDestroy(stream);
+    };
+    const char *requests = "setup b gpu_time 0\nvisit 1 1\nfinish\n";
+    assert_replies(on_default, requests, "ok 1 500\nsamples 70000\ndone\n");
+    assert_replies(on_own, requests, "ok 1 500\nsamples 70000\ndone\n");
+}
+
+void a_short_kernel_gets_a_cold_copy_for_each_launch(void ** /*unused*/)
+{
+    auto rotating = [](kp_state *state) {
+        auto *data = (char *)kp_alloc(state, 1000);
+        while (kp_next(state))
+            touch(state, kp_rotate(state, data + 10));
+    };
+    assert_replies(rotating, "setup b gpu_time 0\nvisit 1 4\nvisit 1 9\nfinish\n",
+                   "ok 4 500\nsamples 10000\nsamples 10000\ndone\n");
+}
+
+void without_copies_a_cold_kernel_is_timed_alone(void ** /*unused*/)
+{
+    auto fixed = [](kp_state *state) {
+        void *data = kp_alloc(state, 1000);
+        while (kp_next(state))
+            touch(state, data);
+    };
+    assert_replies(fixed, "setup b gpu_time 0\nvisit 2 1\nfinish\n",
+                   "ok 1 500\nsamples 10000 10000\ndone\n");
+}
+
+void a_warm_kernel_is_batched_on_one_buffer(void ** /*unused*/)
+{
+    auto warm = [](kp_state *state) {
+        void *data = kp_alloc(state, 1000);
+        kp_set_warm(state);
+        while (kp_next(state)) {
+            assert_ptr_equal(kp_rotate(state, data), data);
+            touch(state, data);
+        }
+    };
+    assert_replies(warm, "setup b gpu_time 0\nvisit 1 10\nfinish\n",
+                   "ok 10 500\nsamples 4000\ndone\n");
+}
+
+void copies_hold_the_data_and_the_original_the_output(void ** /*unused*/)
+{
+    auto copying = [](kp_state *state) {
+        const size_t count = 999;
+        auto *in = (uint8_t *)kp_alloc(state, count), *out = (uint8_t *)kp_alloc(state, count);
+        auto *expected = (uint8_t *)kp_alloc_host(state, count);
+        kp_fill_u8(state, expected, count);
+        kp_upload(state, in, expected, count);
+        while (kp_next(state)) {
+            standin::Kernel kernel;
+            kernel.cold_ns = 1300;
+            kernel.body = [=, to = kp_rotate(state, out), from = kp_rotate(state, in)] {
+                assert_int_equal((uintptr_t)from % 256, 0);
+                assert_memory_equal(from, expected, count);
+                memcpy(to, from, count);
+            };
+            standin::launch(kp_stream(state), kernel);
+        }
+        kp_check_u8(state, out, expected, count, 0);
+    };
+    /* One launch reads 1,000 or 1,500 ns; fifteen make a whole number of ticks. */
+    assert_contains(converse(copying, "setup b gpu_time 1\nvisit 1 15\nfinish\n").c_str(),
+                    "ok 16 500\nsamples 1300\nmetric max_error 0\nhash ");
+}
+
+void copies_stay_within_their_budget(void ** /*unused*/)
+{
+    kp_state state = {};
+    kp__buffer buffer = {};
+    state.buffers = &buffer;
+    buffer.rotates = true;
+    buffer.bytes = size_t{200} << 20;
+    assert_int_equal(kp__max_cold_iterations(&state), 3);
+    buffer.bytes = size_t{600} << 20;
+    assert_int_equal(kp__max_cold_iterations(&state), 1);
+}
+
+void undeclared_synchronising_falls_back_to_sync_mode(void ** /*unused*/)
+{
+    auto synchronising = [](kp_state *state) {
+        while (kp_next(state)) {
+            standin::launch(kp_stream(state), 100000);
+            cudaDeviceSynchronize();
+        }
+    };
+    assert_replies(synchronising,
+                   "setup b gpu_time 0\nvisit 1 1\nfinish\nsetup next gpu_time 0\nvisit 1 1\n"
+                   "finish\n",
+                   "ok 1 500\nsamples 113000\nmetric sync_fallback 1\ndone\n"
+                   "ok 1 500\nsamples 100000\ndone\n");
+}
+
+void a_batch_that_overfills_the_queue_shrinks(void ** /*unused*/)
+{
+    auto four_launches = [](kp_state *state) {
+        kp_set_warm(state);
+        while (kp_next(state))
+            for (int i = 0; i < 4; i++)
+                standin::launch(kp_stream(state), 500);
+    };
+    assert_replies(four_launches, "setup b gpu_time 0\nvisit 1 8\nfinish\n",
+                   "ok 8 500\nsamples 2000\ndone\n");
+}
+
+/* Iterations 0 to 2 are the set-up and 3 warms up the visit. */
+Benchmark stalling_in(int first, int last)
+{
+    return [=](kp_state *state) {
+        for (int i = 0; kp_next(state); i++) {
+            standin::launch(kp_stream(state), 100000);
+            if (i >= first && i <= last)
+                cudaDeviceSynchronize();
+        }
+    };
+}
+
+void a_sample_that_timed_out_is_never_reported(void ** /*unused*/)
+{
+    assert_replies(stalling_in(5, 6), "setup b gpu_time 0\nvisit 3 1\nfinish\n",
+                   "ok 1 500\nsamples 100000 100000 100000\ndone\n");
+    std::string answer = converse(stalling_in(5, 7), "setup b gpu_time 0\nvisit 3 1\n");
+    assert_contains(answer.c_str(), "ok 1 500\nfailed error the GPU timed out");
+    assert_contains(answer.c_str(), "call kp_set_sync");
+}
+
+void leaving_the_loop_opens_the_gate(void ** /*unused*/)
+{
+    auto leaving = [](kp_state *state) {
+        for (int i = 0; kp_next(state) && i < 1; i++)
+            standin::launch(kp_stream(state), 100000);
+    };
+    assert_contains(converse(leaving, "setup b gpu_time 0\n").c_str(), "left its loop");
+    assert_true(standin::now_ns() < 100000000);
+}
+
+} // namespace
+
+int main()
+{
+    const CMUnitTest tests[] = {
+        cmocka_unit_test_setup(a_sample_clears_the_cache_and_queues_behind_the_gate, fresh_machine),
+        cmocka_unit_test_setup(nothing_is_queued_while_the_runner_has_the_turn, fresh_machine),
+        cmocka_unit_test_setup(sync_mode_has_no_gate_and_so_times_launch_delay, fresh_machine),
+        cmocka_unit_test_setup(wall_time_includes_the_wait, fresh_machine),
+        cmocka_unit_test_setup(the_default_stream_and_a_declared_one_are_timed, fresh_machine),
+        cmocka_unit_test_setup(a_short_kernel_gets_a_cold_copy_for_each_launch, fresh_machine),
+        cmocka_unit_test_setup(without_copies_a_cold_kernel_is_timed_alone, fresh_machine),
+        cmocka_unit_test_setup(a_warm_kernel_is_batched_on_one_buffer, fresh_machine),
+        cmocka_unit_test_setup(copies_hold_the_data_and_the_original_the_output, fresh_machine),
+        cmocka_unit_test_setup(copies_stay_within_their_budget, fresh_machine),
+        cmocka_unit_test_setup(undeclared_synchronising_falls_back_to_sync_mode, fresh_machine),
+        cmocka_unit_test_setup(a_batch_that_overfills_the_queue_shrinks, fresh_machine),
+        cmocka_unit_test_setup(a_sample_that_timed_out_is_never_reported, fresh_machine),
+        cmocka_unit_test_setup(leaving_the_loop_opens_the_gate, fresh_machine),
+    };
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
+}

@@ -1,0 +1,380 @@
+#include "standin.h"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <memory>
+#include <set>
+
+#include <sys/mman.h>
+
+struct CUstream_st {
+    bool blocking = true;
+    int64_t busy_until_ns = 0;
+};
+
+struct CUevent_st {
+    bool complete = false;
+    int64_t at_ns = 0;
+};
+
+standin::Index threadIdx, blockIdx, blockDim, gridDim;
+
+namespace
+{
+
+constexpr int64_t EVENT_TICK_NS = 500, POLL_NS = 5000000, CYCLES_PER_NS = 2;
+
+struct Work {
+    cudaStream_t stream;
+    int64_t queued_ns;
+    std::function<int64_t(int64_t start_ns)> run; /* Returns when it ends. */
+};
+
+struct Context {
+    CUstream_st default_stream;
+    std::map<cudaStream_t, std::unique_ptr<CUstream_st>> streams;
+    std::map<cudaEvent_t, std::unique_ptr<CUevent_st>> events;
+    std::map<void *, size_t> device_memory;
+    std::map<void *, std::vector<char>> mapped_memory;
+    std::vector<Work> queue;
+    std::set<std::string> loaded_kernels;
+    std::set<const void *> cached;
+    cudaError_t fault = cudaSuccess;
+};
+
+struct Runtime {
+    standin::Machine machine;
+    Context context;
+    std::vector<std::string> calls;
+    cudaError_t last_error = cudaSuccess;
+    int64_t now_ns = 0, polls = 0;
+};
+
+Runtime &runtime()
+{
+    static Runtime the_runtime;
+    return the_runtime;
+}
+
+Context &context()
+{
+    return runtime().context;
+}
+
+cudaError_t answer(cudaError_t error)
+{
+    if (error)
+        runtime().last_error = error;
+    return error;
+}
+
+void protect_device_memory(int access)
+{
+    for (auto [pointer, bytes] : context().device_memory)
+        mprotect(pointer, bytes, access);
+}
+
+int64_t earliest_start_ns(const Work &work)
+{
+    CUstream_st &legacy = context().default_stream;
+    int64_t start_ns = std::max(work.queued_ns, work.stream->busy_until_ns);
+    if (work.stream->blocking)
+        start_ns = std::max(start_ns, legacy.busy_until_ns);
+    for (auto &[stream, owner] : context().streams)
+        if (work.stream == &legacy && stream->blocking)
+            start_ns = std::max(start_ns, stream->busy_until_ns);
+    return start_ns;
+}
+
+cudaError_t drain()
+{
+    int64_t idle_ns = runtime().now_ns;
+    protect_device_memory(PROT_READ | PROT_WRITE);
+    for (const Work &work : context().queue) {
+        if (context().fault)
+            break;
+        work.stream->busy_until_ns = work.run(earliest_start_ns(work));
+        idle_ns = std::max(idle_ns, work.stream->busy_until_ns);
+    }
+    protect_device_memory(PROT_NONE);
+    context().queue.clear();
+    runtime().now_ns = idle_ns;
+    return answer(context().fault);
+}
+
+cudaError_t enqueue(const std::string &call, cudaStream_t stream,
+                    const std::function<int64_t(int64_t)> &run)
+{
+    runtime().calls.push_back(call);
+    if (stream && !context().streams.count(stream))
+        return answer(cudaErrorInvalidResourceHandle);
+    if (context().queue.size() >= runtime().machine.queue_capacity)
+        drain();
+    if (context().fault)
+        return answer(context().fault);
+    runtime().now_ns += runtime().machine.queue_ns;
+    context().queue.push_back({stream ? stream : &context().default_stream, runtime().now_ns, run});
+    return cudaSuccess;
+}
+
+int64_t run_kernel(const standin::Kernel &kernel, int64_t start_ns)
+{
+    bool warm = kernel.data && !context().cached.insert(kernel.data).second;
+    runtime().polls = 0;
+    if (kernel.body)
+        kernel.body();
+    context().fault = kernel.fault;
+    if (runtime().polls)
+        return std::max(start_ns, runtime().now_ns) + (runtime().polls - 1) * POLL_NS;
+    return start_ns + (warm ? kernel.warm_ns : kernel.cold_ns);
+}
+
+} // namespace
+
+namespace standin
+{
+
+void power_on()
+{
+    cudaDeviceReset();
+    runtime() = Runtime();
+}
+
+Machine &machine()
+{
+    return runtime().machine;
+}
+
+void launch(cudaStream_t stream, const Kernel &kernel)
+{
+    if (answer(kernel.launch_error))
+        return;
+    if (context().loaded_kernels.insert(kernel.name).second)
+        drain();
+    enqueue(kernel.name, stream, [kernel](int64_t at_ns) { return run_kernel(kernel, at_ns); });
+}
+
+void launch(cudaStream_t stream, int64_t duration_ns)
+{
+    Kernel kernel;
+    kernel.cold_ns = duration_ns;
+    launch(stream, kernel);
+}
+
+void launch_threads(const char *name, unsigned blocks, unsigned threads, cudaStream_t stream,
+                    const std::function<void()> &thread)
+{
+    Kernel kernel;
+    kernel.name = name;
+    kernel.body = [=] {
+        gridDim.x = blocks;
+        blockDim.x = threads;
+        for (blockIdx.x = 0; blockIdx.x < blocks; blockIdx.x++)
+            for (threadIdx.x = 0; threadIdx.x < threads; threadIdx.x++)
+                thread();
+    };
+    launch(stream, kernel);
+}
+
+int64_t now_ns()
+{
+    return runtime().now_ns;
+}
+
+size_t queued_count()
+{
+    return context().queue.size();
+}
+
+size_t live_count()
+{
+    return context().device_memory.size() + context().mapped_memory.size() +
+           context().streams.size() + context().events.size();
+}
+
+std::vector<std::string> &calls()
+{
+    return runtime().calls;
+}
+
+} // namespace standin
+
+long long clock64()
+{
+    return runtime().polls++ * POLL_NS * CYCLES_PER_NS;
+}
+
+cudaError_t cudaGetDeviceCount(int *count)
+{
+    if (!runtime().machine.count_error)
+        *count = 1;
+    return answer(runtime().machine.count_error);
+}
+
+cudaError_t cudaSetDevice(int /*device*/)
+{
+    return answer(runtime().machine.context_error);
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int /*device*/)
+{
+    const standin::Machine &machine = runtime().machine;
+    int known = attribute == cudaDevAttrMemoryClockRate        ? machine.memory_clock_khz
+                : attribute == cudaDevAttrGlobalMemoryBusWidth ? machine.bus_bits
+                                                               : (int)machine.cache_bytes;
+    if (!known)
+        return answer(cudaErrorInvalidValue);
+    *value = known;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceSynchronize()
+{
+    runtime().calls.emplace_back("wait");
+    cudaError_t error = drain();
+    runtime().now_ns += runtime().machine.wait_ns;
+    return error;
+}
+
+cudaError_t cudaDeviceReset()
+{
+    for (auto [pointer, bytes] : context().device_memory)
+        munmap(pointer, bytes);
+    context() = Context();
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetLastError()
+{
+    runtime().calls.emplace_back("last_error");
+    cudaError_t error = context().fault ? context().fault : runtime().last_error;
+    runtime().last_error = cudaSuccess;
+    return error;
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t *stream)
+{
+    return cudaStreamCreateWithFlags(stream, 0);
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags)
+{
+    auto owner = std::make_unique<CUstream_st>();
+    owner->blocking = !(flags & cudaStreamNonBlocking);
+    *stream = owner.get();
+    context().streams[*stream] = std::move(owner);
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream)
+{
+    drain();
+    return answer(context().streams.erase(stream) ? cudaSuccess : cudaErrorInvalidResourceHandle);
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t *event)
+{
+    auto owner = std::make_unique<CUevent_st>();
+    *event = owner.get();
+    context().events[*event] = std::move(owner);
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
+{
+    if (!context().events.count(event))
+        return answer(cudaErrorInvalidResourceHandle);
+    event->complete = false;
+    return enqueue("record", stream, [event](int64_t at_ns) {
+        *event = {true, at_ns / EVENT_TICK_NS * EVENT_TICK_NS};
+        return at_ns;
+    });
+}
+
+cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t stop)
+{
+    runtime().calls.emplace_back("elapsed");
+    if (!start->complete || !stop->complete)
+        return answer(cudaErrorNotReady);
+    *ms = (float)((double)(stop->at_ns - start->at_ns) / 1e6);
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event)
+{
+    return answer(context().events.erase(event) ? cudaSuccess : cudaErrorInvalidResourceHandle);
+}
+
+cudaError_t cudaMalloc(void **pointer, size_t bytes)
+{
+    size_t used_bytes = 0, total_bytes = runtime().machine.memory_bytes;
+    for (auto [other, other_bytes] : context().device_memory)
+        used_bytes += other_bytes;
+    if (context().fault)
+        return answer(context().fault);
+    if (used_bytes > total_bytes || bytes > total_bytes - used_bytes)
+        return answer(cudaErrorMemoryAllocation);
+    void *mapping = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED)
+        return answer(cudaErrorMemoryAllocation);
+    context().device_memory[mapping] = bytes;
+    *pointer = mapping;
+    return cudaSuccess;
+}
+
+cudaError_t cudaFree(void *pointer)
+{
+    cudaError_t error = drain();
+    if (!context().device_memory.count(pointer))
+        return answer(cudaErrorInvalidValue);
+    munmap(pointer, context().device_memory[pointer]);
+    context().device_memory.erase(pointer);
+    return error;
+}
+
+cudaError_t cudaHostAlloc(void **pointer, size_t bytes, unsigned flags)
+{
+    if (flags != cudaHostAllocMapped)
+        return answer(cudaErrorInvalidValue);
+    std::vector<char> memory(bytes, 1); /* CUDA does not promise zeros. */
+    *pointer = memory.data();
+    context().mapped_memory[*pointer] = std::move(memory);
+    return cudaSuccess;
+}
+
+cudaError_t cudaHostGetDevicePointer(void **on_device, void *on_host, unsigned /*flags*/)
+{
+    *on_device = on_host;
+    return answer(context().mapped_memory.count(on_host) ? cudaSuccess : cudaErrorInvalidValue);
+}
+
+cudaError_t cudaFreeHost(void *pointer)
+{
+    drain();
+    return answer(context().mapped_memory.erase(pointer) ? cudaSuccess : cudaErrorInvalidValue);
+}
+
+cudaError_t cudaMemset(void *pointer, int value, size_t bytes)
+{
+    return cudaMemsetAsync(pointer, value, bytes, nullptr);
+}
+
+cudaError_t cudaMemsetAsync(void *pointer, int value, size_t bytes, cudaStream_t stream)
+{
+    return enqueue("memset", stream, [=](int64_t at_ns) {
+        memset(pointer, value, bytes);
+        if (bytes >= runtime().machine.cache_bytes)
+            context().cached.clear();
+        return at_ns + 20000;
+    });
+}
+
+cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind /*kind*/)
+{
+    enqueue("memcpy", nullptr, [=](int64_t at_ns) {
+        memcpy(to, from, bytes);
+        return at_ns + 10000;
+    });
+    return drain();
+}

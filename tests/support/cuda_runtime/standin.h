@@ -1,0 +1,61 @@
+/* Scripts and inspects the stand-in CUDA runtime. It proves the order of calls, and says nothing of
+ * speed: every time in it is scripted.
+ *
+ * The model:
+ * - Work is queued, and runs only when the host waits. Each queuing call costs the host `queue_ns`,
+ *   and work cannot start before it was queued, so launch delay shows between events.
+ * - A kernel that reads clock64 is taken to be polling the host, and lasts until the host waits.
+ * - The host also waits on a kernel's first launch (lazy loading), and when the queue is full.
+ * - The default stream joins blocking streams. Events tick every 500 ns.
+ * - Data that a kernel touched stays cached until a memset as large as the cache.
+ * - Touching device memory from the host is a segmentation fault.
+ *
+ * Like the real runtime it is one per process. It is not thread-safe. */
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cuda_runtime.h"
+
+namespace standin
+{
+
+struct Machine {
+    cudaError_t count_error = cudaSuccess;   /* From cudaGetDeviceCount. */
+    cudaError_t context_error = cudaSuccess; /* From cudaSetDevice. */
+    int driver_version = 13000;
+    int memory_clock_khz = 1000000; /* 0 makes the query fail. With the bus, 1 TB/s. */
+    int bus_bits = 4000;
+    size_t cache_bytes = 1 << 16;
+    size_t memory_bytes = size_t{1} << 30;
+    size_t queue_capacity = 36;
+    int64_t queue_ns = 5000, wait_ns = 3000;
+};
+
+struct Kernel {
+    int64_t cold_ns = 0;
+    const void *data = nullptr; /* If this is cached, the kernel takes `warm_ns`. */
+    int64_t warm_ns = 0;
+    cudaError_t launch_error = cudaSuccess; /* Shows only in cudaGetLastError. */
+    cudaError_t fault = cudaSuccess;        /* Sticks from when the kernel runs until a reset. */
+    std::function<void()> body;             /* May touch device memory. */
+    std::string name = "kernel";
+};
+
+/* Forgets everything. The script may also be changed while a program runs. */
+void power_on();
+Machine &machine();
+
+void launch(cudaStream_t stream, const Kernel &kernel);
+void launch(cudaStream_t stream, int64_t duration_ns);
+
+int64_t now_ns();
+size_t queued_count();
+size_t live_count(); /* Allocations, streams and events. */
+
+/* "memset", "record", "wait", "elapsed", "last_error" and kernels' names, in the order called. */
+std::vector<std::string> &calls();
+
+} // namespace standin
