@@ -20,7 +20,10 @@ bench_batch image_bench_input(kp_state *state);
 /* A batch like `in`, with every side multiplied by the fraction and rounded up. */
 bench_batch image_bench_output(kp_state *state, bench_batch in, int numerator, int denominator);
 
-/* The three forms of an operation. `index` is the image's position in its batch. */
+/*
+ * The three forms of an operation. `index` is the image's position in its batch. `on_gpu` tests
+ * USE_KERNELS before it names a kernel, so that it links in a build that has none.
+ */
 typedef struct {
     double (*definition)(void *context, image in, int index, int y, int x);
     void (*on_cpu)(void *context, image out, image in, int index);

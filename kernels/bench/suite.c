@@ -14,6 +14,13 @@ static kp_group *add_images(kp_suite *suite, const char *name, kp_function *func
     return kp_axis(group, "var_shape", "-1 0 32");
 }
 
+static void add_resize(kp_suite *suite, const char *direction, const char *gpu_shapes)
+{
+    kp_group *group = add_images(suite, "pillow_resize", resize_bench, gpu_shapes);
+    kp_axis(group, "direction", direction);
+    kp_axis(group, "filter", ALL_FILTERS);
+}
+
 static void add_variance(kp_suite *suite, const char *shapes, const char *dim)
 {
     kp_group *group = kp_add(suite, "variance", variance_bench, variance_bench);
@@ -28,9 +35,9 @@ KP_MAIN(suite)
     kp_axis(gaussian, "sigma", "1.2");
     kp_axis(gaussian, "border", ALL_BORDERS);
 
-    kp_group *resize = add_images(suite, "pillow_resize", resize_bench, "1x1080x1920 16x1080x1920");
-    kp_axis(resize, "direction", ALL_DIRECTIONS);
-    kp_axis(resize, "filter", ALL_FILTERS);
+    /* In both batches the larger side has 66 million pixels, like the Gaussian's. */
+    add_resize(suite, "expand", "1x1080x1920 8x1080x1920");
+    add_resize(suite, "contract", "1x1080x1920 32x1080x1920");
 
     add_variance(suite, "100x1 10000x1", "0");
     add_variance(suite,

@@ -55,7 +55,8 @@ HOST_AND_DEVICE size_t image_bytes(image view)
 
 HOST_AND_DEVICE void *image_row(image view, int y)
 {
-    return (char *)view.pixels + (ptrdiff_t)y * view.pitch_bytes;
+    /* Neither is negative, and a GPU multiplies unsigned words into an address in one step. */
+    return (char *)view.pixels + (size_t)(unsigned)y * (unsigned)view.pitch_bytes;
 }
 
 HOST_AND_DEVICE float image_pixel(image view, int y, int x)

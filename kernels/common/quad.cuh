@@ -22,6 +22,14 @@ template <typename Pixel> __device__ inline Pixel *row_of(const image &view, int
     return static_cast<Pixel *>(image_row(view, y));
 }
 
+/* The view from column `x` on. Taken outside a loop over rows, it leaves one multiply-add a row. */
+template <typename Pixel> __device__ inline image columns_from(image view, int x)
+{
+    view.pixels = static_cast<Pixel *>(view.pixels) + x;
+    view.width -= x;
+    return view;
+}
+
 /* Whether, in every row, a quad may start at each column that is a multiple of four. */
 template <typename Pixel> __device__ inline bool quads_are_aligned(const image &view)
 {
@@ -83,18 +91,17 @@ template <typename Pixel> __device__ inline quad<Pixel> quad_from_floats(float4 
     }
 }
 
-/* Writes those pixels of a quad that lie left of the image's edge. `x` is a multiple of four. */
+/* Writes the first four pixels of a row, or as many as it has. */
 template <typename Pixel>
-__device__ inline void store_quad(const image &view, int y, int x, quad<Pixel> pixels)
+__device__ inline void store_quad(const image &view, int y, quad<Pixel> pixels)
 {
-    Pixel *first = row_of<Pixel>(view, y) + x;
-    if (quads_are_aligned<Pixel>(view) && x + QUAD_PIXELS <= view.width) {
-        /* The plain assignment is split in four when the compiler merges it with the loop below. */
-        __stwb(reinterpret_cast<quad<Pixel> *>(first), pixels);
+    Pixel *first = row_of<Pixel>(view, y);
+    if (quads_are_aligned<Pixel>(view) && view.width >= QUAD_PIXELS) {
+        *reinterpret_cast<quad<Pixel> *>(first) = pixels;
         return;
     }
 #pragma unroll
     for (int i = 0; i < QUAD_PIXELS; i++)
-        if (x + i < view.width)
+        if (i < view.width)
             first[i] = quad_pixel(pixels, i);
 }

@@ -124,7 +124,8 @@ __device__ void blur_columns(const image &out, const tile_row *tile, int top, in
 #pragma unroll
     for (int i = 0; i < ROWS_PER_THREAD; i++)
         if (top + first + i < bottom)
-            store_quad<Pixel>(out, top + first + i, x, quad_from_floats<Pixel>(sums[i]));
+            store_quad<Pixel>(columns_from<Pixel>(out, x), top + first + i,
+                              quad_from_floats<Pixel>(sums[i]));
 }
 
 template <typename Pixel, int RADIUS>
@@ -150,7 +151,8 @@ __global__ void __launch_bounds__(THREADS, 3)
         blur_rows<Pixel, RADIUS>(tile, in, top, filter,
                                  border_reader<Pixel, RADIUS>(x, in.width, filter.border));
     __syncthreads();
-    blur_columns<Pixel, RADIUS>(out, tile, top, x, filter);
+    if (x < out.width)
+        blur_columns<Pixel, RADIUS>(out, tile, top, x, filter);
 }
 
 template <int RADIUS>

@@ -47,18 +47,19 @@ void variance_bench(kp_state *state)
 
     size_t in_bytes = variance_inputs(shape) * sizeof(float);
     size_t out_bytes = variance_outputs(shape) * sizeof(float);
-    size_t workspace_bytes = USE_KERNELS(state) ? variance_workspace_bytes(shape) : 0;
     float *in = kp_alloc(state, in_bytes);
     float *out = kp_alloc(state, out_bytes);
-    void *workspace = workspace_bytes ? kp_alloc(state, workspace_bytes) : NULL;
     kp_fill_f32(state, in, variance_inputs(shape), data->mean - 1, data->mean + 1);
     kp_set_bytes(state, in_bytes + out_bytes);
 
-    while (kp_next(state)) {
-        if (USE_KERNELS(state))
+    if (USE_KERNELS(state)) {
+        size_t workspace_bytes = variance_workspace_bytes(shape);
+        void *workspace = workspace_bytes ? kp_alloc(state, workspace_bytes) : NULL;
+        while (kp_next(state))
             variance_gpu(kp_rotate(state, out), kp_rotate(state, in), shape,
                          workspace ? kp_rotate(state, workspace) : NULL, kp_stream(state));
-        else
+    } else {
+        while (kp_next(state))
             variance_cpu(out, in, shape);
     }
     if (kp_verifying(state))

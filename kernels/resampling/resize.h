@@ -20,7 +20,8 @@ typedef enum {
 
 enum {
     RESIZE_MAX_TAPS = 13, /* Enough for any expansion, and to halve an image with any filter. */
-    RESIZE_FRACTION_BITS = 22
+    RESIZE_FRACTION_BITS = 22,
+    RESIZE_HALF_LEVEL = 1 << (RESIZE_FRACTION_BITS - 1) /* Added to a sum, to round it. */
 };
 
 /* The run of input pixels, along one axis, that makes one output pixel. */
@@ -52,12 +53,5 @@ static inline size_t resize_scratch_bytes(image out, image in)
 
 /* The C code. It overwrites resize_scratch_bytes(out, in) of `scratch`. */
 C_LINKAGE void resize_cpu(image out, image in, const resize_plan *plan, void *scratch);
-
-/* A fixed-point sum, which began at RESIZE_HALF_LEVEL, as a u8 pixel. */
-enum { RESIZE_HALF_LEVEL = 1 << (RESIZE_FRACTION_BITS - 1) };
-HOST_AND_DEVICE uint8_t resize_level(int32_t sum)
-{
-    return (uint8_t)min_int(max_int(sum, 0) >> RESIZE_FRACTION_BITS, UINT8_MAX);
-}
 
 #endif

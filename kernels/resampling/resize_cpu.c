@@ -3,14 +3,19 @@
 
 #include <string.h>
 
+static uint8_t nearest_level(int32_t sum)
+{
+    return (uint8_t)min_int(max_int(sum + RESIZE_HALF_LEVEL, 0) >> RESIZE_FRACTION_BITS, UINT8_MAX);
+}
+
 static void resize_row_u8(uint8_t *restrict out, const uint8_t *in, const resize_taps *columns,
                           int width)
 {
     for (const resize_taps *taps = columns; taps < columns + width; taps++) {
-        int32_t sum = RESIZE_HALF_LEVEL;
+        int32_t sum = 0;
         for (int tap = 0; tap < taps->count; tap++)
             sum += taps->fixed_weights[tap] * in[taps->first + tap];
-        *out++ = resize_level(sum);
+        *out++ = nearest_level(sum);
     }
 }
 
@@ -35,7 +40,7 @@ static void blend_rows_u8(uint8_t *restrict out, image in, const resize_taps *ta
             sums[x] += taps->fixed_weights[tap] * row[x];
     }
     for (int x = 0; x < in.width; x++)
-        out[x] = resize_level(sums[x] + RESIZE_HALF_LEVEL);
+        out[x] = nearest_level(sums[x]);
 }
 
 static void blend_rows_f32(float *restrict out, image in, const resize_taps *taps)

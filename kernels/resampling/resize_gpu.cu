@@ -39,20 +39,20 @@ __device__ float4 as_operand(float4 pixels)
 template <int QUADS>
 __device__ unsigned weighted_sum(const unsigned (&window)[QUADS], const int4 (&weights)[QUADS])
 {
-    int low = RESIZE_HALF_LEVEL;
-    int middle = 0;
-    int high = 0;
+    int bias = 0;
 #pragma unroll
     for (int q = 0; q < QUADS; q++)
-        low += weights[q].w;
+        bias += weights[q].w;
+    auto add_digit = [&](int sum, int int4::*digit) {
 #pragma unroll
-    for (int q = 0; q < QUADS; q++) {
-        int pixels = static_cast<int>(window[q]);
-        low = __dp4a(pixels, weights[q].x, low);
-        middle = __dp4a(pixels, weights[q].y, middle);
-        high = __dp4a(pixels, weights[q].z, high);
-    }
-    return resize_level((high * 256 + middle) * 256 + low);
+        for (int q = 0; q < QUADS; q++)
+            sum = __dp4a(static_cast<int>(window[q]), weights[q].*digit, sum);
+        return sum;
+    };
+    int sum = add_digit(0, &int4::z);
+    sum = add_digit(sum * 256, &int4::y);
+    sum = add_digit(sum * 256 + bias, &int4::x);
+    return __vimin_s32_relu(sum >> RESIZE_FRACTION_BITS, UINT8_MAX);
 }
 
 template <int QUADS>
@@ -82,16 +82,17 @@ template <typename Pixel, int QUADS, bool WIDE>
 __device__ void resize_rows(quad<Pixel> *between, const image &in, int top_quad, int quad_count,
                             int first_x, const int4 (&weights)[QUADS])
 {
+    const image rest = columns_from<Pixel>(in, first_x);
 #pragma unroll 1
     for (int index = threadIdx.x / TILE_WIDTH; index < quad_count; index += THREADS / TILE_WIDTH) {
         auto resized = [&](int i) {
             int y = min_int((top_quad + index) * QUAD_PIXELS + i, in.height - 1);
-            const Pixel *row = row_of<Pixel>(in, y);
             quad<Pixel> window[QUADS];
 #pragma unroll
             for (int q = 0; q < QUADS; q++) {
-                int x = first_x + q * QUAD_PIXELS;
-                window[q] = as_operand(WIDE ? load_quad(row + x) : gather_quad(row, x, in.width));
+                int x = q * QUAD_PIXELS;
+                const Pixel *row = row_of<Pixel>(rest, y);
+                window[q] = as_operand(WIDE ? load_quad(row + x) : gather_quad(row, x, rest.width));
             }
             return weighted_sum(window, weights);
         };
@@ -119,6 +120,7 @@ __device__ void resize_columns(const image &out, const quad<Pixel> *between,
     const int x = left + threadIdx.x % THREADS_ACROSS * COLUMNS;
     if (x >= out.width)
         return;
+    const image rest = columns_from<Pixel>(out, x);
 
     const int run = divide_up(height, THREADS / THREADS_ACROSS);
     int row = threadIdx.x / THREADS_ACROSS * run;
@@ -136,9 +138,9 @@ __device__ void resize_columns(const image &out, const quad<Pixel> *between,
         do {
             auto sum = [&](int column) { return weighted_sum(windows[column], taps.weights[row]); };
             if constexpr (COLUMNS == 1)
-                row_of<Pixel>(out, top + row)[x] = sum(0);
+                *row_of<Pixel>(rest, top + row) = sum(0);
             else
-                store_quad<Pixel>(out, top + row, x, make_quad(sum(0), sum(1), sum(2), sum(3)));
+                store_quad<Pixel>(rest, top + row, make_quad(sum(0), sum(1), sum(2), sum(3)));
         } while (++row < end && taps.first_quads[row] == first_quad);
     }
 }

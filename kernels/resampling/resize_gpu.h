@@ -25,7 +25,7 @@ typedef union {
      */
     struct {
         int8_t digits[3][4]; /* The lowest digit of all four weights comes first. */
-        int32_t bias;        /* What lowering the pixels takes from the sum. */
+        int32_t bias;        /* Makes up for the lowering; a first quad also rounds. */
     } u8;
 } resize_quad_weights;
 

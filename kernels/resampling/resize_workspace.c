@@ -90,6 +90,8 @@ static void write_axis(resize_workspace *workspace, int first_entry, axis along,
         const resize_taps *taps = &along.taps[index];
         int entry = first_entry + index;
         first_quads[entry] = first_quad_of(along, index, layout->window_quads);
+        if (type == PIXEL_U8)
+            weights[entry].u8.bias = RESIZE_HALF_LEVEL;
         for (int tap = 0; tap < taps->count; tap++) {
             int pixel = taps->first + tap - first_quads[entry] * QUAD;
             resize_quad_weights *quad = &weights[pixel / QUAD * layout->entries + entry];

@@ -62,7 +62,8 @@ sanitize() {
 # Single images are left out, since they are too small to fill a GPU.
 measure() {
     timeout 50 "$kernels" --device gpu --json --filter 'copy*' --filter 'variance*' \
-        --filter '* shape=??x1080x1920 *' >"$work/timings.json" 2>"$work/timings.log" ||
+        --filter '* shape=8x*' --filter '* shape=32x*' \
+        >"$work/timings.json" 2>"$work/timings.log" ||
         fail "$work/timings.log" "timing failed or ran out of time (also see timings.json)"
     python3 "$here/bandwidth_table.py" "$work/timings.json"
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
@@ -69,11 +70,6 @@ template <typename Value> Value __ldg(const Value *address)
     return *address;
 }
 
-template <typename Value> void __stwb(Value *address, Value value)
-{
-    *address = value;
-}
-
 template <typename Value> Value __shfl_sync(unsigned mask, Value value, int source_lane)
 {
     using emulation::same_bits;
@@ -116,6 +112,12 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector)
     for (int place = 0; place < 4; place++)
         picked |= (bytes >> 8 * (selector >> 4 * place & 7) & 0xff) << 8 * place;
     return picked;
+}
+
+/* The lesser of the two, but at least 0. */
+inline int __vimin_s32_relu(int a, int b)
+{
+    return std::max(std::min(a, b), 0);
 }
 
 /* Adds the dot product of two vectors of four signed bytes to `sum`. */
