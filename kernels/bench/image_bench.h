@@ -34,7 +34,8 @@ typedef struct {
 
 /*
  * Declares the bytes and times the operation. If asked to, it then checks every output pixel: the
- * GPU's against the C code, and the C code's against the definition.
+ * GPU's against the C code, and the C code's against the definition. The output's hash and
+ * `max_error` are those of the first image.
  */
 void image_bench_run(kp_state *state, const image_operation *operation, void *context,
                      bench_batch out, bench_batch in);

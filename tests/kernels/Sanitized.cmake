@@ -6,7 +6,8 @@ add_emulated_kernels(kernels_emulated emulation ${KERNELS_CUDA_SOURCES})
 add_library(kernels_fixtures STATIC fixtures.c)
 target_link_libraries(kernels_fixtures PUBLIC emulation kernels_c PkgConfig::cmocka)
 foreach(operation gaussian resize variance)
-  add_kernel_test(${operation} SOURCES test_${operation}.c LIBRARIES kernels_emulated kernels_fixtures)
+  add_kernel_test(${operation} SOURCES test_${operation}.c
+                  LIBRARIES kernels_emulated kernels_fixtures)
 endforeach()
 
 add_library(kernels_emulated_bench OBJECT ${KERNELS_BENCH_SOURCES})
@@ -14,6 +15,10 @@ target_link_libraries(kernels_emulated_bench PUBLIC kernels_c kernelpace::harnes
 target_compile_options(kernels_emulated_bench PRIVATE "-DUSE_KERNELS(state)=1")
 add_kernel_test(emulated_suite SOURCES emulated_suite.c
                 LIBRARIES kernels_emulated_bench kernels_emulated)
+
+add_kernel_test(image_bench SOURCES test_image_bench.c "${kernels}/bench/image_bench.c"
+                LIBRARIES kernels_fixtures kernelpace::harness)
+target_compile_definitions(kernels_image_bench PRIVATE KERNELS_CUDA=0)
 
 # The demo's variants have the suite's signatures. As objects they displace the archive's C code.
 set(demo "${kernels}/demo")
