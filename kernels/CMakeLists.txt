@@ -23,7 +23,8 @@ target_compile_options(kernels_c PUBLIC "$<$<COMPILE_LANGUAGE:C>:-falign-functio
 
 add_executable(kernelpace-kernels bench/suite.c ${bench_sources})
 target_link_libraries(kernelpace-kernels PRIVATE kernels_c kernelpace::harness)
-target_compile_definitions(kernelpace-kernels PRIVATE "KERNELS_CUDA=$<BOOL:${KERNELPACE_HAVE_CUDA}>")
+target_compile_definitions(kernelpace-kernels
+                           PRIVATE "KERNELS_CUDA=$<BOOL:${KERNELPACE_HAVE_CUDA}>")
 if(KERNELPACE_HAVE_CUDA)
   target_sources(kernelpace-kernels PRIVATE ${cuda_sources})
   # The harness can use a GPU if nvcc compiled main.

@@ -13,7 +13,7 @@
 enum {
     RESIZE_MAX_WINDOW_QUADS = 4,
     RESIZE_MAX_TILE_HEIGHT = 64,
-    RESIZE_MAX_TILE_QUADS = 20 /* With the tile's weights, 44 KiB of shared memory in f32. */
+    RESIZE_MAX_TILE_QUADS = 20 /* With the tile's weights, under 45 KiB of shared memory in f32. */
 };
 
 /* The weights of one quad. */

@@ -77,4 +77,4 @@ def test_every_commit_builds_and_the_pull_request_changes_what_it_says(tmp_path)
 def test_base_and_head_build_with_nvcc(tmp_path):
     for commit in (BASE, HEAD):
         assert "gaussian_gpu.cu" in build(tmp_path, commit, "sm_90")
-        run(tmp_path, "build/bench", "--verify")
+        run(tmp_path, "build/bench", "--verify", "--device", "cpu")

@@ -3,6 +3,9 @@
 
 NVCC := $(shell PATH="$$PATH:/usr/local/cuda/bin"; command -v nvcc)
 CUDA_ARCH := $(if $(NVCC),$(shell nvidia-smi -L >/dev/null 2>&1 && echo native))
+ifneq ($(CUDA_ARCH),)
+  NVCC := $(or $(NVCC),$(error CUDA_ARCH is set, but there is no nvcc))
+endif
 
 # Code that a commit leaves alone should keep its speed, which depends on where it lies in memory.
 # So functions and loops are aligned, and the folders that change least are linked first.
@@ -11,7 +14,7 @@ FOLDERS := resampling bench baseline filters reductions
 
 COMMON_FLAGS = -Isrc -DKERNELS_CUDA=$(if $(CUDA_ARCH),1,0) -MD -MP -MF $@.d
 COMPILE_C = $(CC) $(CFLAGS) $(COMMON_FLAGS) -c $< -o $@
-COMPILE_CUDA = $(or $(NVCC),nvcc) -x cu -std=c++17 -O3 -arch=$(CUDA_ARCH) $(COMMON_FLAGS) -c $< -o $@
+COMPILE_CUDA = $(NVCC) -x cu -std=c++17 -O3 -arch=$(CUDA_ARCH) $(COMMON_FLAGS) -c $< -o $@
 
 PATTERNS := *.c $(if $(CUDA_ARCH),*.cu)
 SOURCES := $(foreach folder,$(FOLDERS),$(sort $(wildcard $(PATTERNS:%=src/$(folder)/%)))) src/main.c
