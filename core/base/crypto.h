@@ -1,0 +1,15 @@
+/* Hashes and secrets, all as lower-case hex. Safe from any thread. */
+#pragma once
+
+#include "core/base/str.h"
+
+char *kp_sha256(kp_arena *arena, kp_str bytes);
+char *kp_hmac_sha256(kp_arena *arena, const char *key, kp_str bytes);
+/* Hashes at most the first `limit_bytes`. NULL if the file cannot be read. */
+char *kp_sha256_file(kp_arena *arena, const char *path, size_t limit_bytes);
+
+/* 160 bits from the system's generator. */
+char *kp_random_secret(kp_arena *arena);
+bool kp_random_bit(void);
+/* Takes the same time wherever the two differ. */
+bool kp_secret_equal(const char *a, const char *b);

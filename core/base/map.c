@@ -1,0 +1,42 @@
+#include "core/base/map.h"
+
+#include <stdint.h>
+#include <string.h>
+
+struct kp_map_slot {
+    const char *key;
+    void *value;
+};
+
+/* The slot that holds `key`, or the empty one where it belongs. The table is never half full. */
+static struct kp_map_slot *find(const kp_map *map, const char *key)
+{
+    uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
+    for (const char *c = key; *c; c++)
+        hash = (hash ^ (unsigned char)*c) * 0x100000001b3U;
+    for (size_t i = hash ^ hash >> 32;; i++) {
+        struct kp_map_slot *slot = &map->slots[i & (map->capacity - 1)];
+        if (!slot->key || strcmp(slot->key, key) == 0)
+            return slot;
+    }
+}
+
+void *kp_map_get(const kp_map *map, const char *key)
+{
+    return map->count ? find(map, key)->value : NULL;
+}
+
+void kp_map_put(kp_map *map, kp_arena *arena, const char *key, void *value)
+{
+    if (2 * (map->count + 1) > map->capacity) {
+        kp_map old = *map;
+        map->capacity = old.capacity ? 2 * old.capacity : 16;
+        map->slots = KP_NEW(arena, struct kp_map_slot, map->capacity);
+        for (size_t i = 0; i < old.capacity; i++)
+            if (old.slots[i].key)
+                *find(map, old.slots[i].key) = old.slots[i];
+    }
+    struct kp_map_slot *slot = find(map, key);
+    map->count += !slot->key;
+    *slot = (struct kp_map_slot){key, value};
+}

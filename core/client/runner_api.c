@@ -1,0 +1,83 @@
+#include "core/client/runner_api.h"
+
+#include "core/formats/measurement_json.h"
+
+#include <inttypes.h>
+
+enum { SHORT_TIMEOUT_MS = 15000, RESULT_TIMEOUT_MS = 600000 };
+
+kp_status kp_api_claim(kp_lease *out, kp_arena *arena, kp_client *client, const char *runner_name,
+                       int wait_s, bool (*cancelled)(void), kp_error *err)
+{
+    kp_writer body = kp_writer_new(arena);
+    kp_write_object(&body, NULL);
+    kp_write_string(&body, "runner", runner_name);
+    kp_write_int(&body, "wait_s", wait_s);
+    kp_write_object_end(&body);
+
+    const kp_json *reply;
+    kp_request request = {"POST", "/jobs/claim", kp_buf_str(&body.text),
+                          .timeout_ms = wait_s * 1000 + SHORT_TIMEOUT_MS, .cancelled = cancelled};
+    kp_status status = kp_client_json(&reply, arena, client, &request, err);
+    if (status != KP_OK) /* A 404 is a wrong address, and must not read as an empty queue. */
+        return status == KP_NOT_FOUND ? KP_FAILED : status;
+    if (!reply)
+        return kp_fail(err, KP_NOT_FOUND, "no job is queued");
+    return kp_lease_read(out, reply, err);
+}
+
+/* Frees `scratch`, which holds the request. `action` ends where another parameter can follow. */
+static kp_status post(kp_arena *scratch, kp_client *client, const kp_lease *lease,
+                      const char *action, kp_str body, int64_t timeout_ms, kp_error *err)
+{
+    const char *path = kp_sprintf(scratch, "/jobs/%" PRId64 "/%sattempt=%" PRId64, lease->job_id,
+                                  action, lease->attempt);
+    kp_reply reply;
+    kp_request request = {"POST", path, body, .timeout_ms = timeout_ms};
+    kp_status status = kp_client_send(&reply, scratch, client, &request, err);
+    kp_arena_free(scratch);
+    return status;
+}
+
+kp_status kp_api_heartbeat(kp_client *client, const kp_lease *lease, const kp_progress *progress,
+                           kp_error *err)
+{
+    kp_arena scratch = {0};
+    kp_writer body = kp_writer_new(&scratch);
+    kp_progress_write(&body, NULL, progress);
+    return post(&scratch, client, lease, "heartbeat?", kp_buf_str(&body.text), SHORT_TIMEOUT_MS,
+                err);
+}
+
+kp_status kp_api_append_log(kp_client *client, const kp_lease *lease, int64_t offset, kp_str bytes,
+                            kp_error *err)
+{
+    kp_arena scratch = {0};
+    const char *action = kp_sprintf(&scratch, "log?offset=%" PRId64 "&", offset);
+    return post(&scratch, client, lease, action, bytes, SHORT_TIMEOUT_MS, err);
+}
+
+kp_status kp_api_finish(kp_client *client, const kp_lease *lease, const kp_measurement *measurement,
+                        kp_error *err)
+{
+    kp_arena scratch = {0};
+    kp_writer body = kp_writer_new(&scratch);
+    kp_measurement_write(&body, measurement);
+    return post(&scratch, client, lease, "finish?", kp_buf_str(&body.text), RESULT_TIMEOUT_MS, err);
+}
+
+kp_status kp_api_fail(kp_client *client, const kp_lease *lease, const char *reason, kp_error *err)
+{
+    kp_arena scratch = {0};
+    kp_writer body = kp_writer_new(&scratch);
+    kp_write_object(&body, NULL);
+    kp_write_string(&body, "reason", reason);
+    kp_write_object_end(&body);
+    return post(&scratch, client, lease, "fail?", kp_buf_str(&body.text), SHORT_TIMEOUT_MS, err);
+}
+
+kp_status kp_api_release(kp_client *client, const kp_lease *lease, kp_error *err)
+{
+    kp_arena scratch = {0};
+    return post(&scratch, client, lease, "release?", (kp_str){0}, SHORT_TIMEOUT_MS, err);
+}

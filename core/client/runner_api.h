@@ -1,0 +1,23 @@
+/* The calls that a runner makes. Those that take a lease give KP_CONFLICT once it is lost, and each
+ * of them can be repeated safely. */
+#pragma once
+
+#include "core/client/client.h"
+#include "core/model/job.h"
+#include "core/model/measurement.h"
+
+/* Waits up to `wait_s` for a job; KP_NOT_FOUND if none came. */
+KP_CHECKED kp_status kp_api_claim(kp_lease *out, kp_arena *arena, kp_client *client,
+                                  const char *runner_name, int wait_s, bool (*cancelled)(void),
+                                  kp_error *err);
+KP_CHECKED kp_status kp_api_heartbeat(kp_client *client, const kp_lease *lease,
+                                      const kp_progress *progress, kp_error *err);
+/* `offset` counts from the start of the job's whole log. */
+KP_CHECKED kp_status kp_api_append_log(kp_client *client, const kp_lease *lease, int64_t offset,
+                                       kp_str bytes, kp_error *err);
+KP_CHECKED kp_status kp_api_finish(kp_client *client, const kp_lease *lease,
+                                   const kp_measurement *measurement, kp_error *err);
+KP_CHECKED kp_status kp_api_fail(kp_client *client, const kp_lease *lease, const char *reason,
+                                 kp_error *err);
+/* Puts the job back in the queue. */
+KP_CHECKED kp_status kp_api_release(kp_client *client, const kp_lease *lease, kp_error *err);

@@ -1,0 +1,155 @@
+#include "core/compare/report.h"
+
+#include "core/base/map.h"
+#include "core/compare/row.h"
+#include "core/compare/warnings.h"
+#include "core/config/config.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+const char *const kp_row_status_names[] = {"failed",  "regression", "improvement", "inconclusive",
+                                           "new",     "removed",    "skipped",     "untouched",
+                                           "ignored", NULL};
+const char *const kp_conclusion_names[] = {"pass", "neutral", "fail", NULL};
+
+/* One row for each benchmark of either side. */
+static void match_rows(kp_report *report, kp_arena *arena)
+{
+    const kp_run *runs = report->measurement->runs;
+    size_t most = runs[KP_BASE].results.benchmarks.count + runs[KP_HEAD].results.benchmarks.count;
+    report->rows.items = KP_NEW(arena, kp_row, most);
+    report->rows.capacity = most;
+
+    kp_map rows = {0};
+    for (int side = KP_HEAD; side >= KP_BASE; side--) {
+        for (size_t i = 0; i < runs[side].results.benchmarks.count; i++) {
+            const kp_result *result = &runs[side].results.benchmarks.items[i];
+            const char *key = kp_result_key(arena, result);
+            kp_row *row = kp_map_get(&rows, key);
+            if (!row) {
+                row = &report->rows.items[report->rows.count];
+                *row = (kp_row){.benchmark = result, .position = report->rows.count++};
+                kp_map_put(&rows, arena, key, row);
+            }
+            row->sides[side] = result;
+        }
+    }
+}
+
+/* Counts those that failed part way too, as the runner did when it decided to stop. */
+static size_t count_compared(const kp_results *head)
+{
+    size_t compared = 0;
+    for (size_t i = 0; i < head->benchmarks.count; i++)
+        compared += head->benchmarks.items[i].pairs.count > 0;
+    return compared;
+}
+
+/* A skip that fails the report stands with the failures. */
+static int rank(const kp_row *row)
+{
+    bool failing_skip = row->status == KP_ROW_SKIPPED && row->conclusion == KP_FAIL;
+    return failing_skip ? KP_ROW_FAILED : (int)row->status;
+}
+
+static int in_report_order(const void *first, const void *second)
+{
+    const kp_row *a = first, *b = second;
+    if (rank(a) != rank(b))
+        return rank(a) - rank(b);
+    if (a->status == KP_ROW_REGRESSION && a->change != b->change)
+        return a->change < b->change ? -1 : 1;
+    if (a->status == KP_ROW_IMPROVEMENT && a->change != b->change)
+        return a->change > b->change ? -1 : 1;
+    return a->position < b->position ? -1 : 1;
+}
+
+static void add_totals(kp_report *report)
+{
+    double log_sum = 0, worst = 0, best = 0;
+    size_t compared = 0;
+    for (size_t i = 0; i < report->rows.count; i++) {
+        const kp_row *row = &report->rows.items[i];
+        report->counts[row->status]++;
+        if (row->status == KP_ROW_REGRESSION)
+            worst = fmin(worst, row->change);
+        if (row->status == KP_ROW_IMPROVEMENT)
+            best = fmax(best, row->change);
+        if (isfinite(log1p(row->change))) {
+            log_sum += log1p(row->change);
+            compared++;
+        }
+    }
+    report->impact = worst < 0 ? worst : best;
+    report->geomean = compared ? expm1(log_sum / (double)compared) : 0;
+}
+
+static const char *counts_text(kp_arena *arena, const kp_report *report)
+{
+    kp_buf text = {.arena = arena};
+    for (int status = 0; status < KP_ROW_STATUSES; status++) {
+        size_t count = report->counts[status];
+        bool noun = status == KP_ROW_REGRESSION || status == KP_ROW_IMPROVEMENT;
+        if (count)
+            kp_buf_printf(&text, "%s%zu %s%s", text.size ? ", " : "", count,
+                          kp_row_status_names[status], noun && count > 1 ? "s" : "");
+    }
+    return text.size ? kp_buf_text(&text) : "no benchmarks";
+}
+
+/* NULL if the report can pass. `worst` is the first row of the worst conclusion. */
+static const char *why_neutral(const kp_report *report, const kp_row *worst)
+{
+    const size_t *counts = report->counts;
+    if (kp_warnings_have(&report->warnings, "base_failed"))
+        return report->measurement->runs[KP_BASE].error ? "the base does not build"
+                                                        : "a suite does not run on the base";
+    if (kp_warnings_have(&report->warnings, "no_base"))
+        return "there is no base";
+    if (worst && worst->conclusion == KP_NEUTRAL)
+        return worst->status == KP_ROW_FAILED    ? "a benchmark fails on both sides"
+               : worst->status == KP_ROW_REMOVED ? "a benchmark was removed"
+                                                 : "a benchmark was not compared";
+    if (counts[KP_ROW_IMPROVEMENT] + counts[KP_ROW_UNTOUCHED] == 0)
+        return "no benchmark has a verdict";
+    return NULL;
+}
+
+static void conclude(kp_report *report, kp_arena *arena)
+{
+    const kp_row *worst = NULL;
+    for (size_t i = 0; i < report->rows.count; i++)
+        if (!worst || report->rows.items[i].conclusion > worst->conclusion)
+            worst = &report->rows.items[i];
+
+    const char *neutral_cause = why_neutral(report, worst);
+    report->summary = counts_text(arena, report);
+    if (report->measurement->runs[KP_HEAD].error) {
+        report->conclusion = KP_FAIL;
+        report->summary = "The head does not build";
+    } else if (worst && worst->conclusion == KP_FAIL) {
+        report->conclusion = KP_FAIL;
+    } else if (neutral_cause) {
+        report->conclusion = KP_NEUTRAL;
+        report->summary = kp_sprintf(arena, "Not judged: %s (%s)", neutral_cause, report->summary);
+    }
+}
+
+kp_status kp_report_make(kp_report *out, kp_arena *arena, const kp_measurement *measurement,
+                         kp_error *err)
+{
+    kp_config config;
+    KP_TRY(kp_config_parse(&config, arena, kp_str_of(measurement->config), err));
+
+    *out = (kp_report){.measurement = measurement, .conclusion = KP_PASS};
+    match_rows(out, arena);
+    kp_quantiles quantiles = kp_quantiles_for(count_compared(&measurement->runs[KP_HEAD].results));
+    for (size_t i = 0; i < out->rows.count; i++)
+        kp_row_judge(&out->rows.items[i], arena, measurement, &config.policy, &quantiles);
+    qsort(out->rows.items, out->rows.count, sizeof *out->rows.items, in_report_order);
+    add_totals(out);
+    kp_report_warn(out, arena);
+    conclude(out, arena);
+    return KP_OK;
+}

@@ -1,0 +1,58 @@
+/* A report: the verdict on a measurement. It borrows from the measurement. */
+#pragma once
+
+#include "core/model/measurement.h"
+
+/* In the order of a report's rows. */
+typedef enum {
+    KP_ROW_FAILED,
+    KP_ROW_REGRESSION,
+    KP_ROW_IMPROVEMENT,
+    KP_ROW_INCONCLUSIVE,
+    KP_ROW_NEW,
+    KP_ROW_REMOVED,
+    KP_ROW_SKIPPED,
+    KP_ROW_UNTOUCHED,
+    KP_ROW_IGNORED,
+    KP_ROW_STATUSES,
+} kp_row_status;
+extern const char *const kp_row_status_names[];
+
+/* From best to worst. */
+typedef enum { KP_PASS, KP_NEUTRAL, KP_FAIL } kp_conclusion;
+extern const char *const kp_conclusion_names[];
+
+typedef struct {
+    const kp_result *sides[KP_SIDES]; /* NULL where the side lacks the benchmark. */
+    const kp_result *benchmark;       /* The head's, else the base's. */
+    size_t position;                  /* Keeps the tool's order among equals. */
+
+    kp_row_status status;
+    kp_conclusion conclusion; /* What this row alone would make of the report. */
+    const char *reason;       /* Why it has this status, where the figures do not say. */
+
+    /* Changes in speed: base time / head time - 1, so negative is worse. NaN where unknown. */
+    double change, low, high;
+    double threshold;
+    size_t pairs;
+    bool cut_short;      /* The budget ended before the rule had settled. */
+    bool output_changed; /* The output's hash differs, or its error grew. */
+} kp_row;
+
+typedef struct {
+    const kp_measurement *measurement;
+    kp_conclusion conclusion;
+    const char *summary; /* One line that gives the conclusion's cause. */
+    double impact, geomean;
+    size_t counts[KP_ROW_STATUSES];
+    kp_warnings warnings;
+    KP_LIST(kp_row) rows;
+} kp_report;
+
+/* Judges by the policy in the measurement's own kernelpace.yml, and fails only if that is bad. */
+KP_CHECKED kp_status kp_report_make(kp_report *out, kp_arena *arena,
+                                    const kp_measurement *measurement, kp_error *err);
+
+/* NaN unless that side was measured. */
+double kp_row_value(const kp_row *row, kp_side side);
+double kp_row_metric(const kp_row *row, kp_side side, const char *name);

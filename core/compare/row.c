@@ -1,0 +1,128 @@
+#include "core/compare/row.h"
+
+#include <math.h>
+
+double kp_row_value(const kp_row *row, kp_side side)
+{
+    return row->sides[side] ? row->sides[side]->value : NAN;
+}
+
+double kp_row_metric(const kp_row *row, kp_side side, const char *name)
+{
+    return row->sides[side] ? kp_metrics_get(&row->sides[side]->metrics, name) : NAN;
+}
+
+static double relative_tick(const kp_result *result)
+{
+    return result->value > 0 ? result->resolution / result->value : 0;
+}
+
+kp_rule kp_rule_for(const kp_quantiles *quantiles, double threshold, const kp_result *base,
+                    const kp_result *head)
+{
+    return (kp_rule){quantiles, threshold, fmax(relative_tick(base), relative_tick(head))};
+}
+
+static void decide(kp_row *row, kp_row_status status, kp_conclusion conclusion, const char *reason)
+{
+    row->status = status;
+    row->conclusion = conclusion;
+    row->reason = reason;
+}
+
+const char *kp_why_incomparable(kp_arena *arena, const kp_result *base, const kp_result *head)
+{
+    if (!kp_equal(base->unit, head->unit) || base->higher_is_better != head->higher_is_better)
+        return kp_sprintf(arena, "the unit or its direction changed (%s to %s)", base->unit,
+                          head->unit);
+    if (!kp_equal(base->device, head->device) && base->device && head->device)
+        return kp_sprintf(arena, "the base ran on the %s and the head on the %s", base->device,
+                          head->device);
+    return NULL;
+}
+
+static const char *why_unclear(const kp_row *row)
+{
+    if (row->pairs == 0)
+        return "the budget ended before it was measured";
+    if (isnan(row->change))
+        return "a value of zero or less cannot be compared";
+    return row->cut_short ? "the budget ended before it settled"
+                          : "too noisy, or too close to the threshold, to call";
+}
+
+static void judge_times(kp_row *row, kp_arena *arena, const kp_quantiles *quantiles)
+{
+    const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
+    const char *incomparable = kp_why_incomparable(arena, base, head);
+    if (incomparable) {
+        decide(row, KP_ROW_INCONCLUSIVE, KP_NEUTRAL, incomparable);
+        return;
+    }
+    kp_rule rule = kp_rule_for(quantiles, row->threshold, base, head);
+    kp_verdict verdict = kp_paired_verdict(&rule, &head->pairs);
+    row->change = expm1(-verdict.estimate);
+    row->low = expm1(-verdict.high);
+    row->high = expm1(-verdict.low);
+    row->pairs = verdict.pairs;
+    row->cut_short = verdict.cut_short;
+    row->output_changed =
+        (base->output_hash && head->output_hash &&
+         !kp_equal(base->output_hash, head->output_hash)) ||
+        kp_row_metric(row, KP_HEAD, "max_error") > kp_row_metric(row, KP_BASE, "max_error");
+
+    if (verdict.finding == KP_WORSE)
+        decide(row, KP_ROW_REGRESSION, KP_FAIL, NULL);
+    else if (verdict.finding == KP_BETTER)
+        decide(row, KP_ROW_IMPROVEMENT, KP_PASS, NULL);
+    else if (verdict.finding == KP_SAME)
+        decide(row, KP_ROW_UNTOUCHED, KP_PASS, NULL);
+    else
+        decide(row, KP_ROW_INCONCLUSIVE, row->pairs ? KP_PASS : KP_NEUTRAL, why_unclear(row));
+}
+
+static void judge_absent(kp_row *row, const kp_measurement *measurement)
+{
+    if (measurement->runs[KP_HEAD].error)
+        decide(row, KP_ROW_FAILED, KP_FAIL, "the head does not build");
+    else if (measurement->filter)
+        decide(row, KP_ROW_SKIPPED, KP_PASS, "absent from a partial run");
+    else
+        decide(row, KP_ROW_REMOVED, KP_NEUTRAL, NULL);
+}
+
+void kp_row_judge(kp_row *row, kp_arena *arena, const kp_measurement *measurement,
+                  const kp_policy *policy, const kp_quantiles *quantiles)
+{
+    const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
+    kp_benchmark_rule rule = kp_policy_rule(policy, row->benchmark->suite, row->benchmark->name);
+    row->threshold = rule.threshold;
+    row->change = row->low = row->high = NAN;
+    bool base_measured = base && base->status == KP_RESULT_OK;
+    bool base_failed = base && base->status == KP_RESULT_FAILED;
+
+    if (rule.ignore)
+        decide(row, KP_ROW_IGNORED, KP_PASS, NULL);
+    else if (!head)
+        judge_absent(row, measurement);
+    else if (head->status == KP_RESULT_FAILED && base_failed)
+        /* Not this change's fault, but no pass either. */
+        decide(row, KP_ROW_FAILED, KP_NEUTRAL,
+               kp_sprintf(arena, "it fails on the base too: %s", head->reason));
+    else if (head->status == KP_RESULT_FAILED)
+        decide(row, KP_ROW_FAILED, KP_FAIL, head->reason);
+    else if (head->status == KP_RESULT_SKIPPED && base_measured)
+        /* Some tools turn every exception into a skip. */
+        decide(row, KP_ROW_SKIPPED, KP_FAIL,
+               kp_sprintf(arena, "the base measured it, but the head skips it: %s", head->reason));
+    else if (head->status == KP_RESULT_SKIPPED)
+        decide(row, KP_ROW_SKIPPED, KP_PASS, head->reason);
+    else if (base_measured)
+        judge_times(row, arena, quantiles);
+    else if (base)
+        decide(row, KP_ROW_NEW, KP_PASS,
+               kp_sprintf(arena, "%s on the base: %s", kp_result_status_names[base->status],
+                          base->reason));
+    else
+        decide(row, KP_ROW_NEW, KP_PASS, NULL);
+}

@@ -1,0 +1,16 @@
+/* Judges one benchmark. */
+#pragma once
+
+#include "core/compare/report.h"
+#include "core/model/policy.h"
+
+/* The rule for a benchmark that both sides measured. The runner stops by the same one. */
+kp_rule kp_rule_for(const kp_quantiles *quantiles, double threshold, const kp_result *base,
+                    const kp_result *head);
+
+/* NULL if the two results can be compared. */
+const char *kp_why_incomparable(kp_arena *arena, const kp_result *base, const kp_result *head);
+
+/* Fills in a row whose `sides` and `benchmark` are set. */
+void kp_row_judge(kp_row *row, kp_arena *arena, const kp_measurement *measurement,
+                  const kp_policy *policy, const kp_quantiles *quantiles);

@@ -1,0 +1,38 @@
+/* kernelpace.yml, which docs/configuration.md describes. It lives in core because the runner builds
+ * by it and the server judges by it. */
+#pragma once
+
+#include "core/model/policy.h"
+#include "core/model/properties.h"
+
+#define KP_CONFIG_FILE "kernelpace.yml"
+enum { KP_CONFIG_LIMIT_BYTES = 256 * 1024 };
+
+typedef enum { KP_DEVICE_AUTO, KP_DEVICE_GPU, KP_DEVICE_CPU } kp_device;
+extern const char *const kp_device_names[];
+
+typedef struct {
+    size_t line;
+    const char *name, *run; /* NULL where `each` is set. */
+    const char *each;       /* A pattern of executables, each of them a suite; may be NULL. */
+    const char *tool;       /* Not checked here: only a runner knows its tools. */
+    size_t tool_line;
+    kp_device device;
+    kp_strings instruments; /* Empty: the tool's choice. */
+    kp_strings inspect;
+    int64_t timeout_ms;
+    bool pin; /* Whether a harness program is held to one core. */
+} kp_suite;
+
+typedef KP_LIST(kp_suite) kp_suites;
+
+typedef struct {
+    const char *build; /* May be NULL. */
+    int64_t build_timeout_ms;
+    kp_properties env;
+    kp_suites suites;
+    kp_policy policy;
+} kp_config;
+
+/* KP_INVALID names the file, the line and the cause. */
+KP_CHECKED kp_status kp_config_parse(kp_config *out, kp_arena *arena, kp_str text, kp_error *err);

@@ -1,0 +1,91 @@
+#include "core/formats/measurement_json.h"
+
+#include "core/formats/native.h"
+
+static void write_run(kp_writer *writer, const char *key, const kp_run *run)
+{
+    kp_write_object(writer, key);
+    kp_write_string(writer, "commit", run->commit.sha);
+    kp_write_string(writer, "subject", run->commit.subject);
+    kp_write_string(writer, "author", run->commit.author);
+    kp_write_int(writer, "time_ms", run->commit.time_ms);
+    kp_write_array(writer, "parents");
+    for (size_t i = 0; i < run->commit.parents.count; i++)
+        kp_write_string(writer, NULL, run->commit.parents.items[i]);
+    kp_write_array_end(writer);
+    kp_write_string(writer, "branch", run->branch);
+    kp_write_string(writer, "error", run->error);
+    kp_native_write(writer, "results", &run->results);
+    kp_write_object_end(writer);
+}
+
+void kp_measurement_write(kp_writer *writer, const kp_measurement *measurement)
+{
+    kp_write_object(writer, NULL);
+    kp_write_string(writer, "testbed", measurement->testbed);
+    kp_write_string(writer, "config", measurement->config);
+    kp_write_string(writer, "filter", measurement->filter);
+    kp_write_int(writer, "measuring_ms", measurement->measuring_ms);
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        write_run(writer, kp_side_names[side], &measurement->runs[side]);
+    kp_warnings_write(writer, "warnings", &measurement->warnings);
+    kp_write_object_end(writer);
+}
+
+static const char *checked_sha(kp_fields *fields, const char *sha)
+{
+    if (!sha || !kp_is_sha(sha))
+        kp_fields_fail(fields, "a commit must be given as its full id");
+    return sha;
+}
+
+static kp_status read_run(kp_run *run, kp_arena *arena, const kp_json *object, kp_side side,
+                          kp_error *err)
+{
+    kp_fields fields = kp_fields_of(object, err);
+    run->commit.sha = kp_field_string(&fields, "commit", NULL);
+    if (run->commit.sha || side == KP_HEAD)
+        checked_sha(&fields, run->commit.sha);
+    run->commit.subject = kp_field_string(&fields, "subject", "");
+    run->commit.author = kp_field_string(&fields, "author", "");
+    run->commit.time_ms = kp_field_int(&fields, "time_ms", 0);
+    KP_JSON_EACH (parent, kp_field_array(&fields, "parents"))
+        *KP_PUSH(arena, &run->commit.parents) = checked_sha(&fields, kp_json_as_string(parent));
+    run->branch = kp_field_string(&fields, "branch", NULL);
+    run->error = kp_field_string(&fields, "error", NULL);
+    KP_TRY(fields.status);
+    return kp_native_read(&run->results, arena, kp_json_at(object, "results"), err);
+}
+
+static kp_status read_warning(kp_warning *warning, const kp_json *object, kp_error *err)
+{
+    kp_fields fields = kp_fields_of(object, err);
+    warning->code = kp_field_required(&fields, "code");
+    warning->message = kp_field_required(&fields, "message");
+    warning->wanted = kp_field_string(&fields, "wanted", NULL);
+    warning->used = kp_field_string(&fields, "used", NULL);
+    return fields.status == KP_OK ? KP_OK : kp_context(err, fields.status, "warnings");
+}
+
+kp_status kp_measurement_read(kp_measurement *out, kp_arena *arena, const kp_json *object,
+                              kp_error *err)
+{
+    *out = (kp_measurement){0};
+    kp_fields fields = kp_fields_of(object, err);
+    out->testbed = kp_field_required(&fields, "testbed");
+    out->config = kp_field_string(&fields, "config", "");
+    out->filter = kp_field_string(&fields, "filter", NULL);
+    out->measuring_ms = kp_field_int(&fields, "measuring_ms", 0);
+    const kp_json *warnings = kp_field_array(&fields, "warnings");
+    KP_TRY(fields.status);
+
+    KP_JSON_EACH (item, warnings)
+        KP_TRY(read_warning(KP_PUSH(arena, &out->warnings), item, err));
+    for (kp_side side = 0; side < KP_SIDES; side++) {
+        const char *name = kp_side_names[side];
+        kp_status status = read_run(&out->runs[side], arena, kp_json_at(object, name), side, err);
+        if (status != KP_OK)
+            return kp_context(err, status, "%s", name);
+    }
+    return KP_OK;
+}

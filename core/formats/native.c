@@ -1,0 +1,201 @@
+#include "core/formats/native.h"
+
+#include "core/stats/summary.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum { VERSION = 1 };
+
+static const char *const directions[] = {"lower", "higher", NULL};
+static const char *const devices[] = {"cpu", "gpu", NULL};
+
+/* 0 for a unit that is no time. */
+static double ns_in(const char *unit)
+{
+    static const struct {
+        const char *unit;
+        double ns;
+    } times[] = {{"ps", 1e-3},     {"ns", 1},   {"us", 1e3}, {"\u00b5s", 1e3},
+                 {"\u03bcs", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+    for (size_t i = 0; i < KP_COUNT(times); i++)
+        if (strcmp(unit, times[i].unit) == 0)
+            return times[i].ns;
+    return 0;
+}
+
+static void read_figures(kp_result *result, kp_arena *arena, kp_fields *fields)
+{
+    double scale = ns_in(result->unit);
+    if (scale == 0)
+        scale = 1;
+    else
+        result->unit = "ns";
+
+    /* Samples are stored as float32, which bounds them. */
+    result->value = scale * kp_field_number(fields, "value", NAN);
+    if (fabs(result->value) > FLT_MAX)
+        kp_fields_fail(fields, "\"value\" is beyond 3e38");
+    KP_JSON_EACH (item, kp_field_array(fields, "samples")) {
+        double sample = 0;
+        if (!kp_json_as_number(&sample, item) || fabs(scale * sample) > FLT_MAX)
+            kp_fields_fail(fields, "sample %zu must be a number within 3e38",
+                           result->samples.count + 1);
+        *KP_PUSH(arena, &result->samples) = scale * sample;
+    }
+    if (isnan(result->value) && result->samples.count) {
+        result->value = kp_median(result->samples.items, result->samples.count);
+        result->statistic = "median";
+    }
+    if (isnan(result->value))
+        kp_fields_fail(fields, "it needs a \"value\" or \"samples\"");
+    result->batch = kp_field_int(fields, "batch", 0);
+    result->resolution = scale * fabs(kp_field_number(fields, "resolution", 0));
+}
+
+static void read_pairs(kp_pairs *pairs, kp_arena *arena, kp_fields *fields)
+{
+    KP_JSON_EACH (item, kp_field_array(fields, "pairs")) {
+        kp_pair pair;
+        const kp_json *first = kp_json_first(item);
+        if (!kp_json_as_number(&pair.best, first) ||
+            !kp_json_as_number(&pair.mean, kp_json_next(first)))
+            pair = (kp_pair){NAN, NAN};
+        *KP_PUSH(arena, pairs) = pair;
+    }
+}
+
+static kp_status read_result(kp_result *result, kp_arena *arena, const kp_json *object,
+                             kp_error *err)
+{
+    kp_fields fields = kp_fields_of(object, err);
+    *result = kp_result_named(kp_field_required(&fields, "name"));
+    result->suite = kp_field_string(&fields, "suite", result->suite);
+    result->instrument = kp_field_string(&fields, "instrument", result->instrument);
+    result->group = kp_field_string(&fields, "group", NULL);
+    int device = kp_field_choice(&fields, "device", devices, -1);
+    result->device = device < 0 ? NULL : devices[device];
+    result->status = kp_field_choice(&fields, "status", kp_result_status_names, KP_RESULT_OK);
+    result->unit = kp_field_string(&fields, "unit", result->unit);
+    result->higher_is_better = kp_field_choice(&fields, "better", directions, 0);
+    result->statistic = kp_field_string(&fields, "statistic", result->statistic);
+    result->output_hash = kp_field_string(&fields, "output_hash", NULL);
+    if (result->status == KP_RESULT_OK)
+        read_figures(result, arena, &fields);
+    else
+        result->reason = kp_field_string(&fields, "reason", "no reason was given");
+    read_pairs(&result->pairs, arena, &fields);
+
+    const kp_json *params = kp_field_object(&fields, "params");
+    const kp_json *metrics = kp_field_object(&fields, "metrics");
+    KP_TRY(fields.status);
+    KP_TRY(kp_properties_read(&result->params, arena, params, err));
+    return kp_metrics_read(&result->metrics, arena, metrics, err);
+}
+
+kp_status kp_native_read(kp_results *out, kp_arena *arena, const kp_json *object, kp_error *err)
+{
+    *out = (kp_results){0};
+    kp_fields fields = kp_fields_of(object, err);
+    if (kp_field_int(&fields, "kernelpace", 0) != VERSION)
+        kp_fields_fail(&fields, "\"kernelpace\" must be %d, the version that we read", VERSION);
+    const kp_json *environment = kp_field_object(&fields, "environment");
+    const kp_json *benchmarks = kp_field_array(&fields, "benchmarks");
+    if (!benchmarks)
+        kp_fields_fail(&fields, "\"benchmarks\" is required");
+    KP_TRY(fields.status);
+    KP_TRY(kp_properties_read(&out->environment, arena, environment, err));
+
+    KP_JSON_EACH (item, benchmarks) {
+        kp_result *result = KP_PUSH(arena, &out->benchmarks);
+        kp_status status = read_result(result, arena, item, err);
+        if (status != KP_OK)
+            return kp_context(err, status, "benchmark %zu (\"%.200s\")", out->benchmarks.count,
+                              result->name);
+    }
+    return KP_OK;
+}
+
+static void write_figures(kp_writer *writer, const kp_result *result)
+{
+    kp_write_number(writer, "value", result->value);
+    kp_write_string(writer, "statistic", result->statistic);
+    kp_write_array(writer, "samples");
+    for (size_t i = 0; i < result->samples.count; i++)
+        kp_write_number(writer, NULL, result->samples.items[i]);
+    kp_write_array_end(writer);
+    if (result->batch)
+        kp_write_int(writer, "batch", result->batch);
+    if (result->resolution > 0)
+        kp_write_number(writer, "resolution", result->resolution);
+}
+
+static void write_pairs(kp_writer *writer, const kp_pairs *pairs)
+{
+    kp_write_array(writer, "pairs");
+    for (size_t i = 0; i < pairs->count; i++) {
+        kp_write_array(writer, NULL);
+        kp_write_number(writer, NULL, pairs->items[i].best);
+        kp_write_number(writer, NULL, pairs->items[i].mean);
+        kp_write_array_end(writer);
+    }
+    kp_write_array_end(writer);
+}
+
+static void write_result(kp_writer *writer, const kp_result *result)
+{
+    kp_write_object(writer, NULL);
+    kp_write_string(writer, "name", result->name);
+    kp_write_optional(writer, "suite", *result->suite ? result->suite : NULL);
+    kp_write_optional(writer, "group", result->group);
+    kp_properties_write(writer, "params", &result->params);
+    kp_write_string(writer, "instrument", result->instrument);
+    kp_write_optional(writer, "device", result->device);
+    kp_write_string(writer, "status", kp_result_status_names[result->status]);
+    kp_write_optional(writer, "reason", result->reason);
+    kp_write_string(writer, "unit", result->unit);
+    kp_write_string(writer, "better", directions[result->higher_is_better]);
+    if (result->status == KP_RESULT_OK)
+        write_figures(writer, result);
+    kp_metrics_write(writer, "metrics", &result->metrics);
+    kp_write_optional(writer, "output_hash", result->output_hash);
+    if (result->pairs.count)
+        write_pairs(writer, &result->pairs);
+    kp_write_object_end(writer);
+}
+
+void kp_native_write(kp_writer *writer, const char *key, const kp_results *results)
+{
+    kp_write_object(writer, key);
+    kp_write_int(writer, "kernelpace", VERSION);
+    kp_properties_write(writer, "environment", &results->environment);
+    kp_write_array(writer, "benchmarks");
+    for (size_t i = 0; i < results->benchmarks.count; i++)
+        write_result(writer, &results->benchmarks.items[i]);
+    kp_write_array_end(writer);
+    kp_write_object_end(writer);
+}
+
+static bool detect(kp_str text)
+{
+    static const char mark[] = "\"kernelpace\"";
+    const char *end = text.data + text.size;
+    for (const char *at = text.data; (at = memmem(at, (size_t)(end - at), mark, strlen(mark)));) {
+        at += strlen(mark);
+        while (at < end && (*at == ' ' || *at == '\t' || *at == '\r' || *at == '\n'))
+            at++;
+        if (at < end && *at == ':')
+            return true;
+    }
+    return false;
+}
+
+static kp_status read_text(kp_results *out, kp_arena *arena, kp_str text, kp_error *err)
+{
+    const kp_json *root;
+    KP_TRY(kp_json_parse(&root, arena, text, err));
+    return kp_native_read(out, arena, root, err);
+}
+
+const kp_format kp_native_format = {"kernelpace", detect, read_text};

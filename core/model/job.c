@@ -1,0 +1,70 @@
+#include "core/model/job.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+
+void kp_lease_write(kp_writer *writer, const kp_lease *lease)
+{
+    kp_write_object(writer, NULL);
+    kp_write_int(writer, "id", lease->job_id);
+    kp_write_int(writer, "attempt", lease->attempt);
+    kp_write_int(writer, "lease_ms", lease->lease_ms);
+    kp_write_int(writer, "log_bytes", lease->log_bytes);
+    kp_write_string(writer, "project", lease->project);
+    kp_write_string(writer, "repository", lease->repository);
+    kp_write_string(writer, "base", lease->spec.base);
+    kp_write_string(writer, "head", lease->spec.head);
+    kp_write_string(writer, "base_branch", lease->spec.base_branch);
+    kp_write_string(writer, "head_branch", lease->spec.head_branch);
+    kp_write_string(writer, "fetch_ref", lease->spec.fetch_ref);
+    kp_write_bool(writer, "merge_base", lease->spec.merge_base);
+    kp_write_string(writer, "filter", lease->spec.filter);
+    kp_write_object_end(writer);
+}
+
+kp_status kp_lease_read(kp_lease *out, const kp_json *object, kp_error *err)
+{
+    kp_fields fields = kp_fields_of(object, err);
+    out->job_id = kp_field_int(&fields, "id", 0);
+    out->attempt = kp_field_int(&fields, "attempt", 0);
+    out->lease_ms = kp_field_int(&fields, "lease_ms", 0);
+    out->log_bytes = kp_field_int(&fields, "log_bytes", 0);
+    out->project = kp_field_required(&fields, "project");
+    out->repository = kp_field_string(&fields, "repository", NULL);
+    out->spec.base = kp_field_string(&fields, "base", NULL);
+    out->spec.head = kp_field_required(&fields, "head");
+    out->spec.base_branch = kp_field_string(&fields, "base_branch", NULL);
+    out->spec.head_branch = kp_field_string(&fields, "head_branch", NULL);
+    out->spec.fetch_ref = kp_field_string(&fields, "fetch_ref", NULL);
+    out->spec.merge_base = kp_field_bool(&fields, "merge_base", false);
+    out->spec.filter = kp_field_string(&fields, "filter", NULL);
+    if (!kp_is_project_name(out->project))
+        kp_fields_fail(&fields, "\"%s\" is no project name", out->project);
+    return fields.status;
+}
+
+void kp_progress_write(kp_writer *writer, const char *key, const kp_progress *progress)
+{
+    kp_write_object(writer, key);
+    kp_write_string(writer, "phase", progress->phase);
+    kp_write_number(writer, "fraction", progress->fraction);
+    kp_write_object_end(writer);
+}
+
+kp_status kp_progress_read(kp_progress *out, const kp_json *object, kp_error *err)
+{
+    kp_fields fields = kp_fields_of(object, err);
+    snprintf(out->phase, sizeof out->phase, "%s", kp_field_string(&fields, "phase", ""));
+    out->fraction = fmin(1, fmax(0, kp_field_number(&fields, "fraction", 0)));
+    return fields.status;
+}
+
+bool kp_is_project_name(const char *name)
+{
+    size_t size = 0;
+    while (isalnum((unsigned char)name[size]) ||
+           (size && (name[size] == '.' || name[size] == '_' || name[size] == '-')))
+        size++;
+    return size >= 1 && size <= 100 && !name[size];
+}

@@ -1,0 +1,39 @@
+/* What the server and a runner say to each other about a job. */
+#pragma once
+
+#include "core/base/json_read.h"
+#include "core/base/json_write.h"
+
+/* What to compare. The runner resolves the names, since the server never touches git. */
+typedef struct {
+    const char *base, *head;               /* Commits, branches or tags. No base: head's parent. */
+    const char *base_branch, *head_branch; /* May be NULL. */
+    const char *fetch_ref;                 /* Where a pull request's head is found; may be NULL. */
+    bool merge_base;                       /* Measure where head left the base, not the base. */
+    const char *filter;                    /* May be NULL. */
+} kp_job_spec;
+
+/* A job in a runner's hands. Every later write quotes `attempt`. */
+typedef struct {
+    int64_t job_id, attempt;
+    int64_t lease_ms;  /* How long the lease lasts without a heartbeat. */
+    int64_t log_bytes; /* Where this attempt's log starts. */
+    const char *project;
+    const char *repository; /* NULL if the project has none. */
+    kp_job_spec spec;
+} kp_lease;
+
+typedef struct {
+    char phase[96];  /* For people, such as "building the head". */
+    double fraction; /* Of the whole job, from 0 to 1. */
+} kp_progress;
+
+void kp_lease_write(kp_writer *writer, const kp_lease *lease);
+KP_CHECKED kp_status kp_lease_read(kp_lease *out, const kp_json *object, kp_error *err);
+
+void kp_progress_write(kp_writer *writer, const char *key, const kp_progress *progress);
+KP_CHECKED kp_status kp_progress_read(kp_progress *out, const kp_json *object, kp_error *err);
+
+/* Project names go into addresses and folder names: 1 to 100 of letters, digits, '.', '_' and '-',
+ * starting with a letter or digit. */
+bool kp_is_project_name(const char *name);

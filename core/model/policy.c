@@ -1,0 +1,57 @@
+#include "core/model/policy.h"
+
+#include "core/model/result.h"
+
+kp_policy kp_policy_default(void)
+{
+    return (kp_policy){.threshold = 0.02, .unpaired_threshold = 0.10, .budget_ms = 15 * 60000};
+}
+
+kp_benchmark_rule kp_policy_rule(const kp_policy *policy, const char *suite, const char *name)
+{
+    kp_benchmark_rule rule = {0};
+    for (size_t i = 0; i < policy->rules.count && !rule.pattern; i++)
+        if (kp_pattern_matches(policy->rules.items[i].pattern, suite, name))
+            rule = policy->rules.items[i];
+    if (rule.threshold == 0)
+        rule.threshold = policy->threshold;
+    return rule;
+}
+
+static bool same_overlay(const kp_policy *a, const kp_policy *b)
+{
+    bool same = a->overlay.count == b->overlay.count;
+    for (size_t i = 0; same && i < a->overlay.count; i++)
+        same = kp_equal(a->overlay.items[i], b->overlay.items[i]);
+    return same;
+}
+
+static bool same_rules(const kp_policy *a, const kp_policy *b)
+{
+    bool same = a->rules.count == b->rules.count;
+    for (size_t i = 0; same && i < a->rules.count; i++) {
+        const kp_benchmark_rule *x = &a->rules.items[i], *y = &b->rules.items[i];
+        same = kp_equal(x->pattern, y->pattern) && x->threshold == y->threshold &&
+               x->ignore == y->ignore;
+    }
+    return same;
+}
+
+const char *kp_policy_differences(kp_arena *arena, const kp_policy *a, const kp_policy *b)
+{
+    const struct {
+        const char *key;
+        bool same;
+    } keys[] = {
+        {"threshold", a->threshold == b->threshold},
+        {"unpaired_threshold", a->unpaired_threshold == b->unpaired_threshold},
+        {"budget", a->budget_ms == b->budget_ms},
+        {"overlay", same_overlay(a, b)},
+        {"benchmarks", same_rules(a, b)},
+    };
+    kp_buf list = {.arena = arena};
+    for (size_t i = 0; i < KP_COUNT(keys); i++)
+        if (!keys[i].same)
+            kp_buf_printf(&list, "%s%s", list.size ? ", " : "", keys[i].key);
+    return list.data;
+}

@@ -1,0 +1,91 @@
+#include "core/model/result.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MAX_METRICS = 1000 };
+
+const char *const kp_instruments[] = {KP_GPU_TIME, KP_WALL_TIME, NULL};
+const char *const kp_result_status_names[] = {"ok", "skipped", "failed", NULL};
+
+kp_result kp_result_named(const char *name)
+{
+    return (kp_result){.suite = "",
+                       .name = name,
+                       .instrument = KP_WALL_TIME,
+                       .unit = "ns",
+                       .value = NAN,
+                       .statistic = "median"};
+}
+
+const char *kp_result_key(kp_arena *arena, const kp_result *result)
+{
+    return kp_sprintf(arena, "%zu %zu %s%s%s", strlen(result->suite), strlen(result->name),
+                      result->suite, result->name, result->instrument);
+}
+
+void kp_result_end(kp_result *result, kp_result_status status, const char *reason)
+{
+    result->status = status;
+    result->reason = reason;
+    result->value = NAN;
+    result->samples.count = 0;
+}
+
+bool kp_pattern_matches(const char *pattern, const char *suite, const char *name)
+{
+    if (kp_glob_match(pattern, name))
+        return true;
+    kp_arena scratch = {0};
+    bool matches = *suite && kp_glob_match(pattern, kp_sprintf(&scratch, "%s/%s", suite, name));
+    kp_arena_free(&scratch);
+    return matches;
+}
+
+static kp_metric *find_metric(const kp_metrics *metrics, const char *name)
+{
+    for (size_t i = 0; i < metrics->count; i++)
+        if (strcmp(metrics->items[i].name, name) == 0)
+            return &metrics->items[i];
+    return NULL;
+}
+
+double kp_metrics_get(const kp_metrics *metrics, const char *name)
+{
+    const kp_metric *metric = find_metric(metrics, name);
+    return metric ? metric->value : NAN;
+}
+
+void kp_metrics_set(kp_metrics *metrics, kp_arena *arena, const char *name, double value)
+{
+    kp_metric *metric = find_metric(metrics, name);
+    if (!metric) {
+        metric = KP_PUSH(arena, metrics);
+        metric->name = kp_strdup(arena, name);
+    }
+    metric->value = value;
+}
+
+void kp_metrics_write(kp_writer *writer, const char *key, const kp_metrics *metrics)
+{
+    kp_write_object(writer, key);
+    for (size_t i = 0; i < metrics->count; i++)
+        kp_write_number(writer, metrics->items[i].name, metrics->items[i].value);
+    kp_write_object_end(writer);
+}
+
+kp_status kp_metrics_read(kp_metrics *out, kp_arena *arena, const kp_json *object, kp_error *err)
+{
+    *out = (kp_metrics){0};
+    if (kp_json_count(object) > MAX_METRICS)
+        return kp_fail(err, KP_TOO_LARGE, "there are more than %d metrics", MAX_METRICS);
+    KP_JSON_EACH (member, object) {
+        double value;
+        if (kp_json_as_number(&value, member))
+            kp_metrics_set(out, arena, kp_json_name(member), value);
+        else if (kp_json_first(member) || kp_json_as_text(arena, member))
+            return kp_fail(err, KP_INVALID, "the metric \"%s\" must be a number",
+                           kp_json_name(member));
+    }
+    return KP_OK;
+}

@@ -1,0 +1,69 @@
+/* What one benchmark gave in one run. A benchmark is identified by suite, name and instrument. */
+#pragma once
+
+#include "core/model/properties.h"
+#include "core/stats/paired.h"
+
+#define KP_GPU_TIME "gpu_time"
+#define KP_WALL_TIME "wall_time"
+/* The instruments that the runner can ask for; ends with NULL. Result files may name others. */
+extern const char *const kp_instruments[];
+
+typedef enum { KP_RESULT_OK, KP_RESULT_SKIPPED, KP_RESULT_FAILED } kp_result_status;
+extern const char *const kp_result_status_names[];
+
+typedef struct {
+    const char *name;
+    double value;
+} kp_metric;
+
+typedef KP_LIST(kp_metric) kp_metrics;
+typedef KP_LIST(double) kp_numbers;
+
+typedef struct {
+    const char *suite; /* "" if there is none. */
+    const char *name;
+    const char *instrument;
+    const char *group;  /* May be NULL. */
+    const char *device; /* "gpu", "cpu", or NULL if the tool does not say. */
+    kp_properties params;
+
+    kp_result_status status;
+    const char *reason; /* Set unless the status is ok. */
+
+    const char *unit; /* Times are always in "ns". */
+    bool higher_is_better;
+    double value; /* NaN unless the status is ok. */
+    const char *statistic;
+    kp_numbers samples;
+    int64_t batch;     /* Iterations in a sample; 0 if unknown. */
+    double resolution; /* One tick of the clock, as a part of a sample's value; 0 if unknown. */
+
+    kp_metrics metrics;
+    const char *output_hash; /* May be NULL. */
+    kp_pairs pairs;          /* In the head of a paired job: its figures against the base. */
+} kp_result;
+
+typedef struct {
+    kp_properties environment;
+    KP_LIST(kp_result) benchmarks;
+} kp_results;
+
+/* An ok wall time in ns, with no value yet. Borrows the name. */
+kp_result kp_result_named(const char *name);
+/* A string that is equal for the same benchmark, and only then. */
+const char *kp_result_key(kp_arena *arena, const kp_result *result);
+/* Marks the result as skipped or failed, and drops its figures. Borrows the reason. */
+void kp_result_end(kp_result *result, kp_result_status status, const char *reason);
+
+/* Whether a user's pattern matches the benchmark's name or its suite/name. */
+bool kp_pattern_matches(const char *pattern, const char *suite, const char *name);
+
+/* NaN if absent. */
+double kp_metrics_get(const kp_metrics *metrics, const char *name);
+/* Adds or replaces, and copies the name. */
+void kp_metrics_set(kp_metrics *metrics, kp_arena *arena, const char *name, double value);
+void kp_metrics_write(kp_writer *writer, const char *key, const kp_metrics *metrics);
+/* Leaves out nulls. `object` may be NULL. */
+KP_CHECKED kp_status kp_metrics_read(kp_metrics *out, kp_arena *arena, const kp_json *object,
+                                     kp_error *err);

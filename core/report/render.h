@@ -1,0 +1,20 @@
+/* The forms of a report. Each is one file here and one row of the table in render.c.
+ * Whatever users wrote (names, reasons, logs) stays text in every form. */
+#pragma once
+
+#include "core/compare/report.h"
+
+typedef struct {
+    const char *name; /* The value of `format=`. */
+    const char *content_type;
+    kp_str (*render)(kp_arena *arena, const kp_report *report);
+} kp_renderer;
+
+/* KP_INVALID lists the known names. */
+KP_CHECKED kp_status kp_renderer_find(const kp_renderer **out, const char *name, kp_error *err);
+
+kp_str kp_render_json(kp_arena *arena, const kp_report *report);
+kp_str kp_render_markdown(kp_arena *arena, const kp_report *report);
+kp_str kp_render_text(kp_arena *arena, const kp_report *report);
+/* The text, with a terminal's colours. */
+kp_str kp_render_ansi(kp_arena *arena, const kp_report *report);

@@ -1,0 +1,151 @@
+#include "core/report/render.h"
+#include "core/report/wording.h"
+
+#include <string.h>
+
+#define BOLD "1"
+#define DIM "2"
+#define RED "31"
+#define GREEN "32"
+#define YELLOW "33"
+
+typedef struct {
+    kp_buf out;
+    bool colour;
+    size_t widths[KP_CELLS];
+} page;
+
+/* The name comes last, as it can be of any length. */
+static const kp_cell columns[] = {KP_CELL_STATUS, KP_CELL_CHANGE, KP_CELL_INTERVAL, KP_CELL_BASE,
+                                  KP_CELL_HEAD,   KP_CELL_PAIRS,  KP_CELL_NAME};
+
+static size_t characters(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += (*text & 0xc0) != 0x80;
+    return count;
+}
+
+/* `style` may be NULL. */
+static void put(page *to, const char *style, const char *text)
+{
+    text = kp_printable(to->out.arena, kp_str_of(text), false);
+    if (to->colour && style && *text)
+        kp_buf_printf(&to->out, "\033[%sm%s\033[0m", style, text);
+    else
+        kp_buf_puts(&to->out, text);
+}
+
+static void put_lines(page *to, const char *style, size_t indent, const char *text)
+{
+    while (*text) {
+        size_t size = strcspn(text, "\n");
+        kp_buf_printf(&to->out, "%*s", (int)indent, "");
+        put(to, style, kp_str_copy(to->out.arena, (kp_str){text, size}));
+        kp_buf_putc(&to->out, '\n');
+        text += size + (text[size] == '\n');
+    }
+}
+
+static void put_cells(page *to, const kp_cells *cells, const char *verdict_style, const char *style)
+{
+    for (size_t i = 0; i < KP_COUNT(columns); i++) {
+        kp_cell cell = columns[i];
+        const char *text = cells->text[cell];
+        int padding = (int)(to->widths[cell] - characters(text));
+        bool is_verdict = cell == KP_CELL_STATUS || cell == KP_CELL_CHANGE;
+        if (cell != KP_CELL_STATUS)
+            kp_buf_printf(&to->out, "  %*s", cell == KP_CELL_NAME ? 0 : padding, "");
+        put(to, is_verdict ? verdict_style : style, text);
+        if (cell == KP_CELL_STATUS)
+            kp_buf_printf(&to->out, "%*s", padding, "");
+    }
+}
+
+static const char *row_style(const kp_row *row)
+{
+    if (row->conclusion == KP_FAIL)
+        return RED;
+    if (row->conclusion == KP_NEUTRAL || row->status == KP_ROW_INCONCLUSIVE)
+        return YELLOW;
+    return row->status == KP_ROW_IMPROVEMENT ? GREEN : NULL;
+}
+
+static void widen(page *to, const kp_cells *cells)
+{
+    for (int cell = 0; cell < KP_CELLS; cell++)
+        if (characters(cells->text[cell]) > to->widths[cell])
+            to->widths[cell] = characters(cells->text[cell]);
+}
+
+static void put_table(page *to, const kp_report *report, bool with_labels)
+{
+    kp_arena *arena = to->out.arena;
+    kp_cells *cells = KP_NEW(arena, kp_cells, report->rows.count);
+    widen(to, &kp_headings);
+    for (size_t i = 0; i < report->rows.count; i++) {
+        cells[i] = kp_row_cells(arena, &report->rows.items[i]);
+        widen(to, &cells[i]);
+    }
+    kp_buf_putc(&to->out, '\n');
+    put_cells(to, &kp_headings, DIM, DIM);
+    kp_buf_putc(&to->out, '\n');
+    for (size_t i = 0; i < report->rows.count; i++) {
+        const kp_row *row = &report->rows.items[i];
+        put_cells(to, &cells[i], row_style(row), NULL);
+        if (with_labels)
+            put(to, DIM, kp_sprintf(arena, "  (%s)", kp_label_text(arena, row)));
+        kp_buf_putc(&to->out, '\n');
+        put_lines(to, DIM, to->widths[KP_CELL_STATUS] + 2, cells[i].text[KP_CELL_NOTE]);
+    }
+}
+
+static void put_warning(page *to, const kp_warning *warning)
+{
+    kp_arena *arena = to->out.arena;
+    kp_buf_putc(&to->out, '\n');
+    put_lines(to, YELLOW, 0, kp_sprintf(arena, "Warning (%s)", warning->code));
+    put_lines(to, NULL, 2, warning->message);
+    for (size_t i = 0; i < warning->fields.count; i++) {
+        const kp_difference *field = &warning->fields.items[i];
+        put_lines(to, NULL, 4,
+                  kp_sprintf(arena, "%s: %s → %s", field->key, field->base, field->head));
+    }
+}
+
+static kp_str render(kp_arena *arena, const kp_report *report, bool colour)
+{
+    static const struct {
+        const char *word, *style;
+    } conclusions[] = {[KP_PASS] = {"PASS", BOLD ";" GREEN},
+                       [KP_NEUTRAL] = {"NEUTRAL", BOLD ";" YELLOW},
+                       [KP_FAIL] = {"FAIL", BOLD ";" RED}};
+    const kp_run *runs = report->measurement->runs;
+    const char *label = kp_shared_label(arena, report);
+    page to = {.out = {.arena = arena}, .colour = colour};
+
+    put(&to, conclusions[report->conclusion].style, conclusions[report->conclusion].word);
+    put_lines(&to, BOLD, 2, report->summary);
+    put_lines(&to, NULL, 0,
+              kp_sprintf(arena, "Comparing %s with %s", kp_run_text(arena, &runs[KP_HEAD]),
+                         kp_run_text(arena, &runs[KP_BASE])));
+    put_lines(&to, NULL, 0,
+              kp_sprintf(arena, "%s%s%s", kp_setting_text(arena, report), label ? ": " : "",
+                         label ? label : ""));
+    if (report->rows.count)
+        put_table(&to, report, !label);
+    for (size_t i = 0; i < report->warnings.count; i++)
+        put_warning(&to, &report->warnings.items[i]);
+    return kp_buf_str(&to.out);
+}
+
+kp_str kp_render_text(kp_arena *arena, const kp_report *report)
+{
+    return render(arena, report, false);
+}
+
+kp_str kp_render_ansi(kp_arena *arena, const kp_report *report)
+{
+    return render(arena, report, true);
+}

@@ -1,0 +1,116 @@
+#include "core/report/wording.h"
+
+#include <math.h>
+
+const kp_cells kp_headings = {
+    {"Status", "Benchmark", "Base", "Head", "Change", "Interval", "Pairs", "Note"}};
+
+/* Three significant digits, with no exponent. */
+static const char *rounded(kp_arena *arena, double value)
+{
+    double size = fabs(value);
+    return kp_sprintf(arena, "%.*f", size < 9.995 ? 2 : size < 99.95 ? 1 : 0, value);
+}
+
+const char *kp_value_text(kp_arena *arena, double value, const char *unit)
+{
+    static const char *const time_units[] = {"ns", "µs", "ms", "s"};
+    if (isnan(value))
+        return "";
+    if (!kp_equal(unit, "ns"))
+        return kp_sprintf(arena, "%.6g %s", value, unit);
+    size_t scale = 0;
+    for (; scale + 1 < KP_COUNT(time_units) && fabs(value) >= 999.5; scale++)
+        value /= 1000;
+    return kp_sprintf(arena, "%s %s", rounded(arena, value), time_units[scale]);
+}
+
+static const char *percent(kp_arena *arena, double change)
+{
+    if (fabs(change) < 0.0005)
+        return "0.0%";
+    /* Nothing that still finishes has lost all of its speed. */
+    return kp_sprintf(arena, "%+.1f%%", fmax(100 * change, -99.9));
+}
+
+const char *kp_change_text(kp_arena *arena, double change)
+{
+    if (isnan(change))
+        return "";
+    double factor = change < 0 ? 1 / (1 + change) : 1 + change;
+    if (factor < 2 - 1e-9)
+        return percent(arena, change);
+    return kp_sprintf(arena, "%s (×%.*f %s)", percent(arena, change), factor < 9.95, factor,
+                      change < 0 ? "slower" : "faster");
+}
+
+const char *kp_run_text(kp_arena *arena, const kp_run *run)
+{
+    if (!run->commit.sha)
+        return "nothing";
+    const char *commit =
+        kp_sprintf(arena, "%.7s%s", run->commit.sha, run->dirty ? " with uncommitted changes" : "");
+    return run->branch ? kp_sprintf(arena, "%s (%s)", run->branch, commit) : commit;
+}
+
+const char *kp_setting_text(kp_arena *arena, const kp_report *report)
+{
+    const kp_measurement *measurement = report->measurement;
+    kp_buf text = {.arena = arena};
+    kp_buf_printf(&text, "Paired on %s in %.1f s", measurement->testbed,
+                  (double)measurement->measuring_ms / 1e3);
+    if (measurement->filter)
+        kp_buf_printf(&text, ", only %s", measurement->filter);
+    return kp_buf_text(&text);
+}
+
+const char *kp_label_text(kp_arena *arena, const kp_row *row)
+{
+    const kp_result *benchmark = row->benchmark;
+    return kp_sprintf(arena, "%s%s%s%s%s", benchmark->suite, *benchmark->suite ? " · " : "",
+                      benchmark->instrument, benchmark->device ? " · " : "",
+                      benchmark->device ? benchmark->device : "");
+}
+
+const char *kp_shared_label(kp_arena *arena, const kp_report *report)
+{
+    const char *label = report->rows.count ? kp_label_text(arena, report->rows.items) : NULL;
+    for (size_t i = 1; label && i < report->rows.count; i++)
+        if (!kp_equal(label, kp_label_text(arena, &report->rows.items[i])))
+            label = NULL;
+    return label;
+}
+
+static const char *note(kp_arena *arena, const kp_row *row)
+{
+    kp_buf text = {.arena = arena};
+    if (row->reason)
+        kp_buf_puts(&text, row->reason);
+    if (row->output_changed)
+        kp_buf_printf(&text, "%soutput changed", text.size ? "; " : "");
+    double before = kp_row_metric(row, KP_BASE, "max_error");
+    double after = kp_row_metric(row, KP_HEAD, "max_error");
+    if (after < before || after > before)
+        kp_buf_printf(&text, "%s%s accurate: max_error %.2g → %.2g", text.size ? "; " : "",
+                      after < before ? "more" : "less", before, after);
+    return kp_buf_text(&text);
+}
+
+kp_cells kp_row_cells(kp_arena *arena, const kp_row *row)
+{
+    kp_cells cells;
+    cells.text[KP_CELL_STATUS] = kp_row_status_names[row->status];
+    cells.text[KP_CELL_NAME] = row->benchmark->name;
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        cells.text[KP_CELL_BASE + side] =
+            row->sides[side] ? kp_value_text(arena, row->sides[side]->value, row->sides[side]->unit)
+                             : "";
+    cells.text[KP_CELL_CHANGE] = kp_change_text(arena, row->change);
+    cells.text[KP_CELL_INTERVAL] =
+        isnan(row->low)
+            ? ""
+            : kp_sprintf(arena, "%s to %s", percent(arena, row->low), percent(arena, row->high));
+    cells.text[KP_CELL_PAIRS] = row->pairs ? kp_sprintf(arena, "%zu", row->pairs) : "";
+    cells.text[KP_CELL_NOTE] = note(arena, row);
+    return cells;
+}

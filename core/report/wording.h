@@ -1,0 +1,38 @@
+/* A report's figures in words, shared by the forms that people read. Nothing here is escaped.
+ * What is unknown is "". */
+#pragma once
+
+#include "core/compare/report.h"
+
+/* "1.24 ms" for a time in ns, "310 MB/s" for any other unit. */
+const char *kp_value_text(kp_arena *arena, double value, const char *unit);
+/* "-4.2%", and from a factor of 2, "-99.9% (×976 slower)". */
+const char *kp_change_text(kp_arena *arena, double change);
+/* "main (7c78574)" */
+const char *kp_run_text(kp_arena *arena, const kp_run *run);
+/* "Paired on NVIDIA H100, in 41 s" */
+const char *kp_setting_text(kp_arena *arena, const kp_report *report);
+
+/* Rows of one suite, instrument and device share a label, such as "filters · gpu_time · gpu". */
+const char *kp_label_text(kp_arena *arena, const kp_row *row);
+/* The label of all rows, or NULL if they differ. */
+const char *kp_shared_label(kp_arena *arena, const kp_report *report);
+
+typedef enum {
+    KP_CELL_STATUS,
+    KP_CELL_NAME,
+    KP_CELL_BASE,
+    KP_CELL_HEAD,
+    KP_CELL_CHANGE,
+    KP_CELL_INTERVAL,
+    KP_CELL_PAIRS,
+    KP_CELL_NOTE, /* The reason, and what became of the output. May have several lines. */
+    KP_CELLS,
+} kp_cell;
+
+typedef struct {
+    const char *text[KP_CELLS];
+} kp_cells;
+
+extern const kp_cells kp_headings;
+kp_cells kp_row_cells(kp_arena *arena, const kp_row *row);

@@ -1,0 +1,50 @@
+/* The paired rule, which docs/verdicts.md explains. The runner asks it when to stop measuring and
+ * the report asks it for the verdict, so the two cannot disagree.
+ * Every figure is a logarithm of head over base, turned so that positive is worse. */
+#pragma once
+
+#include "core/base/arena.h"
+
+#include <stdbool.h>
+
+enum { KP_LOOKS = 7, KP_MIN_FLAGGING_PAIRS = 16, KP_MAX_PAIRS = 64 };
+
+/* The evidence of one pair of fresh processes. NaN where the values could not be compared. */
+typedef struct {
+    double best; /* Of the two sides' best samples. */
+    double mean; /* Of their means. */
+} kp_pair;
+
+typedef KP_LIST(kp_pair) kp_pairs;
+
+/* Quantiles for each look, which depend on how many benchmarks a report compares. */
+typedef struct {
+    double flagging[KP_LOOKS], clearing[KP_LOOKS], interval[KP_LOOKS];
+} kp_quantiles;
+
+typedef enum { KP_UNSETTLED, KP_WORSE, KP_BETTER, KP_SAME, KP_UNCLEAR } kp_finding;
+
+typedef struct {
+    kp_finding finding;
+    double estimate;  /* NaN with no usable pair. */
+    double low, high; /* The 99% interval; under 8 pairs their range; NaN under 2. */
+    size_t pairs;     /* How many the verdict rests on. */
+    bool cut_short;   /* Measuring ended before the rule had settled. */
+} kp_verdict;
+
+typedef struct {
+    const kp_quantiles *quantiles;
+    double threshold; /* A fraction: 0.02 is 2%. */
+    double tick;      /* One tick of the clock as a fraction of the time; 0 if unknown. */
+} kp_rule;
+
+kp_quantiles kp_quantiles_for(size_t benchmarks_compared);
+
+/* Compares two runs of samples. NaN unless all are above zero. */
+kp_pair kp_pair_of(const double *base, size_t base_count, const double *head, size_t head_count,
+                   bool higher_is_better);
+
+/* Whether more pairs could no longer change the verdict. */
+bool kp_paired_settled(const kp_rule *rule, const kp_pairs *pairs);
+/* The verdict if measuring ends here; never KP_UNSETTLED. */
+kp_verdict kp_paired_verdict(const kp_rule *rule, const kp_pairs *pairs);

@@ -1,0 +1,72 @@
+#include "core/stats/summary.h"
+
+#include "core/base/arena.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int ascending(const void *a, const void *b)
+{
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+void kp_sort(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, ascending);
+}
+
+double kp_minimum(const double *values, size_t count)
+{
+    double minimum = values[0];
+    for (size_t i = 1; i < count; i++)
+        minimum = fmin(minimum, values[i]);
+    return minimum;
+}
+
+double kp_mean(const double *values, size_t count)
+{
+    double mean = 0;
+    for (size_t i = 0; i < count; i++)
+        mean += values[i] / (double)count; /* Dividing first cannot overflow. */
+    return mean;
+}
+
+double kp_median(const double *values, size_t count)
+{
+    kp_arena scratch = {0};
+    double *sorted = memcpy(KP_NEW(&scratch, double, count), values, count * sizeof *values);
+    kp_sort(sorted, count);
+    double median = sorted[(count - 1) / 2] / 2 + sorted[count / 2] / 2;
+    kp_arena_free(&scratch);
+    return median;
+}
+
+/* P(T > t) for t = sqrt(df) tan(angle). With whole degrees of freedom it is a finite series in the
+ * angle's cosine. */
+static double upper_tail(double angle, int df)
+{
+    bool odd = df % 2;
+    double cosine = cos(angle), term = odd ? cosine : 1, sum = 0;
+    for (int power = odd; power <= df - 2; power += 2) {
+        sum += term;
+        term *= cosine * cosine * (power + 1) / (power + 2);
+    }
+    double within = odd ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
+    return (1 - within) / 2;
+}
+
+double kp_t_quantile(double tail, int degrees_of_freedom)
+{
+    double low = 0, high = M_PI_2;
+    for (int step = 0; step < 52; step++) {
+        double middle = (low + high) / 2;
+        if (upper_tail(middle, degrees_of_freedom) > tail)
+            low = middle;
+        else
+            high = middle;
+    }
+    return sqrt(degrees_of_freedom) * tan(high);
+}

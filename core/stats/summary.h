@@ -1,0 +1,13 @@
+/* Summaries of at least one number. */
+#pragma once
+
+#include <stddef.h>
+
+void kp_sort(double *values, size_t count);
+double kp_minimum(const double *values, size_t count);
+double kp_mean(const double *values, size_t count);
+/* Leaves the values in their order. */
+double kp_median(const double *values, size_t count);
+
+/* The t that Student's distribution exceeds with probability `tail`, for a tail under 0.5. */
+double kp_t_quantile(double tail, int degrees_of_freedom);
