@@ -1,0 +1,177 @@
+-- Columns that end in _ms are milliseconds; where they are moments, since 1970.
+
+CREATE TABLE project (
+    id             INTEGER PRIMARY KEY,
+    name           TEXT NOT NULL UNIQUE COLLATE NOCASE,
+    repository     TEXT,             -- A URL, or a path on the runner. Never taken from a webhook.
+    default_branch TEXT,             -- NULL: whichever the forge's events name.
+    public         INTEGER NOT NULL, -- Readable without a token.
+    webhook_secret TEXT NOT NULL,    -- In the clear, since checking a signature needs it.
+    forge_kind     TEXT NOT NULL,
+    forge_api_url  TEXT,
+    forge_repo     TEXT,
+    forge_token    TEXT,
+    created_ms     INTEGER NOT NULL
+) STRICT;
+
+-- AUTOINCREMENT here and on job: people and runners hold these ids, so none is used twice.
+CREATE TABLE token (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    hash       TEXT NOT NULL UNIQUE,           -- SHA-256. Tokens are random, so it needs no salt.
+    name       TEXT NOT NULL,
+    role       TEXT NOT NULL CHECK (role IN ('admin', 'runner', 'upload', 'read')),
+    project_id INTEGER REFERENCES project (id), -- NULL: every project.
+    temporary  INTEGER NOT NULL,               -- Ends when the server next starts.
+    created_ms INTEGER NOT NULL
+) STRICT;
+
+-- Webhooks that were acted on, so that a redelivery is not.
+CREATE TABLE delivery (
+    project_id  INTEGER NOT NULL REFERENCES project (id),
+    id          TEXT NOT NULL,
+    received_ms INTEGER NOT NULL,
+    PRIMARY KEY (project_id, id)
+) STRICT, WITHOUT ROWID;
+
+-- Where each branch and tag was last seen.
+CREATE TABLE ref (
+    project_id INTEGER NOT NULL REFERENCES project (id),
+    name       TEXT NOT NULL,
+    sha        TEXT NOT NULL,
+    PRIMARY KEY (project_id, name)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE git_commit (
+    project_id INTEGER NOT NULL REFERENCES project (id),
+    sha        TEXT NOT NULL,
+    parents    TEXT NOT NULL, -- Full ids with a space between, the first parent first.
+    subject    TEXT NOT NULL,
+    author     TEXT NOT NULL,
+    time_ms    INTEGER NOT NULL,
+    PRIMARY KEY (project_id, sha)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE job (
+    id             INTEGER PRIMARY KEY AUTOINCREMENT,
+    project_id     INTEGER NOT NULL REFERENCES project (id),
+    state          TEXT NOT NULL
+                   CHECK (state IN ('held', 'queued', 'running', 'done', 'failed', 'cancelled')),
+    reason         TEXT,             -- Why it is held, queued again, failed or cancelled.
+    origin         TEXT NOT NULL,    -- 'pull_request', 'push' or 'api'.
+    priority       INTEGER NOT NULL, -- Lower goes first.
+    pull           INTEGER,
+    title          TEXT,
+
+    -- What was asked for. These are names; the commits that they stood for are in run.
+    base           TEXT,
+    head           TEXT NOT NULL,
+    base_branch    TEXT,
+    head_branch    TEXT,
+    fetch_ref      TEXT,
+    merge_base     INTEGER NOT NULL,
+    filter         TEXT,
+
+    -- The lease. Only the token that claimed the present attempt may write to the job.
+    attempt        INTEGER NOT NULL DEFAULT 0,
+    leases_lost    INTEGER NOT NULL DEFAULT 0,
+    lease_until_ms INTEGER,
+    token_id       INTEGER,
+    runner         TEXT,
+    phase          TEXT,
+    fraction       REAL,
+
+    -- The report's, as it stood when the job ended; for lists.
+    conclusion     TEXT,
+    summary        TEXT,
+
+    created_ms     INTEGER NOT NULL,
+    started_ms     INTEGER,
+    finished_ms    INTEGER
+) STRICT;
+CREATE INDEX job_by_state ON job (state, priority, id);
+CREATE INDEX job_by_project ON job (project_id, id);
+CREATE INDEX job_by_head ON job (project_id, head);
+
+-- A job's log over all its attempts, in pieces that follow each other with no gap.
+CREATE TABLE job_log (
+    job_id     INTEGER NOT NULL REFERENCES job (id),
+    end_offset INTEGER NOT NULL,
+    bytes      BLOB NOT NULL,
+    PRIMARY KEY (job_id, end_offset)
+) STRICT;
+
+CREATE TABLE pull (
+    project_id INTEGER NOT NULL REFERENCES project (id),
+    number     INTEGER NOT NULL,
+    job_id     INTEGER NOT NULL REFERENCES job (id), -- The job of its newest head.
+    old_head   TEXT,                                 -- The head that this one replaced.
+    updated_ms INTEGER NOT NULL,                     -- By the forge's clock; orders its events.
+    PRIMARY KEY (project_id, number)
+) STRICT, WITHOUT ROWID;
+
+-- One commit measured on one testbed.
+CREATE TABLE run (
+    id          INTEGER PRIMARY KEY,
+    project_id  INTEGER NOT NULL,
+    sha         TEXT NOT NULL,
+    branch      TEXT,
+    testbed     TEXT NOT NULL,
+    environment TEXT NOT NULL, -- A JSON object of strings.
+    error       TEXT,          -- Why there are no results, such as a failed build.
+    created_ms  INTEGER NOT NULL,
+    FOREIGN KEY (project_id, sha) REFERENCES git_commit (project_id, sha)
+) STRICT;
+CREATE INDEX run_by_commit ON run (project_id, sha);
+
+-- What a paired job adds to its two runs.
+CREATE TABLE measurement (
+    job_id       INTEGER PRIMARY KEY REFERENCES job (id),
+    base_run_id  INTEGER REFERENCES run (id), -- NULL if the head has no base.
+    head_run_id  INTEGER NOT NULL UNIQUE REFERENCES run (id),
+    config       TEXT NOT NULL,               -- The kernelpace.yml that sets the policy.
+    measuring_ms INTEGER NOT NULL
+) STRICT;
+
+-- Only what the runner saw. The other warnings follow from the results.
+CREATE TABLE warning (
+    id      INTEGER PRIMARY KEY,
+    job_id  INTEGER NOT NULL REFERENCES measurement (job_id),
+    code    TEXT NOT NULL,
+    message TEXT NOT NULL,
+    wanted  TEXT,
+    used    TEXT
+) STRICT;
+CREATE INDEX warning_by_job ON warning (job_id);
+
+CREATE TABLE benchmark (
+    id         INTEGER PRIMARY KEY,
+    project_id INTEGER NOT NULL REFERENCES project (id),
+    suite      TEXT NOT NULL,
+    name       TEXT NOT NULL,
+    instrument TEXT NOT NULL,
+    group_name TEXT,          -- This and params are the latest seen.
+    params     TEXT NOT NULL, -- A JSON object of strings.
+    UNIQUE (project_id, name, suite, instrument)
+) STRICT;
+
+CREATE TABLE result (
+    id               INTEGER PRIMARY KEY, -- Keeps the tool's order.
+    run_id           INTEGER NOT NULL REFERENCES run (id),
+    benchmark_id     INTEGER NOT NULL REFERENCES benchmark (id),
+    device           TEXT,
+    status           TEXT NOT NULL CHECK (status IN ('ok', 'skipped', 'failed')),
+    reason           TEXT,
+    unit             TEXT NOT NULL,
+    higher_is_better INTEGER NOT NULL,
+    value            REAL,
+    statistic        TEXT NOT NULL,
+    batch            INTEGER NOT NULL,
+    resolution       REAL NOT NULL,
+    metrics          TEXT NOT NULL, -- A JSON object of numbers.
+    output_hash      TEXT,
+    -- In a paired job's head: two little-endian float64 a pair, ln(head / base) of the best samples
+    -- and of the means. With these, another threshold can be applied without measuring again.
+    pairs            BLOB NOT NULL,
+    samples          BLOB NOT NULL, -- Little-endian float32. Last, as reports do not read it.
+    UNIQUE (run_id, benchmark_id)
+) STRICT;

@@ -1,0 +1,9 @@
+pkg_check_modules(server_libs REQUIRED IMPORTED_TARGET libmicrohttpd sqlite3>=3.38)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(kp_server STATIC ${sources})
+target_link_libraries(kp_server PUBLIC kp_core PRIVATE PkgConfig::server_libs kp_web)
+
+file(GLOB migrations CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/schema/migrations/*.sql")
+list(TRANSFORM migrations PREPEND "migration=")
+kernelpace_embed(kp_server store_migrations ${migrations})

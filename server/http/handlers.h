@@ -1,0 +1,26 @@
+/* Every handler, by file. routes.c says which address each one serves, and to whom. */
+#pragma once
+
+#include "server/http/exchange.h"
+
+/* projects.c */
+http_handler handle_project_create, handle_project_change, handle_project_get, handle_project_list,
+    handle_benchmark_list, handle_webhook;
+
+/* tokens.c */
+http_handler handle_token_create, handle_token_list, handle_token_revoke;
+
+/* jobs.c */
+http_handler handle_job_create, handle_job_get, handle_job_list, handle_job_log, handle_job_approve,
+    handle_job_cancel;
+kp_status http_reply_job(http_exchange *x, unsigned code, const job *record);
+
+/* reports.c */
+http_handler handle_job_report, handle_job_results, handle_pull_report, handle_compare;
+
+/* leases.c */
+http_handler handle_claim, handle_heartbeat, handle_log_append, handle_finish, handle_fail,
+    handle_release;
+
+/* pages.c */
+http_handler handle_page, handle_asset, handle_health;

@@ -1,0 +1,101 @@
+#include "server/service/jobs.h"
+#include "server/http/handlers.h"
+
+static int64_t write_job(kp_writer *writer, const http_exchange *x, const void *item)
+{
+    (void)x;
+    const job *record = item;
+    kp_write_object(writer, NULL);
+    kp_write_int(writer, "id", record->id);
+    kp_write_string(writer, "project", record->project);
+    kp_write_string(writer, "state", job_state_names[record->state]);
+    kp_write_string(writer, "reason", record->reason);
+    kp_write_string(writer, "origin", job_origin_names[record->origin]);
+    if (record->pull)
+        kp_write_int(writer, "pull", record->pull);
+    else
+        kp_write_null(writer, "pull");
+    kp_write_string(writer, "title", record->title);
+    kp_write_string(writer, "base", record->spec.base);
+    kp_write_string(writer, "head", record->spec.head);
+    kp_write_string(writer, "base_branch", record->spec.base_branch);
+    kp_write_string(writer, "head_branch", record->spec.head_branch);
+    kp_write_string(writer, "filter", record->spec.filter);
+    kp_write_int(writer, "attempt", record->attempt);
+    kp_write_string(writer, "runner", record->runner);
+    if (record->state == JOB_RUNNING)
+        kp_progress_write(writer, "progress", &record->progress);
+    kp_write_optional(writer, "conclusion", record->conclusion);
+    kp_write_optional(writer, "summary", record->summary);
+    http_write_time(writer, "created", record->created_ms);
+    http_write_time(writer, "started", record->started_ms);
+    http_write_time(writer, "finished", record->finished_ms);
+    kp_write_object_end(writer);
+    return record->id;
+}
+
+kp_status http_reply_job(http_exchange *x, unsigned code, const job *record)
+{
+    kp_writer writer = kp_writer_new(x->call.arena);
+    write_job(&writer, x, record);
+    return http_reply_json(x, code, &writer);
+}
+
+kp_status handle_job_create(http_exchange *x, kp_error *err)
+{
+    static const char *const known[] = {"base", "head", "filter", "merge_base", NULL};
+    kp_fields fields;
+    KP_TRY(http_body_fields(&fields, x, known, err));
+    kp_job_spec spec = {0};
+    spec.head = kp_field_required(&fields, "head");
+    spec.base = kp_json_at(fields.object, "base") ? kp_field_required(&fields, "base") : NULL;
+    spec.merge_base = kp_field_bool(&fields, "merge_base", false);
+    const char *filter = kp_field_string(&fields, "filter", "");
+    spec.filter = *filter ? filter : NULL;
+    KP_TRY(fields.status);
+
+    job queued;
+    KP_TRY(job_queue(&queued, &x->call, x->grant.project.id, spec, err));
+    return http_reply_job(x, 202, &queued);
+}
+
+kp_status handle_job_get(http_exchange *x, kp_error *err)
+{
+    (void)err;
+    return http_reply_job(x, 200, &x->grant.job);
+}
+
+kp_status handle_job_list(http_exchange *x, kp_error *err)
+{
+    job_filter filter = {.project_id = x->grant.project.id, .state = http_query(x, "state")};
+    int state;
+    if (filter.state)
+        KP_TRY(kp_word_choose(&state, "state", filter.state, job_state_names, err));
+    KP_TRY(http_query_count(&filter.pull, x, "pull", err));
+    store_page page;
+    job_list found;
+    KP_TRY(http_page(&page, x, err));
+    KP_TRY(job_page(&found, &x->call, filter, page, err));
+    return http_reply_list(x, page, HTTP_LIST("jobs", found, write_job));
+}
+
+kp_status handle_job_log(http_exchange *x, kp_error *err)
+{
+    int64_t offset;
+    kp_str log;
+    KP_TRY(http_query_count(&offset, x, "offset", err));
+    KP_TRY(job_log(&log, &x->call, x->grant.job.id, offset, err));
+    return http_reply(x, 200, "text/plain; charset=utf-8", log);
+}
+
+kp_status handle_job_approve(http_exchange *x, kp_error *err)
+{
+    KP_TRY(job_approve(&x->grant.job, &x->call, err));
+    return http_reply_job(x, 200, &x->grant.job);
+}
+
+kp_status handle_job_cancel(http_exchange *x, kp_error *err)
+{
+    KP_TRY(job_cancel(&x->grant.job, &x->call, err));
+    return http_reply_job(x, 200, &x->grant.job);
+}

@@ -1,0 +1,93 @@
+#include "server/service/leases.h"
+#include "core/base/log.h"
+#include "core/formats/measurement_json.h"
+#include "server/http/handlers.h"
+
+#include <inttypes.h>
+
+enum { LONGEST_WAIT_S = 30 };
+
+/* Runners may be newer than the server, so their bodies may have fields that we do not know. */
+
+static kp_status read_proof(lease_proof *out, const http_exchange *x, kp_error *err)
+{
+    *out = (lease_proof){.job_id = x->grant.job.id, .token_id = x->grant.token.id};
+    KP_TRY(http_query_count(&out->attempt, x, "attempt", err));
+    return out->attempt ? KP_OK : kp_fail(err, KP_INVALID, "give attempt=, from the claim");
+}
+
+kp_status handle_claim(http_exchange *x, kp_error *err)
+{
+    kp_fields fields;
+    KP_TRY(http_body_fields(&fields, x, NULL, err));
+    const char *runner = kp_field_required(&fields, "runner");
+    int64_t wait_s = kp_field_int(&fields, "wait_s", 0);
+    KP_TRY(fields.status);
+
+    kp_lease lease;
+    wait_s = wait_s < 0 ? 0 : wait_s > LONGEST_WAIT_S ? LONGEST_WAIT_S : wait_s;
+    kp_status status = lease_claim(&lease, &x->call, &x->grant.token, runner, wait_s, err);
+    if (status == KP_NOT_FOUND)
+        return http_reply_empty(x);
+    KP_TRY(status);
+    kp_log_info("%s: %s took job %" PRId64, lease.project, runner, lease.job_id);
+    kp_writer writer = kp_writer_new(x->call.arena);
+    kp_lease_write(&writer, &lease);
+    return http_reply_json(x, 200, &writer);
+}
+
+kp_status handle_heartbeat(http_exchange *x, kp_error *err)
+{
+    lease_proof proof;
+    kp_fields fields;
+    kp_progress progress;
+    KP_TRY(read_proof(&proof, x, err));
+    KP_TRY(http_body_fields(&fields, x, NULL, err));
+    KP_TRY(kp_progress_read(&progress, fields.object, err));
+    KP_TRY(lease_renew(&x->call, proof, &progress, err));
+    return http_reply_empty(x);
+}
+
+kp_status handle_log_append(http_exchange *x, kp_error *err)
+{
+    lease_proof proof;
+    int64_t offset;
+    KP_TRY(read_proof(&proof, x, err));
+    KP_TRY(http_query_count(&offset, x, "offset", err));
+    KP_TRY(lease_append_log(&x->call, proof, offset, x->body, err));
+    return http_reply_empty(x);
+}
+
+kp_status handle_finish(http_exchange *x, kp_error *err)
+{
+    lease_proof proof;
+    kp_fields fields;
+    kp_measurement measurement;
+    KP_TRY(read_proof(&proof, x, err));
+    KP_TRY(http_body_fields(&fields, x, NULL, err));
+    KP_TRY(kp_measurement_read(&measurement, x->call.arena, fields.object, err));
+    KP_TRY(lease_finish(&x->call, proof, &measurement, err));
+    kp_log_info("%s: job %" PRId64 " is done", x->grant.project.name, proof.job_id);
+    return http_reply_empty(x);
+}
+
+kp_status handle_fail(http_exchange *x, kp_error *err)
+{
+    lease_proof proof;
+    kp_fields fields;
+    KP_TRY(read_proof(&proof, x, err));
+    KP_TRY(http_body_fields(&fields, x, NULL, err));
+    const char *reason = kp_field_required(&fields, "reason");
+    KP_TRY(fields.status);
+    KP_TRY(lease_fail(&x->call, proof, reason, err));
+    kp_log_info("%s: job %" PRId64 " failed: %s", x->grant.project.name, proof.job_id, reason);
+    return http_reply_empty(x);
+}
+
+kp_status handle_release(http_exchange *x, kp_error *err)
+{
+    lease_proof proof;
+    KP_TRY(read_proof(&proof, x, err));
+    KP_TRY(lease_release(&x->call, proof, err));
+    return http_reply_empty(x);
+}

@@ -1,0 +1,39 @@
+#include "core/base/file.h"
+#include "server/http/handlers.h"
+
+#include <string.h>
+
+/* The bundled dashboard. */
+extern const kp_embedded_file web_assets[];
+
+static kp_status reply_file(http_exchange *x, const char *name, kp_error *err)
+{
+    static const struct {
+        const char *ending, *type;
+    } types[] = {{".html", "text/html; charset=utf-8"},
+                 {".js", "text/javascript; charset=utf-8"},
+                 {".css", "text/css; charset=utf-8"},
+                 {".svg", "image/svg+xml"}};
+    kp_str contents = kp_embedded_find(web_assets, name);
+    for (size_t i = 0; contents.data && i < KP_COUNT(types); i++)
+        if (kp_ends_with(name, types[i].ending))
+            return http_reply(x, 200, types[i].type, contents);
+    return kp_fail(err, KP_NOT_FOUND, "there is nothing at %s", x->path);
+}
+
+kp_status handle_page(http_exchange *x, kp_error *err)
+{
+    return reply_file(x, "index.html", err);
+}
+
+kp_status handle_asset(http_exchange *x, kp_error *err)
+{
+    return reply_file(x, strrchr(x->path, '/') + 1, err);
+}
+
+/* Getting here has already opened a transaction. */
+kp_status handle_health(http_exchange *x, kp_error *err)
+{
+    (void)err;
+    return http_reply(x, 200, "text/plain; charset=utf-8", kp_str_of("ok\n"));
+}

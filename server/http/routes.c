@@ -1,0 +1,154 @@
+#include "server/http/routes.h"
+
+#include "server/http/handlers.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define API "/api/v1"
+#define PROJECT "/projects/{project}"
+#define JOB "/jobs/{job}"
+
+enum {
+    NONE = 1024, /* Some clients send "{}" where nothing is wanted. */
+    SMALL = 64 << 10,
+    LOG_PIECE = 1 << 20,
+    WEBHOOK = 25 << 20, /* GitHub's own limit. */
+    RESULTS = 256 << 20,
+};
+
+static const http_route routes[] = {
+    {"GET", API "/projects", ACCESS_ANYONE, handle_project_list, NONE},
+    {"POST", API "/projects", ACCESS_SERVER_ADMIN, handle_project_create, SMALL},
+    {"GET", API PROJECT, ACCESS_READ, handle_project_get, NONE},
+    {"PATCH", API PROJECT, ACCESS_ADMIN, handle_project_change, SMALL},
+    {"POST", API PROJECT "/webhook", ACCESS_ANYONE, handle_webhook, WEBHOOK},
+    {"GET", API PROJECT "/benchmarks", ACCESS_READ, handle_benchmark_list, NONE},
+    {"GET", API PROJECT "/compare", ACCESS_READ, handle_compare, NONE},
+    {"GET", API PROJECT "/pulls/{number}", ACCESS_READ, handle_pull_report, NONE},
+    {"GET", API PROJECT "/jobs", ACCESS_READ, handle_job_list, NONE},
+    {"POST", API PROJECT "/jobs", ACCESS_ADMIN, handle_job_create, SMALL},
+
+    /* Each of these can also follow PROJECT. */
+    {"GET", API JOB, ACCESS_READ, handle_job_get, NONE},
+    {"GET", API JOB "/report", ACCESS_READ, handle_job_report, NONE},
+    {"GET", API JOB "/results", ACCESS_READ, handle_job_results, NONE},
+    {"GET", API JOB "/log", ACCESS_READ, handle_job_log, NONE},
+    {"POST", API JOB "/approve", ACCESS_ADMIN, handle_job_approve, NONE},
+    {"POST", API JOB "/cancel", ACCESS_ADMIN, handle_job_cancel, NONE},
+    {"POST", API JOB "/heartbeat", ACCESS_RUN, handle_heartbeat, SMALL},
+    {"POST", API JOB "/log", ACCESS_RUN, handle_log_append, LOG_PIECE},
+    {"POST", API JOB "/finish", ACCESS_RUN, handle_finish, RESULTS},
+    {"POST", API JOB "/fail", ACCESS_RUN, handle_fail, SMALL},
+    {"POST", API JOB "/release", ACCESS_RUN, handle_release, NONE},
+
+    {"POST", API "/jobs/claim", ACCESS_RUN, handle_claim, SMALL},
+
+    {"GET", API "/tokens", ACCESS_SERVER_ADMIN, handle_token_list, NONE},
+    {"POST", API "/tokens", ACCESS_SERVER_ADMIN, handle_token_create, SMALL},
+    {"DELETE", API "/tokens/{number}", ACCESS_SERVER_ADMIN, handle_token_revoke, NONE},
+
+    {"GET", "/healthz", ACCESS_ANYONE, handle_health, NONE},
+    {"GET", "/assets/{file}", ACCESS_ANYONE, handle_asset, NONE},
+};
+
+/* The dashboard is one page that holds no data. It has the address of any API route that can be
+ * read, without the prefix. */
+static const http_route page_route = {"GET", "/", ACCESS_ANYONE, handle_page, NONE};
+
+typedef struct {
+    const char *project;
+    int64_t job_id, number;
+} captures;
+
+static bool capture(captures *found, kp_arena *arena, const char *placeholder, kp_str segment)
+{
+    const char *text = kp_str_copy(arena, segment);
+    if (kp_after(placeholder, "{project}"))
+        found->project = text;
+    if (kp_after(placeholder, "{project}") || kp_after(placeholder, "{file}"))
+        return segment.size > 0;
+    int64_t *number = kp_after(placeholder, "{job}") ? &found->job_id : &found->number;
+    return kp_parse_int(number, text) && *number > 0;
+}
+
+static bool matches(captures *found, kp_arena *arena, const char *pattern, const char *path)
+{
+    *found = (captures){0};
+    while (*pattern) {
+        if (*pattern != '{') {
+            if (*pattern++ != *path++)
+                return false;
+            continue;
+        }
+        kp_str segment = {path, strcspn(path, "/")};
+        if (!capture(found, arena, pattern, segment))
+            return false;
+        pattern += strcspn(pattern, "/");
+        path += segment.size;
+    }
+    return !*path;
+}
+
+static bool serves(captures *found, kp_arena *arena, const http_route *route, const char *path)
+{
+    const char *of_job = kp_after(route->pattern, API JOB);
+    return matches(found, arena, route->pattern, path) ||
+           (of_job && matches(found, arena, kp_sprintf(arena, API PROJECT JOB "%s", of_job), path));
+}
+
+/* `allowed` gathers the methods that the path does have. */
+static const http_route *find(captures *found, kp_buf *allowed, const char *method,
+                              const char *path)
+{
+    for (size_t i = 0; i < KP_COUNT(routes); i++) {
+        if (!serves(found, allowed->arena, &routes[i], path))
+            continue;
+        if (strcmp(routes[i].method, method) == 0)
+            return &routes[i];
+        kp_buf_printf(allowed, "%s%s", allowed->size ? ", " : "", routes[i].method);
+    }
+    return NULL;
+}
+
+static bool is_page(kp_arena *arena, const char *path)
+{
+    captures ignored;
+    kp_buf allowed = {.arena = arena};
+    return strcmp(path, "/") == 0 ||
+           find(&ignored, &allowed, "GET", kp_sprintf(arena, API "%s", path));
+}
+
+/* NULL for any other scheme, such as the Basic of a proxy in front of us. */
+static const char *bearer_token(const http_exchange *x)
+{
+    static const char scheme[] = "Bearer ";
+    const char *header = kp_properties_get(&x->headers, "authorization");
+    if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
+        return NULL;
+    header += strlen(scheme);
+    return header + strspn(header, " ");
+}
+
+kp_status http_admit(const http_route **out, http_exchange *x, kp_error *err)
+{
+    kp_arena *arena = x->call.arena;
+    const char *method = kp_equal(x->method, "HEAD") ? "GET" : x->method;
+    captures found;
+    kp_buf allowed = {.arena = arena};
+    *out = find(&found, &allowed, method, x->path);
+    if (*out) {
+        x->number = found.number;
+        access_request request = {(*out)->access, bearer_token(x), found.project, found.job_id};
+        return access_check(&x->grant, &x->call, request, err);
+    }
+    if (allowed.size) {
+        kp_properties_set(&x->reply.headers, arena, "Allow", allowed.data);
+        return kp_fail(err, KP_INVALID, "%s takes %s, not %s", x->path, allowed.data, x->method);
+    }
+    if (!kp_equal(method, "GET") || !is_page(arena, x->path))
+        return kp_fail(err, KP_NOT_FOUND, "there is nothing at %s%s", x->path,
+                       kp_after(x->path, API) ? "" : "; the API is under " API);
+    *out = &page_route;
+    return KP_OK;
+}

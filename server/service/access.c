@@ -1,0 +1,129 @@
+#include "server/service/access.h"
+
+#include "core/base/crypto.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+static const char *hash_of(const service_call *call, const char *secret)
+{
+    return kp_sha256(call->arena, kp_str_of(secret));
+}
+
+bool access_may_read_private(const token *holder)
+{
+    return holder->id && holder->role != ROLE_RUNNER;
+}
+
+static bool role_allows(const token *holder, access_level level)
+{
+    if (level == ACCESS_READ)
+        return access_may_read_private(holder);
+    if (level == ACCESS_RUN && holder->role == ROLE_RUNNER)
+        return true;
+    return holder->role == ROLE_ADMIN && (level != ACCESS_SERVER_ADMIN || !holder->project_id);
+}
+
+static kp_status hidden(access_request request, kp_error *err)
+{
+    if (request.job_id)
+        return kp_fail(err, KP_NOT_FOUND, "there is no job %" PRId64 " here", request.job_id);
+    return kp_fail(err, KP_NOT_FOUND, "there is no project \"%s\"", request.project);
+}
+
+static kp_status find_subject(access_grant *grant, store_txn *txn, access_request request,
+                              kp_error *err)
+{
+    const char *name = request.project;
+    if (request.job_id) {
+        KP_TRY(store_job_get(&grant->job, txn, request.job_id, err));
+        if (name && strcasecmp(name, grant->job.project) != 0)
+            return KP_NOT_FOUND;
+        name = grant->job.project;
+    }
+    return name ? store_project_named(&grant->project, txn, name, err) : KP_OK;
+}
+
+static kp_status check(access_grant *grant, store_txn *txn, const service_call *call,
+                       access_request request, kp_error *err)
+{
+    const token *holder = &grant->token;
+    if (request.secret) {
+        kp_status status =
+            store_token_with_hash(&grant->token, txn, hash_of(call, request.secret), err);
+        if (status != KP_OK)
+            return status == KP_NOT_FOUND ? KP_UNAUTHORIZED : status;
+    }
+    kp_status found = find_subject(grant, txn, request, err);
+    if (found != KP_OK && found != KP_NOT_FOUND)
+        return found;
+    if (request.level == ACCESS_ANYONE)
+        return found;
+    if (request.level == ACCESS_READ && found == KP_OK && grant->project.is_public)
+        return KP_OK;
+
+    if (!holder->id)
+        return kp_fail(err, KP_UNAUTHORIZED,
+                       "this needs a token, sent as \"Authorization: Bearer TOKEN\"");
+    if (!role_allows(holder, request.level))
+        return kp_fail(err, KP_FORBIDDEN, "a token with the role %s%s may not do this",
+                       token_role_names[holder->role],
+                       holder->project_id ? " for one project" : "");
+    bool elsewhere =
+        holder->project_id && grant->project.id && holder->project_id != grant->project.id;
+    return found != KP_OK || elsewhere ? hidden(request, err) : KP_OK;
+}
+
+kp_status access_check(access_grant *out, const service_call *call, access_request request,
+                       kp_error *err)
+{
+    *out = (access_grant){0};
+    store_txn *txn;
+    KP_TRY(service_read(&txn, call, err));
+    return store_end(txn, check(out, txn, call, request, err), err);
+}
+
+static kp_status add_token(token *record, store_txn *txn, const char *hash, kp_error *err)
+{
+    project scope = {0};
+    if (record->project)
+        KP_TRY(store_project_named(&scope, txn, record->project, err));
+    record->project_id = scope.id;
+    record->project = scope.name;
+    return store_token_add(record, txn, hash, err);
+}
+
+kp_status token_issue(const char **out_secret, token *record, const service_call *call,
+                      kp_error *err)
+{
+    *out_secret = kp_sprintf(call->arena, "kp_%s", kp_random_secret(call->arena));
+    record->created_ms = call->now_ms;
+    store_txn *txn;
+    KP_TRY(service_write(&txn, call, err));
+    return store_end(txn, add_token(record, txn, hash_of(call, *out_secret), err), err);
+}
+
+kp_status token_page(token_list *out, const service_call *call, store_page page, kp_error *err)
+{
+    store_txn *txn;
+    KP_TRY(service_read(&txn, call, err));
+    return store_end(txn, store_token_list(out, txn, page, err), err);
+}
+
+kp_status token_revoke(const service_call *call, int64_t id, kp_error *err)
+{
+    store_txn *txn;
+    KP_TRY(service_write(&txn, call, err));
+    return store_end(txn, store_token_delete(txn, id, err), err);
+}
+
+kp_status token_start_up(bool *out_any, const service_call *call, kp_error *err)
+{
+    store_txn *txn;
+    KP_TRY(service_write(&txn, call, err));
+    KP_TRY(store_end(txn, store_token_delete_temporary(txn, err), err));
+    token_list first;
+    KP_TRY(token_page(&first, call, (store_page){.limit = 1}, err));
+    *out_any = first.count > 0;
+    return KP_OK;
+}

@@ -1,0 +1,43 @@
+/* Who is asking, about what, and whether they may. */
+#pragma once
+
+#include "server/service/service.h"
+#include "server/store/jobs.h"
+#include "server/store/projects.h"
+#include "server/store/tokens.h"
+
+typedef enum {
+    ACCESS_ANYONE,       /* The route shows or checks what it must itself. */
+    ACCESS_READ,         /* Anyone on a public project; else admin, upload or read. */
+    ACCESS_RUN,          /* runner or admin */
+    ACCESS_ADMIN,        /* admin */
+    ACCESS_SERVER_ADMIN, /* admin, and not of one project only */
+} access_level;
+
+typedef struct {
+    access_level level;
+    const char *secret;  /* The bearer token; may be NULL. */
+    const char *project; /* The project that the address names; may be NULL. */
+    int64_t job_id;      /* The job that it names, or 0. */
+} access_request;
+
+/* Each has the id 0 if there is none. A job brings its project. */
+typedef struct {
+    token token;
+    project project;
+    job job;
+} access_grant;
+
+/* To someone who may not see a project, it looks the same as one that does not exist. */
+KP_CHECKED kp_status access_check(access_grant *out, const service_call *call,
+                                  access_request request, kp_error *err);
+bool access_may_read_private(const token *holder);
+
+/* Takes the name, role, project and temporary. The secret cannot be had again. */
+KP_CHECKED kp_status token_issue(const char **out_secret, token *record, const service_call *call,
+                                 kp_error *err);
+KP_CHECKED kp_status token_page(token_list *out, const service_call *call, store_page page,
+                                kp_error *err);
+KP_CHECKED kp_status token_revoke(const service_call *call, int64_t id, kp_error *err);
+/* Revokes the temporary tokens, and says whether any token is left. */
+KP_CHECKED kp_status token_start_up(bool *out_any, const service_call *call, kp_error *err);

@@ -1,0 +1,91 @@
+#include "server/service/jobs.h"
+
+#include "server/store/repository.h"
+
+#include <inttypes.h>
+
+static kp_status add(job *record, store_txn *txn, kp_error *err)
+{
+    KP_TRY(store_job_add(record, txn, err));
+    return store_job_get(record, txn, record->id, err);
+}
+
+kp_status job_queue(job *out, const service_call *call, int64_t project_id, kp_job_spec spec,
+                    kp_error *err)
+{
+    *out = (job){.project_id = project_id,
+                 .state = JOB_QUEUED,
+                 .origin = ORIGIN_API,
+                 .spec = spec,
+                 .created_ms = call->now_ms};
+    store_txn *txn;
+    KP_TRY(service_write(&txn, call, err));
+    KP_TRY(store_end(txn, add(out, txn, err), err));
+    queue_announce(&call->service->queue);
+    return KP_OK;
+}
+
+typedef struct {
+    job_state latest_from, to;
+    const char *verb, *reason;
+} transition;
+
+static kp_status move(job *record, store_txn *txn, int64_t now_ms, transition step, kp_error *err)
+{
+    KP_TRY(store_job_get(record, txn, record->id, err));
+    if (record->state > step.latest_from)
+        return kp_fail(err, KP_CONFLICT, "cannot %s job %" PRId64 ", whose state is %s", step.verb,
+                       record->id, job_state_names[record->state]);
+    record->state = step.to;
+    record->reason = step.reason;
+    KP_TRY(store_job_move(txn, record, now_ms, err));
+    return store_job_get(record, txn, record->id, err);
+}
+
+static kp_status take_step(job *record, const service_call *call, transition step, kp_error *err)
+{
+    store_txn *txn;
+    KP_TRY(service_write(&txn, call, err));
+    KP_TRY(store_end(txn, move(record, txn, call->now_ms, step, err), err));
+    queue_announce(&call->service->queue);
+    return KP_OK;
+}
+
+kp_status job_approve(job *held, const service_call *call, kp_error *err)
+{
+    return take_step(held, call, (transition){JOB_HELD, JOB_QUEUED, "approve", NULL}, err);
+}
+
+kp_status job_cancel(job *unfinished, const service_call *call, kp_error *err)
+{
+    transition step = {JOB_RUNNING, JOB_CANCELLED, "cancel", "an administrator cancelled it"};
+    return take_step(unfinished, call, step, err);
+}
+
+kp_status job_page(job_list *out, const service_call *call, job_filter filter, store_page page,
+                   kp_error *err)
+{
+    store_txn *txn;
+    KP_TRY(service_read(&txn, call, err));
+    return store_end(txn, store_job_list(out, txn, filter, page, err), err);
+}
+
+kp_status job_of_pull(job *out, const service_call *call, int64_t project_id, int64_t number,
+                      kp_error *err)
+{
+    store_txn *txn;
+    KP_TRY(service_read(&txn, call, err));
+    pull_request pull;
+    kp_status status = store_pull_get(&pull, txn, project_id, number, err);
+    if (status == KP_OK)
+        status = store_job_get(out, txn, pull.job_id, err);
+    return store_end(txn, status, err);
+}
+
+kp_status job_log(kp_str *out, const service_call *call, int64_t job_id, int64_t offset,
+                  kp_error *err)
+{
+    store_txn *txn;
+    KP_TRY(service_read(&txn, call, err));
+    return store_end(txn, store_log_read(out, txn, job_id, offset, err), err);
+}

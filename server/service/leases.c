@@ -1,0 +1,175 @@
+#include "server/service/leases.h"
+
+#include "core/compare/report.h"
+#include "server/store/jobs.h"
+#include "server/store/measurements.h"
+#include "server/store/projects.h"
+#include "server/store/repository.h"
+
+#include <inttypes.h>
+
+enum { LOG_LIMIT_BYTES = 32 << 20 };
+
+static int64_t lease_end_ms(const service_call *call)
+{
+    return call->now_ms + call->service->lease_ms;
+}
+
+static kp_status claim(kp_lease *out, store_txn *txn, job_claim terms, kp_error *err)
+{
+    job claimed;
+    project owner;
+    KP_TRY(store_job_claim(&out->job_id, txn, terms, err));
+    KP_TRY(store_job_get(&claimed, txn, out->job_id, err));
+    KP_TRY(store_project_named(&owner, txn, claimed.project, err));
+    out->attempt = claimed.attempt;
+    out->lease_ms = terms.until_ms - terms.now_ms;
+    out->project = owner.name;
+    out->repository = owner.repository;
+    out->spec = claimed.spec;
+    return store_log_size(&out->log_bytes, txn, out->job_id, err);
+}
+
+kp_status lease_claim(kp_lease *out, const service_call *call, const token *holder,
+                      const char *runner, int64_t wait_s, kp_error *err)
+{
+    uint64_t generation = queue_generation(&call->service->queue);
+    job_claim terms = {holder->id, holder->project_id, runner, call->now_ms, lease_end_ms(call)};
+    store_txn *txn;
+    KP_TRY(service_write(&txn, call, err));
+    kp_status status = store_end(txn, claim(out, txn, terms, err), err);
+    if (status == KP_NOT_FOUND)
+        queue_wait(&call->service->queue, generation, wait_s);
+    return status;
+}
+
+/* Starts a transaction on a job that is in this attempt, and running or in the state `or_else`. */
+static kp_status hold(store_txn **txn, job *held, const service_call *call, lease_proof proof,
+                      job_state or_else, kp_error *err)
+{
+    KP_TRY(service_write(txn, call, err));
+    kp_status status = store_job_get(held, *txn, proof.job_id, err);
+    if (status == KP_OK && (held->attempt != proof.attempt || held->token_id != proof.token_id))
+        status = kp_fail(err, KP_CONFLICT, "job %" PRId64 " is not in this runner's hands",
+                         proof.job_id);
+    else if (status == KP_OK && held->state != JOB_RUNNING && held->state != or_else)
+        status = kp_fail(err, KP_CONFLICT, "job %" PRId64 " is %s%s%s", proof.job_id,
+                         job_state_names[held->state], held->reason ? ": " : "",
+                         held->reason ? held->reason : "");
+    if (status == KP_OK)
+        return KP_OK;
+    return store_end(*txn, status, err) == KP_OK ? KP_FAILED : status;
+}
+
+kp_status lease_renew(const service_call *call, lease_proof proof, const kp_progress *progress,
+                      kp_error *err)
+{
+    store_txn *txn;
+    job held;
+    KP_TRY(hold(&txn, &held, call, proof, JOB_RUNNING, err));
+    return store_end(txn, store_job_renew(txn, held.id, lease_end_ms(call), progress, err), err);
+}
+
+static kp_status append_log(store_txn *txn, int64_t job_id, int64_t offset, kp_str bytes,
+                            kp_error *err)
+{
+    int64_t size;
+    KP_TRY(store_log_size(&size, txn, job_id, err));
+    if (offset > size)
+        return kp_fail(err, KP_INVALID, "the log has only %" PRId64 " bytes", size);
+    size_t known = (size_t)(size - offset);
+    if (known >= bytes.size)
+        return KP_OK;
+    if ((size_t)offset + bytes.size > LOG_LIMIT_BYTES)
+        return kp_fail(err, KP_TOO_LARGE, "a log holds at most %d bytes", LOG_LIMIT_BYTES);
+    return store_log_append(txn, job_id, size, (kp_str){bytes.data + known, bytes.size - known},
+                            err);
+}
+
+kp_status lease_append_log(const service_call *call, lease_proof proof, int64_t offset,
+                           kp_str bytes, kp_error *err)
+{
+    store_txn *txn;
+    job held;
+    KP_TRY(hold(&txn, &held, call, proof, JOB_RUNNING, err));
+    return store_end(txn, append_log(txn, held.id, offset, bytes, err), err);
+}
+
+/* A job that named a branch or a tag has shown where that is. */
+static kp_status remember_name(store_txn *txn, const job *done, const char *name, const kp_run *run,
+                               kp_error *err)
+{
+    if (!name || !run->commit.sha || kp_after(run->commit.sha, name))
+        return KP_OK;
+    return store_ref_set(txn, done->project_id, name, run->commit.sha, err);
+}
+
+static kp_status keep(store_txn *txn, const job *done, const kp_measurement *measurement,
+                      int64_t now_ms, kp_error *err)
+{
+    KP_TRY(store_measurement_add(txn, done, measurement, now_ms, err));
+    if (done->origin != ORIGIN_API)
+        return KP_OK;
+    if (!done->spec.merge_base)
+        KP_TRY(remember_name(txn, done, done->spec.base, &measurement->runs[KP_BASE], err));
+    return remember_name(txn, done, done->spec.head, &measurement->runs[KP_HEAD], err);
+}
+
+/* `report` is NULL unless the job is done. */
+static kp_status end_lease(const service_call *call, lease_proof proof, job_state state,
+                           const char *reason, const kp_report *report, kp_error *err)
+{
+    store_txn *txn;
+    job held;
+    KP_TRY(hold(&txn, &held, call, proof, state, err));
+    if (held.state == state)
+        return store_end(txn, KP_OK, err);
+
+    held.state = state;
+    held.reason = reason;
+    held.conclusion = report ? kp_conclusion_names[report->conclusion] : NULL;
+    held.summary = report ? report->summary : NULL;
+    kp_status status = store_job_move(txn, &held, call->now_ms, err);
+    if (status == KP_OK && report)
+        status = keep(txn, &held, report->measurement, call->now_ms, err);
+    return store_end(txn, status, err);
+}
+
+kp_status lease_finish(const service_call *call, lease_proof proof,
+                       const kp_measurement *measurement, kp_error *err)
+{
+    kp_report report;
+    KP_TRY(kp_report_make(&report, call->arena, measurement, err));
+    return end_lease(call, proof, JOB_DONE, NULL, &report, err);
+}
+
+kp_status lease_fail(const service_call *call, lease_proof proof, const char *reason, kp_error *err)
+{
+    return end_lease(call, proof, JOB_FAILED, reason, NULL, err);
+}
+
+kp_status lease_release(const service_call *call, lease_proof proof, kp_error *err)
+{
+    KP_TRY(end_lease(call, proof, JOB_QUEUED, "its runner was stopped", NULL, err));
+    queue_announce(&call->service->queue);
+    return KP_OK;
+}
+
+kp_status lease_sweep(const service_call *call, kp_error *err)
+{
+    store_txn *txn;
+    size_t expired = 0;
+    KP_TRY(service_write(&txn, call, err));
+    KP_TRY(
+        store_end(txn, store_job_expire(&expired, txn, call->now_ms, MOST_LEASES_LOST, err), err));
+    if (expired)
+        queue_announce(&call->service->queue);
+    return KP_OK;
+}
+
+kp_status lease_renew_all(const service_call *call, kp_error *err)
+{
+    store_txn *txn;
+    KP_TRY(service_write(&txn, call, err));
+    return store_end(txn, store_job_renew_all(txn, lease_end_ms(call), err), err);
+}

@@ -1,0 +1,38 @@
+/* What runners do with jobs. */
+#pragma once
+
+#include "core/model/job.h"
+#include "core/model/measurement.h"
+#include "server/service/service.h"
+#include "server/store/tokens.h"
+
+/* A job fails once this many runners have fallen silent with it. */
+enum { MOST_LEASES_LOST = 3 };
+
+/* A runner's proof that a job is its own. Every call that takes one gives KP_CONFLICT if the job
+ * has since been cancelled or handed on, so a runner cannot overwrite its successor. */
+typedef struct {
+    int64_t job_id, attempt, token_id;
+} lease_proof;
+
+/* KP_NOT_FOUND if the queue is empty; then it first waits up to `wait_s` for that to change. It
+ * does not claim after waiting, as the runner may have left meanwhile. */
+KP_CHECKED kp_status lease_claim(kp_lease *out, const service_call *call, const token *holder,
+                                 const char *runner, int64_t wait_s, kp_error *err);
+KP_CHECKED kp_status lease_renew(const service_call *call, lease_proof proof,
+                                 const kp_progress *progress, kp_error *err);
+/* Bytes that are already there are skipped, so that a call can be repeated. */
+KP_CHECKED kp_status lease_append_log(const service_call *call, lease_proof proof, int64_t offset,
+                                      kp_str bytes, kp_error *err);
+
+/* These end the lease. Repeating one changes nothing. */
+KP_CHECKED kp_status lease_finish(const service_call *call, lease_proof proof,
+                                  const kp_measurement *measurement, kp_error *err);
+KP_CHECKED kp_status lease_fail(const service_call *call, lease_proof proof, const char *reason,
+                                kp_error *err);
+KP_CHECKED kp_status lease_release(const service_call *call, lease_proof proof, kp_error *err);
+
+/* Takes their jobs from runners that have fallen silent. */
+KP_CHECKED kp_status lease_sweep(const service_call *call, kp_error *err);
+/* At start-up: no runner could renew while the server was down. */
+KP_CHECKED kp_status lease_renew_all(const service_call *call, kp_error *err);

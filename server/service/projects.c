@@ -1,0 +1,61 @@
+#include "server/service/projects.h"
+
+#include "server/forge/forge.h"
+#include "server/service/access.h"
+
+#include <string.h>
+
+/* It would reach every runner's log, and everyone who may read that. */
+static bool has_credentials(const char *repository)
+{
+    const char *host = kp_after(repository, "https://");
+    if (!host)
+        host = kp_after(repository, "http://");
+    return host && host[strcspn(host, "/@")] == '@';
+}
+
+static kp_status check_settings(const project *record, kp_error *err)
+{
+    if (!kp_is_project_name(record->name))
+        return kp_fail(err, KP_INVALID,
+                       "\"name\" must be up to 100 letters, digits, '.', '_' and '-', starting "
+                       "with a letter or a digit");
+    if (record->repository && (!*record->repository || has_credentials(record->repository)))
+        return kp_fail(err, KP_INVALID,
+                       "\"repository\" must be a path, or a URL with no user name or password");
+    if (record->default_branch && !*record->default_branch)
+        return kp_fail(err, KP_INVALID, "\"default_branch\" is empty");
+    if (!*record->webhook_secret)
+        return kp_fail(err, KP_INVALID, "\"webhook_secret\" is empty");
+    const forge *known;
+    return forge_find(&known, record->forge.kind, err);
+}
+
+kp_status project_save(project *record, const service_call *call, kp_error *err)
+{
+    KP_TRY(check_settings(record, err));
+    if (!record->id)
+        record->created_ms = call->now_ms;
+    store_txn *txn;
+    KP_TRY(service_write(&txn, call, err));
+    return store_end(txn, store_project_save(record, txn, err), err);
+}
+
+kp_status project_page(project_list *out, const service_call *call, const token *viewer,
+                       store_page page, kp_error *err)
+{
+    bool reads = access_may_read_private(viewer);
+    bool all = reads && !viewer->project_id;
+    int64_t own = reads ? viewer->project_id : 0;
+    store_txn *txn;
+    KP_TRY(service_read(&txn, call, err));
+    return store_end(txn, store_project_list(out, txn, all, own, page, err), err);
+}
+
+kp_status project_benchmarks(benchmark_list *out, const service_call *call, const project *owner,
+                             store_page page, kp_error *err)
+{
+    store_txn *txn;
+    KP_TRY(service_read(&txn, call, err));
+    return store_end(txn, store_benchmark_list(out, txn, owner->id, page, err), err);
+}

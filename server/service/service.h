@@ -1,0 +1,41 @@
+/* What every use case works with. The use cases, one family to a file, own the transactions and
+ * make the decisions. All are safe from any thread. */
+#pragma once
+
+#include "server/store/store.h"
+
+#include <pthread.h>
+
+/* Wakes the runners that wait for a job. */
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    uint64_t generation;
+    bool closed;
+} queue_signal;
+
+typedef struct {
+    store *db;
+    int64_t lease_ms;
+    queue_signal queue;
+} service;
+
+/* One call of a use case. Its results live in `arena`. */
+typedef struct {
+    service *service;
+    kp_arena *arena;
+    int64_t now_ms;
+} service_call;
+
+void service_init(service *out, store *db, int64_t lease_ms);
+
+KP_CHECKED kp_status service_read(store_txn **out, const service_call *call, kp_error *err);
+KP_CHECKED kp_status service_write(store_txn **out, const service_call *call, kp_error *err);
+
+/* Call after committing anything that may have queued a job. */
+void queue_announce(queue_signal *queue);
+/* Read this before looking at the queue, so that no announcement falls between the two. */
+uint64_t queue_generation(queue_signal *queue);
+/* Returns at an announcement after `generation`, when the time is up, or once closed. */
+void queue_wait(queue_signal *queue, uint64_t generation, int64_t wait_s);
+void queue_close(queue_signal *queue);

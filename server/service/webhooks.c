@@ -1,0 +1,168 @@
+#include "server/service/webhooks.h"
+
+#include "server/store/jobs.h"
+#include "server/store/repository.h"
+
+typedef struct {
+    store_txn *txn;
+    const service_call *call;
+    const project *owner;
+    const forge_event *event;
+    webhook_outcome *outcome;
+} intake;
+
+static kp_status ignore(const intake *in, const char *why)
+{
+    in->outcome->why_ignored = why;
+    return KP_OK;
+}
+
+static job job_for(const intake *in, job_origin origin, kp_job_spec spec)
+{
+    return (job){.project_id = in->owner->id,
+                 .state = JOB_QUEUED,
+                 .origin = origin,
+                 .pull = in->event->number,
+                 .title = in->event->title,
+                 .spec = spec,
+                 .created_ms = in->call->now_ms};
+}
+
+static kp_status cancel(const intake *in, job *older, const char *reason, kp_error *err)
+{
+    older->state = JOB_CANCELLED;
+    older->reason = reason;
+    return store_job_move(in->txn, older, in->call->now_ms, err);
+}
+
+/* Deliveries overtake each other. The forge's clock has whole seconds, so a tie is settled by which
+ * head replaced which. */
+static bool is_overtaken(const forge_event *event, const pull_request *pull, const job *newest)
+{
+    if (event->updated_ms && event->updated_ms != pull->updated_ms)
+        return event->updated_ms < pull->updated_ms;
+    return kp_equal(event->head, pull->old_head) && !kp_equal(event->head, newest->spec.head) &&
+           !kp_equal(event->before, newest->spec.head);
+}
+
+static kp_status queue_pull(const intake *in, pull_request *pull, kp_error *err)
+{
+    const forge_event *event = in->event;
+    job fresh = job_for(in, ORIGIN_PULL_REQUEST,
+                        (kp_job_spec){.base = event->base,
+                                      .head = event->head,
+                                      .base_branch = event->base_branch,
+                                      .head_branch = event->head_ref,
+                                      .fetch_ref = event->fetch_ref,
+                                      .merge_base = true});
+    if (event->from_fork) {
+        fresh.state = JOB_HELD;
+        fresh.reason = "it comes from a fork, so an administrator must approve it";
+    } else if (event->head_ref) {
+        KP_TRY(store_ref_set(in->txn, in->owner->id, event->head_ref, event->head, err));
+    }
+    KP_TRY(store_job_add(&fresh, in->txn, err));
+    in->outcome->job_id = pull->job_id = fresh.id;
+    pull->old_head = event->before;
+    return KP_OK;
+}
+
+static kp_status follow_pull(const intake *in, pull_request *pull, job *newest, kp_error *err)
+{
+    const forge_event *event = in->event;
+    if (event->kind == EVENT_PULL_CLOSED)
+        return job_has_ended(newest) ? ignore(in, "the pull request has no job to cancel")
+                                     : cancel(in, newest, "the pull request was closed", err);
+
+    bool same_head = kp_equal(event->head, newest->spec.head);
+    if (same_head && kp_equal(event->base_branch, newest->spec.base_branch) &&
+        newest->state != JOB_FAILED && newest->state != JOB_CANCELLED)
+        return ignore(in, "this head already has its job");
+    if (!job_has_ended(newest))
+        KP_TRY(cancel(in, newest,
+                      same_head ? "the pull request's base changed"
+                                : kp_sprintf(in->call->arena, "superseded by %.7s", event->head),
+                      err));
+    return queue_pull(in, pull, err);
+}
+
+static kp_status take_pull(const intake *in, kp_error *err)
+{
+    const forge_event *event = in->event;
+    pull_request pull;
+    kp_status known = store_pull_get(&pull, in->txn, in->owner->id, event->number, err);
+    if (known == KP_NOT_FOUND && event->kind == EVENT_PULL_CLOSED)
+        return ignore(in, "the pull request has no job to cancel");
+    if (known == KP_NOT_FOUND) {
+        KP_TRY(queue_pull(in, &pull, err));
+    } else {
+        KP_TRY(known);
+        job newest;
+        KP_TRY(store_job_get(&newest, in->txn, pull.job_id, err));
+        in->outcome->job_id = newest.id;
+        if (is_overtaken(event, &pull, &newest))
+            return ignore(in, "a newer event for this pull request came first");
+        KP_TRY(follow_pull(in, &pull, &newest, err));
+    }
+    pull.updated_ms = event->updated_ms;
+    return store_pull_save(in->txn, &pull, err);
+}
+
+static kp_status take_push(const intake *in, kp_error *err)
+{
+    const forge_event *event = in->event;
+    KP_TRY(store_ref_set(in->txn, in->owner->id, event->head_ref, event->head, err));
+    const char *default_branch = in->owner->default_branch ? in->owner->default_branch
+                                 : event->default_branch   ? event->default_branch
+                                                           : "main";
+    if (!event->head)
+        return ignore(in, "the push deleted a ref");
+    if (event->is_tag || !kp_equal(event->head_ref, default_branch))
+        return ignore(in, kp_sprintf(in->call->arena, "only pushes to the branch %s are measured",
+                                     default_branch));
+
+    job fresh = job_for(in, ORIGIN_PUSH,
+                        (kp_job_spec){.base = event->before,
+                                      .head = event->head,
+                                      .base_branch = default_branch,
+                                      .head_branch = default_branch});
+    job earlier;
+    kp_status known = store_job_like(&earlier, in->txn, &fresh, err);
+    if (known == KP_OK) {
+        in->outcome->job_id = earlier.id;
+        return ignore(in, "this push already has its job");
+    }
+    KP_TRY(known == KP_NOT_FOUND ? store_job_add(&fresh, in->txn, err) : known);
+    in->outcome->job_id = fresh.id;
+    return KP_OK;
+}
+
+static kp_status take_event(const intake *in, kp_error *err)
+{
+    kp_status status =
+        store_delivery_add(in->txn, in->owner->id, in->event->delivery_id, in->call->now_ms, err);
+    if (status == KP_CONFLICT)
+        return ignore(in, "this delivery was received before");
+    KP_TRY(status);
+    return in->event->kind == EVENT_PUSH ? take_push(in, err) : take_pull(in, err);
+}
+
+kp_status webhook_receive(webhook_outcome *out, const service_call *call, const project *owner,
+                          const forge_delivery *delivery, kp_error *err)
+{
+    const forge *sender;
+    forge_event event;
+    KP_TRY(forge_find(&sender, owner->forge.kind, err));
+    KP_TRY(sender->verify(call->arena, delivery, owner->webhook_secret, err));
+    KP_TRY(sender->parse(&event, call->arena, delivery, err));
+    *out = (webhook_outcome){.why_ignored = event.why_ignored};
+    if (event.kind == EVENT_IGNORED)
+        return KP_OK;
+
+    intake in = {.call = call, .owner = owner, .event = &event, .outcome = out};
+    KP_TRY(service_write(&in.txn, call, err));
+    KP_TRY(store_end(in.txn, take_event(&in, err), err));
+    if (!out->why_ignored)
+        queue_announce(&call->service->queue);
+    return KP_OK;
+}

@@ -1,0 +1,219 @@
+#include "server/store/jobs.h"
+
+#include "server/store/query.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define SELECT_JOB                                                                             \
+    "SELECT job.id, project_id, project.name, state, reason, origin, pull, title, base, head," \
+    " base_branch, head_branch, fetch_ref, merge_base, filter, attempt, token_id, runner,"     \
+    " coalesce(phase, ''), coalesce(fraction, 0), conclusion, summary, job.created_ms,"        \
+    " started_ms, finished_ms FROM job JOIN project ON project.id = project_id"
+
+const char *const job_state_names[] = {"held",   "queued",    "running", "done",
+                                       "failed", "cancelled", NULL};
+const char *const job_origin_names[] = {"pull_request", "api", "push", NULL};
+
+static void read_spec(kp_job_spec *out, query *q)
+{
+    out->base = query_text(q);
+    out->head = query_text(q);
+    out->base_branch = query_text(q);
+    out->head_branch = query_text(q);
+    out->fetch_ref = query_text(q);
+    out->merge_base = query_int(q);
+    out->filter = query_text(q);
+}
+
+static void read_job(job *out, query *q)
+{
+    out->id = query_int(q);
+    out->project_id = query_int(q);
+    out->project = query_text(q);
+    out->state = query_choice(q, job_state_names);
+    out->reason = query_text(q);
+    out->origin = query_choice(q, job_origin_names);
+    out->pull = query_int(q);
+    out->title = query_text(q);
+    read_spec(&out->spec, q);
+    out->attempt = query_int(q);
+    out->token_id = query_int(q);
+    out->runner = query_text(q);
+    snprintf(out->progress.phase, sizeof out->progress.phase, "%s", query_text(q));
+    out->progress.fraction = query_real(q);
+    out->conclusion = query_text(q);
+    out->summary = query_text(q);
+    out->created_ms = query_int(q);
+    out->started_ms = query_int(q);
+    out->finished_ms = query_int(q);
+}
+
+kp_status store_job_add(job *record, store_txn *txn, kp_error *err)
+{
+    query q = query_start(
+        txn, "INSERT INTO job (project_id, state, reason, origin, priority, pull, title, base,"
+             " head, base_branch, head_branch, fetch_ref, merge_base, filter, created_ms)"
+             " VALUES (:project, :state, :reason, :origin, :priority, :pull, :title, :base, :head,"
+             " :base_branch, :head_branch, :fetch_ref, :merge_base, :filter, :now) RETURNING id");
+    query_bind_int(&q, ":project", record->project_id);
+    query_bind_text(&q, ":state", job_state_names[record->state]);
+    query_bind_text(&q, ":reason", record->reason);
+    query_bind_text(&q, ":origin", job_origin_names[record->origin]);
+    query_bind_int(&q, ":priority", record->origin == ORIGIN_PUSH);
+    query_bind_id(&q, ":pull", record->pull);
+    query_bind_text(&q, ":title", record->title);
+    query_bind_text(&q, ":base", record->spec.base);
+    query_bind_text(&q, ":head", record->spec.head);
+    query_bind_text(&q, ":base_branch", record->spec.base_branch);
+    query_bind_text(&q, ":head_branch", record->spec.head_branch);
+    query_bind_text(&q, ":fetch_ref", record->spec.fetch_ref);
+    query_bind_int(&q, ":merge_base", record->spec.merge_base);
+    query_bind_text(&q, ":filter", record->spec.filter);
+    query_bind_int(&q, ":now", record->created_ms);
+    if (query_next(&q))
+        record->id = query_int(&q);
+    return query_finish(&q, err);
+}
+
+kp_status store_job_get(job *out, store_txn *txn, int64_t id, kp_error *err)
+{
+    query q = query_start(txn, SELECT_JOB " WHERE job.id = :id");
+    query_bind_int(&q, ":id", id);
+    if (query_next(&q))
+        read_job(out, &q);
+    return query_finish_one(&q, err, "there is no job %" PRId64, id);
+}
+
+kp_status store_job_list(job_list *out, store_txn *txn, job_filter filter, store_page page,
+                         kp_error *err)
+{
+    query q = query_start(txn, SELECT_JOB " WHERE project_id = :project AND job.id < :cursor"
+                                          " AND (:pull IS NULL OR pull = :pull)"
+                                          " AND (:state IS NULL OR state = :state)"
+                                          " ORDER BY job.id DESC LIMIT :limit");
+    query_bind_int(&q, ":project", filter.project_id);
+    query_bind_id(&q, ":pull", filter.pull);
+    query_bind_text(&q, ":state", filter.state);
+    query_bind_int(&q, ":cursor", page.cursor ? page.cursor : INT64_MAX);
+    query_bind_int(&q, ":limit", page.limit);
+    *out = (job_list){0};
+    while (query_next(&q))
+        read_job(KP_PUSH(txn->arena, out), &q);
+    return query_finish(&q, err);
+}
+
+kp_status store_job_like(job *out, store_txn *txn, const job *wanted, kp_error *err)
+{
+    query q = query_start(txn, SELECT_JOB " WHERE project_id = :project AND head = :head"
+                                          " AND base IS :base AND origin = :origin"
+                                          " AND state NOT IN ('failed', 'cancelled')"
+                                          " ORDER BY job.id DESC LIMIT 1");
+    query_bind_int(&q, ":project", wanted->project_id);
+    query_bind_text(&q, ":head", wanted->spec.head);
+    query_bind_text(&q, ":base", wanted->spec.base);
+    query_bind_text(&q, ":origin", job_origin_names[wanted->origin]);
+    if (query_next(&q))
+        read_job(out, &q);
+    return query_finish_one(&q, err, "there is no such job");
+}
+
+kp_status store_job_move(store_txn *txn, const job *record, int64_t now_ms, kp_error *err)
+{
+    query q = query_start(txn, "UPDATE job SET state = :state, reason = :reason,"
+                               " conclusion = :conclusion, summary = :summary, finished_ms = :end,"
+                               " lease_until_ms = NULL WHERE id = :id");
+    query_bind_int(&q, ":id", record->id);
+    query_bind_text(&q, ":state", job_state_names[record->state]);
+    query_bind_text(&q, ":reason", record->reason);
+    query_bind_text(&q, ":conclusion", record->conclusion);
+    query_bind_text(&q, ":summary", record->summary);
+    query_bind_id(&q, ":end", job_has_ended(record) ? now_ms : 0);
+    return query_finish(&q, err);
+}
+
+kp_status store_job_claim(int64_t *out_id, store_txn *txn, job_claim claim, kp_error *err)
+{
+    query q = query_start(
+        txn, "UPDATE job SET state = 'running', attempt = attempt + 1, lease_until_ms = :until,"
+             " token_id = :token, runner = :runner, started_ms = :now, reason = NULL,"
+             " phase = 'starting', fraction = 0"
+             " WHERE id = (SELECT id FROM job WHERE state = 'queued'"
+             "  AND (:project IS NULL OR project_id = :project) ORDER BY priority, id LIMIT 1)"
+             " RETURNING id");
+    query_bind_int(&q, ":until", claim.until_ms);
+    query_bind_int(&q, ":token", claim.token_id);
+    query_bind_text(&q, ":runner", claim.runner);
+    query_bind_int(&q, ":now", claim.now_ms);
+    query_bind_id(&q, ":project", claim.project_id);
+    *out_id = query_next(&q) ? query_int(&q) : 0;
+    return query_finish_one(&q, err, "no job is queued");
+}
+
+kp_status store_job_renew(store_txn *txn, int64_t id, int64_t until_ms, const kp_progress *progress,
+                          kp_error *err)
+{
+    query q = query_start(txn, "UPDATE job SET lease_until_ms = :until, phase = :phase,"
+                               " fraction = :fraction WHERE id = :id");
+    query_bind_int(&q, ":id", id);
+    query_bind_int(&q, ":until", until_ms);
+    query_bind_text(&q, ":phase", progress->phase);
+    query_bind_real(&q, ":fraction", progress->fraction);
+    return query_finish(&q, err);
+}
+
+kp_status store_job_renew_all(store_txn *txn, int64_t until_ms, kp_error *err)
+{
+    query q = query_start(txn, "UPDATE job SET lease_until_ms = :until WHERE state = 'running'");
+    query_bind_int(&q, ":until", until_ms);
+    return query_finish(&q, err);
+}
+
+kp_status store_job_expire(size_t *out_count, store_txn *txn, int64_t now_ms, int most_lost,
+                           kp_error *err)
+{
+    query q = query_start(
+        txn, "UPDATE job SET leases_lost = leases_lost + 1, lease_until_ms = NULL,"
+             " state = iif(leases_lost + 1 < :most, 'queued', 'failed'),"
+             " finished_ms = iif(leases_lost + 1 < :most, NULL, :now),"
+             " reason = format('the runner %s stopped answering (%d of %d tries)', runner,"
+             "  leases_lost + 1, :most)"
+             " WHERE state = 'running' AND lease_until_ms < :now RETURNING id");
+    query_bind_int(&q, ":now", now_ms);
+    query_bind_int(&q, ":most", most_lost);
+    kp_status status = query_finish(&q, err);
+    *out_count = q.rows;
+    return status;
+}
+
+kp_status store_log_size(int64_t *out, store_txn *txn, int64_t job_id, kp_error *err)
+{
+    query q = query_start(txn, "SELECT max(end_offset) FROM job_log WHERE job_id = :job");
+    query_bind_int(&q, ":job", job_id);
+    *out = query_next(&q) ? query_int(&q) : 0;
+    return query_finish(&q, err);
+}
+
+kp_status store_log_append(store_txn *txn, int64_t job_id, int64_t size, kp_str bytes,
+                           kp_error *err)
+{
+    query q = query_start(txn, "INSERT INTO job_log VALUES (:job, :end, :bytes)");
+    query_bind_int(&q, ":job", job_id);
+    query_bind_int(&q, ":end", size + (int64_t)bytes.size);
+    query_bind_blob(&q, ":bytes", bytes);
+    return query_finish(&q, err);
+}
+
+kp_status store_log_read(kp_str *out, store_txn *txn, int64_t job_id, int64_t offset, kp_error *err)
+{
+    query q = query_start(txn, "SELECT substr(bytes, -min(length(bytes), end_offset - :offset))"
+                               " FROM job_log WHERE job_id = :job AND end_offset > :offset"
+                               " ORDER BY end_offset");
+    query_bind_int(&q, ":job", job_id);
+    query_bind_int(&q, ":offset", offset);
+    kp_buf log = {.arena = txn->arena};
+    while (query_next(&q))
+        kp_buf_append(&log, query_blob(&q));
+    *out = kp_buf_str(&log);
+    return query_finish(&q, err);
+}

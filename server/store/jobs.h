@@ -1,0 +1,81 @@
+/* The job queue, its leases and its logs. docs/architecture.md draws the states. */
+#pragma once
+
+#include "core/model/job.h"
+#include "server/store/store.h"
+
+typedef enum { JOB_HELD, JOB_QUEUED, JOB_RUNNING, JOB_DONE, JOB_FAILED, JOB_CANCELLED } job_state;
+extern const char *const job_state_names[];
+
+/* Pushes are served last, since people wait for the others. */
+typedef enum { ORIGIN_PULL_REQUEST, ORIGIN_API, ORIGIN_PUSH } job_origin;
+extern const char *const job_origin_names[];
+
+/* What does not apply yet is NULL or 0. */
+typedef struct {
+    int64_t id, project_id;
+    const char *project;
+    job_state state;
+    const char *reason;
+    job_origin origin;
+    int64_t pull;
+    const char *title;
+    kp_job_spec spec;
+
+    int64_t attempt, token_id;
+    const char *runner;
+    kp_progress progress;
+
+    const char *conclusion, *summary;
+    int64_t created_ms, started_ms, finished_ms;
+} job;
+
+typedef KP_LIST(job) job_list;
+
+typedef struct {
+    int64_t project_id;
+    int64_t pull;      /* 0: any. */
+    const char *state; /* NULL: any. */
+} job_filter;
+
+static inline bool job_has_ended(const job *record)
+{
+    return record->state >= JOB_DONE;
+}
+
+/* Takes the project, state, reason, origin, pull, title, spec and created_ms. Sets the id. */
+KP_CHECKED kp_status store_job_add(job *record, store_txn *txn, kp_error *err);
+KP_CHECKED kp_status store_job_get(job *out, store_txn *txn, int64_t id, kp_error *err);
+/* Newest first. */
+KP_CHECKED kp_status store_job_list(job_list *out, store_txn *txn, job_filter filter,
+                                    store_page page, kp_error *err);
+/* The newest job of the same project, origin, base and head that neither failed nor was cancelled.
+ */
+KP_CHECKED kp_status store_job_like(job *out, store_txn *txn, const job *wanted, kp_error *err);
+/* Writes the state, reason, conclusion and summary, and ends any lease. */
+KP_CHECKED kp_status store_job_move(store_txn *txn, const job *record, int64_t now_ms,
+                                    kp_error *err);
+
+typedef struct {
+    int64_t token_id;
+    int64_t project_id; /* 0: any. */
+    const char *runner;
+    int64_t now_ms, until_ms;
+} job_claim;
+
+/* Starts the next attempt of the first job in the queue; KP_NOT_FOUND if that is empty. */
+KP_CHECKED kp_status store_job_claim(int64_t *out_id, store_txn *txn, job_claim claim,
+                                     kp_error *err);
+KP_CHECKED kp_status store_job_renew(store_txn *txn, int64_t id, int64_t until_ms,
+                                     const kp_progress *progress, kp_error *err);
+KP_CHECKED kp_status store_job_renew_all(store_txn *txn, int64_t until_ms, kp_error *err);
+/* Queues again each job whose lease has run out, or fails it if that was its `most_lost`th. */
+KP_CHECKED kp_status store_job_expire(size_t *out_count, store_txn *txn, int64_t now_ms,
+                                      int most_lost, kp_error *err);
+
+KP_CHECKED kp_status store_log_size(int64_t *out, store_txn *txn, int64_t job_id, kp_error *err);
+/* `size` is the log's present size. */
+KP_CHECKED kp_status store_log_append(store_txn *txn, int64_t job_id, int64_t size, kp_str bytes,
+                                      kp_error *err);
+KP_CHECKED kp_status store_log_read(kp_str *out, store_txn *txn, int64_t job_id, int64_t offset,
+                                    kp_error *err);

@@ -1,0 +1,136 @@
+#include "server/store/query.h"
+
+#include <math.h>
+#include <stdio.h>
+
+query query_start(store_txn *txn, const char *sql)
+{
+    query q = {.txn = txn, .code = SQLITE_FULL};
+    for (size_t i = 0; i < STATEMENT_CACHE_SIZE; i++) {
+        if (txn->cache[i].sql && txn->cache[i].sql != sql)
+            continue;
+        q.code = txn->cache[i].sql
+                     ? SQLITE_OK
+                     : sqlite3_prepare_v2(txn->sqlite, sql, -1, &txn->cache[i].statement, NULL);
+        txn->cache[i].sql = q.code == SQLITE_OK ? sql : NULL;
+        q.statement = txn->cache[i].statement;
+        break;
+    }
+    return q;
+}
+
+/* A misspelt name gives 0, which binding refuses. */
+static int parameter(const query *q, const char *name)
+{
+    return sqlite3_bind_parameter_index(q->statement, name);
+}
+
+void query_bind_text(query *q, const char *name, const char *value)
+{
+    if (q->code == SQLITE_OK)
+        q->code = sqlite3_bind_text(q->statement, parameter(q, name), value, -1, SQLITE_STATIC);
+}
+
+void query_bind_int(query *q, const char *name, int64_t value)
+{
+    if (q->code == SQLITE_OK)
+        q->code = sqlite3_bind_int64(q->statement, parameter(q, name), value);
+}
+
+void query_bind_id(query *q, const char *name, int64_t id)
+{
+    if (id)
+        query_bind_int(q, name, id);
+    else
+        query_bind_text(q, name, NULL);
+}
+
+void query_bind_real(query *q, const char *name, double value)
+{
+    if (q->code == SQLITE_OK)
+        q->code = sqlite3_bind_double(q->statement, parameter(q, name), value);
+}
+
+void query_bind_blob(query *q, const char *name, kp_str value)
+{
+    if (q->code == SQLITE_OK)
+        q->code = sqlite3_bind_blob64(q->statement, parameter(q, name),
+                                      value.size ? value.data : "", value.size, SQLITE_STATIC);
+}
+
+bool query_next(query *q)
+{
+    if (q->code != SQLITE_OK || q->done)
+        return false;
+    int code = sqlite3_step(q->statement);
+    q->column = 0;
+    q->done = code != SQLITE_ROW;
+    q->rows += !q->done;
+    if (code != SQLITE_ROW && code != SQLITE_DONE)
+        q->code = code;
+    return !q->done;
+}
+
+const char *query_text(query *q)
+{
+    return kp_strdup(q->txn->arena, (const char *)sqlite3_column_text(q->statement, q->column++));
+}
+
+int64_t query_int(query *q)
+{
+    return sqlite3_column_int64(q->statement, q->column++);
+}
+
+double query_real(query *q)
+{
+    int column = q->column++;
+    bool null = sqlite3_column_type(q->statement, column) == SQLITE_NULL;
+    return null ? NAN : sqlite3_column_double(q->statement, column);
+}
+
+kp_str query_blob(query *q)
+{
+    int column = q->column++;
+    const char *data = sqlite3_column_blob(q->statement, column);
+    return (kp_str){data ? data : "", (size_t)sqlite3_column_bytes(q->statement, column)};
+}
+
+int query_choice(query *q, const char *const *words)
+{
+    int index = kp_word_index((const char *)sqlite3_column_text(q->statement, q->column++), words);
+    if (index >= 0)
+        return index;
+    q->code = SQLITE_CORRUPT;
+    return 0;
+}
+
+kp_status query_finish(query *q, kp_error *err)
+{
+    while (query_next(q)) {
+    }
+    kp_status status = KP_OK;
+    if (q->code != SQLITE_OK) {
+        bool told = sqlite3_extended_errcode(q->txn->sqlite) == q->code;
+        bool repeated =
+            q->code == SQLITE_CONSTRAINT_UNIQUE || q->code == SQLITE_CONSTRAINT_PRIMARYKEY;
+        status = kp_fail(err, repeated ? KP_CONFLICT : KP_FAILED, "database: %s",
+                         told ? sqlite3_errmsg(q->txn->sqlite) : sqlite3_errstr(q->code));
+    }
+    if (q->statement) {
+        sqlite3_reset(q->statement);
+        sqlite3_clear_bindings(q->statement);
+    }
+    return status;
+}
+
+kp_status query_finish_one(query *q, kp_error *err, const char *format, ...)
+{
+    KP_TRY(query_finish(q, err));
+    if (q->rows)
+        return KP_OK;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(err->message, sizeof err->message, format, args);
+    va_end(args);
+    return KP_NOT_FOUND;
+}

@@ -1,0 +1,56 @@
+/* One statement, private to the store. It remembers its first error and does nothing after it, so a
+ * function binds and reads without checks, and ends with a query_finish. */
+#pragma once
+
+#include "server/store/store.h"
+
+#include <sqlite3.h>
+
+enum { STATEMENT_CACHE_SIZE = 128 };
+
+/* A connection, while it is in a transaction. */
+struct store_txn {
+    store *db;
+    sqlite3 *sqlite;
+    kp_arena *arena;
+    store_txn *next_idle;
+    struct {
+        const char *sql;
+        sqlite3_stmt *statement;
+    } cache[STATEMENT_CACHE_SIZE];
+};
+
+typedef struct {
+    store_txn *txn;
+    sqlite3_stmt *statement;
+    int code;
+    bool done;
+    int column; /* The next to be read. */
+    size_t rows;
+} query;
+
+/* `sql` must be a constant, as its address finds the prepared statement. */
+query query_start(store_txn *txn, const char *sql);
+
+/* What is bound is borrowed until the finish. NULL, NaN and an id of 0 bind as SQL's NULL. */
+void query_bind_text(query *q, const char *name, const char *value);
+void query_bind_int(query *q, const char *name, int64_t value);
+void query_bind_id(query *q, const char *name, int64_t id);
+void query_bind_real(query *q, const char *name, double value);
+void query_bind_blob(query *q, const char *name, kp_str value);
+
+bool query_next(query *q);
+/* Each reads the row's next column, so call them in separate statements. SQL's NULL reads as NULL,
+ * 0 or NaN. Text is copied; a blob holds until the next row. */
+const char *query_text(query *q);
+int64_t query_int(query *q);
+double query_real(query *q);
+kp_str query_blob(query *q);
+/* The index in `words`, which the schema guarantees to hold the text. */
+int query_choice(query *q, const char *const *words);
+
+/* Runs the statement to its end. A broken uniqueness constraint is KP_CONFLICT. */
+KP_CHECKED kp_status query_finish(query *q, kp_error *err);
+/* The same, with KP_NOT_FOUND and the given message if no row came. */
+KP_CHECKED KP_PRINTF(3) kp_status
+    query_finish_one(query *q, kp_error *err, const char *format, ...);

@@ -1,0 +1,92 @@
+#include "server/store/repository.h"
+
+#include "server/store/query.h"
+
+#include <inttypes.h>
+
+kp_status store_delivery_add(store_txn *txn, int64_t project_id, const char *id, int64_t now_ms,
+                             kp_error *err)
+{
+    query q = query_start(txn, "INSERT INTO delivery VALUES (:project, :id, :now)");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_text(&q, ":id", id);
+    query_bind_int(&q, ":now", now_ms);
+    return query_finish(&q, err);
+}
+
+kp_status store_pull_get(pull_request *out, store_txn *txn, int64_t project_id, int64_t number,
+                         kp_error *err)
+{
+    query q = query_start(txn, "SELECT job_id, old_head, updated_ms FROM pull"
+                               " WHERE project_id = :project AND number = :number");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_int(&q, ":number", number);
+    *out = (pull_request){.project_id = project_id, .number = number};
+    if (query_next(&q)) {
+        out->job_id = query_int(&q);
+        out->old_head = query_text(&q);
+        out->updated_ms = query_int(&q);
+    }
+    return query_finish_one(&q, err, "no webhook has named pull request %" PRId64, number);
+}
+
+kp_status store_pull_save(store_txn *txn, const pull_request *pull, kp_error *err)
+{
+    query q = query_start(txn, "REPLACE INTO pull VALUES (:project, :number, :job, :old, :time)");
+    query_bind_int(&q, ":project", pull->project_id);
+    query_bind_int(&q, ":number", pull->number);
+    query_bind_int(&q, ":job", pull->job_id);
+    query_bind_text(&q, ":old", pull->old_head);
+    query_bind_int(&q, ":time", pull->updated_ms);
+    return query_finish(&q, err);
+}
+
+kp_status store_ref_set(store_txn *txn, int64_t project_id, const char *name, const char *sha,
+                        kp_error *err)
+{
+    query q =
+        query_start(txn, sha ? "REPLACE INTO ref VALUES (:project, :name, :sha)"
+                             : "DELETE FROM ref WHERE project_id = :project AND name = :name");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_text(&q, ":name", name);
+    if (sha)
+        query_bind_text(&q, ":sha", sha);
+    return query_finish(&q, err);
+}
+
+kp_status store_commit_add(store_txn *txn, int64_t project_id, const kp_commit *commit,
+                           kp_error *err)
+{
+    kp_buf parents = {.arena = txn->arena};
+    for (size_t i = 0; i < commit->parents.count; i++)
+        kp_buf_printf(&parents, "%s%s", i ? " " : "", commit->parents.items[i]);
+    query q = query_start(txn, "INSERT INTO git_commit VALUES (:project, :sha, :parents, :subject,"
+                               " :author, :time) ON CONFLICT DO NOTHING");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_text(&q, ":sha", commit->sha);
+    query_bind_text(&q, ":parents", kp_buf_text(&parents));
+    query_bind_text(&q, ":subject", commit->subject);
+    query_bind_text(&q, ":author", commit->author);
+    query_bind_int(&q, ":time", commit->time_ms);
+    return query_finish(&q, err);
+}
+
+kp_status store_commit_resolve(const char **out_sha, store_txn *txn, int64_t project_id,
+                               const char *name, kp_error *err)
+{
+    /* As in git, a ref wins over a prefix. Every id that has the prefix sorts below prefix + 'g'.
+     */
+    query q = query_start(
+        txn, "WITH named AS (SELECT sha FROM ref WHERE project_id = :project AND name = :name)"
+             " SELECT sha FROM named UNION ALL"
+             " SELECT sha FROM git_commit WHERE project_id = :project AND length(:name) >= 4"
+             "  AND sha >= lower(:name) AND sha < lower(:name) || 'g'"
+             "  AND NOT EXISTS (SELECT 1 FROM named) LIMIT 2");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_text(&q, ":name", name);
+    *out_sha = query_next(&q) ? query_text(&q) : NULL;
+    KP_TRY(query_finish_one(&q, err, "no measured commit, branch or tag is named \"%s\"", name));
+    if (q.rows > 1)
+        return kp_fail(err, KP_INVALID, "several commits start with %s; give more digits", name);
+    return KP_OK;
+}

@@ -1,0 +1,169 @@
+#include "server/store/results.h"
+
+#include "server/store/query.h"
+
+#include <string.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "blobs hold little-endian numbers");
+_Static_assert(sizeof(kp_pair) == 2 * sizeof(double), "a stored pair is two float64");
+
+#define BENCHMARK_COLUMNS "suite, name, instrument, group_name, params"
+
+const char *store_properties_text(kp_arena *arena, const kp_properties *properties)
+{
+    kp_writer writer = kp_writer_new(arena);
+    kp_properties_write(&writer, NULL, properties);
+    return kp_buf_text(&writer.text);
+}
+
+kp_status store_properties_parse(kp_properties *out, kp_arena *arena, const char *text,
+                                 kp_error *err)
+{
+    const kp_json *object;
+    KP_TRY(kp_json_parse(&object, arena, kp_str_of(text), err));
+    return kp_properties_read(out, arena, object, err);
+}
+
+static kp_status save_benchmark(int64_t *out_id, store_txn *txn, int64_t project_id,
+                                const kp_result *result, kp_error *err)
+{
+    query q = query_start(txn, "INSERT INTO benchmark (project_id, " BENCHMARK_COLUMNS ")"
+                               " VALUES (:project, :suite, :name, :instrument, :group, :params)"
+                               " ON CONFLICT DO UPDATE SET group_name = :group, params = :params"
+                               " RETURNING id");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_text(&q, ":suite", result->suite);
+    query_bind_text(&q, ":name", result->name);
+    query_bind_text(&q, ":instrument", result->instrument);
+    query_bind_text(&q, ":group", result->group);
+    query_bind_text(&q, ":params", store_properties_text(txn->arena, &result->params));
+    *out_id = query_next(&q) ? query_int(&q) : 0;
+    return query_finish(&q, err);
+}
+
+static kp_status add_result(store_txn *txn, int64_t run_id, int64_t benchmark_id,
+                            const kp_result *result, kp_error *err)
+{
+    float *samples = KP_NEW(txn->arena, float, result->samples.count);
+    for (size_t i = 0; i < result->samples.count; i++)
+        samples[i] = (float)result->samples.items[i];
+    kp_writer metrics = kp_writer_new(txn->arena);
+    kp_metrics_write(&metrics, NULL, &result->metrics);
+
+    query q = query_start(txn, "INSERT INTO result VALUES (NULL, :run, :benchmark, :device,"
+                               " :status, :reason, :unit, :higher, :value, :statistic, :batch,"
+                               " :resolution, :metrics, :hash, :pairs, :samples)");
+    query_bind_int(&q, ":run", run_id);
+    query_bind_int(&q, ":benchmark", benchmark_id);
+    query_bind_text(&q, ":device", result->device);
+    query_bind_text(&q, ":status", kp_result_status_names[result->status]);
+    query_bind_text(&q, ":reason", result->reason);
+    query_bind_text(&q, ":unit", result->unit);
+    query_bind_int(&q, ":higher", result->higher_is_better);
+    query_bind_real(&q, ":value", result->value);
+    query_bind_text(&q, ":statistic", result->statistic);
+    query_bind_int(&q, ":batch", result->batch);
+    query_bind_real(&q, ":resolution", result->resolution);
+    query_bind_text(&q, ":metrics", kp_buf_text(&metrics.text));
+    query_bind_text(&q, ":hash", result->output_hash);
+    query_bind_blob(&q, ":pairs",
+                    (kp_str){(char *)result->pairs.items, result->pairs.count * sizeof(kp_pair)});
+    query_bind_blob(&q, ":samples",
+                    (kp_str){(char *)samples, result->samples.count * sizeof *samples});
+    kp_status status = query_finish(&q, err);
+    if (status == KP_CONFLICT)
+        return kp_fail(err, KP_INVALID, "the benchmark \"%s\" is given twice", result->name);
+    return status;
+}
+
+kp_status store_results_add(store_txn *txn, int64_t project_id, int64_t run_id,
+                            const kp_results *results, kp_error *err)
+{
+    for (size_t i = 0; i < results->benchmarks.count; i++) {
+        int64_t benchmark_id;
+        KP_TRY(save_benchmark(&benchmark_id, txn, project_id, &results->benchmarks.items[i], err));
+        KP_TRY(add_result(txn, run_id, benchmark_id, &results->benchmarks.items[i], err));
+    }
+    return KP_OK;
+}
+
+static kp_status read_identity(kp_result *out, query *q, kp_error *err)
+{
+    out->suite = query_text(q);
+    out->name = query_text(q);
+    out->instrument = query_text(q);
+    out->group = query_text(q);
+    return store_properties_parse(&out->params, q->txn->arena, query_text(q), err);
+}
+
+static void read_blobs(kp_result *out, query *q)
+{
+    kp_arena *arena = q->txn->arena;
+    kp_str pairs = query_blob(q);
+    out->pairs.count = out->pairs.capacity = pairs.size / sizeof(kp_pair);
+    out->pairs.items = KP_NEW(arena, kp_pair, out->pairs.count);
+    memcpy(out->pairs.items, pairs.data, out->pairs.count * sizeof(kp_pair));
+
+    kp_str samples = query_blob(q);
+    for (size_t at = 0; at + sizeof(float) <= samples.size; at += sizeof(float)) {
+        float sample;
+        memcpy(&sample, samples.data + at, sizeof sample);
+        *KP_PUSH(arena, &out->samples) = sample;
+    }
+}
+
+static kp_status read_result(kp_result *out, query *q, kp_error *err)
+{
+    KP_TRY(read_identity(out, q, err));
+    out->device = query_text(q);
+    out->status = query_choice(q, kp_result_status_names);
+    out->reason = query_text(q);
+    out->unit = query_text(q);
+    out->higher_is_better = query_int(q);
+    out->value = query_real(q);
+    out->statistic = query_text(q);
+    out->batch = query_int(q);
+    out->resolution = query_real(q);
+    out->output_hash = query_text(q);
+    read_blobs(out, q);
+    const kp_json *metrics;
+    KP_TRY(kp_json_parse(&metrics, q->txn->arena, kp_str_of(query_text(q)), err));
+    return kp_metrics_read(&out->metrics, q->txn->arena, metrics, err);
+}
+
+kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id, bool with_samples,
+                             kp_error *err)
+{
+    query q = query_start(txn, "SELECT " BENCHMARK_COLUMNS ", device, status, reason, unit,"
+                               " higher_is_better, value, statistic, batch, resolution,"
+                               " output_hash, pairs, iif(:samples, samples, NULL), metrics"
+                               " FROM result JOIN benchmark ON benchmark.id = benchmark_id"
+                               " WHERE run_id = :run ORDER BY result.id");
+    query_bind_int(&q, ":run", run_id);
+    query_bind_int(&q, ":samples", with_samples);
+    kp_status status = KP_OK;
+    while (status == KP_OK && query_next(&q))
+        status = read_result(KP_PUSH(txn->arena, &out->benchmarks), &q, err);
+    KP_TRY(query_finish(&q, err));
+    return status;
+}
+
+kp_status store_benchmark_list(benchmark_list *out, store_txn *txn, int64_t project_id,
+                               store_page page, kp_error *err)
+{
+    query q = query_start(txn, "SELECT id, " BENCHMARK_COLUMNS " FROM benchmark"
+                               " WHERE project_id = :project AND id > :cursor"
+                               " ORDER BY id LIMIT :limit");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_int(&q, ":cursor", page.cursor);
+    query_bind_int(&q, ":limit", page.limit);
+    *out = (benchmark_list){0};
+    kp_status status = KP_OK;
+    while (status == KP_OK && query_next(&q)) {
+        benchmark *item = KP_PUSH(txn->arena, out);
+        item->id = query_int(&q);
+        status = read_identity(&item->identity, &q, err);
+    }
+    KP_TRY(query_finish(&q, err));
+    return status;
+}

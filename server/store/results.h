@@ -1,0 +1,27 @@
+/* The results of one run, and the benchmarks that they belong to. */
+#pragma once
+
+#include "core/model/result.h"
+#include "server/store/store.h"
+
+typedef struct {
+    int64_t id;
+    kp_result identity; /* Only suite, name, instrument, group and params are set. */
+} benchmark;
+
+typedef KP_LIST(benchmark) benchmark_list;
+
+/* KP_INVALID if a benchmark is there twice. */
+KP_CHECKED kp_status store_results_add(store_txn *txn, int64_t project_id, int64_t run_id,
+                                       const kp_results *results, kp_error *err);
+/* Appends to `out->benchmarks`, in the order in which they were added. */
+KP_CHECKED kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id,
+                                        bool with_samples, kp_error *err);
+/* Oldest first. */
+KP_CHECKED kp_status store_benchmark_list(benchmark_list *out, store_txn *txn, int64_t project_id,
+                                          store_page page, kp_error *err);
+
+/* Properties as a column holds them. */
+const char *store_properties_text(kp_arena *arena, const kp_properties *properties);
+KP_CHECKED kp_status store_properties_parse(kp_properties *out, kp_arena *arena, const char *text,
+                                            kp_error *err);
