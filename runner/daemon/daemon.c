@@ -1,0 +1,128 @@
+#include "runner/daemon/daemon.h"
+
+#include "core/base/clock.h"
+#include "core/base/log.h"
+#include "runner/daemon/reporter.h"
+#include "runner/job/job.h"
+
+#include <inttypes.h>
+
+enum { CLAIM_WAIT_S = 25, RETRY_MS = 1000, HAND_IN_FOR_MS = 30 * 60000 };
+
+typedef struct {
+    const daemon_options *options;
+    kp_client *client, *reporter_client;
+    bool server_away;
+} runner;
+
+static void wait_for_server(runner *self, const kp_error *err)
+{
+    if (!self->server_away)
+        kp_log_warning("%s; trying again until it answers", err->message);
+    self->server_away = true;
+    for (int waited_ms = 0; waited_ms < RETRY_MS && !self->options->interrupted(); waited_ms += 50)
+        kp_sleep_ms(50);
+}
+
+static kp_status run_job(kp_measurement *out, kp_arena *arena, const runner *self,
+                         const kp_lease *lease, const observer *watcher, kp_error *err)
+{
+    const daemon_options *options = self->options;
+    observer_note(watcher, "attempt %" PRId64 ", on %s", lease->attempt, options->name);
+    if (!lease->repository)
+        return kp_fail(err, KP_INVALID, "the project has no repository to fetch; set one");
+    job_request request = {.remote = lease->repository,
+                           .spec = lease->spec,
+                           .work_dir =
+                               kp_sprintf(arena, "%s/%s", options->work_dir, lease->project),
+                           .gpu = options->gpu,
+                           .testbed = options->testbed,
+                           .retry_clean = true,
+                           .watcher = watcher};
+    return job_run(out, arena, &request, err);
+}
+
+/* Hands in the measurement, or else the failure, and waits out a server that is away. */
+static kp_status hand_in(runner *self, reporter *reports, const kp_lease *lease,
+                         const kp_measurement *measurement, const char *failure, kp_error *err)
+{
+    int64_t deadline_ms = kp_monotonic_ms() + HAND_IN_FOR_MS;
+    for (;;) {
+        reporter_flush(reports);
+        kp_status status = failure ? kp_api_fail(self->client, lease, failure, err)
+                                   : kp_api_finish(self->client, lease, measurement, err);
+        if (status != KP_UNAVAILABLE || self->options->interrupted() ||
+            kp_monotonic_ms() > deadline_ms)
+            return status;
+        wait_for_server(self, err);
+    }
+}
+
+static kp_status work_on(runner *self, kp_arena *arena, const kp_lease *lease, kp_error *err)
+{
+    reporter *reports;
+    KP_TRY(reporter_start(&reports, arena, self->reporter_client, lease, self->options->interrupted,
+                          err));
+    const observer *watcher = reporter_observer(reports);
+    kp_measurement measurement;
+    kp_status status = run_job(&measurement, arena, self, lease, watcher, err);
+    if (reporter_why_lost(reports))
+        return kp_fail(err, KP_CONFLICT, "%s", reporter_why_lost(reports));
+    if (status == KP_CANCELLED) {
+        observer_note(watcher, "the runner is stopping, so the job goes back to the queue");
+        reporter_flush(reports);
+        KP_TRY(kp_api_release(self->client, lease, err));
+        return kp_fail(err, KP_CANCELLED, "put back in the queue");
+    }
+    if (status == KP_OK) {
+        status = hand_in(self, reports, lease, &measurement, NULL, err);
+        if (status == KP_OK || status == KP_CONFLICT || self->options->interrupted())
+            return status;
+        kp_error_prefix(err, "the server did not take the results");
+    }
+    const char *failure = kp_strdup(arena, err->message);
+    observer_note(watcher, "%s", failure);
+    KP_TRY(hand_in(self, reports, lease, NULL, failure, err));
+    return kp_fail(err, KP_FAILED, "%s", failure);
+}
+
+static kp_status take_one_job(runner *self, kp_arena *arena, kp_error *err)
+{
+    const daemon_options *options = self->options;
+    kp_lease *lease = KP_NEW(arena, kp_lease, 1); /* The reporter reads it until `arena` ends. */
+    kp_status status = kp_api_claim(lease, arena, self->client, options->name, CLAIM_WAIT_S,
+                                    options->interrupted, err);
+    if (status == KP_UNAVAILABLE) {
+        wait_for_server(self, err);
+        return KP_OK;
+    }
+    self->server_away = false;
+    if (status == KP_NOT_FOUND || status == KP_CANCELLED)
+        return KP_OK;
+    if (status != KP_OK)
+        return kp_context(err, KP_FAILED, "the server refuses this runner");
+
+    kp_log_info("%s: starting job %" PRId64, lease->project, lease->job_id);
+    status = work_on(self, arena, lease, err);
+    kp_log_info("%s: job %" PRId64 ": %s", lease->project, lease->job_id,
+                status == KP_OK ? "handed in" : err->message);
+    return KP_OK;
+}
+
+kp_status daemon_run(const daemon_options *options, kp_error *err)
+{
+    kp_arena arena = {0};
+    runner self = {.options = options};
+    kp_status status =
+        kp_client_open(&self.client, &arena, options->server_url, options->token, err);
+    if (status == KP_OK)
+        status =
+            kp_client_open(&self.reporter_client, &arena, options->server_url, options->token, err);
+    while (status == KP_OK && !options->interrupted()) {
+        kp_arena job_arena = {0};
+        status = take_one_job(&self, &job_arena, err);
+        kp_arena_free(&job_arena);
+    }
+    kp_arena_free(&arena);
+    return status;
+}

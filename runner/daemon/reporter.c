@@ -1,0 +1,180 @@
+#include "runner/daemon/reporter.h"
+
+#include "core/base/clock.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+enum {
+    TICK_MS = 50,
+    SEND_EVERY_MS = 500,
+    /* A heartbeat is also how we hear of a cancellation. */
+    HEARTBEAT_AT_LEAST_EVERY_MS = 2000,
+    PIECE_BYTES = 256 << 10,
+    /* A longer log loses its end. A failed build's last lines are in the report all the same. */
+    LOG_LIMIT_BYTES = 4 << 20,
+};
+
+struct reporter {
+    observer watcher;
+    const kp_lease *lease;
+    bool (*interrupted)(void);
+    pthread_t thread;
+    atomic_bool stopping, lost;
+    kp_error why_lost; /* Written once, before `lost`. */
+
+    pthread_mutex_t sending; /* Guards these, and is taken before `lock`. */
+    kp_client *client;
+    int64_t sent_bytes, heartbeat_ms;
+
+    pthread_mutex_t lock; /* Guards these. */
+    kp_arena log_arena;
+    kp_buf unsent;
+    size_t logged_bytes;
+    kp_progress progress;
+    bool progressed;
+};
+
+static void on_log(void *context, kp_str bytes)
+{
+    reporter *self = context;
+    pthread_mutex_lock(&self->lock);
+    if (self->logged_bytes < LOG_LIMIT_BYTES) {
+        kp_buf_append(&self->unsent, bytes);
+        self->logged_bytes += bytes.size;
+        if (self->logged_bytes >= LOG_LIMIT_BYTES)
+            kp_buf_puts(&self->unsent, "\n==> the log is too long, and the rest is left out\n");
+    }
+    pthread_mutex_unlock(&self->lock);
+}
+
+static void on_progress(void *context, const kp_progress *progress)
+{
+    reporter *self = context;
+    pthread_mutex_lock(&self->lock);
+    self->progress = *progress;
+    self->progressed = true;
+    pthread_mutex_unlock(&self->lock);
+}
+
+static bool is_cancelled(void *context)
+{
+    reporter *self = context;
+    return self->lost || self->interrupted();
+}
+
+/* While the server is away the job goes on, since the server renews every lease when it is back. */
+static void note_reply(reporter *self, kp_status status, const kp_error *err)
+{
+    bool refused = status == KP_CONFLICT || status == KP_NOT_FOUND || status == KP_UNAUTHORIZED ||
+                   status == KP_FORBIDDEN;
+    if (refused && !self->lost) {
+        self->why_lost = *err;
+        self->lost = true;
+    }
+}
+
+/* False if there was nothing to send, or the server did not take it. */
+static bool send_log_piece(reporter *self)
+{
+    kp_arena scratch = {0};
+    pthread_mutex_lock(&self->lock);
+    kp_str piece = kp_buf_str(&self->unsent);
+    piece.size = piece.size < PIECE_BYTES ? piece.size : PIECE_BYTES;
+    piece.data = kp_str_copy(&scratch, piece);
+    pthread_mutex_unlock(&self->lock);
+
+    kp_error err;
+    kp_status status =
+        piece.size ? kp_api_append_log(self->client, self->lease,
+                                       self->lease->log_bytes + self->sent_bytes, piece, &err)
+                   : KP_OK;
+    kp_arena_free(&scratch);
+    note_reply(self, status, &err);
+    if (status != KP_OK || piece.size == 0)
+        return false;
+    self->sent_bytes += (int64_t)piece.size;
+    pthread_mutex_lock(&self->lock);
+    kp_buf_consume(&self->unsent, piece.size);
+    pthread_mutex_unlock(&self->lock);
+    return true;
+}
+
+static void send_heartbeat_if_due(reporter *self)
+{
+    pthread_mutex_lock(&self->lock);
+    kp_progress progress = self->progress;
+    bool progressed = self->progressed;
+    self->progressed = false;
+    pthread_mutex_unlock(&self->lock);
+
+    int64_t silent_ms = kp_monotonic_ms() - self->heartbeat_ms;
+    if (!progressed && silent_ms < HEARTBEAT_AT_LEAST_EVERY_MS &&
+        silent_ms < self->lease->lease_ms / 4)
+        return;
+    kp_error err;
+    self->heartbeat_ms = kp_monotonic_ms();
+    note_reply(self, kp_api_heartbeat(self->client, self->lease, &progress, &err), &err);
+}
+
+void reporter_flush(reporter *self)
+{
+    pthread_mutex_lock(&self->sending);
+    do
+        send_heartbeat_if_due(self);
+    while (!self->lost && send_log_piece(self));
+    pthread_mutex_unlock(&self->sending);
+}
+
+static void *report(void *context)
+{
+    reporter *self = context;
+    int64_t every_ms = self->lease->lease_ms / 4;
+    every_ms = every_ms < SEND_EVERY_MS ? every_ms : SEND_EVERY_MS;
+    for (int64_t sent_ms = 0; !self->stopping && !self->lost; kp_sleep_ms(TICK_MS)) {
+        if (kp_monotonic_ms() - sent_ms < every_ms)
+            continue;
+        reporter_flush(self);
+        sent_ms = kp_monotonic_ms();
+    }
+    return NULL;
+}
+
+static void stop(void *object)
+{
+    reporter *self = object;
+    self->stopping = true;
+    pthread_join(self->thread, NULL);
+    kp_arena_free(&self->log_arena);
+}
+
+kp_status reporter_start(reporter **out, kp_arena *arena, kp_client *client, const kp_lease *lease,
+                         bool (*interrupted)(void), kp_error *err)
+{
+    reporter *self = KP_NEW(arena, reporter, 1);
+    *self = (reporter){.watcher = {on_log, on_progress, is_cancelled, self},
+                       .lease = lease,
+                       .interrupted = interrupted,
+                       .sending = PTHREAD_MUTEX_INITIALIZER,
+                       .client = client,
+                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                       .unsent = {.arena = &self->log_arena},
+                       .progress = {.phase = "starting"}};
+    int code = pthread_create(&self->thread, NULL, report, self);
+    if (code != 0)
+        return kp_fail(err, KP_FAILED, "cannot start a thread: %s", strerror(code));
+    kp_arena_defer(arena, stop, self);
+    *out = self;
+    return KP_OK;
+}
+
+const observer *reporter_observer(const reporter *self)
+{
+    return &self->watcher;
+}
+
+const char *reporter_why_lost(reporter *self)
+{
+    return self->lost ? self->why_lost.message : NULL;
+}

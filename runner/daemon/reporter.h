@@ -1,0 +1,19 @@
+/* Keeps a job's lease alive and streams its log and progress, from a thread of its own, so that a
+ * slow or absent server never disturbs a measurement. */
+#pragma once
+
+#include "core/client/runner_api.h"
+#include "runner/observer.h"
+
+typedef struct reporter reporter;
+
+/* `client` is the reporter's alone until it stops, which it does when `arena` is freed. */
+KP_CHECKED kp_status reporter_start(reporter **out, kp_arena *arena, kp_client *client,
+                                    const kp_lease *lease, bool (*interrupted)(void),
+                                    kp_error *err);
+/* It cancels the job when the lease is lost, or `interrupted` is true. */
+const observer *reporter_observer(const reporter *self);
+/* Why the server took the job back, or NULL while it is ours. */
+const char *reporter_why_lost(reporter *self);
+/* Sends what is left of the log, as far as the server takes it now. */
+void reporter_flush(reporter *self);

@@ -1,0 +1,169 @@
+#include "core/base/file.h"
+#include "runner/git/handles.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Some of libgit2's messages point away from their cause. */
+static const char *advice_for(const char *message)
+{
+    if (strstr(message, "safe.directory") || strstr(message, "not owned by current user"))
+        return " (it belongs to another user; allow it with git config --global --add "
+               "safe.directory PATH)";
+    if (strstr(message, "authentication"))
+        return " (it needs credentials, or does not exist)";
+    return "";
+}
+
+kp_status repo_check(int code, kp_error *err, const char *doing, ...)
+{
+    if (code >= 0)
+        return KP_OK;
+    const git_error *last = git_error_last();
+    const char *message = last && last->message ? last->message : "libgit2 gave no reason";
+    char action[1024];
+    va_list args;
+    va_start(args, doing);
+    vsnprintf(action, sizeof action, doing, args);
+    va_end(args);
+    return kp_fail(err, KP_FAILED, "cannot %s: %s%s", action, message, advice_for(message));
+}
+
+const char *repo_id_text(const repo *from, const git_oid *id)
+{
+    return kp_strdup(from->arena, git_oid_tostr_s(id));
+}
+
+int repo_lookup_tree(git_tree **out, const repo *from, const char *tree)
+{
+    git_oid id;
+    int code = git_oid_fromstr(&id, tree);
+    return code < 0 ? code : git_tree_lookup(out, from->git, &id);
+}
+
+int repo_lookup_commit(git_commit **out, const repo *from, const char *sha)
+{
+    git_oid id;
+    int code = git_oid_fromstr(&id, sha);
+    return code < 0 ? code : git_commit_lookup(out, from->git, &id);
+}
+
+static void close_repo(void *object)
+{
+    git_repository_free(((repo *)object)->git);
+    git_libgit2_shutdown();
+}
+
+static repo *new_repo(kp_arena *arena)
+{
+    git_libgit2_init();
+    repo *fresh = KP_NEW(arena, repo, 1);
+    fresh->arena = arena;
+    kp_arena_defer(arena, close_repo, fresh);
+    return fresh;
+}
+
+kp_status repo_open_bare(repo **out, kp_arena *arena, const char *path, kp_error *err)
+{
+    *out = new_repo(arena);
+    git_repository_init_options options = GIT_REPOSITORY_INIT_OPTIONS_INIT;
+    options.flags = GIT_REPOSITORY_INIT_BARE | GIT_REPOSITORY_INIT_MKPATH;
+    options.initial_head = "main";
+    return repo_check(git_repository_init_ext(&(*out)->git, path, &options), err, "open %s", path);
+}
+
+kp_status repo_open_user(repo **out, kp_arena *arena, const char *dir, kp_error *err)
+{
+    *out = new_repo(arena);
+    int code = git_repository_open_ext(&(*out)->git, dir, GIT_REPOSITORY_OPEN_CROSS_FS, NULL);
+    if (code == GIT_ENOTFOUND && !*advice_for(git_error_last()->message))
+        return kp_fail(err, KP_INVALID, "%s is not in a git repository",
+                       kp_equal(dir, ".") ? "this folder" : dir);
+    return repo_check(code, err, "open the repository at %s", dir);
+}
+
+const char *repo_folder(const repo *from)
+{
+    const char *workdir = git_repository_workdir(from->git);
+    return workdir ? workdir : git_repository_path(from->git);
+}
+
+const char *repo_objects_folder(const repo *from)
+{
+    return kp_sprintf(from->arena, "%sobjects", git_repository_commondir(from->git));
+}
+
+kp_status repo_write_alternates(const char *git_dir, const repo *lender, kp_error *err)
+{
+    const char *line = kp_sprintf(lender->arena, "%s\n", repo_objects_folder(lender));
+    return kp_file_write(kp_sprintf(lender->arena, "%s/objects/info/alternates", git_dir),
+                         kp_str_of(line), 0644, err);
+}
+
+kp_status repo_borrow(repo *ours, const repo *lender, kp_error *err)
+{
+    const char *path = kp_strdup(ours->arena, git_repository_path(ours->git));
+    KP_TRY(repo_write_alternates(path, lender, err));
+    git_repository_free(ours->git);
+    ours->git = NULL;
+    return repo_check(git_repository_open_bare(&ours->git, path), err, "open %s", path);
+}
+
+kp_status repo_resolve(repo_revision *out, repo *from, const char *name, kp_error *err)
+{
+    git_object *object = NULL, *commit = NULL;
+    git_reference *ref = NULL;
+    int code = git_revparse_ext(&object, &ref, from->git, name);
+    if (code == 0)
+        code = git_object_peel(&commit, object, GIT_OBJECT_COMMIT);
+    if (code == 0) {
+        bool is_branch = ref && (git_reference_is_branch(ref) || git_reference_is_remote(ref));
+        out->sha = repo_id_text(from, git_object_id(commit));
+        out->branch = is_branch ? kp_strdup(from->arena, git_reference_shorthand(ref)) : NULL;
+    }
+    git_reference_free(ref);
+    git_object_free(commit);
+    git_object_free(object);
+    if (code == GIT_ENOTFOUND || code == GIT_EINVALIDSPEC || code == GIT_EPEEL)
+        return kp_fail(err, KP_NOT_FOUND, "the repository has no commit, branch or tag \"%s\"",
+                       name);
+    return repo_check(code, err, "resolve \"%s\"", name);
+}
+
+kp_status repo_merge_base(const char **out, repo *from, const char *a, const char *b, kp_error *err)
+{
+    git_oid first, second, base;
+    KP_TRY(repo_check(git_oid_fromstr(&first, a), err, "read %s", a));
+    KP_TRY(repo_check(git_oid_fromstr(&second, b), err, "read %s", b));
+    int code = git_oid_equal(&first, &second) ? git_oid_cpy(&base, &first)
+                                              : git_merge_base(&base, from->git, &first, &second);
+    if (code < 0 && git_repository_is_shallow(from->git))
+        return kp_fail(err, KP_FAILED,
+                       "a shallow clone does not show where %.7s and %.7s parted; run git fetch "
+                       "--unshallow, or give --exact",
+                       a, b);
+    if (code == GIT_ENOTFOUND)
+        return kp_fail(err, KP_NOT_FOUND, "%.7s and %.7s share no history", a, b);
+    KP_TRY(repo_check(code, err, "find the merge base of %.7s and %.7s", a, b));
+    *out = repo_id_text(from, &base);
+    return KP_OK;
+}
+
+kp_status repo_commit(kp_commit *out, const char **out_tree, repo *from, const char *sha,
+                      kp_error *err)
+{
+    git_commit *commit = NULL;
+    KP_TRY(repo_check(repo_lookup_commit(&commit, from, sha), err, "read the commit %s", sha));
+    const char *subject = git_commit_summary(commit);
+    *out =
+        (kp_commit){.sha = kp_strdup(from->arena, sha),
+                    .subject = kp_sprintf(from->arena, "%.500s", subject ? subject : ""),
+                    .author = kp_sprintf(from->arena, "%.200s", git_commit_author(commit)->name)};
+    int64_t time_s = git_commit_time(commit);
+    out->time_ms = time_s > 0 && time_s < INT64_C(1) << 37 ? time_s * 1000 : 0;
+    for (unsigned i = 0; i < git_commit_parentcount(commit); i++)
+        *KP_PUSH(from->arena, &out->parents) = repo_id_text(from, git_commit_parent_id(commit, i));
+    *out_tree = repo_id_text(from, git_commit_tree_id(commit));
+    git_commit_free(commit);
+    return KP_OK;
+}

@@ -1,0 +1,31 @@
+/* One paired job, from two names to a measurement. The daemon and `compare` both run it. */
+#pragma once
+
+#include "core/model/job.h"
+#include "core/model/measurement.h"
+#include "runner/git/repo.h"
+#include "runner/observer.h"
+#include "runner/probe/gpu.h"
+
+/* The hidden command with which this executable runs repo_fetch: DIR URL WANTED... */
+#define JOB_FETCH_COMMAND "internal-fetch"
+
+typedef struct {
+    /* The commits come from a mirror of `remote`, or else from the user's repository `local`.
+     * There, a spec with no head means the working tree. */
+    const char *remote;
+    repo *local;
+    kp_job_spec spec;
+
+    const char *work_dir; /* Keeps the builds between jobs. One job uses it at a time. */
+    const gpu *gpu;       /* NULL if there is none. */
+    const char *testbed;  /* NULL: the GPU's name, else the CPU's. */
+    /* Whether a failed incremental build is tried once more from nothing. */
+    bool retry_clean;
+    const observer *watcher;
+} job_request;
+
+/* What the commits do wrong, such as a failed build or a crash, is part of the measurement.
+ * An error means that there is none: KP_INVALID for a bad request or the head's kernelpace.yml. */
+KP_CHECKED kp_status job_run(kp_measurement *out, kp_arena *arena, const job_request *request,
+                             kp_error *err);

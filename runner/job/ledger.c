@@ -1,0 +1,140 @@
+#include "runner/job/ledger.h"
+
+#include "core/stats/summary.h"
+
+#include <math.h>
+
+/* Keeps a tool with long runs from outweighing its other runs, and from filling the database. */
+enum { MOST_SAMPLES_OF_A_PROCESS = 64 };
+
+tally *ledger_find(const suite_ledger *suite, kp_arena *scratch, kp_result *result)
+{
+    /* A suite in the tool's own file still keeps its benchmarks apart. */
+    bool has_own = *result->suite && !kp_equal(result->suite, suite->name);
+    result->suite =
+        has_own ? kp_sprintf(scratch, "%s/%s", suite->name, result->suite) : suite->name;
+    return kp_map_get(&suite->by_key, kp_result_key(scratch, result));
+}
+
+tally *ledger_add(suite_ledger *suite, kp_arena *arena, const kp_result *result)
+{
+    kp_result identity = kp_result_named(kp_strdup(arena, result->name));
+    identity.suite = kp_strdup(arena, result->suite);
+    identity.instrument = kp_strdup(arena, result->instrument);
+    identity.group = kp_strdup(arena, result->group);
+    kp_properties_merge(&identity.params, arena, &result->params);
+
+    tally *entry = KP_NEW(arena, tally, 1);
+    entry->sides[KP_BASE] = entry->sides[KP_HEAD] = identity;
+    *KP_PUSH(arena, &suite->tallies) = entry;
+    kp_map_put(&suite->by_key, arena, kp_result_key(arena, &identity), entry);
+    return entry;
+}
+
+static void add_samples(kp_result *kept, kp_arena *arena, const kp_result *result)
+{
+    size_t count = result->samples.count;
+    size_t taken = count < MOST_SAMPLES_OF_A_PROCESS ? count : MOST_SAMPLES_OF_A_PROCESS;
+    for (size_t i = 0; i < taken; i++)
+        *KP_PUSH(arena, &kept->samples) = result->samples.items[i * count / taken];
+    if (count == 0)
+        *KP_PUSH(arena, &kept->samples) = result->value;
+    kept->value = kp_median(kept->samples.items, kept->samples.count);
+}
+
+void tally_record(tally *entry, kp_arena *arena, kp_side side, const kp_result *result,
+                  bool recorded)
+{
+    kp_result *kept = &entry->sides[side];
+    if (entry->presence[side] != PRESENT) {
+        entry->presence[side] = PRESENT;
+        kept->device = kp_strdup(arena, result->device);
+        kept->unit = kp_strdup(arena, result->unit);
+        kept->higher_is_better = result->higher_is_better;
+        kept->output_hash = kp_strdup(arena, result->output_hash);
+        kept->value = result->value;
+    }
+    if (kept->status != KP_RESULT_OK)
+        return;
+    if (result->status != KP_RESULT_OK) {
+        kp_result_end(kept, result->status, kp_strdup(arena, result->reason));
+        return;
+    }
+    if (!kp_equal(kept->unit, result->unit)) {
+        kp_result_end(kept, KP_RESULT_FAILED, "its unit changed from one run to the next");
+        return;
+    }
+    for (size_t i = 0; i < result->metrics.count; i++)
+        kp_metrics_set(&kept->metrics, arena, result->metrics.items[i].name,
+                       result->metrics.items[i].value);
+    kept->batch = result->batch;
+    kept->resolution = result->resolution;
+    if (recorded)
+        add_samples(kept, arena, result);
+}
+
+bool tally_runs_on(const tally *entry, kp_side side)
+{
+    return !entry->ignored && entry->presence[side] != ABSENT &&
+           entry->sides[side].status == KP_RESULT_OK;
+}
+
+bool tally_is_paired(const tally *entry)
+{
+    return tally_runs_on(entry, KP_BASE) && tally_runs_on(entry, KP_HEAD);
+}
+
+static bool has_metric(const kp_result *result, const char *name)
+{
+    return !isnan(kp_metrics_get(&result->metrics, name));
+}
+
+static void warn_of_timing(const tally *entry, kp_arena *arena, kp_measurement *out)
+{
+    bool base = has_metric(&entry->sides[KP_BASE], "sync_fallback");
+    bool head = has_metric(&entry->sides[KP_HEAD], "sync_fallback");
+    if (tally_is_paired(entry) && base != head)
+        kp_warn(&out->warnings, arena, "launch_delay_timed",
+                "Only on the %s does %s synchronise, so only there do its times include launch "
+                "delays.",
+                kp_side_names[head ? KP_HEAD : KP_BASE], entry->sides[KP_HEAD].name);
+}
+
+/* A suite that failed as a whole gets a row of its own, unless a benchmark already shows it. */
+static void close_side(suite_ledger *suite, kp_arena *arena, kp_side side, kp_measurement *out)
+{
+    kp_results *results = &out->runs[side].results;
+    const char *failure = suite->failure[side];
+    bool shown = false;
+    for (size_t i = 0; i < suite->tallies.count; i++) {
+        kp_result *result = &suite->tallies.items[i]->sides[side];
+        presence seen = suite->tallies.items[i]->presence[side];
+        if (seen == ABSENT)
+            continue;
+        if (seen == ASSUMED)
+            kp_result_end(result, KP_RESULT_FAILED, failure);
+        if (!result->device)
+            result->device = suite->device[side];
+        shown |= result->status == KP_RESULT_FAILED && !suite->tallies.items[i]->ignored;
+        *KP_PUSH(arena, &results->benchmarks) = *result;
+    }
+    if (!failure)
+        return;
+    if (side == KP_BASE)
+        kp_warn(&out->warnings, arena, "base_failed", "The suite %s fails on the base: %s",
+                suite->name, failure);
+    if (shown || (side == KP_BASE && !suite->failure[KP_HEAD]))
+        return;
+    kp_result whole = kp_result_named(kp_sprintf(arena, "%s (the whole suite)", suite->name));
+    whole.suite = suite->name;
+    kp_result_end(&whole, KP_RESULT_FAILED, failure);
+    *KP_PUSH(arena, &results->benchmarks) = whole;
+}
+
+void ledger_close(suite_ledger *suite, kp_arena *arena, kp_measurement *out)
+{
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        close_side(suite, arena, side, out);
+    for (size_t i = 0; i < suite->tallies.count; i++)
+        warn_of_timing(suite->tallies.items[i], arena, out);
+}

@@ -1,0 +1,58 @@
+/* What has been measured so far, benchmark by benchmark. The schedules write to it. */
+#pragma once
+
+#include "core/base/map.h"
+#include "core/model/measurement.h"
+#include "runner/tools/tool.h"
+
+typedef enum {
+    ABSENT,
+    ASSUMED, /* Its suite's survey failed here, but the other side has it. */
+    PRESENT,
+} presence;
+
+/* One benchmark. Its pairs are in the head's result. */
+typedef struct {
+    kp_result sides[KP_SIDES];
+    presence presence[KP_SIDES];
+    double threshold;
+    bool ignored;
+    bool settled;
+    bool alone; /* The GPU's memory does not hold both sides of it at once. */
+    int throttled_repeats;
+    bool throttled; /* A throttled pair had to be kept. */
+} tally;
+
+typedef KP_LIST(tally *) tally_list;
+
+/* One suite, on the sides that have it. */
+typedef struct {
+    const char *name;
+    const tool *tools[KP_SIDES]; /* NULL where the side lacks the suite. */
+    tool_target targets[KP_SIDES];
+    const char *failure[KP_SIDES]; /* Why its survey failed as a whole, or NULL. */
+    const char *device[KP_SIDES];  /* For the results that do not say. */
+
+    tally_list tallies;
+    kp_map by_key;
+    bool live;
+    size_t rounds;
+    kp_side first;      /* Which side starts this round. */
+    int isolation_left; /* See alternating.c. */
+} suite_ledger;
+
+/* Gives a tool's result the suite's name, and finds its tally; NULL if there is none yet. */
+tally *ledger_find(const suite_ledger *suite, kp_arena *scratch, kp_result *result);
+/* Adds a benchmark that ledger_find did not know, on neither side. */
+tally *ledger_add(suite_ledger *suite, kp_arena *arena, const kp_result *result);
+
+/* Copies in what a process gave. The samples of an unrecorded run are left out, and its value
+ * stands only until there is a recorded one. */
+void tally_record(tally *entry, kp_arena *arena, kp_side side, const kp_result *result,
+                  bool recorded);
+/* Whether the side has the benchmark, and it has neither failed nor been skipped. */
+bool tally_runs_on(const tally *entry, kp_side side);
+bool tally_is_paired(const tally *entry);
+
+/* Appends the suite's results, and its warnings. */
+void ledger_close(suite_ledger *suite, kp_arena *arena, kp_measurement *out);

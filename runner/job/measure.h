@@ -1,0 +1,9 @@
+/* The part of a job that holds the GPU. */
+#pragma once
+
+#include "runner/job/side.h"
+
+/* Waits for the GPU, measures the suites of both built sides, and fills in the measurement. */
+KP_CHECKED kp_status measure_sides(kp_measurement *out, kp_arena *arena, const job_request *request,
+                                   const job_side sides[KP_SIDES], const kp_policy *policy,
+                                   kp_error *err);

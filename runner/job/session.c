@@ -1,0 +1,67 @@
+#include "runner/job/session.h"
+
+#include "core/base/clock.h"
+
+#include <math.h>
+
+enum { MOST_THROTTLED_REPEATS = 3, PROGRESS_EVERY_MS = 200 };
+static const double fraction_before_measuring = 0.3;
+
+double session_budget_spent(const session *s)
+{
+    return (double)(kp_monotonic_ms() - s->started_ms) / (double)s->selection.policy->budget_ms;
+}
+
+void session_show_progress(session *s)
+{
+    if (kp_monotonic_ms() - s->progress_ms < PROGRESS_EVERY_MS)
+        return;
+    s->progress_ms = kp_monotonic_ms();
+    size_t count = 0, settled = 0, most_pairs = 0;
+    double done = 0;
+    for (size_t i = 0; i < s->suites.count; i++) {
+        for (size_t j = 0; j < s->suites.items[i].tallies.count; j++) {
+            const tally *entry = s->suites.items[i].tallies.items[j];
+            size_t pairs = entry->sides[KP_HEAD].pairs.count;
+            if (!tally_is_paired(entry))
+                continue;
+            count++;
+            settled += entry->settled;
+            most_pairs = pairs > most_pairs ? pairs : most_pairs;
+            /* Most settle by 16 pairs, and few need 64. */
+            done += entry->settled ? 1 : (double)pairs / (double)(pairs + 10);
+        }
+    }
+    double part = fmin(1, fmax(count ? done / (double)count : 0, session_budget_spent(s)));
+    observer_phase(s->watcher, fraction_before_measuring + (1 - fraction_before_measuring) * part,
+                   "measuring: pair %zu, %zu of %zu settled", most_pairs, settled, count);
+}
+
+const char *session_read_throttle(session *s)
+{
+    if (!s->gpu)
+        return NULL;
+    s->last_state = gpu_read_state(s->gpu);
+    if (!s->lowest_sm_clock_mhz || s->last_state.sm_clock_mhz < s->lowest_sm_clock_mhz)
+        s->lowest_sm_clock_mhz = s->last_state.sm_clock_mhz;
+    return s->last_state.throttle;
+}
+
+void session_record_pair(session *s, tally *entry, const kp_result results[KP_SIDES], kp_pair pair,
+                         const char *throttle)
+{
+    bool whole = results[KP_BASE].status == KP_RESULT_OK && results[KP_HEAD].status == KP_RESULT_OK;
+    if (whole && throttle && !kp_equal(results[KP_HEAD].device, "cpu")) {
+        /* Dropping them all would leave no result on a card that always throttles. */
+        if (entry->throttled_repeats++ < MOST_THROTTLED_REPEATS)
+            return;
+        entry->throttled = true;
+        s->throttle = throttle;
+    }
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        if (whole || results[side].status != KP_RESULT_OK)
+            tally_record(entry, s->arena, side, &results[side], true);
+    if (whole)
+        *KP_PUSH(s->arena, &entry->sides[KP_HEAD].pairs) = pair;
+    session_show_progress(s);
+}

@@ -1,0 +1,36 @@
+/* The time for which a job holds the GPU, as its schedules see it. */
+#pragma once
+
+#include "runner/job/ledger.h"
+#include "runner/probe/gpu.h"
+
+typedef struct {
+    kp_arena *arena;
+    const observer *watcher;
+    tool_selection selection;
+    KP_LIST(suite_ledger) suites;
+    int64_t started_ms, progress_ms;
+
+    const gpu *gpu; /* May be NULL. */
+    gpu_state last_state;
+    unsigned lowest_sm_clock_mhz;
+    const char *throttle; /* The cause, if a throttled pair was kept. */
+} session;
+
+double session_budget_spent(const session *s);
+/* Tells the observer how far the session is, at most a few times a second. */
+void session_show_progress(session *s);
+
+/* Reads the GPU's clocks. Gives the cause if they are being held down, else NULL. */
+const char *session_read_throttle(session *s);
+/* Records one pair of processes. If either result has ended, it records just that. A throttled pair
+ * is dropped, to be measured again, a few times for each benchmark. */
+void session_record_pair(session *s, tally *entry, const kp_result results[KP_SIDES], kp_pair pair,
+                         const char *throttle);
+
+/* Each schedule gives each of `wanted` one more pair, as far as the budget lasts. */
+KP_CHECKED kp_status live_round(session *s, suite_ledger *suite, const tally_list *wanted,
+                                kp_error *err);
+/* This one also takes benchmarks that only one side runs. */
+KP_CHECKED kp_status alternating_round(session *s, suite_ledger *suite, const tally_list *wanted,
+                                       kp_error *err);

@@ -1,0 +1,251 @@
+#include "runner/job/side.h"
+
+#include "core/base/clock.h"
+#include "core/base/crypto.h"
+#include "core/base/file.h"
+#include "runner/probe/host.h"
+#include "runner/sandbox/child.h"
+
+#include <glob.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Has kernelpace.h. */
+extern const kp_embedded_file harness_files[];
+
+typedef struct {
+    job_side *side;
+    kp_arena *arena;
+    const job_request *request;
+    const job_source *source;
+} builder;
+
+static const char *in_folder(const builder *b, const char *name)
+{
+    return kp_sprintf(b->arena, "%s%s", b->side->folder, name);
+}
+
+/* The file is left alone if it is right, or every build would start over. */
+static kp_status provide_harness(const char **out_dir, kp_arena *arena, const char *work_dir,
+                                 kp_error *err)
+{
+    KP_TRY(kp_folder_make(out_dir, arena, kp_sprintf(arena, "%s/include", work_dir), 0755, err));
+    const char *path = kp_sprintf(arena, "%s/kernelpace.h", *out_dir);
+    kp_str ours = kp_embedded_find(harness_files, "kernelpace.h"), there;
+    if (kp_file_read(&there, arena, path, ours.size, err) == KP_OK && there.size == ours.size &&
+        memcmp(there.data, ours.data, ours.size) == 0)
+        return KP_OK;
+    return kp_file_write(path, ours, 0644, err);
+}
+
+static kp_status set_environment(const builder *b, const char *include_dir, kp_error *err)
+{
+    /* These are searched after every -I, so a project's own copy of the harness wins. */
+    static const char *const include_paths[] = {"C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
+    kp_arena *arena = b->arena;
+    kp_properties *env = &b->side->env;
+    const char *cache;
+    KP_TRY(kp_folder_make(&cache, arena, in_folder(b, "cache"), 0755, err));
+
+    *env = child_environment(arena);
+    kp_properties_set(env, arena, "KERNELPACE_SEED", "1");
+    kp_properties_merge(env, arena, &b->side->config.env);
+    for (size_t i = 0; i < KP_COUNT(include_paths); i++) {
+        const char *theirs = kp_properties_get(env, include_paths[i]);
+        kp_properties_set(env, arena, include_paths[i],
+                          theirs && *theirs ? kp_sprintf(arena, "%s:%s", theirs, include_dir)
+                                            : include_dir);
+    }
+    kp_properties_set(env, arena, "PWD", b->side->checkout);
+    kp_properties_set(env, arena, "KERNELPACE_CACHE", cache);
+    kp_properties_set(env, arena, "KERNELPACE_FILTER", b->request->spec.filter);
+    if (b->request->gpu)
+        kp_properties_set(env, arena, "CUDA_VISIBLE_DEVICES", gpu_uuid(b->request->gpu));
+    return KP_OK;
+}
+
+/* A hash of what changes a build's output without make noticing. When it changes, we start over. */
+static kp_status recipe_hash(const char **out, const builder *b, const kp_properties *compilers,
+                             kp_error *err)
+{
+    static const char *const makefiles[] = {"Makefile", "makefile", "GNUmakefile", "*.mk", NULL};
+    static const char *const flags[] = {"CFLAGS",  "CXXFLAGS",  "CPPFLAGS",
+                                        "LDFLAGS", "CUDAFLAGS", "CUDAARCHS"};
+    kp_writer recipe = kp_writer_new(b->arena);
+    kp_write_string(&recipe, NULL, b->side->config.build);
+    kp_properties_write(&recipe, NULL, &b->side->config.env);
+    kp_properties_write(&recipe, NULL, compilers);
+    for (size_t i = 0; i < KP_COUNT(flags); i++)
+        kp_write_string(&recipe, NULL, kp_properties_get(&b->side->env, flags[i]));
+    kp_write_string(&recipe, NULL, b->request->gpu ? gpu_uuid(b->request->gpu) : NULL);
+    kp_buf_append(&recipe.text, kp_embedded_find(harness_files, "kernelpace.h"));
+    KP_TRY(repo_describe_files(&recipe.text, b->source->objects, b->side->tree, makefiles, err));
+    *out = kp_sha256(b->arena, kp_buf_str(&recipe.text));
+    return KP_OK;
+}
+
+/* The executables that fit the pattern, by their paths in the checkout. */
+static kp_strings find_executables(const builder *b, const char *pattern)
+{
+    const char *checkout = b->side->checkout;
+    kp_buf full = {.arena = b->arena};
+    for (const char *c = checkout; *c; c++)
+        kp_buf_printf(&full, "%s%c", strchr("*?[\\", *c) ? "\\" : "", *c);
+    kp_buf_printf(&full, "/%s", pattern);
+
+    kp_strings paths = {0};
+    glob_t found = {0};
+    bool any = glob(kp_buf_text(&full), 0, NULL, &found) == 0;
+    for (size_t i = 0; any && i < found.gl_pathc; i++) {
+        struct stat info;
+        if (stat(found.gl_pathv[i], &info) == 0 && S_ISREG(info.st_mode) && info.st_mode & S_IXUSR)
+            *KP_PUSH(b->arena, &paths) =
+                kp_strdup(b->arena, found.gl_pathv[i] + strlen(checkout) + 1);
+    }
+    globfree(&found);
+    return paths;
+}
+
+static kp_status wipe(const builder *b, kp_error *err)
+{
+    KP_TRY(kp_file_remove(in_folder(b, "stamp"), err));
+    KP_TRY(kp_file_remove(b->side->checkout, err));
+    return kp_file_remove(in_folder(b, "git"), err);
+}
+
+/* A program that the commit no longer builds must not be measured from an earlier one. */
+static kp_status remove_old_programs(const builder *b, kp_error *err)
+{
+    const kp_suites *suites = &b->side->config.suites;
+    for (size_t i = 0; i < suites->count; i++) {
+        if (!suites->items[i].each)
+            continue;
+        kp_strings paths = find_executables(b, suites->items[i].each);
+        for (size_t j = 0; j < paths.count; j++)
+            KP_TRY(kp_file_remove(kp_sprintf(b->arena, "%s/%s", b->side->checkout, paths.items[j]),
+                                  err));
+    }
+    return KP_OK;
+}
+
+/* `*reused` says whether an earlier build is still there. */
+static kp_status check_out(bool *reused, const builder *b, const char *recipe, kp_error *err)
+{
+    const job_side *side = b->side;
+    const char *stamp_path = in_folder(b, "stamp");
+    const char *stamp = kp_sprintf(b->arena, "%s %s\n", recipe, side->tree);
+    kp_str last = {0};
+    *reused = kp_file_read(&last, b->arena, stamp_path, strlen(stamp), err) == KP_OK &&
+              kp_after(last.data, recipe);
+    if (*reused && !kp_equal(last.data, stamp))
+        KP_TRY(remove_old_programs(b, err));
+
+    repo_checkout_spec spec = {side->checkout, in_folder(b, "git"), side->commit, side->tree,
+                               b->source->names};
+    /* An interrupted job or a build may have left the folder in any state. */
+    *reused = *reused && repo_checkout(b->source->objects, &spec, err) == KP_OK;
+    if (!*reused) {
+        KP_TRY(wipe(b, err));
+        KP_TRY(repo_checkout(b->source->objects, &spec, err));
+    }
+    return kp_file_write(stamp_path, kp_str_of(stamp), 0644, err);
+}
+
+static kp_status run_build(const builder *b, kp_error *err)
+{
+    const job_side *side = b->side;
+    if (!side->config.build)
+        return KP_OK;
+    child *process;
+    child_spec spec = {.command = side->config.build,
+                       .dir = side->checkout,
+                       .env = &side->env,
+                       .output = OUTPUT_LOGGED,
+                       .watcher = b->request->watcher};
+    KP_TRY(child_start(&process, b->arena, &spec, err));
+    kp_status status = child_wait(process, side->config.build_timeout_ms, err);
+    if (child_is_to_blame(status))
+        kp_error_set(err, "the build %s", kp_strdup(b->arena, err->message));
+    return status;
+}
+
+static kp_status add_suite(kp_suites *suites, kp_arena *arena, kp_suite suite, kp_error *err)
+{
+    for (size_t i = 0; i < suites->count; i++)
+        if (kp_equal(suites->items[i].name, suite.name))
+            return kp_fail(err, KP_FAILED, "two suites are named \"%s\" (lines %zu and %zu of %s)",
+                           suite.name, suites->items[i].line, suite.line, KP_CONFIG_FILE);
+    *KP_PUSH(arena, suites) = suite;
+    return KP_OK;
+}
+
+static kp_status expand_suites(kp_suites *out, const builder *b, kp_error *err)
+{
+    const kp_suites *written = &b->side->config.suites;
+    for (size_t i = 0; i < written->count; i++) {
+        kp_suite suite = written->items[i];
+        if (!suite.each) {
+            KP_TRY(add_suite(out, b->arena, suite, err));
+            continue;
+        }
+        kp_strings paths = find_executables(b, suite.each);
+        if (paths.count == 0)
+            return kp_fail(err, KP_FAILED, "no executable fits %s (line %zu of %s)", suite.each,
+                           suite.line, KP_CONFIG_FILE);
+        for (size_t j = 0; j < paths.count; j++) {
+            const char *path = paths.items[j], *slash = strrchr(path, '/');
+            suite.name = slash ? slash + 1 : path;
+            suite.run = kp_sprintf(b->arena, "./%s", child_quote(b->arena, path));
+            KP_TRY(add_suite(out, b->arena, suite, err));
+        }
+    }
+    return KP_OK;
+}
+
+static kp_status build(kp_run *run, const builder *b, const char *recipe, kp_error *err)
+{
+    const observer *watcher = b->request->watcher;
+    int64_t started_ms = kp_monotonic_ms();
+    bool reused;
+    KP_TRY(check_out(&reused, b, recipe, err));
+    observer_note(watcher, "building the %s, %.7s%s", kp_side_names[b->side->side], b->side->commit,
+                  reused ? ", on the last build" : "");
+    kp_status status = run_build(b, err);
+    if (status == KP_FAILED && reused && b->request->retry_clean) {
+        observer_note(watcher, "that failed; trying once more in a clean folder");
+        KP_TRY(wipe(b, err));
+        KP_TRY(check_out(&reused, b, recipe, err));
+        status = run_build(b, err);
+    }
+    kp_suites suites = {0};
+    if (status == KP_OK)
+        status = expand_suites(&suites, b, err);
+    if (child_is_to_blame(status)) {
+        run->error = kp_strdup(b->arena, err->message);
+        observer_note(watcher, "%.*s", (int)strcspn(run->error, "\n"), run->error);
+        return KP_OK;
+    }
+    KP_TRY(status);
+    b->side->suites = suites;
+    observer_note(watcher, "built in %.1f s", (double)(kp_monotonic_ms() - started_ms) / 1e3);
+    return KP_OK;
+}
+
+kp_status side_build(job_side *side, kp_run *run, kp_arena *arena, const job_request *request,
+                     const job_source *source, const char *work_dir, kp_error *err)
+{
+    builder b = {side, arena, request, source};
+    side->folder = kp_sprintf(arena, "%s/%s/", work_dir, kp_side_names[side->side]);
+    side->checkout = in_folder(&b, "source");
+    KP_TRY(kp_file_remove(in_folder(&b, "scratch"), err));
+    KP_TRY(kp_folder_make(&side->scratch_dir, arena, in_folder(&b, "scratch"), 0755, err));
+
+    const char *include_dir, *recipe;
+    kp_properties compilers = {0};
+    KP_TRY(provide_harness(&include_dir, arena, work_dir, err));
+    KP_TRY(set_environment(&b, include_dir, err));
+    host_describe_compilers(&compilers, arena, &side->env);
+    kp_properties_merge(&run->results.environment, arena, &compilers);
+    KP_TRY(recipe_hash(&recipe, &b, &compilers, err));
+    return build(run, &b, recipe, err);
+}

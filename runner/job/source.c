@@ -1,0 +1,114 @@
+#include "runner/job/source.h"
+
+#include "runner/sandbox/child.h"
+
+#include <string.h>
+
+enum { FETCH_TIMEOUT_MS = 30 * 60000 };
+
+static kp_status fetch(kp_arena *arena, const job_request *request, const char *mirror,
+                       kp_error *err)
+{
+    observer_phase(request->watcher, 0, "fetching");
+    observer_note(request->watcher, "fetching %s", request->remote);
+    const kp_job_spec *spec = &request->spec;
+    const char *argv[8] = {CHILD_SELF, JOB_FETCH_COMMAND, mirror, request->remote};
+    size_t count = 4;
+    if (spec->fetch_ref)
+        argv[count++] = spec->fetch_ref;
+    if (kp_is_sha(spec->head))
+        argv[count++] = spec->head;
+    if (spec->base && kp_is_sha(spec->base))
+        argv[count] = spec->base;
+
+    kp_properties env = child_environment(arena);
+    child *process;
+    KP_TRY(child_start(&process, arena,
+                       &(child_spec){.argv = argv, .env = &env, .watcher = request->watcher}, err));
+    kp_status status = child_wait(process, FETCH_TIMEOUT_MS, err);
+    if (!child_is_to_blame(status))
+        return status;
+    const char *own_words = strstr(err->message, "\nkernelpace: ");
+    if (own_words)
+        return kp_fail(err, KP_FAILED, "%s", kp_strdup(arena, strchr(own_words, ' ') + 1));
+    return kp_context(err, KP_FAILED, "fetching %s", request->remote);
+}
+
+/* A pull request is measured from where it left its base branch as that is now, since the commit in
+ * the webhook may be stale. Once it is merged, though, the branch contains it, and only that commit
+ * still shows where it began. */
+static kp_status find_fork_point(repo_revision *out, repo *names, kp_arena *arena,
+                                 const kp_job_spec *spec, const char *head, kp_error *err)
+{
+    repo_revision tip;
+    if (spec->base_branch &&
+        repo_resolve(&tip, names, kp_sprintf(arena, "refs/heads/%s", spec->base_branch), err) ==
+            KP_OK &&
+        repo_merge_base(&out->sha, names, tip.sha, head, err) == KP_OK && !kp_equal(out->sha, head))
+        return KP_OK;
+    KP_TRY(repo_resolve(out, names, spec->base, err));
+    return repo_merge_base(&out->sha, names, out->sha, head, err);
+}
+
+static kp_status find_base(repo_revision *out, kp_measurement *measurement, repo *names,
+                           kp_arena *arena, const kp_job_spec *spec, kp_error *err)
+{
+    const kp_commit *head = &measurement->runs[KP_HEAD].commit;
+    const char *parent = head->parents.count ? head->parents.items[0] : NULL;
+    *out = (repo_revision){.sha = parent};
+    if (!spec->base)
+        return KP_OK;
+    if (spec->merge_base)
+        return find_fork_point(out, names, arena, spec, head->sha, err);
+
+    kp_status status = repo_resolve(out, names, spec->base, err);
+    bool is_push = spec->base_branch && kp_equal(spec->base_branch, spec->head_branch);
+    if (status != KP_NOT_FOUND || !is_push)
+        return status;
+    if (parent) {
+        kp_warning *warning = kp_warn(
+            &measurement->warnings, arena, "base_fallback",
+            "The branch's previous tip %.7s is gone, as after a force-push, so the head's parent "
+            "%.7s is the base.",
+            spec->base, parent);
+        warning->wanted = spec->base;
+        warning->used = parent;
+    }
+    return KP_OK;
+}
+
+static kp_status find_commits(job_source *source, kp_measurement *measurement, kp_arena *arena,
+                              const kp_job_spec *spec, kp_error *err)
+{
+    kp_run *base = &measurement->runs[KP_BASE], *head = &measurement->runs[KP_HEAD];
+    repo_revision found;
+    KP_TRY(repo_resolve(&found, source->names, spec->head ? spec->head : "HEAD", err));
+    KP_TRY(repo_commit(&head->commit, &source->trees[KP_HEAD], source->names, found.sha, err));
+    head->branch = spec->head_branch ? spec->head_branch : found.branch;
+    if (!spec->head) {
+        const char *committed = source->trees[KP_HEAD];
+        KP_TRY(repo_snapshot(&source->trees[KP_HEAD], source->objects, source->names, err));
+        head->dirty = !kp_equal(committed, source->trees[KP_HEAD]);
+    }
+
+    KP_TRY(find_base(&found, measurement, source->names, arena, spec, err));
+    if (!found.sha)
+        return KP_OK;
+    base->branch = spec->base_branch ? spec->base_branch : found.branch;
+    return repo_commit(&base->commit, &source->trees[KP_BASE], source->names, found.sha, err);
+}
+
+kp_status source_find(job_source *out, kp_measurement *measurement, kp_arena *arena,
+                      const job_request *request, const char *work_dir, kp_error *err)
+{
+    const char *path = kp_sprintf(arena, "%s/mirror.git", work_dir);
+    *out = (job_source){0};
+    if (!request->local)
+        KP_TRY(fetch(arena, request, path, err));
+    KP_TRY(repo_open_bare(&out->objects, arena, path, err));
+    if (request->local)
+        KP_TRY(repo_borrow(out->objects, request->local, err));
+    out->names = request->local ? request->local : out->objects;
+    kp_status status = find_commits(out, measurement, arena, &request->spec, err);
+    return status == KP_NOT_FOUND ? KP_INVALID : status;
+}

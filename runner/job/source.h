@@ -1,0 +1,15 @@
+/* Finds the two commits of a job, and what each is built from. */
+#pragma once
+
+#include "runner/job/job.h"
+
+typedef struct {
+    repo *objects; /* Ours; it can read both trees. */
+    repo *names;   /* Has the branches and tags. */
+    const char *trees[KP_SIDES];
+} job_source;
+
+/* Fetches if need be, and fills in each run's commit, branch and dirty. With no base to be had,
+ * that run's commit and tree stay NULL. */
+KP_CHECKED kp_status source_find(job_source *out, kp_measurement *measurement, kp_arena *arena,
+                                 const job_request *request, const char *work_dir, kp_error *err);

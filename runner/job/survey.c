@@ -1,0 +1,167 @@
+#include "runner/job/survey.h"
+
+#include "core/base/file.h"
+#include "runner/probe/libraries.h"
+
+#include <string.h>
+
+enum { ISOLATION_ALLOWANCE = 24 };
+
+static suite_ledger *ledger_named(session *s, const char *name)
+{
+    for (size_t i = 0; i < s->suites.count; i++)
+        if (kp_equal(s->suites.items[i].name, name))
+            return &s->suites.items[i];
+    suite_ledger *suite = KP_PUSH(s->arena, &s->suites);
+    suite->name = name;
+    suite->isolation_left = ISOLATION_ALLOWANCE;
+    return suite;
+}
+
+static tool_target make_target(const session *s, const job_side *side, const kp_suite *suite)
+{
+    /* Runners on one host differ in their GPU, and so get different cores. */
+    tool_target target = {.suite = suite,
+                          .checkout = side->checkout,
+                          .scratch_dir = side->scratch_dir,
+                          .core_from_last = 1 + (s->gpu ? gpu_index(s->gpu) : 0),
+                          .watcher = s->watcher};
+    kp_properties_merge(&target.env, s->arena, &side->env);
+    kp_properties_set(&target.env, s->arena, "KERNELPACE_DEVICE", kp_device_names[suite->device]);
+    if (suite->device == KP_DEVICE_CPU)
+        kp_properties_set(&target.env, s->arena, "CUDA_VISIBLE_DEVICES", "");
+    kp_buf instruments = {.arena = s->arena};
+    for (size_t i = 0; i < suite->instruments.count; i++)
+        kp_buf_printf(&instruments, "%s%s", i ? "," : "", suite->instruments.items[i]);
+    kp_properties_set(&target.env, s->arena, "KERNELPACE_INSTRUMENTS", instruments.data);
+    return target;
+}
+
+static void enter_results(session *s, kp_arena *scratch, suite_ledger *suite, kp_side side,
+                          kp_results *given)
+{
+    for (size_t i = 0; i < given->benchmarks.count; i++) {
+        kp_result *result = &given->benchmarks.items[i];
+        tally *entry = ledger_find(suite, scratch, result);
+        tool_choice choice = tool_choose(&s->selection, result->suite, result->name);
+        if (choice == FILTERED_OUT)
+            continue;
+        if (!entry)
+            entry = ledger_add(suite, s->arena, result);
+        entry->ignored = choice == IGNORED;
+        entry->threshold =
+            kp_policy_rule(s->selection.policy, result->suite, result->name).threshold;
+        tally_record(entry, s->arena, side, result, false);
+    }
+}
+
+/* The hash of the suite's program, where its command starts with a file of the checkout. */
+static const char *program_hash(kp_arena *arena, const tool_target *target)
+{
+    kp_buf path = {.arena = arena};
+    kp_buf_printf(&path, "%s/", target->checkout);
+    bool quoted = false;
+    for (const char *c = target->suite->run; *c && (quoted || !strchr(" \t\n;", *c)); c++) {
+        if (*c == '\'')
+            quoted = !quoted;
+        else
+            kp_buf_putc(&path, *c);
+    }
+    return binary_hash(arena, kp_buf_text(&path));
+}
+
+static bool names_a_failure(const kp_results *given)
+{
+    for (size_t i = 0; i < given->benchmarks.count; i++)
+        if (given->benchmarks.items[i].status == KP_RESULT_FAILED)
+            return true;
+    return false;
+}
+
+static kp_status survey_side(session *s, kp_arena *scratch, suite_ledger *suite,
+                             const job_side *side, kp_measurement *measurement, kp_error *err)
+{
+    const tool *driver = suite->tools[side->side];
+    tool_target traced = suite->targets[side->side];
+    const char *trace_dir = kp_sprintf(scratch, "%s/libraries", side->scratch_dir);
+    KP_TRY(kp_file_remove(trace_dir, err));
+    KP_TRY(kp_folder_make(&trace_dir, scratch, trace_dir, 0755, err));
+    traced.env = (kp_properties){0};
+    kp_properties_merge(&traced.env, scratch, &suite->targets[side->side].env);
+    libraries_trace(&traced.env, scratch, trace_dir);
+
+    kp_results given = {0};
+    kp_status status =
+        driver->run(&given, scratch, &(tool_request){&traced, &s->selection, NULL, 0}, err);
+    if (status != KP_OK && !child_is_to_blame(status))
+        return status;
+    if (status != KP_OK && !names_a_failure(&given)) {
+        suite->failure[side->side] = kp_strdup(s->arena, err->message);
+        observer_note(s->watcher, "%s fails on the %s: %s", suite->name, kp_side_names[side->side],
+                      err->message);
+    }
+    enter_results(s, scratch, suite, side->side, &given);
+
+    kp_properties *environment = &measurement->runs[side->side].results.environment;
+    kp_properties_merge(environment, s->arena, &given.environment);
+    kp_properties_set(environment, s->arena, kp_sprintf(scratch, "build.%s", suite->name),
+                      program_hash(scratch, &traced));
+    bool uses_cuda =
+        libraries_describe(environment, s->arena, trace_dir, side->checkout, side->folder) &&
+        traced.suite->device != KP_DEVICE_CPU;
+    suite->device[side->side] = uses_cuda ? "gpu" : "cpu";
+    if (uses_cuda && driver->times_process && side->side == KP_HEAD)
+        kp_warn(&measurement->warnings, s->arena, "startup_timed",
+                "The suite %s uses CUDA and is timed as a whole process, so start-up hides its "
+                "kernels. Time them with the harness.",
+                suite->name);
+    return KP_OK;
+}
+
+/* A suite that failed as a whole is asked for the other side's benchmarks, to find which is at
+ * fault and to measure the rest. */
+static void assume_benchmarks(suite_ledger *suite, kp_side side)
+{
+    for (size_t i = 0; suite->failure[side] && i < suite->tallies.count; i++)
+        if (suite->tallies.items[i]->presence[side] == ABSENT)
+            suite->tallies.items[i]->presence[side] = ASSUMED;
+}
+
+static kp_status survey_suite(session *s, suite_ledger *suite, kp_measurement *measurement,
+                              const job_side sides[KP_SIDES], kp_error *err)
+{
+    suite->live = true;
+    for (int side = KP_HEAD; side >= KP_BASE; side--) {
+        kp_arena scratch = {0};
+        kp_status status = KP_OK;
+        if (suite->tools[side])
+            status = survey_side(s, &scratch, suite, &sides[side], measurement, err);
+        kp_arena_free(&scratch);
+        KP_TRY(status);
+        suite->live &=
+            suite->tools[side] && suite->tools[side]->speaks_protocol && !suite->failure[side];
+    }
+    assume_benchmarks(suite, KP_BASE);
+    assume_benchmarks(suite, KP_HEAD);
+    observer_note(s->watcher, "%s: %zu benchmark%s, %s", suite->name, suite->tallies.count,
+                  suite->tallies.count == 1 ? "" : "s", suite->live ? "live" : "alternating");
+    return KP_OK;
+}
+
+kp_status survey_suites(session *s, kp_measurement *measurement, const job_side sides[KP_SIDES],
+                        kp_error *err)
+{
+    for (int side = KP_HEAD; side >= KP_BASE; side--) {
+        for (size_t i = 0; i < sides[side].suites.count; i++) {
+            const kp_suite *written = &sides[side].suites.items[i];
+            suite_ledger *suite = ledger_named(s, written->name);
+            KP_TRY(tool_find(&suite->tools[side], written, err));
+            suite->targets[side] = make_target(s, &sides[side], written);
+        }
+    }
+    for (size_t i = 0; i < s->suites.count; i++) {
+        observer_phase(s->watcher, 0.25, "checking %s", s->suites.items[i].name);
+        KP_TRY(survey_suite(s, &s->suites.items[i], measurement, sides, err));
+    }
+    return KP_OK;
+}

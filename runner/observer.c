@@ -1,0 +1,32 @@
+#include "runner/observer.h"
+
+#include <stdio.h>
+
+void observer_note(const observer *watcher, const char *format, ...)
+{
+    kp_arena scratch = {0};
+    kp_buf line = {.arena = &scratch};
+    kp_buf_puts(&line, "==> ");
+    va_list args;
+    va_start(args, format);
+    kp_buf_vprintf(&line, format, args);
+    va_end(args);
+    kp_buf_putc(&line, '\n');
+    watcher->log(watcher->context, kp_buf_str(&line));
+    kp_arena_free(&scratch);
+}
+
+void observer_phase(const observer *watcher, double fraction, const char *format, ...)
+{
+    kp_progress progress = {.fraction = fraction};
+    va_list args;
+    va_start(args, format);
+    vsnprintf(progress.phase, sizeof progress.phase, format, args);
+    va_end(args);
+    watcher->progress(watcher->context, &progress);
+}
+
+kp_status observer_check(const observer *watcher, kp_error *err)
+{
+    return watcher->cancelled(watcher->context) ? kp_fail(err, KP_CANCELLED, "interrupted") : KP_OK;
+}

@@ -1,0 +1,26 @@
+/* The one GPU that a runner uses, as NVML sees it. NVML is loaded at run time, so the executable
+ * starts with no driver. We only ever read: clocks, power and modes are the operator's. */
+#pragma once
+
+#include "core/model/properties.h"
+
+typedef struct gpu gpu;
+
+/* `choice` is nvidia-smi's index or a UUID. Without one, it is the first of $CUDA_VISIBLE_DEVICES,
+ * else GPU 0, and `*out` is NULL if there is no GPU. It closes with `arena`. */
+KP_CHECKED kp_status gpu_open(gpu **out, kp_arena *arena, const char *choice, kp_error *err);
+
+const char *gpu_uuid(const gpu *device);
+unsigned gpu_index(const gpu *device);
+/* Adds what NVML knows of the card, its driver and its settings. */
+void gpu_describe(const gpu *device, kp_properties *environment, kp_arena *arena);
+
+/* A field that the GPU does not report is 0. */
+typedef struct {
+    unsigned sm_clock_mhz, memory_clock_mhz, temperature_c;
+    const char *throttle; /* Why the clocks are being held down, or NULL. */
+} gpu_state;
+
+gpu_state gpu_read_state(const gpu *device);
+/* The share of about the last second in which any kernel ran. */
+unsigned gpu_busy_percent(const gpu *device);

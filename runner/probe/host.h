@@ -1,0 +1,10 @@
+/* The machine, apart from its GPU. What cannot be found out is left out. */
+#pragma once
+
+#include "core/model/properties.h"
+
+/* Adds cpu.*, os.*, host.name and state.load. `cpu.model` is always set. */
+void host_describe(kp_properties *environment, kp_arena *arena);
+/* Adds the versions of the cc, c++ and nvcc that a build with the variables `env` would find. */
+void host_describe_compilers(kp_properties *environment, kp_arena *arena, const kp_properties *env);
+const char *host_name(kp_arena *arena);

@@ -1,0 +1,110 @@
+#include "runner/probe/libraries.h"
+
+#include "core/base/crypto.h"
+#include "core/base/map.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* CUDA's libraries reach a gigabyte, and the build id and the symbols come early. */
+enum { LIBRARY_HASH_BYTES = 16 << 20, HASH_DIGITS = 12 };
+
+void libraries_trace(kp_properties *env, kp_arena *arena, const char *trace_dir)
+{
+    kp_properties_set(env, arena, "LD_DEBUG", "libs");
+    kp_properties_set(env, arena, "LD_DEBUG_OUTPUT", kp_sprintf(arena, "%s/trace", trace_dir));
+}
+
+static const char *short_hash(kp_arena *arena, const char *path, size_t limit_bytes)
+{
+    char *hash = kp_sha256_file(arena, path, limit_bytes);
+    if (hash)
+        hash[HASH_DIGITS] = '\0';
+    return hash;
+}
+
+const char *binary_hash(kp_arena *arena, const char *path)
+{
+    return short_hash(arena, path, SIZE_MAX);
+}
+
+typedef struct {
+    kp_arena *arena;
+    const char *checkout;
+    kp_map seen;
+    kp_strings paths;
+} collection;
+
+static void collect(collection *found, const char *trace_path)
+{
+    static const char mark[] = "calling init: ";
+    FILE *trace = fopen(trace_path, "re");
+    if (!trace)
+        return;
+    char line[PATH_MAX + 64], real[PATH_MAX];
+    while (fgets(line, sizeof line, trace)) {
+        char *path = strstr(line, mark);
+        if (!path)
+            continue;
+        path += strlen(mark);
+        path[strcspn(path, "\n")] = '\0';
+        if (*path != '/')
+            path = kp_sprintf(found->arena, "%s/%s", found->checkout, path);
+        if (!realpath(path, real) || kp_map_get(&found->seen, real))
+            continue;
+        char *kept = kp_strdup(found->arena, real);
+        kp_map_put(&found->seen, found->arena, kept, kept);
+        *KP_PUSH(found->arena, &found->paths) = kept;
+    }
+    fclose(trace);
+}
+
+/* /usr/lib/libz.so.1.2.13 gives lib.libz = "1.2.13 (HASH)". Two libraries of one name are listed.
+ */
+static void describe(kp_properties *environment, kp_arena *arena, const char *path, bool built)
+{
+    const char *file = strrchr(path, '/') + 1, *suffix = strstr(file, ".so");
+    int name_size = (int)(suffix ? (size_t)(suffix - file) : strlen(file));
+    const char *version = suffix ? kp_after(suffix, ".so.") : NULL;
+    const char *hash = short_hash(arena, path, built ? SIZE_MAX : LIBRARY_HASH_BYTES);
+    if (!hash)
+        return;
+    const char *key = kp_sprintf(arena, "%s.%.*s", built ? "build" : "lib", name_size, file);
+    const char *value = version ? kp_sprintf(arena, "%s (%s)", version, hash) : hash;
+    const char *earlier = kp_properties_get(environment, key);
+    if (earlier)
+        value = strstr(earlier, hash) ? earlier : kp_sprintf(arena, "%s, %s", earlier, value);
+    kp_properties_set(environment, arena, key, value);
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+bool libraries_describe(kp_properties *environment, kp_arena *arena, const char *trace_dir,
+                        const char *checkout, const char *built_here)
+{
+    kp_arena scratch = {0};
+    collection found = {.arena = &scratch, .checkout = checkout};
+    DIR *traces = opendir(trace_dir);
+    for (const struct dirent *entry; traces && (entry = readdir(traces));)
+        if (entry->d_name[0] != '.')
+            collect(&found, kp_sprintf(&scratch, "%s/%s", trace_dir, entry->d_name));
+    if (traces)
+        closedir(traces);
+
+    bool uses_cuda = false;
+    if (found.paths.count)
+        qsort(found.paths.items, found.paths.count, sizeof *found.paths.items, by_text);
+    for (size_t i = 0; i < found.paths.count; i++) {
+        const char *path = found.paths.items[i];
+        describe(environment, arena, path, kp_after(path, built_here));
+        uses_cuda |= strstr(path, "/libcuda.so") != NULL;
+    }
+    kp_arena_free(&scratch);
+    return uses_cuda;
+}

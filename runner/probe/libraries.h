@@ -1,0 +1,17 @@
+/* Which shared libraries a benchmark really loaded. The loader itself keeps the record, so it
+ * covers every process that the command starts, and what they open late. It slows their start, so
+ * it is used on an unrecorded run only. */
+#pragma once
+
+#include "core/model/properties.h"
+
+/* Sets the variables that make the loader write into `trace_dir`, an empty folder. */
+void libraries_trace(kp_properties *env, kp_arena *arena, const char *trace_dir);
+
+/* Adds lib.NAME for each library in the traces, or build.NAME if its path starts with `built_here`.
+ * Relative paths start at `checkout`. True if the CUDA driver was among them. */
+bool libraries_describe(kp_properties *environment, kp_arena *arena, const char *trace_dir,
+                        const char *checkout, const char *built_here);
+
+/* The start of a file's SHA-256; NULL if it cannot be read. */
+const char *binary_hash(kp_arena *arena, const char *path);

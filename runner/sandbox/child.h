@@ -1,0 +1,71 @@
+/* Child processes. Every one of them starts in child_start, which is where a sandbox belongs.
+ * A child leads its own process group, and the whole group ends with it. */
+#pragma once
+
+#include "core/model/properties.h"
+#include "runner/observer.h"
+
+#include <sys/types.h>
+
+/* This executable, for the work that it does in a process of its own. */
+#define CHILD_SELF "/proc/self/exe"
+enum { CHILD_SOCKET_FD = 3, CHILD_TAIL_BYTES = 16384 };
+
+typedef enum {
+    OUTPUT_KEPT,   /* Only its end is kept, to explain a failure. */
+    OUTPUT_LOGGED, /* It also goes to the observer. */
+    OUTPUT_SHARED, /* It goes to our stderr. For a daemon of ours, which is asked to stop first. */
+} child_output;
+
+typedef struct {
+    /* A line for sh, or else a program's path and its arguments, ending with NULL. */
+    const char *command;
+    const char *const *argv;
+    const char *dir; /* NULL: ours. */
+    const kp_properties *env;
+    child_output output;
+    bool with_socket; /* The child gets its end as CHILD_SOCKET_FD. */
+    /* 0: any core. N holds it to the Nth of our cores, counting from the last. */
+    unsigned core_from_last;
+    const observer *watcher; /* May be NULL. */
+} child_spec;
+
+typedef struct {
+    pid_t pid; /* 0 once it has been stopped. */
+    int pid_fd, output_fd, socket_fd;
+    child_output output;
+    const observer *watcher;
+    int64_t started_ns, ended_ns;
+    char tail[CHILD_TAIL_BYTES];
+    size_t tail_bytes;
+} child;
+
+/* Our environment, without our token and whatever would mislead a build or a harness. */
+kp_properties child_environment(kp_arena *arena);
+/* The text as one word for sh. */
+const char *child_quote(kp_arena *arena, const char *text);
+
+/* The child is stopped when `arena` is freed. A failure is this machine's: KP_UNAVAILABLE. */
+KP_CHECKED kp_status child_start(child **out, kp_arena *arena, const child_spec *spec,
+                                 kp_error *err);
+
+/* Waits for the child to end, and stops it. KP_FAILED and KP_TIMEOUT are the child's own fault, and
+ * their message says how it ended, followed by the lines of its output that best explain why. */
+KP_CHECKED kp_status child_wait(child *process, int64_t timeout_ms, kp_error *err);
+/* Waits for bytes on the socket and appends them. If the child ends first, it fails as child_wait
+ * does, or with KP_NOT_FOUND where that would succeed. Time is counted from `since_ms`. */
+KP_CHECKED kp_status child_receive(kp_buf *into, child *process, int64_t since_ms,
+                                   int64_t timeout_ms, kp_error *err);
+/* A child that is gone shows in the next child_receive. */
+void child_send(child *process, kp_str bytes);
+/* Lets the child read the end of its input. */
+void child_hang_up(child *process);
+
+bool child_has_ended(const child *process);
+/* Does nothing to a child that has been stopped. */
+void child_stop(child *process);
+
+static inline bool child_is_to_blame(kp_status status)
+{
+    return status == KP_FAILED || status == KP_TIMEOUT;
+}

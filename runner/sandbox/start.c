@@ -1,0 +1,173 @@
+#include "core/base/clock.h"
+#include "runner/sandbox/child.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+kp_properties child_environment(kp_arena *arena)
+{
+    /* Git sets its three in a hook, where they would lead a build to the user's repository. */
+    static const char *const withheld[] = {
+        "KERNELPACE_TOKEN",      "KERNELPACE_FD",     "KERNELPACE_OUTPUT",
+        "KERNELPACE_BENCHMARKS", "KERNELPACE_FILTER", "GIT_DIR",
+        "GIT_WORK_TREE",         "GIT_INDEX_FILE",    NULL};
+    kp_properties env = {0};
+    for (char **entry = environ; *entry; entry++) {
+        size_t size = strcspn(*entry, "=");
+        const char *name = kp_str_copy(arena, (kp_str){*entry, size});
+        if ((*entry)[size] && kp_word_index(name, withheld) < 0)
+            kp_properties_set(&env, arena, name, *entry + size + 1);
+    }
+    return env;
+}
+
+const char *child_quote(kp_arena *arena, const char *text)
+{
+    kp_buf word = {.arena = arena};
+    kp_buf_putc(&word, '\'');
+    for (; *text; text++)
+        kp_buf_append(&word, *text == '\'' ? kp_str_of("'\\''") : (kp_str){text, 1});
+    kp_buf_putc(&word, '\'');
+    return kp_buf_text(&word);
+}
+
+/* Everything that the child needs, made before the fork: a threaded process may not allocate after.
+ */
+typedef struct {
+    const char *const *argv;
+    const char **envp;
+    const char *dir;
+    cpu_set_t cores;
+    int output_fd, socket_fd;
+    int death_signal;
+    pid_t parent;
+} launch;
+
+/* A plain call of a program replaces the shell, so that we see the signal that kills it. */
+static const char *const *shell_argv(kp_arena *arena, const char *command)
+{
+    char after_first_word = command[strcspn(command, "/= \t")];
+    bool plain = after_first_word == '/' && !strpbrk(command, ";&|()`\n");
+    const char **argv = KP_NEW(arena, const char *, 4);
+    argv[0] = "/bin/sh";
+    argv[1] = "-c";
+    argv[2] = plain ? kp_sprintf(arena, "exec %s", command) : command;
+    return argv;
+}
+
+static const char **flatten(kp_arena *arena, const kp_properties *env)
+{
+    const char **envp = KP_NEW(arena, const char *, env->count + 1);
+    for (size_t i = 0; i < env->count; i++)
+        envp[i] = kp_sprintf(arena, "%s=%s", env->items[i].key, env->items[i].value);
+    return envp;
+}
+
+/* The first cores take most of a machine's interrupts, so we count from the other end. */
+static cpu_set_t choose_core(unsigned from_last)
+{
+    cpu_set_t ours, chosen;
+    CPU_ZERO(&chosen);
+    if (from_last == 0 || sched_getaffinity(0, sizeof ours, &ours) != 0)
+        return chosen;
+    unsigned skip = (from_last - 1) % (unsigned)CPU_COUNT(&ours);
+    for (int core = CPU_SETSIZE - 1; core >= 0 && CPU_COUNT(&chosen) == 0; core--)
+        if (CPU_ISSET(core, &ours) && skip-- == 0)
+            CPU_SET(core, &chosen);
+    return chosen;
+}
+
+static void close_from(int first_fd)
+{
+    if (syscall(SYS_close_range, first_fd, ~0U, 0) != 0)
+        for (int fd = first_fd; fd < 4096; fd++)
+            close(fd);
+}
+
+static _Noreturn void become_child(const launch *plan)
+{
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, plan->death_signal);
+    if (getppid() != plan->parent)
+        _exit(127);
+    sigset_t none;
+    sigemptyset(&none);
+    signal(SIGPIPE, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    /* A core dump of a GPU process takes minutes, and fills the disk. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    if (CPU_COUNT(&plan->cores))
+        sched_setaffinity(0, sizeof plan->cores, &plan->cores);
+
+    dup2(plan->output_fd, STDOUT_FILENO);
+    dup2(plan->output_fd, STDERR_FILENO);
+    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+    if (plan->socket_fd >= 0)
+        fcntl(dup2(plan->socket_fd, CHILD_SOCKET_FD), F_SETFD, 0);
+    close_from(CHILD_SOCKET_FD + (plan->socket_fd >= 0));
+
+    if (!plan->dir || chdir(plan->dir) == 0)
+        execve(plan->argv[0], (char *const *)plan->argv, (char *const *)plan->envp);
+    static const char message[] = "cannot enter the folder, or start the program\n";
+    ssize_t ignored = write(STDERR_FILENO, message, sizeof message - 1);
+    (void)ignored;
+    _exit(127);
+}
+
+static void stop_child(void *process)
+{
+    child_stop(process);
+}
+
+kp_status child_start(child **out, kp_arena *arena, const child_spec *spec, kp_error *err)
+{
+    bool shared = spec->output == OUTPUT_SHARED;
+    int output[2] = {-1, -1}, sockets[2] = {-1, -1};
+    bool ready =
+        (shared || pipe2(output, O_CLOEXEC) == 0) &&
+        (!spec->with_socket || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0);
+    launch plan = {.argv = spec->command ? shell_argv(arena, spec->command) : spec->argv,
+                   .envp = flatten(arena, spec->env),
+                   .dir = spec->dir,
+                   .cores = choose_core(spec->core_from_last),
+                   .output_fd = shared ? STDERR_FILENO : output[1],
+                   .socket_fd = sockets[1],
+                   .death_signal = shared ? SIGTERM : SIGKILL,
+                   .parent = getpid()};
+
+    child *process = KP_NEW(arena, child, 1);
+    process->pid_fd = -1;
+    process->output_fd = output[0];
+    process->socket_fd = sockets[0];
+    process->output = spec->output;
+    process->watcher = spec->watcher;
+    kp_arena_defer(arena, stop_child, process);
+
+    process->started_ns = kp_monotonic_ns();
+    pid_t pid = ready ? fork() : -1;
+    if (pid == 0)
+        become_child(&plan);
+    if (pid < 0)
+        kp_error_errno(err, "cannot start a process");
+    if (output[1] >= 0)
+        close(output[1]);
+    if (sockets[1] >= 0)
+        close(sockets[1]);
+    if (pid < 0)
+        return KP_UNAVAILABLE;
+
+    setpgid(pid, pid); /* On both sides, so that the group exists whichever runs first. */
+    process->pid = pid;
+    process->pid_fd = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (process->output_fd >= 0)
+        fcntl(process->output_fd, F_SETFL, O_NONBLOCK);
+    *out = process;
+    return KP_OK;
+}

@@ -1,0 +1,59 @@
+/* A command that writes a result file to $KERNELPACE_OUTPUT. */
+#include "core/base/file.h"
+#include "core/formats/format.h"
+#include "runner/tools/tool.h"
+
+static kp_status write_wanted(const char *path, kp_arena *arena, const tool_request *request,
+                              kp_error *err)
+{
+    kp_buf names = {.arena = arena};
+    for (size_t i = 0; i < request->wanted_count; i++)
+        if (i == 0 || !kp_equal(request->wanted[i].name, request->wanted[i - 1].name))
+            kp_buf_printf(&names, "%s\n", request->wanted[i].name);
+    return kp_file_write_scratch(path, kp_buf_str(&names), err);
+}
+
+static kp_status read_output(kp_results *out, kp_arena *arena, const char *path,
+                             const tool_target *target, kp_error *err)
+{
+    kp_str text;
+    kp_status status = kp_file_read(&text, arena, path, KP_RESULT_FILE_LIMIT_BYTES, err);
+    if (status == KP_OK && (status = kp_results_parse(out, arena, text, err)) == KP_OK)
+        return KP_OK;
+    *out = (kp_results){0};
+    if (status == KP_NOT_FOUND)
+        kp_error_set(err, "wrote no result file to $KERNELPACE_OUTPUT");
+    else
+        kp_error_prefix(err, "wrote a result file that cannot be read");
+    tool_name_command(target, err);
+    return KP_FAILED;
+}
+
+static kp_status run(kp_results *out, kp_arena *arena, const tool_request *request, kp_error *err)
+{
+    const tool_target *target = request->target;
+    const char *output = kp_sprintf(arena, "%s/output", target->scratch_dir);
+    const char *wanted = kp_sprintf(arena, "%s/benchmarks", target->scratch_dir);
+    /* An earlier run's file must never be read as this one's. */
+    if (kp_file_remove(output, err) != KP_OK || write_wanted(wanted, arena, request, err) != KP_OK)
+        return KP_UNAVAILABLE;
+
+    kp_properties env = {0};
+    kp_properties_merge(&env, arena, &target->env);
+    kp_properties_set(&env, arena, "KERNELPACE_OUTPUT", output);
+    kp_properties_set(&env, arena, "KERNELPACE_BENCHMARKS", wanted);
+    kp_properties_set(&env, arena, "KERNELPACE_VERIFY", request->wanted_count ? "0" : "1");
+    child_spec spec = tool_child_spec(target);
+    spec.env = &env;
+
+    child *process;
+    kp_status status = tool_run_child(&process, arena, target, &spec, err);
+    if (status != KP_OK && !child_is_to_blame(status))
+        return status;
+    /* A command that failed may still have said which of its benchmarks did. */
+    kp_error unread;
+    kp_status read = read_output(out, arena, output, target, status == KP_OK ? err : &unread);
+    return status == KP_OK ? read : status;
+}
+
+const tool tool_command = {.name = "command", .run = run};

@@ -1,0 +1,255 @@
+#include "runner/tools/link.h"
+
+#include "core/base/clock.h"
+#include "core/stats/summary.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { PROTOCOL_VERSION = 1, LINE_LIMIT_BYTES = 65536, MOST_LINES_IN_A_REPLY = 200000 };
+
+/* A field that is absent reads as "". */
+static const char *field(const kp_strings *message, size_t index)
+{
+    return index < message->count ? message->items[index] : "";
+}
+
+static bool is(const kp_strings *message, const char *name)
+{
+    return strcmp(field(message, 0), name) == 0;
+}
+
+static kp_strings split(kp_arena *arena, kp_str line)
+{
+    kp_strings fields = {0};
+    char *to = KP_NEW(arena, char, line.size + 1);
+    *KP_PUSH(arena, &fields) = to;
+    for (size_t i = 0; i < line.size; i++) {
+        char c = line.data[i];
+        if (c == '\t') {
+            *KP_PUSH(arena, &fields) = ++to;
+        } else if (c == '\\' && i + 1 < line.size) {
+            c = line.data[++i];
+            *to++ = (char)(c == 't' ? '\t' : c == 'n' ? '\n' : c);
+        } else {
+            *to++ = c;
+        }
+    }
+    return fields;
+}
+
+static const char *escaped(kp_arena *arena, const char *text)
+{
+    kp_buf out = {.arena = arena};
+    for (; *text; text++) {
+        if (*text == '\t' || *text == '\n' || *text == '\\')
+            kp_buf_putc(&out, '\\');
+        kp_buf_putc(&out, (char)(*text == '\t' ? 't' : *text == '\n' ? 'n' : *text));
+    }
+    return kp_buf_text(&out);
+}
+
+/* One reply, of one line or many, has the suite's time-out. */
+typedef struct {
+    int64_t since_ms;
+    size_t lines;
+} patience;
+
+static kp_status receive(kp_strings *out, harness_link *link, patience *reply, kp_error *err)
+{
+    const char *end;
+    while (!(end = memchr(kp_buf_text(&link->input), '\n', link->input.size))) {
+        if (link->input.size > LINE_LIMIT_BYTES)
+            return kp_fail(err, KP_FAILED, "sent a line of over %d bytes", LINE_LIMIT_BYTES);
+        KP_TRY(child_receive(&link->input, link->process, reply->since_ms,
+                             link->target->suite->timeout_ms, err));
+    }
+    if (++reply->lines > MOST_LINES_IN_A_REPLY)
+        return kp_fail(err, KP_FAILED, "sent over %d lines", MOST_LINES_IN_A_REPLY);
+    size_t size = (size_t)(end - link->input.data);
+    *out = split(link->arena, (kp_str){link->input.data, size});
+    kp_buf_consume(&link->input, size + 1);
+    return KP_OK;
+}
+
+static void list_benchmark(harness_link *link, const kp_strings *message)
+{
+    kp_result *listed = KP_PUSH(link->arena, &link->listed.benchmarks);
+    *listed = kp_result_named(field(message, 1));
+    listed->group = field(message, 2);
+    for (size_t i = 3; i + 1 < message->count; i += 2)
+        kp_properties_set(&listed->params, link->arena, field(message, i), field(message, i + 1));
+}
+
+static kp_status read_start(harness_link *link, kp_error *err)
+{
+    patience reply = {.since_ms = kp_monotonic_ms()};
+    kp_strings message;
+    int64_t version;
+    kp_status status = receive(&message, link, &reply, err);
+    if (status == KP_NOT_FOUND || (status == KP_OK && !is(&message, "hello")))
+        return kp_fail(err, KP_FAILED,
+                       "is not a program on our harness; set its tool to command or process");
+    KP_TRY(status);
+    if (!kp_parse_int(&version, field(&message, 1)) || version != PROTOCOL_VERSION)
+        return kp_fail(err, KP_FAILED, "speaks version %s of the protocol; upgrade this runner",
+                       field(&message, 1));
+
+    while (!is(&message, "ready")) {
+        KP_TRY(receive(&message, link, &reply, err));
+        if (is(&message, "failed"))
+            return kp_fail(err, KP_FAILED, "cannot start: %s", field(&message, 2));
+        if (is(&message, "env") && *field(&message, 1))
+            kp_properties_set(&link->listed.environment, link->arena, field(&message, 1),
+                              field(&message, 2));
+        if (is(&message, "benchmark") && *field(&message, 1))
+            list_benchmark(link, &message);
+    }
+    link->on_gpu = kp_equal(field(&message, 1), "gpu");
+    return KP_OK;
+}
+
+/* Stops a process that is at fault, and completes the message. */
+static kp_status blame(harness_link *link, kp_status status, kp_error *err)
+{
+    status = status == KP_NOT_FOUND ? KP_FAILED : status;
+    if (child_is_to_blame(status)) {
+        link->broken = true;
+        child_stop(link->process);
+        tool_name_command(link->target, err);
+    }
+    return status;
+}
+
+kp_status link_open(harness_link *out, kp_arena *arena, const tool_target *target, kp_error *err)
+{
+    *out = (harness_link){.target = target, .arena = arena, .input = {.arena = arena}};
+    kp_properties env = {0};
+    kp_properties_merge(&env, arena, &target->env);
+    kp_properties_set(&env, arena, "KERNELPACE_FD", kp_sprintf(arena, "%d", CHILD_SOCKET_FD));
+    child_spec spec = tool_child_spec(target);
+    spec.env = &env;
+    spec.with_socket = true;
+    spec.core_from_last = target->suite->pin ? target->core_from_last : 0;
+    KP_TRY(child_start(&out->process, arena, &spec, err));
+    return blame(out, read_start(out, err), err);
+}
+
+kp_status link_close(harness_link *link, kp_error *err)
+{
+    if (link->broken) {
+        child_stop(link->process);
+        return KP_OK;
+    }
+    child_hang_up(link->process);
+    return blame(link, child_wait(link->process, link->target->suite->timeout_ms, err), err);
+}
+
+/* Reads up to the line named `last`, or to one that ends the benchmark. */
+static kp_status read_reply(kp_strings *out, harness_link *link, kp_result *result,
+                            const char *last, kp_error *err)
+{
+    patience reply = {.since_ms = kp_monotonic_ms()};
+    do {
+        KP_TRY(receive(out, link, &reply, err));
+        double value;
+        if (is(out, "metric") && kp_parse_number(&value, field(out, 2)))
+            kp_metrics_set(&result->metrics, link->arena, field(out, 1), value);
+        if (is(out, "hash"))
+            result->output_hash = field(out, 1);
+        if (is(out, "skipped"))
+            kp_result_end(result, KP_RESULT_SKIPPED, field(out, 1));
+        if (is(out, "failed")) {
+            kp_result_end(result, KP_RESULT_FAILED, field(out, 2));
+            link->out_of_memory = kp_equal(field(out, 1), "memory");
+            link->broken = kp_equal(field(out, 1), "cuda");
+        }
+    } while (result->status == KP_RESULT_OK && !is(out, last));
+    return KP_OK;
+}
+
+/* Turns a fault of the process into the end of its benchmark. */
+static kp_status settle(harness_link *link, kp_result *result, kp_status status, kp_error *err)
+{
+    status = blame(link, status, err);
+    if (!child_is_to_blame(status))
+        return status;
+    kp_result_end(result, KP_RESULT_FAILED, kp_strdup(link->arena, err->message));
+    return KP_OK;
+}
+
+/* `parse` takes the reply's last line, and says whether it is well formed. */
+static kp_status ask(harness_link *link, kp_result *result, const char *request, const char *last,
+                     bool (*parse)(harness_link *, kp_result *, const kp_strings *), kp_error *err)
+{
+    if (result->status != KP_RESULT_OK)
+        return KP_OK;
+    child_send(link->process, kp_str_of(request));
+    kp_strings message;
+    kp_status status = read_reply(&message, link, result, last, err);
+    if (status == KP_OK && result->status == KP_RESULT_OK && !parse(link, result, &message))
+        status = kp_fail(err, KP_FAILED, "sent a malformed \"%s\"", last);
+    return settle(link, result, status, err);
+}
+
+static bool parse_ok(harness_link *link, kp_result *result, const kp_strings *message)
+{
+    return kp_parse_int(&result->batch, field(message, 1)) && result->batch >= 1 &&
+           result->batch <= 1000000000 && kp_parse_number(&link->tick_ns, field(message, 2));
+}
+
+static bool parse_samples(harness_link *link, kp_result *result, const kp_strings *message)
+{
+    for (size_t i = 1; i <= SAMPLES_PER_VISIT; i++) {
+        double *sample = KP_PUSH(link->arena, &result->samples);
+        if (!kp_parse_number(sample, field(message, i)) || *sample < 0 || *sample > FLT_MAX)
+            return false;
+    }
+    return true;
+}
+
+static bool parse_done(harness_link *link, kp_result *result, const kp_strings *message)
+{
+    (void)message;
+    result->resolution = link->tick_ns / (double)result->batch;
+    if (result->samples.count)
+        result->value = kp_median(result->samples.items, result->samples.count);
+    return true;
+}
+
+kp_status link_setup(harness_link *link, kp_result *result, bool verify, kp_error *err)
+{
+    link->out_of_memory = false;
+    result->device = link->on_gpu ? "gpu" : "cpu";
+    const char *request =
+        kp_sprintf(link->arena, "setup\t%s\t%s\t%d\n", escaped(link->arena, result->name),
+                   result->instrument, verify);
+    return ask(link, result, request, "ok", parse_ok, err);
+}
+
+kp_status link_visit(harness_link *link, kp_result *result, kp_error *err)
+{
+    const char *request =
+        kp_sprintf(link->arena, "visit\t%d\t%" PRId64 "\n", SAMPLES_PER_VISIT, result->batch);
+    return ask(link, result, request, "samples", parse_samples, err);
+}
+
+kp_status link_finish(harness_link *link, kp_result *result, kp_error *err)
+{
+    return ask(link, result, "finish\n", "done", parse_done, err);
+}
+
+int64_t link_agree_batch(int64_t wish, int64_t other_side)
+{
+    return other_side * 4 >= wish && other_side <= wish * 4 ? other_side : wish;
+}
+
+kp_result link_blank_result(const kp_result *benchmark)
+{
+    kp_result blank = kp_result_named(benchmark->name);
+    blank.instrument = benchmark->instrument;
+    blank.group = benchmark->group;
+    blank.params = benchmark->params;
+    return blank;
+}

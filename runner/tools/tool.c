@@ -1,0 +1,57 @@
+#include "runner/tools/tool.h"
+
+#include <string.h>
+
+static const tool *const tools[] = {&tool_harness, &tool_command, &tool_process};
+
+kp_status tool_find(const tool **out, const kp_suite *suite, kp_error *err)
+{
+    const char *names[KP_COUNT(tools) + 1] = {0};
+    for (size_t i = 0; i < KP_COUNT(tools); i++)
+        names[i] = tools[i]->name;
+    int index;
+    if (kp_word_choose(&index, "tool", suite->tool, names, err) != KP_OK)
+        return kp_context(err, KP_INVALID, KP_CONFIG_FILE ": line %zu", suite->tool_line);
+    *out = tools[index];
+    for (size_t i = 0; (*out)->times_process && i < suite->instruments.count; i++)
+        if (!kp_equal(suite->instruments.items[i], KP_WALL_TIME))
+            return kp_fail(err, KP_INVALID, KP_CONFIG_FILE ": line %zu: a %s has only wall_time",
+                           suite->tool_line, suite->tool);
+    return KP_OK;
+}
+
+tool_choice tool_choose(const tool_selection *selection, const char *suite, const char *name)
+{
+    if (selection->filter && !kp_pattern_matches(selection->filter, suite, name))
+        return FILTERED_OUT;
+    return kp_policy_rule(selection->policy, suite, name).ignore ? IGNORED : SELECTED;
+}
+
+child_spec tool_child_spec(const tool_target *target)
+{
+    return (child_spec){.command = target->suite->run,
+                        .dir = target->checkout,
+                        .env = &target->env,
+                        .watcher = target->watcher};
+}
+
+void tool_name_command(const tool_target *target, kp_error *err)
+{
+    enum { LONGEST = 80 };
+    const char *command = target->suite->run;
+    size_t size = strcspn(command, "\n");
+    size = size < LONGEST ? size : LONGEST;
+    bool cut = command[size + strspn(command + size, "\n")];
+    kp_error how = *err;
+    kp_error_set(err, "\"%.*s%s\" %s", (int)size, command, cut ? "..." : "", how.message);
+}
+
+kp_status tool_run_child(child **out, kp_arena *arena, const tool_target *target,
+                         const child_spec *spec, kp_error *err)
+{
+    KP_TRY(child_start(out, arena, spec, err));
+    kp_status status = child_wait(*out, target->suite->timeout_ms, err);
+    if (child_is_to_blame(status))
+        tool_name_command(target, err);
+    return status;
+}

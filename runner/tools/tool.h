@@ -1,0 +1,57 @@
+/* Drivers for the `tool` of a suite. Each is one file here and one row of the table in tool.c. */
+#pragma once
+
+#include "core/config/config.h"
+#include "core/model/result.h"
+#include "runner/sandbox/child.h"
+
+/* One suite, ready to run on one side. */
+typedef struct {
+    const kp_suite *suite; /* With `name` and `run` set. */
+    const char *checkout;
+    const char *scratch_dir;
+    kp_properties env;
+    unsigned core_from_last; /* For the tools that hold their process to a core. */
+    const observer *watcher;
+} tool_target;
+
+/* Which benchmarks the job is about. */
+typedef struct {
+    const char *filter; /* May be NULL. */
+    const kp_policy *policy;
+} tool_selection;
+
+typedef enum { SELECTED, IGNORED, FILTERED_OUT } tool_choice;
+tool_choice tool_choose(const tool_selection *selection, const char *suite, const char *name);
+
+typedef struct {
+    const tool_target *target;
+    const tool_selection *selection;
+    /* The benchmarks to run; a `batch` among them is the other side's. With none, this is the
+     * survey: an unrecorded run of all that are selected, which also checks their output. */
+    const kp_result *wanted;
+    size_t wanted_count;
+} tool_request;
+
+typedef struct {
+    const char *name;
+    /* Runs one fresh process. It may give more benchmarks than were wanted, and gives a result that
+     * is skipped for one that is ignored. A failure of the process as a whole is KP_FAILED or
+     * KP_TIMEOUT, with whatever results there are. Any other error ends the job. */
+    kp_status (*run)(kp_results *out, kp_arena *arena, const tool_request *request, kp_error *err);
+    bool speaks_protocol; /* It can be measured live, and keeps one failure from the rest itself. */
+    bool times_process;   /* Its time includes the program's start. */
+} tool;
+
+extern const tool tool_harness, tool_command, tool_process;
+
+/* KP_INVALID names the line of kernelpace.yml. */
+KP_CHECKED kp_status tool_find(const tool **out, const kp_suite *suite, kp_error *err);
+
+/* How to start the target's command. */
+child_spec tool_child_spec(const tool_target *target);
+/* Runs the child to its end. The message of a failure starts with the command. */
+KP_CHECKED kp_status tool_run_child(child **out, kp_arena *arena, const tool_target *target,
+                                    const child_spec *spec, kp_error *err);
+/* Puts the target's command before a message from child_wait. */
+void tool_name_command(const tool_target *target, kp_error *err);
