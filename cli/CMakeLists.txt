@@ -1,0 +1,14 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(kernelpace ${sources})
+target_link_libraries(kernelpace PRIVATE kp_server kp_runner)
+set_target_properties(kernelpace PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")
+
+# The demo's history, and every file that it names.
+set(kernels "${PROJECT_SOURCE_DIR}/kernels")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${kernels}/demo/history.txt")
+file(STRINGS "${kernels}/demo/history.txt" demo_files REGEX "^ ")
+list(TRANSFORM demo_files REPLACE "^.* " "")
+list(APPEND demo_files demo/history.txt)
+list(REMOVE_DUPLICATES demo_files)
+list(TRANSFORM demo_files REPLACE "^.+$" "\\0=${kernels}/\\0")
+kernelpace_embed(kernelpace demo_files ${demo_files})

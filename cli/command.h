@@ -1,0 +1,49 @@
+/* What every command is given, and how it reads its flags. Each command is one file here and one
+ * row of the table in main.c. */
+#pragma once
+
+#include "core/base/str.h"
+
+typedef struct cli_call cli_call;
+
+typedef struct {
+    const char *name;
+    const char *operands; /* For the usage line. */
+    const char *summary;  /* NULL hides the command. */
+    kp_status (*run)(cli_call *call, kp_error *err);
+} cli_command;
+
+struct cli_call {
+    const cli_command *command;
+    char **args; /* After the command's name; ends with NULL. */
+    kp_arena *arena;
+    kp_strings operands; /* Set by cli_parse. */
+    bool verdict_fails;  /* A command sets it to exit with 1. */
+};
+
+/* A flag has `value` and a `placeholder` for it, or else `given`. */
+typedef struct {
+    const char *name;
+    const char *placeholder;
+    const char *help;
+    const char **value;
+    bool *given;
+} cli_flag;
+
+/* Reads flags and operands in any order. `flags` ends with a NULL name. With --help it prints the
+ * help and exits. */
+KP_CHECKED kp_status cli_parse(cli_call *call, const cli_flag *flags, size_t least_operands,
+                               size_t most_operands, kp_error *err);
+
+/* For a command with subcommands: whether the first of exactly `count` operands is `first`. */
+bool cli_operands_are(const cli_call *call, const char *first, size_t count);
+/* KP_INVALID, with the usage line. */
+KP_CHECKED kp_status cli_usage(const cli_call *call, kp_error *err);
+
+kp_status cli_compare(cli_call *call, kp_error *err);
+kp_status cli_demo(cli_call *call, kp_error *err);
+kp_status cli_fetch(cli_call *call, kp_error *err);
+kp_status cli_project(cli_call *call, kp_error *err);
+kp_status cli_runner(cli_call *call, kp_error *err);
+kp_status cli_serve(cli_call *call, kp_error *err);
+kp_status cli_token(cli_call *call, kp_error *err);

@@ -1,0 +1,82 @@
+#include "cli/command.h"
+#include "cli/signals.h"
+#include "runner/job/job.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { EXIT_PASS, EXIT_VERDICT_FAILS, EXIT_BAD_INPUT, EXIT_COULD_NOT };
+
+static const cli_command commands[] = {
+    {"demo", "", "Measure a pull request on the bundled kernels, from webhook to report", cli_demo},
+    {"compare", "BASE [HEAD]", "Build two commits, or one and the working tree, and compare them",
+     cli_compare},
+    {"serve", "--data DIR", "Run the server", cli_serve},
+    {"runner", "--server URL", "Run the daemon that builds and measures", cli_runner},
+    {"project", "add REPOSITORY | list", "Set up and list a server's projects", cli_project},
+    {"token", "create ROLE | list | revoke ID",
+     "Manage a server's tokens; a role is admin, runner, upload or read", cli_token},
+    {JOB_FETCH_COMMAND, "DIR URL WANTED...", NULL, cli_fetch},
+};
+
+static void print_usage(FILE *to)
+{
+    fputs("Continuous benchmarks for GPU kernels.\n\nUsage: kernelpace COMMAND [FLAGS]\n\n", to);
+    for (size_t i = 0; i < KP_COUNT(commands); i++)
+        if (commands[i].summary)
+            fprintf(to, "  %-9s %s\n", commands[i].name, commands[i].summary);
+    fputs("\nkernelpace COMMAND --help lists its flags.\n", to);
+}
+
+static kp_status dispatch(cli_call *call, const char *name, kp_error *err)
+{
+    const char *names[KP_COUNT(commands) + 1] = {0};
+    for (size_t i = 0; i < KP_COUNT(commands); i++) {
+        call->command = &commands[i];
+        if (kp_equal(name, commands[i].name))
+            return commands[i].run(call, err);
+        names[i] = commands[i].summary ? commands[i].name : NULL;
+    }
+    if (kp_equal(name, "--version"))
+        puts("kernelpace " KERNELPACE_VERSION);
+    else if (kp_equal(name, "--help") || kp_equal(name, "-h") || kp_equal(name, "help"))
+        print_usage(stdout);
+    else
+        return kp_fail(err, KP_INVALID, "there is no command \"%s\"; the nearest is \"%s\"", name,
+                       kp_word_nearest(name, names));
+    return KP_OK;
+}
+
+/* If a standard stream were closed, the next file that we open would take its place. */
+static void fill_standard_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_BAD_INPUT;
+    }
+    fill_standard_streams();
+    kp_arena arena = {0};
+    kp_error err;
+    cli_call call = {.args = argv + 2, .arena = &arena};
+    kp_status status = dispatch(&call, argv[1], &err);
+    if (status == KP_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        status = kp_fail_errno(&err, "cannot write the output");
+    if (status != KP_OK)
+        fprintf(stderr, "kernelpace: %s\n", kp_printable(&arena, kp_str_of(err.message), true));
+    kp_arena_free(&arena);
+
+    if (status == KP_OK)
+        return call.verdict_fails ? EXIT_VERDICT_FAILS : EXIT_PASS;
+    if (status == KP_CANCELLED)
+        signals_release();
+    bool bad_input = status == KP_INVALID || status == KP_NOT_FOUND || status == KP_CONFLICT;
+    return bad_input ? EXIT_BAD_INPUT : EXIT_COULD_NOT;
+}

@@ -1,0 +1,42 @@
+#include "cli/settings.h"
+#include "cli/signals.h"
+#include "core/base/file.h"
+#include "core/base/log.h"
+#include "runner/daemon/daemon.h"
+#include "runner/probe/host.h"
+
+kp_status cli_runner(cli_call *call, kp_error *err)
+{
+    kp_arena *arena = call->arena;
+    const char *url = NULL;
+    runner_flags chosen = {0};
+    const cli_flag flags[] = {SERVER_FLAG(url), RUNNER_FLAGS(chosen), {0}};
+    server_access server;
+    KP_TRY(cli_parse(call, flags, 0, 0, err));
+    KP_TRY(settings_server(&server, url, err));
+    if (!server.token)
+        return kp_fail(err, KP_INVALID,
+                       "set $KERNELPACE_TOKEN to a token from: kernelpace token create runner");
+
+    signals_hold();
+    gpu *device;
+    KP_TRY(gpu_open(&device, arena, chosen.gpu, err));
+    daemon_options options = {.server_url = server.url,
+                              .token = server.token,
+                              .name = chosen.name ? chosen.name : host_name(arena),
+                              .work_dir = chosen.work_dir,
+                              .gpu = device,
+                              .testbed = chosen.testbed,
+                              .interrupted = signals_interrupted};
+    if (!options.work_dir) {
+        const char *name = kp_sprintf(arena, "runner/%s", device ? gpu_uuid(device) : "cpu");
+        KP_TRY(settings_cache_folder(&options.work_dir, arena, name, err));
+    }
+    KP_TRY(kp_folder_make(&options.work_dir, arena, options.work_dir, 0700, err));
+
+    if (!chosen.no_sandbox)
+        kp_log_warning("there is no sandbox: builds and benchmarks run with this user's rights");
+    kp_log_info("%s is taking jobs from %s, on %s, in %s", options.name, server.url,
+                device ? gpu_uuid(device) : "the cpu", options.work_dir);
+    return daemon_run(&options, err);
+}

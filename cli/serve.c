@@ -1,0 +1,53 @@
+#include "cli/hosting.h"
+#include "cli/signals.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static kp_status check_options(server_options *options, kp_arena *arena, const char *lease,
+                               kp_error *err)
+{
+    if (!options->data_dir)
+        return kp_fail(err, KP_INVALID, "give --data DIR, the folder for the database");
+    if (lease && (!kp_parse_duration(&options->lease_ms, lease) || options->lease_ms < 1000))
+        return kp_fail(err, KP_INVALID, "--lease must be a duration of 1s or more, such as 2m");
+    const char *url = options->public_url;
+    if (url && !kp_after(url, "http://") && !kp_after(url, "https://"))
+        return kp_fail(err, KP_INVALID, "--url must start with http:// or https://");
+    if (url && kp_ends_with(url, "/"))
+        options->public_url = kp_str_copy(arena, (kp_str){url, strlen(url) - 1});
+    return KP_OK;
+}
+
+kp_status cli_serve(cli_call *call, kp_error *err)
+{
+    server_options options = {.listen = SERVER_DEFAULT_LISTEN, .lease_ms = SERVER_DEFAULT_LEASE_MS};
+    const char *lease = NULL;
+    bool with_runner = false;
+    runner_flags chosen = {0};
+    const cli_flag flags[] = {
+        {"--data", "DIR", "The folder for the database", .value = &options.data_dir},
+        {"--listen", "HOST:PORT", "Default: " SERVER_DEFAULT_LISTEN "; port 0 picks one",
+         .value = &options.listen},
+        {"--url", "URL", "The address at which forges reach it", .value = &options.public_url},
+        {"--lease", "DURATION", "How long a silent runner keeps its job (default: 60s)",
+         .value = &lease},
+        {"--runner", .help = "Also start a runner, with the flags below", .given = &with_runner},
+        RUNNER_FLAGS(chosen),
+        {0},
+    };
+    KP_TRY(cli_parse(call, flags, 0, 0, err));
+    KP_TRY(check_options(&options, call->arena, lease, err));
+    if (!with_runner && (chosen.work_dir || chosen.gpu || chosen.name || chosen.testbed))
+        return kp_fail(err, KP_INVALID, "a runner's flags need --runner");
+
+    signals_hold();
+    hosting host;
+    kp_status status = hosting_start(&host, call->arena, &options, err);
+    KP_TRY(status == KP_CONFLICT ? KP_FAILED : status);
+    if (with_runner)
+        KP_TRY(hosting_add_runner(&host, call->arena, chosen, err));
+    printf("listening on %s\n", server_url(host.server));
+    fflush(stdout);
+    return hosting_run(&host, err);
+}

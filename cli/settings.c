@@ -1,0 +1,35 @@
+#include "cli/settings.h"
+
+#include <stdlib.h>
+
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+kp_status settings_server(server_access *out, const char *url_flag, kp_error *err)
+{
+    out->url = url_flag ? url_flag : variable("KERNELPACE_SERVER");
+    out->token = variable("KERNELPACE_TOKEN");
+    return out->url ? KP_OK
+                    : kp_fail(err, KP_INVALID, "give --server URL, or set $KERNELPACE_SERVER");
+}
+
+kp_status settings_client(kp_client **out, kp_arena *arena, const char *url_flag, kp_error *err)
+{
+    server_access server;
+    KP_TRY(settings_server(&server, url_flag, err));
+    return kp_client_open(out, arena, server.url, server.token, err);
+}
+
+kp_status settings_cache_folder(const char **out, kp_arena *arena, const char *name, kp_error *err)
+{
+    if (variable("XDG_CACHE_HOME"))
+        *out = kp_sprintf(arena, "%s/kernelpace/%s", variable("XDG_CACHE_HOME"), name);
+    else if (variable("HOME"))
+        *out = kp_sprintf(arena, "%s/.cache/kernelpace/%s", variable("HOME"), name);
+    else
+        return kp_fail(err, KP_INVALID, "$HOME is not set, so give --work DIR");
+    return KP_OK;
+}

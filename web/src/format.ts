@@ -1,0 +1,32 @@
+// Figures in words, as core/report/wording.c has them for the terminal and Markdown.
+
+function threeDigits(value: number): string {
+  const size = Math.abs(value);
+  return value.toFixed(size < 9.995 ? 2 : size < 99.95 ? 1 : 0);
+}
+
+export function valueText(value: number | null, unit: string): string {
+  if (value === null) return "";
+  if (unit !== "ns") return `${Number(value.toPrecision(6))} ${unit}`;
+  for (const name of ["ns", "µs", "ms"]) {
+    if (Math.abs(value) < 999.5) return `${threeDigits(value)} ${name}`;
+    value /= 1000;
+  }
+  return `${threeDigits(value)} s`;
+}
+
+export function percentText(change: number): string {
+  if (Math.abs(change) < 0.0005) return "0.0%";
+  return `${change > 0 ? "+" : ""}${Math.max(100 * change, -99.9).toFixed(1)}%`;
+}
+
+/** Empty under a factor of 2. */
+export function factorText(change: number): string {
+  const factor = change < 0 ? 1 / (1 + change) : 1 + change;
+  if (factor < 2 - 1e-9) return "";
+  return `×${factor.toFixed(factor < 9.95 ? 1 : 0)} ${change < 0 ? "slower" : "faster"}`;
+}
+
+export function shortCommit(name: string): string {
+  return /^[0-9a-f]{40,}$/.test(name) ? name.slice(0, 7) : name;
+}
