@@ -48,11 +48,12 @@ static kp_status start_services(demo *self, const char *folder, const char *list
     server_options options = {.data_dir = kp_sprintf(arena, "%s/data", folder),
                               .listen = listen ? listen : SERVER_DEFAULT_LISTEN,
                               .lease_ms = SERVER_DEFAULT_LEASE_MS};
-    kp_status status = hosting_start(&self->host, arena, &options, err);
+    kp_arena *attempt = kp_arena_nested(arena);
+    kp_status status = hosting_start(&self->host, attempt, &options, err);
     if (status == KP_CONFLICT && !listen) {
-        options.data_dir = kp_sprintf(arena, "%s/data-on-any-port", folder);
+        kp_arena_free(attempt);
         options.listen = "127.0.0.1:0";
-        status = hosting_start(&self->host, arena, &options, err);
+        status = hosting_start(&self->host, attempt, &options, err);
     }
     KP_TRY(status == KP_CONFLICT ? KP_FAILED : status);
 

@@ -79,6 +79,18 @@ void kp_arena_defer(kp_arena *arena, void (*release)(void *), void *object)
     arena->cleanups = cleanup;
 }
 
+static void free_nested(void *arena)
+{
+    kp_arena_free(arena);
+}
+
+kp_arena *kp_arena_nested(kp_arena *parent)
+{
+    kp_arena *nested = KP_NEW(parent, kp_arena, 1);
+    kp_arena_defer(parent, free_nested, nested);
+    return nested;
+}
+
 void kp_arena_free(kp_arena *arena)
 {
     for (struct kp_arena_cleanup *cleanup = arena->cleanups; cleanup; cleanup = cleanup->next)

@@ -17,6 +17,8 @@ typedef struct {
 __attribute__((returns_nonnull)) void *kp_arena_alloc(kp_arena *arena, size_t count, size_t size);
 /* Calls `release(object)` when the arena is freed, latest first. */
 void kp_arena_defer(kp_arena *arena, void (*release)(void *), void *object);
+/* An arena that can be freed early, and at the latest is freed with its parent. */
+kp_arena *kp_arena_nested(kp_arena *parent);
 /* Frees everything, and leaves the arena ready for use again. */
 void kp_arena_free(kp_arena *arena);
 

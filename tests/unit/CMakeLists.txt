@@ -1,0 +1,13 @@
+# Each test_*.c is one cmocka program, in the folder that mirrors what it tests.
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.c)
+foreach(source IN LISTS tests)
+  string(REGEX REPLACE "/test_(.*)\\.c$" "_\\1" name "unit_${source}")
+  add_executable(${name} "${source}")
+  target_link_libraries(${name} PRIVATE kp_server kp_runner PkgConfig::cmocka)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+# For the end-to-end tests, which put its folder on LD_LIBRARY_PATH.
+add_library(standin_nvml MODULE "${PROJECT_SOURCE_DIR}/tests/support/nvml/nvml.c")
+set_target_properties(standin_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1
+                      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/tests/nvml")

@@ -1,4 +1,4 @@
-build: make -j
+build: make -s -j
 suites:
   - name: kernels
     run: build/bench

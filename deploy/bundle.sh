@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Makes a folder that can be copied to a GPU host with no network and none of our packages.
+# Usage: deploy/bundle.sh [DIR]     (default: dist/kernelpace)
+#
+# The host needs a glibc at least as new as this machine's, and a driver for this machine's CUDA.
+# $CUDAARCHS chooses the kernels' architectures; the default runs on Ampere and later.
+set -euo pipefail
+out=$(realpath -m "${1:-$(dirname "$0")/../dist/kernelpace}")
+cd "$(dirname "$0")/.."
+source deploy/packages.sh
+LIMIT_MB=40
+
+if ! PATH=$PATH:/usr/local/cuda/bin command -v nvcc >/dev/null; then
+    echo "A bundle holds the CUDA kernels, so making one needs nvcc." >&2
+    exit 3
+fi
+if [ -e "$out" ] && [ ! -e "$out/bin/kernelpace" ] && [ -n "$(ls -A "$out")" ]; then
+    echo "$out is neither empty nor an earlier bundle." >&2
+    exit 2
+fi
+install_missing "${BUILD_NEEDS[@]}" "command patchelf patchelf"
+build_in build/bundle "-DCMAKE_CUDA_ARCHITECTURES=${CUDAARCHS:-80-real;90}"
+
+rm -rf "${out:?}"/{bin,lib,tools,include,tests}
+mkdir -p "$out"/{bin,lib,tools,include,tests}
+install -s build/bundle/kernelpace build/bundle/kernels/kernelpace-kernels "$out/bin"
+install "$(command -v make)" "$out/tools" # For the demo, on a host that has only a compiler.
+cp build/bundle/include/kernelpace.h "$out/include"
+cp -r tests/gpu "$out/tests"
+find "$out/tests" -name __pycache__ -prune -exec rm -r {} +
+
+# glibc stays the host's, as its loader and NVIDIA's driver need that one.
+ldd "$out/bin/kernelpace" | awk '$3 ~ /^\// {print $3}' |
+    grep -v -E '/lib(c|m|dl|rt|pthread|resolv)\.so' | xargs -I{} cp -L {} "$out/lib"
+# An RPATH, unlike a RUNPATH, also serves the libraries' own needs; unlike $LD_LIBRARY_PATH, it does
+# not reach the benchmarks.
+# shellcheck disable=SC2016 # $ORIGIN is for the loader.
+patchelf --force-rpath --set-rpath '$ORIGIN/../lib' "$out/bin/kernelpace"
+
+size_mb=$(du -s --apparent-size --block-size=1000000 "$out" | cut -f1)
+if [ "$size_mb" -ge "$LIMIT_MB" ]; then
+    echo "The bundle has $size_mb MB, and should stay under $LIMIT_MB." >&2
+    exit 3
+fi
+echo "The bundle has $size_mb MB. On the GPU host, run tests/gpu/run.sh in it." >&2
+echo "$out"

@@ -1,0 +1,68 @@
+# shellcheck shell=bash
+# Sourced by the scripts that install what they need. Everything here prints to stderr.
+#
+# A need is "KIND NAME PACKAGE". Whatever provides NAME will do, wherever it came from; PACKAGE is
+# installed only if nothing does.
+
+# shellcheck disable=SC2034 # The scripts that source this file use it.
+BUILD_NEEDS=(
+    "command cc gcc"
+    "command c++ g++"
+    "command make make"
+    "command cmake cmake"
+    "command pkg-config pkg-config"
+    "command npm npm"
+    "file /usr/include/stdio.h libc6-dev"
+    "file /etc/ssl/certs/ca-certificates.crt ca-certificates"
+    "library libcjson libcjson-dev"
+    "library libcrypto libssl-dev"
+    "library libcurl libcurl4-openssl-dev"
+    "library libgit2 libgit2-dev"
+    "library libmicrohttpd libmicrohttpd-dev"
+    "library sqlite3 libsqlite3-dev"
+    "library yaml-0.1 libyaml-dev"
+)
+
+is_present() {
+    case $1 in
+    command) command -v "$2" ;;
+    file) test -e "$2" ;;
+    library) pkg-config --exists "$2" ;;
+    python) /usr/bin/python3 -c "import $2" ;;
+    esac >/dev/null 2>&1
+}
+
+# Usage: install_missing NEED...
+install_missing() {
+    local need kind name package missing=() as_root=()
+    for need in "$@"; do
+        read -r kind name package <<<"$need"
+        is_present "$kind" "$name" || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+
+    [ "$(id -u)" -eq 0 ] || as_root=(sudo)
+    if ! command -v apt-get >/dev/null || ! command -v "${as_root[0]:-env}" >/dev/null; then
+        echo "Install these Debian packages, or their like, and run this again: ${missing[*]}" >&2
+        return 3
+    fi
+    echo "Installing${as_root[0]:+ through sudo}: ${missing[*]}" >&2
+    # One unreachable source fails the update, though the packages may come from another.
+    "${as_root[@]}" apt-get update -qq >&2 || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+# Usage: build_in DIR CMAKE_OPTION...
+# Run it from the top of the repository. The build's output is shown only if it fails.
+build_in() {
+    local dir=$1
+    shift
+    echo "Building in $dir/" >&2
+    mkdir -p "$dir"
+    if ! { cmake -S . -B "$dir" "$@" && cmake --build "$dir" -j "$(nproc)"; } >"$dir/build.log" 2>&1; then
+        tail -n 60 "$dir/build.log" >&2
+        echo "The build failed; $dir/build.log has all of its output." >&2
+        return 3
+    fi
+}

@@ -1,0 +1,85 @@
+import os
+import shutil
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+
+from support import BUILD, NVML, SANITIZER_STATUS, TOP, Daemon, Repository, Server
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test sees this machine's GPU, caches, locks or git settings."""
+    for name in [name for name in os.environ if name.startswith(("KERNELPACE_", "GIT_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("KERNELPACE_LOCK_DIR", str(tmp_path))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.setenv("ASAN_OPTIONS", f"exitcode={SANITIZER_STATUS}")
+    monkeypatch.setenv("LSAN_OPTIONS",
+                       f"suppressions={TOP}/tests/e2e/leaks.supp:print_suppressions=0")
+    monkeypatch.setenv("UBSAN_OPTIONS", f"exitcode={SANITIZER_STATUS}")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repository(tmp_path / "repo")
+
+
+@pytest.fixture
+def keep():
+    """Takes a daemon, and stops it after the test."""
+    daemons = []
+    yield lambda daemon: daemons.append(daemon) or daemon
+    running = [daemon for daemon in reversed(daemons) if daemon.process.returncode is None]
+    for daemon in running:
+        daemon.process.terminate()
+    for daemon in running:
+        daemon.wait()
+
+
+@pytest.fixture
+def server(tmp_path, keep, repo):
+    """A server with the private project "lib", and no runner."""
+    started = keep(Server(tmp_path))
+    started.add_project(repository=str(repo.path))
+    return started
+
+
+@pytest.fixture
+def start_runner(tmp_path, keep):
+    def start(server, *flags, name="runner"):
+        return keep(Daemon(tmp_path / f"{name}.log", "runner", "--server", server.url, "--name",
+                           name, "--work", tmp_path / name, *flags,
+                           env={"KERNELPACE_TOKEN": server.token("runner")}))
+    return start
+
+
+@pytest.fixture
+def standin_gpu(monkeypatch):
+    """Gives the machine two stand-in GPUs, and gives a harness program with scripted times."""
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(NVML))
+    return BUILD / "tests" / "harness" / "standin_gpu_bench"
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not chromium or not driver:
+        assert not os.environ.get("CI"), "CI must have Chromium"
+        pytest.skip("needs chromium and chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    for flag in ("--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
+                 "--disable-background-networking", "--disable-component-update", "--disable-sync",
+                 "--disable-dev-shm-usage", "--window-size=1280,900",
+                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+                 f"--user-data-dir={tmp_path_factory.mktemp('chromium')}",
+                 *(["--no-sandbox"] if os.geteuid() == 0 else [])):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(service=Service(driver), options=options) as started:
+        yield started

@@ -1,0 +1,241 @@
+"""Drives the real executable, real git repositories and the real server."""
+import hashlib
+import hmac
+import json
+import os
+import subprocess
+import time
+import urllib.error
+import urllib.request
+import uuid
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parents[2]
+BUILD = TOP / "build"
+KERNELPACE = BUILD / "sanitize" / "kernelpace"
+NVML = BUILD / "tests" / "nvml"
+SHARED_DATA = TOP.parent / "shared" / "data"
+SANITIZER_STATUS = 99
+PATIENCE_S = 90
+SECRET = "it's a secret"
+
+# Reports the times in times.txt, so a verdict does not depend on this machine. In place of a time,
+# "crash" and "hang" do just that. It logs each run, and obeys $KERNELPACE_BENCHMARKS.
+SCRIPTED_BENCH = r"""
+rows=
+while read -r time name; do
+    [ ! -s "$KERNELPACE_BENCHMARKS" ] || grep -qxF "$name" "$KERNELPACE_BENCHMARKS" || continue
+    [ -z "$RUN_LOG" ] || echo "$PWD $name" >>"$RUN_LOG"
+    case $time in
+    crash) echo "about to crash in $name" >&2; kill -SEGV $$ ;;
+    hang) sleep 600 ;;
+    skip) row='"status": "skipped", "reason": "not today"' ;;
+    *) row="\"value\": $time" ;;
+    esac
+    rows="$rows${rows:+,}{\"name\": \"$name\", $row}"
+done <times.txt
+echo "{\"kernelpace\": 1, \"benchmarks\": [$rows]}" >"$KERNELPACE_OUTPUT"
+"""
+SCRIPTED_SUITE = "suites:\n  - {name: scripted, run: sh bench.sh, tool: command}\n"
+
+
+def times(**by_name):
+    return {"times.txt": "".join(f"{time} {name}\n" for name, time in by_name.items())}
+
+
+def scripted(config="", **by_name):
+    return {"bench.sh": SCRIPTED_BENCH, "kernelpace.yml": config + SCRIPTED_SUITE,
+            **times(**by_name)}
+
+
+def wait_for(condition, what="the condition"):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.03)
+    return value
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def kernelpace(*args, status=0, env=None, **options):
+    """A status of None takes any verdict."""
+    done = subprocess.run([KERNELPACE, *map(str, args)], capture_output=True, text=True,
+                          errors="replace", timeout=PATIENCE_S, env={**os.environ, **(env or {})},
+                          **options)
+    assert done.returncode in ((0, 1) if status is None else (status,)), done.stdout + done.stderr
+    return done
+
+
+def rows(report):
+    return {row["name"]: row for row in report["benchmarks"]}
+
+
+def statuses(report):
+    return {name: row["status"] for name, row in rows(report).items()}
+
+
+def warnings(report):
+    return {warning["code"]: warning for warning in report["warnings"]}
+
+
+class Repository:
+    def __init__(self, path):
+        self.path = path
+        path.mkdir()
+        self.git("init", "-q", "-b", "main")
+
+    def git(self, *args):
+        who = ["-c", "user.name=kernelpace", "-c", "user.email=kernelpace@localhost"]
+        return subprocess.check_output(["git", *who, *args], cwd=self.path, text=True).strip()
+
+    def write(self, files):
+        """None removes a file. One that starts with #! is made executable."""
+        for name, text in files.items():
+            path = self.path / name
+            if text is None:
+                path.unlink()
+                continue
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
+            path.chmod(0o755 if text.startswith("#!") else 0o644)
+
+    def commit(self, files, branch=None, message="Change"):
+        if branch:
+            self.git("checkout", "-q", *([] if self.git("branch", "--list", branch) else ["-b"]),
+                     branch)
+        self.write(files)
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", message)
+        return self.git("rev-parse", "HEAD")
+
+    def run_compare(self, *args, **options):
+        return kernelpace("compare", *(args or ["main"]), cwd=self.path, **options)
+
+    def compare(self, *args, **options):
+        return json.loads(self.run_compare(*(args or ["main"]), "--json", **options).stdout)
+
+
+class Daemon:
+    def __init__(self, log, *args, env=None, program=KERNELPACE):
+        self.log = log
+        with open(log, "a") as stderr:
+            self.process = subprocess.Popen([program, *map(str, args)], stdout=subprocess.PIPE,
+                                            stderr=stderr, text=True,
+                                            env={**os.environ, **(env or {})})
+
+    def wait(self):
+        self.process.communicate(timeout=PATIENCE_S)
+        assert self.process.returncode != SANITIZER_STATUS, self.log.read_text()
+        return self.process.returncode
+
+    def stop(self):
+        self.process.terminate()
+        return self.wait()
+
+    def kill(self):
+        self.process.kill()
+        self.wait()
+
+
+class Reply:
+    def __init__(self, response):
+        self.status, self.headers = response.status, response.headers
+        self.text = response.read().decode(errors="replace")
+
+    @property
+    def json(self):
+        return json.loads(self.text)
+
+    @property
+    def error(self):
+        return self.status, self.json["error"]["message"]
+
+
+def request(url, method="GET", body=None, headers=None):
+    if body is not None and not isinstance(body, bytes):
+        body = json.dumps(body).encode()
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        with opener.open(urllib.request.Request(url, body, headers or {}, method=method),
+                         timeout=PATIENCE_S) as response:
+            return Reply(response)
+    except urllib.error.HTTPError as refusal:
+        return Reply(refusal)
+
+
+def pull_event(base, head, action="opened", number=1, fork=False, base_ref="main", **more):
+    pull = {"number": number, "title": "A change", "state": "open",
+            "updated_at": more.pop("updated_at", "2026-01-01T00:00:00Z"),
+            "base": {"sha": base, "ref": base_ref, "repo": {"full_name": "team/lib"}},
+            "head": {"sha": head, "ref": "change",
+                     "repo": {"full_name": "other/lib" if fork else "team/lib"}}}
+    return {"action": action, "number": number, "pull_request": pull, **more}
+
+
+def push_event(before, after, ref="refs/heads/main"):
+    return {"ref": ref, "before": before, "after": after, "repository": {"default_branch": "main"}}
+
+
+class Server(Daemon):
+    def __init__(self, folder, *flags, listen="127.0.0.1:0"):
+        self.data = folder / "data"
+        super().__init__(folder / "server.log", "serve", "--data", self.data, "--listen", listen,
+                         *flags)
+        line = self.process.stdout.readline()
+        assert line.startswith("listening on http://"), self.log.read_text()
+        self.url = line.split()[-1]
+        self.admin = (self.data / "admin.token").read_text().strip()
+
+    def call(self, method, path, body=None, token=True, headers=None):
+        token = self.admin if token is True else token
+        authorization = {"Authorization": f"Bearer {token}"} if token else {}
+        return request(f"{self.url}/api/v1{path}", method, body, {**authorization, **(headers or {})})
+
+    def get(self, path, **options):
+        return self.call("GET", path, **options)
+
+    def post(self, path, body=b"", **options):
+        return self.call("POST", path, body, **options)
+
+    def add_project(self, name="lib", **settings):
+        reply = self.post("/projects", {"name": name, "webhook_secret": SECRET, **settings})
+        assert reply.status == 201, reply.text
+
+    def token(self, role, **more):
+        return self.post("/tokens", {"role": role, **more}).json["token"]
+
+    def deliver(self, event, body, delivery=None, secret=SECRET, project="lib"):
+        body = body if isinstance(body, bytes) else json.dumps(body).encode()
+        signature = hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
+        return self.post(f"/projects/{project}/webhook", body, token=None, headers={
+            "X-GitHub-Event": event, "X-GitHub-Delivery": delivery or str(uuid.uuid4()),
+            "X-Hub-Signature-256": f"sha256={signature}"})
+
+    def queue(self, base, head, **more):
+        reply = self.post("/projects/lib/jobs", {"base": base, "head": head, **more})
+        assert reply.status == 202, reply.text
+        return reply.json["id"]
+
+    def job(self, job_id):
+        return self.get(f"/projects/lib/jobs/{job_id}").json
+
+    def states(self):
+        return [job["state"] for job in reversed(self.get("/projects/lib/jobs").json["jobs"])]
+
+    def ended(self, job_id):
+        wait_for(lambda: self.job(job_id)["finished"], f"job {job_id} to end")
+        return self.job(job_id)
+
+    def report(self, job_id):
+        job = self.ended(job_id)
+        assert job["state"] == "done", job["reason"]
+        return self.get(f"/projects/lib/jobs/{job_id}/report").json
+
+    def job_log(self, job_id):
+        return self.get(f"/projects/lib/jobs/{job_id}/log").text

@@ -1,0 +1,102 @@
+"""Judges an unchanged and a 5% slower commit of a kernel of known duration, and holds the
+environment in the report against nvidia-smi."""
+import hashlib
+import subprocess
+import sys
+import tempfile
+import zlib
+from pathlib import Path
+
+from checking import Checks, describe, on_gpu, report_of
+
+SOURCE = Path(__file__).parent.parent / "harness" / "known_duration.cu"
+CONFIG = """build: nvcc -arch=native -DPLAIN_ONLY -DEXTRA_PERCENT={percent} bench.cu -o bench
+budget: 22s
+suites:
+  - {{name: known, run: ./bench, device: gpu}}
+"""
+PROBED = {
+    "gpu.name": "name",
+    "gpu.driver": "driver_version",
+    "gpu.memory_mib": "memory.total",
+    "gpu.power_limit_w": "power.limit",
+    "gpu.max_sm_clock_mhz": "clocks.max.sm",
+    "gpu.max_memory_clock_mhz": "clocks.max.memory",
+    "gpu.compute_capability": "compute_cap",
+    "host.gpu_pci_bus_id": "pci.bus_id",
+}
+
+
+def store(repository, kind, body):
+    """Writes a git object, since a GPU host may have no git."""
+    data = b"%s %d\0" % (kind, len(body)) + body
+    name = hashlib.sha1(data).hexdigest()
+    path = repository / "objects" / name[:2] / name[2:]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(zlib.compress(data))
+    return name
+
+
+def commit(repository, branch, percent, parent=None):
+    files = {b"bench.cu": SOURCE.read_bytes(),
+             b"kernelpace.yml": CONFIG.format(percent=percent).encode()}
+    tree = store(repository, b"tree", b"".join(
+        b"100644 %s\0" % name + bytes.fromhex(store(repository, b"blob", contents))
+        for name, contents in sorted(files.items())))
+    who = "kernelpace <kernelpace@localhost> 0 +0000"
+    lines = [f"tree {tree}", *([f"parent {parent}"] if parent else []),
+             f"author {who}", f"committer {who}", "", branch, ""]
+    name = store(repository, b"commit", "\n".join(lines).encode())
+    (repository / "refs" / "heads").mkdir(parents=True, exist_ok=True)
+    (repository / "refs" / "heads" / branch).write_text(name + "\n")
+    return name
+
+
+def make_repository(repository):
+    main = commit(repository, "main", 0)
+    commit(repository, "unchanged", 0, main)
+    commit(repository, "slower", 5, main)
+    (repository / "HEAD").write_text("ref: refs/heads/main\n")
+    (repository / "config").write_text("[core]\nbare = true\n")
+
+
+def agree(key, ours, theirs):
+    if ours is None:
+        return "N/A" in theirs
+    if key == "host.gpu_pci_bus_id":  # The two pad the domain differently.
+        return ours.lower().lstrip("0") == theirs.lower().lstrip("0")
+    if key.endswith(("_mib", "_w", "_mhz")):
+        return "N/A" not in theirs and abs(float(ours) - float(theirs)) <= 1
+    return ours == theirs
+
+
+def check_probe(checks, environment):
+    answers = subprocess.check_output(
+        ["nvidia-smi", "-i", environment.get("host.gpu_uuid", "0"), "--format=csv,noheader,nounits",
+         "--query-gpu=" + ",".join(PROBED.values())], text=True).strip().split(", ")
+    checks.expect(len(answers) == len(PROBED), "nvidia-smi answers every question")
+    for key, theirs in zip(PROBED, answers):
+        ours = environment.get(key)
+        checks.expect(agree(key, ours, theirs), f"{key} is {ours}, and nvidia-smi says {theirs}")
+    for key in ("cuda.driver", "cuda.runtime", "state.gpu_sm_clock_mhz", "lib.libcuda"):
+        checks.expect(key in environment, f"{key} is recorded: {environment.get(key)}")
+
+
+def main(kernelpace, logs, scratch):
+    make_repository(scratch / "repository")
+    checks = Checks()
+    for branch, status, low, high in (("unchanged", "untouched", -0.01, 0.01),
+                                      ("slower", "regression", -0.06, -0.035)):
+        report = report_of([kernelpace, "compare", "main", branch, "--repo", scratch / "repository",
+                            "--work", scratch / "work"], logs / branch)
+        checks.expect(len(report["benchmarks"]) >= 3, f"{branch}: the benchmarks ran")
+        for row in report["benchmarks"]:
+            checks.expect(on_gpu(row) and row["status"] == status and low < row["change"] < high,
+                          f"{branch}: {describe(row)}")
+    # The testbed is NVML's name for the card. The bus id is CUDA's, so it shows which card ran.
+    check_probe(checks, {**report["head"]["environment"], "gpu.name": report["testbed"]})
+    checks.finish()
+
+
+with tempfile.TemporaryDirectory() as folder:
+    main(sys.argv[1], Path(sys.argv[2]), Path(folder))

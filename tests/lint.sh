@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Runs every linter on every file. clang-tidy reads the build that tests/run.sh makes.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source deploy/packages.sh
+
+# The formatter's output differs between its versions, so all use one that Debian and Ubuntu share.
+install_missing "command clang-format-14 clang-format-14" "command clang-tidy-14 clang-tidy-14" \
+    "command shellcheck shellcheck" "python flake8 python3-flake8" "command npm npm"
+
+files() {
+    git ls-files -z --cached --others --exclude-standard -- "$@"
+}
+
+echo "clang-format"
+files '*.c' '*.h' '*.cpp' '*.cu' '*.cuh' | xargs -0 clang-format-14 --dry-run -Werror
+echo "shellcheck"
+files '*.sh' .ci/run | xargs -0 shellcheck --external-sources
+echo "flake8"
+files '*.py' | xargs -0 /usr/bin/python3 -m flake8
+echo "tsc, eslint, prettier"
+(cd web && npm ci --ignore-scripts --no-audit --no-fund --silent && npm run --silent check)
+echo "clang-tidy"
+files '*.c' '*.cpp' ':!harness/examples' |
+    xargs -0 -n 4 -P "$(nproc)" clang-tidy-14 -p build/sanitize --quiet 2>&1 |
+    { grep -v -E '^[0-9]+ warnings? generated' || true; }

@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds and tests. --all adds the tests that need root, and the bundle.
+# Set KERNELPACE_WERROR=ON to make compiler warnings errors.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source deploy/packages.sh
+
+case ${1:-} in
+"") selection=(-m "not only_with_all") ;;
+--all) selection=() ;;
+*)
+    echo "usage: tests/run.sh [--all]" >&2
+    exit 2
+    ;;
+esac
+
+needs=(
+    "command git git"
+    "library cmocka libcmocka-dev"
+    "python pytest python3-pytest"
+    "python numpy python3-numpy"
+    "python PIL python3-pil"
+    "python cv2 python3-opencv"
+    "python markdown_it python3-markdown-it"
+    "python selenium python3-selenium"
+)
+# Ubuntu has Chromium only as a snap. There, the browser tests run if it is installed.
+if grep -q '^ID=debian' /etc/os-release; then
+    needs+=("command chromium chromium" "command chromedriver chromium-driver")
+fi
+install_missing "${BUILD_NEEDS[@]}" "${needs[@]}"
+
+options=(-DKERNELPACE_TESTS=ON "-DKERNELPACE_WERROR=${KERNELPACE_WERROR:-OFF}")
+build_in build "${options[@]}"
+build_in build/sanitize "${options[@]}" -DKERNELPACE_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug
+
+for dir in build/sanitize build; do
+    ctest --test-dir "$dir" -j "$(nproc)" --output-on-failure --no-tests=error
+done
+/usr/bin/python3 -B -m pytest -q -rs -p no:cacheprovider tests/e2e "${selection[@]}"

@@ -1,0 +1,155 @@
+#include "core/base/clock.h"
+#include "core/base/crypto.h"
+#include "core/base/json_read.h"
+#include "core/base/map.h"
+#include "tests/unit/testing.h"
+
+TEST(only_star_and_question_mark_are_special)
+{
+    assert_true(kp_glob_match("blur[type=u8*]", "blur[type=u8 size=3]"));
+    assert_false(kp_glob_match("blur[tu]", "blurt"));
+    assert_false(kp_glob_match("blur", "blur[type=u8]"));
+    assert_true(kp_glob_match("?s", "µs"));
+    assert_true(kp_glob_match("**", ""));
+    assert_false(
+        kp_glob_match("*a*a*a*a*a*a*a*a*a*a*a*b", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"));
+}
+
+TEST(durations_need_their_unit)
+{
+    int64_t ms = 0;
+    assert_true(kp_parse_duration(&ms, "1h30m"));
+    assert_int_equal(ms, 5400000);
+    assert_true(kp_parse_duration(&ms, "1.5 s"));
+    assert_int_equal(ms, 1500);
+    assert_true(kp_parse_duration(&ms, "250ms"));
+    assert_int_equal(ms, 250);
+    const char *const bad[] = {"", "5", "0s", "-1s", "5min", "s", "1e99h", "1,5s"};
+    for (size_t i = 0; i < KP_COUNT(bad); i++)
+        assert_false(kp_parse_duration(&ms, bad[i]));
+}
+
+TEST(times_with_an_offset_are_the_same_moment)
+{
+    int64_t utc = 0, local = 0;
+    assert_true(kp_parse_time(&utc, "2019-05-15T15:20:33Z"));
+    assert_true(kp_parse_time(&local, "2019-05-15T17:20:33.5+02:00"));
+    assert_int_equal(utc, 1557933633000);
+    assert_int_equal(local, utc);
+    assert_string_equal(kp_time_text(arena, utc), "2019-05-15T15:20:33Z");
+    assert_false(kp_parse_time(&utc, "2019-05-15"));
+}
+
+TEST(printable_text_cannot_steer_a_terminal)
+{
+    kp_str text = kp_str_of("\033[31mred\033[0m\r\n\033]0;x\a \xff \xc2\x9b é");
+    assert_string_equal(kp_printable(arena, text, true), "red\n\uFFFD]0;x\uFFFD \uFFFD \uFFFD é");
+    assert_string_equal(kp_printable(arena, kp_str_of("a\nb"), false), "a b");
+}
+
+TEST(a_map_keeps_every_key_as_it_grows)
+{
+    kp_map map = {0};
+    assert_null(kp_map_get(&map, "0"));
+    for (int i = 0; i < 1000; i++)
+        kp_map_put(&map, arena, kp_sprintf(arena, "%d", i), kp_sprintf(arena, "value %d", i));
+    for (int i = 0; i < 1000; i++)
+        assert_string_equal(kp_map_get(&map, kp_sprintf(arena, "%d", i)),
+                            kp_sprintf(arena, "value %d", i));
+    assert_null(kp_map_get(&map, "1000"));
+}
+
+TEST(hmac_matches_rfc_4231)
+{
+    assert_string_equal(kp_hmac_sha256(arena, "Jefe", kp_str_of("what do ya want for nothing?")),
+                        "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843");
+}
+
+TEST(every_double_survives_json)
+{
+    uint64_t seed = 1;
+    for (int i = 0; i < 2000; i++) {
+        double value = i ? exp(60 * next_normal(&seed)) : 0x1p53 - 1, back = 0;
+        kp_writer writer = kp_writer_new(arena);
+        kp_write_number(&writer, NULL, value);
+        const kp_json *parsed;
+        assert_ok(kp_json_parse(&parsed, arena, kp_buf_str(&writer.text), err));
+        assert_true(kp_json_as_number(&back, parsed) && back == value);
+    }
+}
+
+TEST(the_writer_always_gives_valid_json)
+{
+    kp_writer writer = kp_writer_new(arena);
+    kp_write_object(&writer, NULL);
+    kp_write_string(&writer, "a\"b", "\\\n\x01\xff\xed\xa0\x80é");
+    kp_write_array(&writer, "odd");
+    kp_write_number(&writer, NULL, NAN);
+    kp_write_number(&writer, NULL, -0.0);
+    kp_write_array_end(&writer);
+    kp_write_object_end(&writer);
+    assert_string_equal(
+        kp_buf_text(&writer.text),
+        "{\"a\\\"b\":\"\\\\\\n\\u0001\uFFFD\uFFFD\uFFFD\uFFFDé\",\"odd\":[null,0]}");
+}
+
+TEST(bad_json_is_refused_with_its_place)
+{
+    const struct {
+        const char *text, *message;
+    } cases[] = {
+        {"", "there is nothing"},
+        {"{\"a\": 1}\n junk", "line 2, column 2: more text follows"},
+        {"{\"a\": [1,\n2", "line 2, column 2: the JSON is cut short"},
+        {"{\"a\": NaN}", "line 1, column 7: this is not valid JSON"},
+        {"\"a\\u0000b\"", "holds a NUL"},
+        {"\"\xe9\"", "not UTF-8"},
+        {"\"\\", "cut short"},
+    };
+    const kp_json *parsed;
+    for (size_t i = 0; i < KP_COUNT(cases); i++)
+        assert_fails(kp_json_parse(&parsed, arena, kp_str_of(cases[i].text), err), KP_INVALID,
+                     cases[i].message);
+    assert_ok(kp_json_parse(&parsed, arena, kp_str_of("\"a\\\\u0000\""), err));
+}
+
+TEST(json_that_would_exhaust_memory_is_refused_unparsed)
+{
+    enum { SIZE = 12000000 };
+    char *text = memset(KP_NEW(arena, char, SIZE), '[', SIZE);
+    const kp_json *parsed;
+    assert_fails(kp_json_parse(&parsed, arena, (kp_str){text, SIZE}, err), KP_INVALID, "nested");
+    for (size_t i = 1; i < SIZE; i++)
+        text[i] = i % 2 ? '0' : ',';
+    assert_fails(kp_json_parse(&parsed, arena, (kp_str){text, SIZE}, err), KP_TOO_LARGE, "values");
+}
+
+TEST(fields_are_case_sensitive_and_remember_the_first_error)
+{
+    const kp_json *parsed;
+    assert_ok(kp_json_parse(&parsed, arena, kp_str_of("{\"Name\":\"x\",\"a\":{\"b\":1.5}}"), err));
+    kp_fields fields = kp_fields_of(parsed, err);
+    assert_null(kp_field_string(&fields, "name", NULL));
+    assert_near(kp_field_number(&fields, "a.b", 0), 1.5, 0);
+    assert_int_equal(kp_field_int(&fields, "a.b", 7), 7);
+    kp_field_required(&fields, "absent");
+    assert_fails(fields.status, KP_INVALID, "\"a.b\" must be a whole number");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_star_and_question_mark_are_special),
+        cmocka_unit_test(durations_need_their_unit),
+        cmocka_unit_test(times_with_an_offset_are_the_same_moment),
+        cmocka_unit_test(printable_text_cannot_steer_a_terminal),
+        cmocka_unit_test(a_map_keeps_every_key_as_it_grows),
+        cmocka_unit_test(hmac_matches_rfc_4231),
+        cmocka_unit_test(every_double_survives_json),
+        cmocka_unit_test(the_writer_always_gives_valid_json),
+        cmocka_unit_test(bad_json_is_refused_with_its_place),
+        cmocka_unit_test(json_that_would_exhaust_memory_is_refused_unparsed),
+        cmocka_unit_test(fields_are_case_sensitive_and_remember_the_first_error),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,97 @@
+#include "core/formats/native.h"
+#include "tests/unit/testing.h"
+
+static kp_status parse_rows(kp_results *out, kp_arena *arena, const char *rows, kp_error *err)
+{
+    const char *text = kp_sprintf(arena, "{\"kernelpace\": 1, \"benchmarks\": [%s]}", rows);
+    return kp_results_parse(out, arena, kp_str_of(text), err);
+}
+
+TEST(a_name_and_a_figure_are_enough)
+{
+    kp_results results;
+    assert_ok(
+        parse_rows(&results, arena,
+                   "{\"name\": \"a\", \"samples\": [3, 1, 100, 2], \"unit\": \"µs\"},"
+                   "{\"name\": \"b\", \"value\": 5, \"unit\": \"MB/s\", \"better\": \"higher\"},"
+                   "{\"name\": \"c\", \"status\": \"failed\", \"value\": 1}",
+                   err));
+    const kp_result *rows = results.benchmarks.items;
+    assert_near(rows[0].value, 2500, 0);
+    assert_string_equal(rows[0].unit, "ns");
+    assert_string_equal(rows[0].instrument, "wall_time");
+    assert_true(rows[1].value == 5 && rows[1].higher_is_better && kp_equal(rows[1].unit, "MB/s"));
+    assert_true(rows[2].status == KP_RESULT_FAILED && isnan(rows[2].value) && rows[2].reason);
+}
+
+TEST(repeats_become_samples_and_a_failed_repeat_wins)
+{
+    kp_results results;
+    assert_ok(parse_rows(&results, arena,
+                         "{\"name\": \"a\", \"value\": 1}, {\"name\": \"b\", \"value\": 1},"
+                         "{\"name\": \"a\", \"samples\": [2, 9]},"
+                         "{\"name\": \"a\", \"value\": 7, \"instrument\": \"gpu_time\"},"
+                         "{\"name\": \"b\", \"status\": \"failed\", \"reason\": \"crash\"}",
+                         err));
+    const kp_result *rows = results.benchmarks.items;
+    assert_int_equal(results.benchmarks.count, 3);
+    assert_true(rows[0].samples.count == 3 && rows[0].value == 2);
+    assert_string_equal(rows[1].reason, "crash");
+    assert_near(rows[2].value, 7, 0);
+}
+
+TEST(what_is_written_reads_back_the_same)
+{
+    const char *text =
+        "{\"kernelpace\":1,\"environment\":{\"gpu.name\":\"X\"},\"benchmarks\":[{\"name\":\"a[n=1]"
+        "\","
+        "\"suite\":\"s\",\"group\":\"a\",\"params\":{\"n\":\"1\"},\"instrument\":\"gpu_time\","
+        "\"device\":\"gpu\",\"status\":\"ok\",\"unit\":\"ns\",\"better\":\"lower\",\"value\":0.1,"
+        "\"statistic\":\"mean\",\"samples\":[0.1,7],\"batch\":4,\"resolution\":125,"
+        "\"metrics\":{\"bytes\":8},\"output_hash\":\"ab\",\"pairs\":[[0.5,-1],[null,null]]}]}";
+    kp_results results;
+    assert_ok(kp_results_parse(&results, arena, kp_str_of(text), err));
+    kp_writer writer = kp_writer_new(arena);
+    kp_native_write(&writer, NULL, &results);
+    assert_string_equal(kp_buf_text(&writer.text), text);
+
+    /* No beginning of it passes for a whole file. */
+    for (size_t size = 0; size < strlen(text); size++)
+        assert_int_equal(kp_results_parse(&results, arena, (kp_str){text, size}, err), KP_INVALID);
+}
+
+TEST(a_bad_row_is_named)
+{
+    const struct {
+        const char *row, *message;
+    } cases[] = {
+        {"{\"value\": 1}", "benchmark 1 (\"\"): \"name\" is required"},
+        {"{\"name\": \"a\"}", "benchmark 1 (\"a\"): it needs a \"value\" or \"samples\""},
+        {"{\"name\": \"a\", \"value\": \"1\"}", "\"value\" must be a finite number"},
+        {"{\"name\": \"a\", \"value\": 1e999}", "\"value\" must be a finite number"},
+        {"{\"name\": \"a\", \"samples\": [1, null]}", "sample 2 must be a number"},
+        {"{\"name\": \"a\", \"value\": 1, \"status\": \"error\"}", "ok, skipped or failed"},
+        {"{\"name\": \"a\", \"value\": 1, \"metrics\": {\"m\": \"x\"}}", "metric \"m\""},
+        {"{\"name\":\"a\",\"value\":1}, {\"name\":\"a\",\"value\":1,\"unit\":\"B\"}",
+         "another unit"},
+        {"7", "expected a JSON object"},
+    };
+    kp_results results;
+    for (size_t i = 0; i < KP_COUNT(cases); i++)
+        assert_fails(parse_rows(&results, arena, cases[i].row, err), KP_INVALID, cases[i].message);
+    assert_fails(kp_results_parse(&results, arena, kp_str_of("a,b\n1,2"), err), KP_INVALID,
+                 "none of the known formats (kernelpace");
+    assert_fails(kp_results_parse(&results, arena, kp_str_of("{\"kernelpace\": 2}"), err),
+                 KP_INVALID, "must be 1");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_name_and_a_figure_are_enough),
+        cmocka_unit_test(repeats_become_samples_and_a_failed_repeat_wins),
+        cmocka_unit_test(what_is_written_reads_back_the_same),
+        cmocka_unit_test(a_bad_row_is_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

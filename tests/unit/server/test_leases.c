@@ -1,0 +1,186 @@
+/* The queue on a real database and a scripted clock. */
+#include "core/base/file.h"
+#include "server/service/jobs.h"
+#include "server/service/leases.h"
+#include "server/service/projects.h"
+#include "server/service/reports.h"
+#include "tests/unit/measurements.h"
+
+enum { LEASE_MS = 1000 };
+
+typedef struct {
+    service service;
+    service_call call;
+    project owner;
+} world;
+
+static void remove_folder(void *path)
+{
+    kp_error ignored;
+    assert_int_equal(kp_file_remove(path, &ignored), KP_OK);
+}
+
+static world *new_world(kp_arena *arena, kp_error *err)
+{
+    char *folder = mkdtemp(kp_strdup(arena, "/tmp/kernelpace-test-XXXXXX"));
+    REQUIRE(folder, "cannot make a folder");
+    kp_arena_defer(arena, remove_folder, folder);
+    store *db;
+    assert_ok(store_open(&db, arena, kp_sprintf(arena, "%s/test.db", folder), err));
+    world *w = KP_NEW(arena, world, 1);
+    service_init(&w->service, db, LEASE_MS);
+    w->call = (service_call){&w->service, arena, 1000000};
+    w->owner = (project){.name = "p", .webhook_secret = "s", .forge.kind = "github"};
+    assert_ok(project_save(&w->owner, &w->call, err));
+    return w;
+}
+
+static void queue(world *w, kp_error *err)
+{
+    job queued;
+    assert_ok(job_queue(&queued, &w->call, w->owner.id, (kp_job_spec){.head = "main"}, err));
+}
+
+static lease_proof claim(world *w, int64_t token_id, kp_error *err)
+{
+    kp_lease lease;
+    assert_ok(lease_claim(&lease, &w->call, &(token){.id = token_id}, "r", 0, err));
+    return (lease_proof){lease.job_id, lease.attempt, token_id};
+}
+
+static job newest_after(world *w, int64_t elapsed_ms, kp_error *err)
+{
+    w->call.now_ms += elapsed_ms;
+    assert_ok(lease_sweep(&w->call, err));
+    job_list found;
+    assert_ok(job_page(&found, &w->call, (job_filter){.project_id = w->owner.id},
+                       (store_page){.limit = 1}, err));
+    return found.items[0];
+}
+
+TEST(jobs_are_claimed_once_each_oldest_first)
+{
+    world *w = new_world(arena, err);
+    queue(w, err);
+    queue(w, err);
+    kp_lease lease;
+    token elsewhere = {.id = 9, .project_id = w->owner.id + 1};
+    assert_int_equal(lease_claim(&lease, &w->call, &elsewhere, "r", 0, err), KP_NOT_FOUND);
+    assert_int_equal(claim(w, 1, err).job_id, 1);
+    assert_int_equal(claim(w, 1, err).job_id, 2);
+    assert_int_equal(lease_claim(&lease, &w->call, &(token){.id = 1}, "r", 0, err), KP_NOT_FOUND);
+}
+
+TEST(heartbeats_keep_a_lease_and_silence_loses_it)
+{
+    world *w = new_world(arena, err);
+    queue(w, err);
+    lease_proof proof = claim(w, 1, err);
+    for (int beat = 0; beat < 5; beat++) {
+        assert_int_equal(newest_after(w, LEASE_MS - 1, err).state, JOB_RUNNING);
+        assert_ok(lease_renew(&w->call, proof, &(kp_progress){"busy", 0.5}, err));
+    }
+    assert_int_equal(newest_after(w, LEASE_MS + 1, err).state, JOB_QUEUED);
+}
+
+TEST(a_runner_that_lost_its_lease_cannot_overwrite_its_successor)
+{
+    world *w = new_world(arena, err);
+    queue(w, err);
+    lease_proof old = claim(w, 1, err);
+    newest_after(w, LEASE_MS + 1, err);
+    lease_proof present = claim(w, 1, err), other_token = {present.job_id, present.attempt, 2};
+
+    kp_measurement measurement = new_measurement();
+    const lease_proof wrong[] = {old, other_token};
+    for (size_t i = 0; i < KP_COUNT(wrong); i++) {
+        assert_int_equal(lease_renew(&w->call, wrong[i], &(kp_progress){0}, err), KP_CONFLICT);
+        assert_int_equal(lease_append_log(&w->call, wrong[i], 0, kp_str_of("x"), err), KP_CONFLICT);
+        assert_int_equal(lease_finish(&w->call, wrong[i], &measurement, err), KP_CONFLICT);
+        assert_int_equal(lease_fail(&w->call, wrong[i], "x", err), KP_CONFLICT);
+        assert_int_equal(lease_release(&w->call, wrong[i], err), KP_CONFLICT);
+    }
+    assert_ok(lease_finish(&w->call, present, &measurement, err));
+}
+
+TEST(a_job_that_keeps_losing_runners_fails_but_a_stopped_runner_does_not_count)
+{
+    world *w = new_world(arena, err);
+    queue(w, err);
+    for (int i = 0; i < 5; i++)
+        assert_ok(lease_release(&w->call, claim(w, 1, err), err));
+    for (int lost = 1; lost <= MOST_LEASES_LOST; lost++) {
+        claim(w, 1, err);
+        assert_int_equal(newest_after(w, LEASE_MS + 1, err).state,
+                         lost < MOST_LEASES_LOST ? JOB_QUEUED : JOB_FAILED);
+    }
+    assert_has(newest_after(w, 0, err).reason, "the runner r stopped answering");
+}
+
+TEST(the_servers_own_downtime_costs_no_lease)
+{
+    world *w = new_world(arena, err);
+    queue(w, err);
+    claim(w, 1, err);
+    w->call.now_ms += 100 * LEASE_MS;
+    assert_ok(lease_renew_all(&w->call, err));
+    assert_int_equal(newest_after(w, 1, err).state, JOB_RUNNING);
+}
+
+TEST(a_repeated_piece_of_log_is_stored_once)
+{
+    world *w = new_world(arena, err);
+    queue(w, err);
+    lease_proof proof = claim(w, 1, err);
+    assert_ok(lease_append_log(&w->call, proof, 0, kp_str_of("abc"), err));
+    assert_ok(lease_append_log(&w->call, proof, 0, kp_str_of("abc"), err));
+    assert_ok(lease_append_log(&w->call, proof, 0, (kp_str){"abc\0\xff", 5}, err));
+    assert_fails(lease_append_log(&w->call, proof, 9, kp_str_of("gap"), err), KP_INVALID, "only 5");
+    for (int64_t offset = 0; offset <= 5; offset++) {
+        kp_str log;
+        assert_ok(job_log(&log, &w->call, proof.job_id, offset, err));
+        assert_int_equal(log.size, 5 - offset);
+        assert_memory_equal(log.data, &"abc\0\xff"[offset], log.size);
+    }
+}
+
+TEST(results_are_stored_whole_and_once_or_not_at_all)
+{
+    world *w = new_world(arena, err);
+    queue(w, err);
+    lease_proof proof = claim(w, 1, err);
+    kp_measurement measurement = new_measurement();
+    kp_result *head = add_benchmark(&measurement, arena, "a", 100, 150);
+    *KP_PUSH(arena, &head->samples) = 150.5;
+
+    kp_measurement doubled = measurement;
+    add_benchmark(&doubled, arena, "a", LACKS, 1);
+    assert_fails(lease_finish(&w->call, proof, &doubled, err), KP_INVALID, "given twice");
+    assert_int_equal(newest_after(w, 0, err).state, JOB_RUNNING);
+
+    assert_ok(lease_finish(&w->call, proof, &measurement, err));
+    assert_ok(lease_finish(&w->call, proof, &measurement, err));
+    assert_string_equal(newest_after(w, 9 * LEASE_MS, err).conclusion, "fail");
+    kp_results results;
+    assert_ok(results_of_job(&results, &w->call, proof.job_id, KP_HEAD, err));
+    assert_int_equal(results.benchmarks.count, 1);
+    assert_memory_equal(results.benchmarks.items[0].samples.items, head->samples.items,
+                        2 * sizeof(double));
+    kp_report report;
+    assert_ok(report_of_commits(&report, &w->call, w->owner.id, "1111", "main", err));
+    assert_near(report.impact, 100 / 150.0 - 1, 1e-12);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(jobs_are_claimed_once_each_oldest_first),
+        cmocka_unit_test(heartbeats_keep_a_lease_and_silence_loses_it),
+        cmocka_unit_test(a_runner_that_lost_its_lease_cannot_overwrite_its_successor),
+        cmocka_unit_test(a_job_that_keeps_losing_runners_fails_but_a_stopped_runner_does_not_count),
+        cmocka_unit_test(the_servers_own_downtime_costs_no_lease),
+        cmocka_unit_test(a_repeated_piece_of_log_is_stored_once),
+        cmocka_unit_test(results_are_stored_whole_and_once_or_not_at_all),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
