@@ -76,7 +76,7 @@ kp_status kp_json_parse(const kp_json **out, kp_arena *arena, kp_str text, kp_er
 const kp_json *kp_json_at(const kp_json *object, const char *dotted_path)
 {
     size_t size = strcspn(dotted_path, ".");
-    const kp_json *member = cJSON_IsObject(object) ? object->child : NULL;
+    const kp_json *member = cJSON_IsObject(object) ? kp_json_first(object) : NULL;
     while (member && (strncmp(member->string, dotted_path, size) != 0 || member->string[size]))
         member = member->next;
     if (dotted_path[size])

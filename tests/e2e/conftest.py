@@ -18,8 +18,9 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("KERNELPACE_LOCK_DIR", str(tmp_path))
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     monkeypatch.setenv("ASAN_OPTIONS", f"exitcode={SANITIZER_STATUS}")
-    monkeypatch.setenv("LSAN_OPTIONS",
-                       f"suppressions={TOP}/tests/e2e/leaks.supp:print_suppressions=0")
+    monkeypatch.setenv(
+        "LSAN_OPTIONS", f"suppressions={TOP}/tests/e2e/leaks.supp:print_suppressions=0"
+    )
     monkeypatch.setenv("UBSAN_OPTIONS", f"exitcode={SANITIZER_STATUS}")
 
 
@@ -51,9 +52,21 @@ def server(tmp_path, keep, repo):
 @pytest.fixture
 def start_runner(tmp_path, keep):
     def start(server, *flags, name="runner"):
-        return keep(Daemon(tmp_path / f"{name}.log", "runner", "--server", server.url, "--name",
-                           name, "--work", tmp_path / name, *flags,
-                           env={"KERNELPACE_TOKEN": server.token("runner")}))
+        return keep(
+            Daemon(
+                tmp_path / f"{name}.log",
+                "runner",
+                "--server",
+                server.url,
+                "--name",
+                name,
+                "--work",
+                tmp_path / name,
+                *flags,
+                env={"KERNELPACE_TOKEN": server.token("runner")},
+            )
+        )
+
     return start
 
 
@@ -73,12 +86,20 @@ def browser(tmp_path_factory):
         pytest.skip("needs chromium and chromedriver")
     options = webdriver.ChromeOptions()
     options.binary_location = chromium
-    for flag in ("--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-                 "--disable-background-networking", "--disable-component-update", "--disable-sync",
-                 "--disable-dev-shm-usage", "--window-size=1280,900",
-                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-                 f"--user-data-dir={tmp_path_factory.mktemp('chromium')}",
-                 *(["--no-sandbox"] if os.geteuid() == 0 else [])):
+    for flag in (
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-dev-shm-usage",
+        "--window-size=1280,900",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        f"--user-data-dir={tmp_path_factory.mktemp('chromium')}",
+        *(["--no-sandbox"] if os.geteuid() == 0 else []),
+    ):
         options.add_argument(flag)
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     with webdriver.Chrome(service=Service(driver), options=options) as started:

@@ -44,8 +44,11 @@ def times(**by_name):
 
 
 def scripted(config="", **by_name):
-    return {"bench.sh": SCRIPTED_BENCH, "kernelpace.yml": config + SCRIPTED_SUITE,
-            **times(**by_name)}
+    return {
+        "bench.sh": SCRIPTED_BENCH,
+        "kernelpace.yml": config + SCRIPTED_SUITE,
+        **times(**by_name),
+    }
 
 
 def wait_for(condition, what="the condition"):
@@ -65,9 +68,15 @@ def is_alive(pid):
 
 def kernelpace(*args, status=0, env=None, **options):
     """A status of None takes any verdict."""
-    done = subprocess.run([KERNELPACE, *map(str, args)], capture_output=True, text=True,
-                          errors="replace", timeout=PATIENCE_S, env={**os.environ, **(env or {})},
-                          **options)
+    done = subprocess.run(
+        [KERNELPACE, *map(str, args)],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=PATIENCE_S,
+        env={**os.environ, **(env or {})},
+        **options,
+    )
     assert done.returncode in ((0, 1) if status is None else (status,)), done.stdout + done.stderr
     return done
 
@@ -107,8 +116,9 @@ class Repository:
 
     def commit(self, files, branch=None, message="Change"):
         if branch:
-            self.git("checkout", "-q", *([] if self.git("branch", "--list", branch) else ["-b"]),
-                     branch)
+            self.git(
+                "checkout", "-q", *([] if self.git("branch", "--list", branch) else ["-b"]), branch
+            )
         self.write(files)
         self.git("add", "-A")
         self.git("commit", "-q", "--allow-empty", "-m", message)
@@ -125,9 +135,13 @@ class Daemon:
     def __init__(self, log, *args, env=None, program=KERNELPACE):
         self.log = log
         with open(log, "a") as stderr:
-            self.process = subprocess.Popen([program, *map(str, args)], stdout=subprocess.PIPE,
-                                            stderr=stderr, text=True,
-                                            env={**os.environ, **(env or {})})
+            self.process = subprocess.Popen(
+                [program, *map(str, args)],
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                text=True,
+                env={**os.environ, **(env or {})},
+            )
 
     def wait(self):
         self.process.communicate(timeout=PATIENCE_S)
@@ -162,19 +176,27 @@ def request(url, method="GET", body=None, headers=None):
         body = json.dumps(body).encode()
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
-        with opener.open(urllib.request.Request(url, body, headers or {}, method=method),
-                         timeout=PATIENCE_S) as response:
+        with opener.open(
+            urllib.request.Request(url, body, headers or {}, method=method), timeout=PATIENCE_S
+        ) as response:
             return Reply(response)
     except urllib.error.HTTPError as refusal:
         return Reply(refusal)
 
 
 def pull_event(base, head, action="opened", number=1, fork=False, base_ref="main", **more):
-    pull = {"number": number, "title": "A change", "state": "open",
-            "updated_at": more.pop("updated_at", "2026-01-01T00:00:00Z"),
-            "base": {"sha": base, "ref": base_ref, "repo": {"full_name": "team/lib"}},
-            "head": {"sha": head, "ref": "change",
-                     "repo": {"full_name": "other/lib" if fork else "team/lib"}}}
+    pull = {
+        "number": number,
+        "title": "A change",
+        "state": "open",
+        "updated_at": more.pop("updated_at", "2026-01-01T00:00:00Z"),
+        "base": {"sha": base, "ref": base_ref, "repo": {"full_name": "team/lib"}},
+        "head": {
+            "sha": head,
+            "ref": "change",
+            "repo": {"full_name": "other/lib" if fork else "team/lib"},
+        },
+    }
     return {"action": action, "number": number, "pull_request": pull, **more}
 
 
@@ -185,8 +207,9 @@ def push_event(before, after, ref="refs/heads/main"):
 class Server(Daemon):
     def __init__(self, folder, *flags, listen="127.0.0.1:0"):
         self.data = folder / "data"
-        super().__init__(folder / "server.log", "serve", "--data", self.data, "--listen", listen,
-                         *flags)
+        super().__init__(
+            folder / "server.log", "serve", "--data", self.data, "--listen", listen, *flags
+        )
         line = self.process.stdout.readline()
         assert line.startswith("listening on http://"), self.log.read_text()
         self.url = line.split()[-1]
@@ -195,7 +218,9 @@ class Server(Daemon):
     def call(self, method, path, body=None, token=True, headers=None):
         token = self.admin if token is True else token
         authorization = {"Authorization": f"Bearer {token}"} if token else {}
-        return request(f"{self.url}/api/v1{path}", method, body, {**authorization, **(headers or {})})
+        return request(
+            f"{self.url}/api/v1{path}", method, body, {**authorization, **(headers or {})}
+        )
 
     def get(self, path, **options):
         return self.call("GET", path, **options)
@@ -213,9 +238,16 @@ class Server(Daemon):
     def deliver(self, event, body, delivery=None, secret=SECRET, project="lib"):
         body = body if isinstance(body, bytes) else json.dumps(body).encode()
         signature = hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
-        return self.post(f"/projects/{project}/webhook", body, token=None, headers={
-            "X-GitHub-Event": event, "X-GitHub-Delivery": delivery or str(uuid.uuid4()),
-            "X-Hub-Signature-256": f"sha256={signature}"})
+        return self.post(
+            f"/projects/{project}/webhook",
+            body,
+            token=None,
+            headers={
+                "X-GitHub-Event": event,
+                "X-GitHub-Delivery": delivery or str(uuid.uuid4()),
+                "X-Hub-Signature-256": f"sha256={signature}",
+            },
+        )
 
     def queue(self, base, head, **more):
         reply = self.post("/projects/lib/jobs", {"base": base, "head": head, **more})

@@ -6,8 +6,19 @@ import subprocess
 
 import pytest
 
-from support import (KERNELPACE, SCRIPTED_SUITE, Daemon, is_alive, kernelpace, rows, scripted,
-                     statuses, times, wait_for, warnings)
+from support import (
+    KERNELPACE,
+    SCRIPTED_SUITE,
+    Daemon,
+    is_alive,
+    kernelpace,
+    rows,
+    scripted,
+    statuses,
+    times,
+    wait_for,
+    warnings,
+)
 
 
 def test_a_report_has_every_field_of_the_interface(repo):
@@ -20,17 +31,41 @@ def test_a_report_has_every_field_of_the_interface(repo):
     assert (report["head"]["commit"], report["head"]["branch"]) == (head, "fix")
     assert report["impact"] == pytest.approx(100 / 130 - 1)
     assert report["geomean"] == pytest.approx((2 / 1.3) ** (1 / 3) - 1)
-    assert report["counts"] == dict(regression=1, improvement=1, untouched=1, inconclusive=0, new=1,
-                                    removed=1, skipped=0, failed=0, ignored=0)
+    assert report["counts"] == dict(
+        regression=1,
+        improvement=1,
+        untouched=1,
+        inconclusive=0,
+        new=1,
+        removed=1,
+        skipped=0,
+        failed=0,
+        ignored=0,
+    )
     assert list(warnings(report)) == ["benchmarks_removed"]
     worst = report["benchmarks"][0]
-    assert worst.items() >= dict(
-        name="slower", suite="scripted", params={}, instrument="wall_time", device="cpu",
-        testbed=report["head"]["environment"]["cpu.model"], evidence="paired", status="regression",
-        unit="ns", base=100, head=130, pairs=16, acknowledged=False).items()
+    assert (
+        worst.items()
+        >= dict(
+            name="slower",
+            suite="scripted",
+            params={},
+            instrument="wall_time",
+            device="cpu",
+            testbed=report["head"]["environment"]["cpu.model"],
+            evidence="paired",
+            status="regression",
+            unit="ns",
+            base=100,
+            head=130,
+            pairs=16,
+            acknowledged=False,
+        ).items()
+    )
     assert [worst["change"], *worst["interval"]] == pytest.approx([100 / 130 - 1] * 3)
     assert {"os.name", "os.kernel", "compiler.default_c", "lib.libc"} <= set(
-        report["head"]["environment"])
+        report["head"]["environment"]
+    )
 
 
 def test_the_base_is_the_merge_base_unless_exact(repo):
@@ -43,23 +78,41 @@ def test_the_base_is_the_merge_base_unless_exact(repo):
 
 
 def fingerprint(folder):
-    return {path: (path.read_bytes(), path.stat().st_mode) for path in folder.rglob("*")
-            if path.is_file()}
+    return {
+        path: (path.read_bytes(), path.stat().st_mode)
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
 
 
 def test_the_working_tree_is_measured_and_never_changed(repo):
     build = "build: cat *.part >times.txt\n"
-    repo.commit({**scripted(build), "times.txt": "", ".gitignore": "ignored.part\nforced.part\n",
-                 "edited.part": "100 edited\n", "deleted.part": "100 deleted\n"})
-    repo.write({"edited.part": "200 edited\n", "deleted.part": None, "new.part": "1 untracked\n",
-                "ignored.part": "1 ignored\n", "forced.part": "1 forced\n"})
+    repo.commit(
+        {
+            **scripted(build),
+            "times.txt": "",
+            ".gitignore": "ignored.part\nforced.part\n",
+            "edited.part": "100 edited\n",
+            "deleted.part": "100 deleted\n",
+        }
+    )
+    repo.write(
+        {
+            "edited.part": "200 edited\n",
+            "deleted.part": None,
+            "new.part": "1 untracked\n",
+            "ignored.part": "1 ignored\n",
+            "forced.part": "1 forced\n",
+        }
+    )
     repo.git("add", "-f", "forced.part")
     repo.git("init", "-q", "nested")
     before = fingerprint(repo.path)
 
     report = repo.compare(status=1)
-    assert statuses(report) == dict(edited="regression", deleted="removed", untracked="new",
-                                    forced="new")
+    assert statuses(report) == dict(
+        edited="regression", deleted="removed", untracked="new", forced="new"
+    )
     assert (report["head"]["dirty"], report["base"]["dirty"]) == (True, False)
     assert fingerprint(repo.path) == before
 
@@ -105,19 +158,25 @@ def test_builds_are_incremental_but_never_stale(repo, tmp_path, monkeypatch):
 
 
 def test_a_program_that_is_no_longer_built_is_not_measured(repo):
-    config = ("build: mkdir -p bin && for p in $(cat list); do cp /bin/true bin/$p; done\n"
-              "threshold: 1000%\nsuites:\n  - {each: bin/b_*, tool: process}\n")
+    config = (
+        "build: mkdir -p bin && for p in $(cat list); do cp /bin/true bin/$p; done\n"
+        "threshold: 1000%\nsuites:\n  - {each: bin/b_*, tool: process}\n"
+    )
     repo.commit({"kernelpace.yml": config, "list": "b_one b_two"})
     assert set(rows(repo.compare())) == {"b_one", "b_two"}
     repo.write({"list": "b_one"})
     report = repo.compare()
     assert statuses(report)["b_two"] == "removed"
-    assert report["base"]["environment"]["build.b_one"] == report["head"]["environment"]["build.b_one"]
+    assert (
+        report["base"]["environment"]["build.b_one"] == report["head"]["environment"]["build.b_one"]
+    )
 
 
 def test_a_build_sees_git_its_settings_and_paths_of_equal_length(repo, tmp_path):
-    build = (f"build: echo $(git describe --tags) $GREETING $KERNELPACE_FILTER $PWD "
-             f"$KERNELPACE_CACHE >>{tmp_path}/seen\nenv: {{GREETING: hello}}\n")
+    build = (
+        f"build: echo $(git describe --tags) $GREETING $KERNELPACE_FILTER $PWD "
+        f"$KERNELPACE_CACHE >>{tmp_path}/seen\nenv: {{GREETING: hello}}\n"
+    )
     repo.commit(scripted(build, a=1))
     repo.git("tag", "v1")
     head = repo.commit({})
@@ -139,8 +198,9 @@ def test_thresholds_ignoring_and_filters(repo):
     rules = 'benchmarks: {"loose*": {threshold: 50%}, "scripted/io": {ignore: true}}\n'
     repo.commit(scripted(rules, loose=100, io=100, strict=100))
     repo.write(times(loose=110, io=900, strict=110))
-    assert statuses(repo.compare(status=1)) == dict(loose="untouched", io="ignored",
-                                                    strict="regression")
+    assert statuses(repo.compare(status=1)) == dict(
+        loose="untouched", io="ignored", strict="regression"
+    )
     assert statuses(repo.compare("main", "--filter", "l??se")) == {"loose": "untouched"}
     assert "no benchmark fits" in repo.run_compare("main", "--filter", "lo", status=2).stderr
 
@@ -165,8 +225,10 @@ def test_a_build_that_hangs_times_out(repo):
     assert "timed out after 0.1s" in repo.compare(status=1)["head"]["error"]
 
 
-@pytest.mark.parametrize("broken, cause", [("build: exit 7\n", "exit status 7"),
-                                           ("biuld: make\n", 'line 1: unknown key "biuld"')])
+@pytest.mark.parametrize(
+    "broken, cause",
+    [("build: exit 7\n", "exit status 7"), ("biuld: make\n", 'line 1: unknown key "biuld"')],
+)
 def test_a_broken_base_is_neutral_and_the_head_is_still_measured(repo, broken, cause):
     repo.commit(scripted(broken, a=100))
     repo.write(scripted(a=100))
@@ -176,15 +238,26 @@ def test_a_broken_base_is_neutral_and_the_head_is_still_measured(repo, broken, c
     assert cause in warnings(report)["base_failed"]["message"]
 
 
-@pytest.mark.parametrize("config, status, cause", [
-    (None, 2, "the head has no kernelpace.yml"),
-    ("", 2, "has no suites"),
-    (SCRIPTED_SUITE + "budgte: 1m", 2, 'line 3: unknown key "budgte"; the nearest known key is'),
-    ("suites:\n- name: a\n  run: b\n  tool: perf", 2, 'line 4: tool is "perf", but must be'),
-    ("suites: [{name: a, run: b, tool: process, instruments: gpu_time}]", 2, "only wall_time"),
-    pytest.param("suites: [{name: a, run: b, device: gpu}]", 3, "needs a GPU",
-                 marks=pytest.mark.skipif(os.path.exists("/dev/nvidiactl"), reason="has a GPU")),
-])
+@pytest.mark.parametrize(
+    "config, status, cause",
+    [
+        (None, 2, "the head has no kernelpace.yml"),
+        ("", 2, "has no suites"),
+        (
+            SCRIPTED_SUITE + "budgte: 1m",
+            2,
+            'line 3: unknown key "budgte"; the nearest known key is',
+        ),
+        ("suites:\n- name: a\n  run: b\n  tool: perf", 2, 'line 4: tool is "perf", but must be'),
+        ("suites: [{name: a, run: b, tool: process, instruments: gpu_time}]", 2, "only wall_time"),
+        pytest.param(
+            "suites: [{name: a, run: b, device: gpu}]",
+            3,
+            "needs a GPU",
+            marks=pytest.mark.skipif(os.path.exists("/dev/nvidiactl"), reason="has a GPU"),
+        ),
+    ],
+)
 def test_a_config_that_cannot_run_is_an_error(repo, config, status, cause):
     repo.commit(scripted(a=1))
     repo.write({"kernelpace.yml": config})
@@ -192,20 +265,23 @@ def test_a_config_that_cannot_run_is_an_error(repo, config, status, cause):
     assert cause in done.stderr and done.stdout == ""
 
 
-@pytest.mark.parametrize("args, cause", [
-    (["compare"], "usage: kernelpace compare BASE [HEAD]"),
-    (["compare", "mian"], 'no commit, branch or tag "mian"'),
-    (["compare", "main", "--repo", "/"], "is not in a git repository"),
-    (["compare", "main", "--fliter", "x"], "the nearest is --filter"),
-    (["compare", "main", "--filter"], "--filter needs its PATTERN"),
-    (["compare", "main", "--json", "--markdown"], "not both"),
-    (["compare", "main", "unrelated"], "share no history"),
-    (["compere"], 'the nearest is "compare"'),
-    (["runner", "--token", "x"], "$KERNELPACE_TOKEN"),
-    (["serve"], "give --data"),
-    (["serve", "--data", "../data", "--listen", "8650"], "give HOST:PORT"),
-    (["project", "list"], "give --server"),
-])
+@pytest.mark.parametrize(
+    "args, cause",
+    [
+        (["compare"], "usage: kernelpace compare BASE [HEAD]"),
+        (["compare", "mian"], 'no commit, branch or tag "mian"'),
+        (["compare", "main", "--repo", "/"], "is not in a git repository"),
+        (["compare", "main", "--fliter", "x"], "the nearest is --filter"),
+        (["compare", "main", "--filter"], "--filter needs its PATTERN"),
+        (["compare", "main", "--json", "--markdown"], "not both"),
+        (["compare", "main", "unrelated"], "share no history"),
+        (["compere"], 'the nearest is "compare"'),
+        (["runner", "--token", "x"], "$KERNELPACE_TOKEN"),
+        (["serve"], "give --data"),
+        (["serve", "--data", "../data", "--listen", "8650"], "give HOST:PORT"),
+        (["project", "list"], "give --server"),
+    ],
+)
 def test_bad_usage_exits_2_with_the_cause(repo, args, cause):
     repo.commit(scripted(a=1))
     repo.git("branch", "unrelated", repo.git("commit-tree", "HEAD^{tree}", "-m", "Apart"))
@@ -214,8 +290,13 @@ def test_bad_usage_exits_2_with_the_cause(repo, args, cause):
 
 def on_a_terminal(repo, **env):
     ours, theirs = pty.openpty()
-    process = subprocess.Popen([KERNELPACE, "compare", "main"], cwd=repo.path, stdout=theirs,
-                               stderr=theirs, env={**os.environ, "TERM": "xterm", **env})
+    process = subprocess.Popen(
+        [KERNELPACE, "compare", "main"],
+        cwd=repo.path,
+        stdout=theirs,
+        stderr=theirs,
+        env={**os.environ, "TERM": "xterm", **env},
+    )
     os.close(theirs)
     shown = b""
     with open(ours, "rb", buffering=0) as screen, pytest.raises(OSError):  # EIO is a pty's end.

@@ -8,20 +8,27 @@ import pytest
 
 from support import BUILD, KERNELPACE, TOP, rows, statuses, warnings
 
-UNTOUCHED = dict.fromkeys(["copy[size=small]", "copy[size=large]", "fragile", "steady"], "untouched")
+UNTOUCHED = dict.fromkeys(
+    ["copy[size=small]", "copy[size=large]", "fragile", "steady"], "untouched"
+)
 
 
 @pytest.fixture
 def change(repo, standin_gpu):
     """Sets up a base, and a head that has other variables."""
+
     def config(env, suite):
-        return {"kernelpace.yml": json.dumps(
-            {"env": env, "suites": [{"name": "s", "run": str(standin_gpu), **suite}]})}
+        return {
+            "kernelpace.yml": json.dumps(
+                {"env": env, "suites": [{"name": "s", "run": str(standin_gpu), **suite}]}
+            )
+        }
 
     def make(suite={}, **head_env):
         repo.commit(config({}, suite))
         repo.write(config(head_env, suite))
         return repo
+
     return make
 
 
@@ -32,16 +39,26 @@ def test_a_short_kernel_is_judged_below_the_tick_and_the_gpu_is_recorded(change)
     assert (row["instrument"], row["device"], row["base"]) == ("gpu_time", "gpu", 4000)
     assert row["change"] == pytest.approx(4000 / 4200 - 1, abs=0.005)
     assert (report["testbed"], report["warnings"]) == ("Stand-in GPU", [])
-    assert report["head"]["environment"].items() >= {
-        "gpu.driver": "580.1.2", "gpu.power_limit_w": "700", "gpu.max_sm_clock_mhz": "1980",
-        "gpu.max_memory_clock_mhz": "2619", "gpu.memory_mib": "81920",
-        "state.gpu_sm_clock_mhz": "1755", "state.gpu_memory_clock_mhz": "2600"}.items()
+    assert (
+        report["head"]["environment"].items()
+        >= {
+            "gpu.driver": "580.1.2",
+            "gpu.power_limit_w": "700",
+            "gpu.max_sm_clock_mhz": "1980",
+            "gpu.max_memory_clock_mhz": "2619",
+            "gpu.memory_mib": "81920",
+            "state.gpu_sm_clock_mhz": "1755",
+            "state.gpu_memory_clock_mhz": "2600",
+        }.items()
+    )
     assert {"cuda.driver", "cuda.runtime"} <= set(report["head"]["environment"])
     assert "gpu.ecc" not in report["head"]["environment"]
 
 
 def test_each_instrument_has_its_row(change):
-    report = change({"instruments": ["gpu_time", "wall_time"]}).compare("main", "--filter", "steady")
+    report = change({"instruments": ["gpu_time", "wall_time"]}).compare(
+        "main", "--filter", "steady"
+    )
     assert [row["instrument"] for row in report["benchmarks"]] == ["gpu_time", "wall_time"]
 
 
@@ -60,11 +77,17 @@ def test_a_cuda_error_among_the_pairs_restarts_them(repo, standin_gpu):
     assert statuses(repo.compare(status=1)) == {**UNTOUCHED, "fragile": "failed"}
 
 
-@pytest.mark.parametrize("lock, note", [("STANDIN_MEMORY_LOCK", "fragile: out of memory"),
-                                        ("STANDIN_GPU_LOCK", "cannot run together")])
+@pytest.mark.parametrize(
+    "lock, note",
+    [
+        ("STANDIN_MEMORY_LOCK", "fragile: out of memory"),
+        ("STANDIN_GPU_LOCK", "cannot run together"),
+    ],
+)
 def test_sides_that_do_not_fit_together_take_turns(change, tmp_path, lock, note):
     done = change(STANDIN_FRAGILE_NS=110000).run_compare(
-        "main", "--json", status=1, env={lock: str(tmp_path / "held")})
+        "main", "--json", status=1, env={lock: str(tmp_path / "held")}
+    )
     assert statuses(json.loads(done.stdout)) == {**UNTOUCHED, "fragile": "regression"}
     assert note in done.stderr
 
@@ -89,12 +112,21 @@ def test_a_head_that_starts_to_synchronise_is_explained(change):
     assert "launch_delay_timed" in warnings(report)
 
 
-@pytest.mark.parametrize("flags, env", [(["--gpu", "1"], {}),
-                                        (["--gpu", "GPU-11111111-stand-in"], {}),
-                                        ([], {"CUDA_VISIBLE_DEVICES": "1,0"})])
+@pytest.mark.parametrize(
+    "flags, env",
+    [
+        (["--gpu", "1"], {}),
+        (["--gpu", "GPU-11111111-stand-in"], {}),
+        ([], {"CUDA_VISIBLE_DEVICES": "1,0"}),
+    ],
+)
 def test_children_get_the_chosen_gpu_by_its_uuid(repo, standin_gpu, flags, env):
-    repo.commit({"kernelpace.yml": "build: echo saw $CUDA_VISIBLE_DEVICES\nthreshold: 1000%\n"
-                                   "suites: [{name: s, run: 'true', tool: process}]"})
+    repo.commit(
+        {
+            "kernelpace.yml": "build: echo saw $CUDA_VISIBLE_DEVICES\nthreshold: 1000%\n"
+            "suites: [{name: s, run: 'true', tool: process}]"
+        }
+    )
     done = repo.run_compare("main", *flags, env=env)
     assert "saw GPU-11111111-stand-in" in done.stderr and "Second stand-in GPU" in done.stdout
 
@@ -113,17 +145,24 @@ def write_program(path, text):
 
 def test_the_gpu_hosts_check_of_verdicts_holds_the_probe_to_nvidia_smi(tmp_path, standin_gpu):
     """Its nvcc makes a script that runs the stand-in, and its nvidia-smi is wrong about power."""
-    write_program(tmp_path / "bin" / "nvcc", rf"""
+    write_program(
+        tmp_path / "bin" / "nvcc",
+        rf"""
         case "$*" in --version) exit ;; *PERCENT=5*) p=105 ;; *) p=100 ;; esac
         printf '#!/bin/sh\nSTANDIN_SMALL_NS=%s STANDIN_LARGE_NS=%s STANDIN_FRAGILE_NS=%s \
             STANDIN_STEADY_NS=%s exec {standin_gpu}' ${{p}}000 ${{p}}000 ${{p}}000 ${{p}}000 >bench
-        chmod +x bench""")
-    write_program(tmp_path / "bin" / "nvidia-smi",
-                  "echo 'Stand-in GPU, 580.1.2, 81920, 350.00, 1980, 2619, 9.0, 00000000:3B:00.0'")
+        chmod +x bench""",
+    )
+    write_program(
+        tmp_path / "bin" / "nvidia-smi",
+        "echo 'Stand-in GPU, 580.1.2, 81920, 350.00, 1980, 2619, 9.0, 00000000:3B:00.0'",
+    )
     done = subprocess.run(
         [sys.executable, "-B", TOP / "tests/gpu/service/check_verdicts.py", KERNELPACE, tmp_path],
-        env={**os.environ, "PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}, capture_output=True,
-        text=True)
+        env={**os.environ, "PATH": f"{tmp_path}/bin:{os.environ['PATH']}"},
+        capture_output=True,
+        text=True,
+    )
     failed = [line.split()[1] for line in done.stdout.splitlines() if line.startswith("FAILED")]
     assert (done.returncode, failed) == (1, ["gpu.power_limit_w", "lib.libcuda"]), done
     assert done.stdout.count("ok     slower: ") == 5
@@ -132,6 +171,10 @@ def test_the_gpu_hosts_check_of_verdicts_holds_the_probe_to_nvidia_smi(tmp_path,
 def test_the_gpu_script_does_not_pass_without_a_gpu(tmp_path):
     write_program(tmp_path / "bin" / "nvidia-smi", "exit 9")
     assert (BUILD / "kernelpace").exists()
-    done = subprocess.run([TOP / "tests/gpu/run.sh"], capture_output=True, text=True,
-                          env={**os.environ, "PATH": f"{tmp_path}/bin:{os.environ['PATH']}"})
+    done = subprocess.run(
+        [TOP / "tests/gpu/run.sh"],
+        capture_output=True,
+        text=True,
+        env={**os.environ, "PATH": f"{tmp_path}/bin:{os.environ['PATH']}"},
+    )
     assert (done.returncode, "need a GPU" in done.stderr) == (3, True)

@@ -7,8 +7,17 @@ from collections import Counter
 
 import pytest
 
-from support import (SCRIPTED_SUITE, Daemon, Repository, rows, scripted, statuses, times, wait_for,
-                     warnings)
+from support import (
+    SCRIPTED_SUITE,
+    Daemon,
+    Repository,
+    rows,
+    scripted,
+    statuses,
+    times,
+    wait_for,
+    warnings,
+)
 
 
 def test_alternating_is_balanced_and_drops_what_has_settled(repo, tmp_path):
@@ -86,12 +95,15 @@ def test_a_skip_of_what_the_base_measured_fails(repo):
     assert "not today" in rows(repo.compare(status=1))["b"]["reason"]
 
 
-@pytest.mark.parametrize("script, cause", [
-    ("true", "wrote no result file"),
-    (': >"$KERNELPACE_OUTPUT"', "the file is empty"),
-    ("""echo '{"kernelpace": 1, "bench' >"$KERNELPACE_OUTPUT" """, "cut short"),
-    ("sh good.sh; exit 3", "exit status 3"),
-])
+@pytest.mark.parametrize(
+    "script, cause",
+    [
+        ("true", "wrote no result file"),
+        (': >"$KERNELPACE_OUTPUT"', "the file is empty"),
+        ("""echo '{"kernelpace": 1, "bench' >"$KERNELPACE_OUTPUT" """, "cut short"),
+        ("sh good.sh; exit 3", "exit status 3"),
+    ],
+)
 def test_a_bad_command_never_reads_as_a_result(repo, script, cause):
     files = scripted(a=100, b=100)
     repo.commit({**files, "good.sh": files["bench.sh"]})
@@ -109,16 +121,24 @@ def test_a_unit_may_change_between_the_sides(repo):
 
 
 def test_a_spent_budget_says_so_and_is_no_pass(repo):
-    repo.commit({**scripted("budget: 1ms\n", a=100), "kernelpace.yml": (
-        "budget: 1ms\n" + SCRIPTED_SUITE + "  - {name: late, run: 'true', tool: process}\n")})
+    repo.commit(
+        {
+            **scripted("budget: 1ms\n", a=100),
+            "kernelpace.yml": (
+                "budget: 1ms\n" + SCRIPTED_SUITE + "  - {name: late, run: 'true', tool: process}\n"
+            ),
+        }
+    )
     report = repo.compare()
     assert report["conclusion"] == "neutral" and "budget_reached" in warnings(report)
     assert (rows(report)["late"]["status"], rows(report)["late"]["pairs"]) == ("inconclusive", 0)
 
 
 def test_a_process_is_one_benchmark_and_its_exit_status_counts(repo):
-    config = ("threshold: 1000%\nsuites:\n  - {name: nap, run: sleep 0.02, tool: process}\n"
-              "  - {name: check, run: test -e file, tool: process}\n")
+    config = (
+        "threshold: 1000%\nsuites:\n  - {name: nap, run: sleep 0.02, tool: process}\n"
+        "  - {name: check, run: test -e file, tool: process}\n"
+    )
     repo.commit({"kernelpace.yml": config, "file": ""})
     repo.write({"file": None})
     found = rows(repo.compare(status=1))
@@ -149,8 +169,10 @@ KP_MAIN(suite) { kp_axis(kp_add(suite, "b", NULL, bench), "kind", "first crash h
 
 
 def test_a_crash_a_hang_and_a_wrong_output_stop_no_other_benchmark(repo):
-    config = ("build: cc -DBROKEN=%d bench.c -o bench\nthreshold: 1000%%\n"
-              "suites: [{name: s, run: ./bench, timeout: 3s}]")
+    config = (
+        "build: cc -DBROKEN=%d bench.c -o bench\nthreshold: 1000%%\n"
+        "suites: [{name: s, run: ./bench, timeout: 3s}]"
+    )
     repo.commit({"kernelpace.yml": config % 0, "bench.c": HARNESS_PROGRAM})
     repo.write({"kernelpace.yml": config % 1})
     report = repo.compare(status=1)
@@ -173,11 +195,18 @@ def test_a_program_that_is_not_on_the_harness_is_told_which_tool_to_name(repo):
 def test_a_library_that_differs_is_named_even_if_loaded_late(repo, tmp_path):
     for version in ("1.0", "1.1"):
         (tmp_path / version).mkdir()
-        subprocess.run(["cc", "-shared", "-xc", "-", "-o", f"{version}/libcuda.so.{version}"],
-                       input=f"double v = {version};", text=True, check=True, cwd=tmp_path)
+        subprocess.run(
+            ["cc", "-shared", "-xc", "-", "-o", f"{version}/libcuda.so.{version}"],
+            input=f"double v = {version};",
+            text=True,
+            check=True,
+            cwd=tmp_path,
+        )
         (tmp_path / version / "libcuda.so.1").symlink_to(f"libcuda.so.{version}")
-    config = ("build: cc main.c -o main -ldl\nthreshold: 1000%%\nenv: {LD_LIBRARY_PATH: %s}\n"
-              "suites: [{name: s, run: ./main, tool: process}]")
+    config = (
+        "build: cc main.c -o main -ldl\nthreshold: 1000%%\nenv: {LD_LIBRARY_PATH: %s}\n"
+        "suites: [{name: s, run: ./main, tool: process}]"
+    )
     source = '#include <dlfcn.h>\nint main(void) { return !dlopen("libcuda.so.1", RTLD_NOW); }'
     repo.commit({"kernelpace.yml": config % (tmp_path / "1.0"), "main.c": source})
     repo.write({"kernelpace.yml": config % (tmp_path / "1.1")})
@@ -191,8 +220,18 @@ def test_building_holds_no_gpu_and_measuring_waits_for_it(tmp_path, standin_gpu,
     def start(gpu):
         repo = Repository(tmp_path / f"repo{gpu}")
         repo.commit(scripted("build: 'true'\n", a=1))
-        return keep(Daemon(tmp_path / f"log{gpu}", "compare", "main", "--repo", repo.path, "--gpu",
-                           gpu, env={"RUN_LOG": str(tmp_path / f"runs{gpu}")}))
+        return keep(
+            Daemon(
+                tmp_path / f"log{gpu}",
+                "compare",
+                "main",
+                "--repo",
+                repo.path,
+                "--gpu",
+                gpu,
+                env={"RUN_LOG": str(tmp_path / f"runs{gpu}")},
+            )
+        )
 
     with open(tmp_path / "kernelpace-GPU-00000000-stand-in.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -206,6 +245,11 @@ def test_building_holds_no_gpu_and_measuring_waits_for_it(tmp_path, standin_gpu,
 
 def test_the_lock_is_held_whenever_a_benchmark_runs(repo, tmp_path):
     command = f"! flock -n {tmp_path}/kernelpace-cpu.lock true"
-    repo.commit({"kernelpace.yml": json.dumps(
-        {"threshold": "1000%", "suites": [{"name": "s", "run": command, "tool": "process"}]})})
+    repo.commit(
+        {
+            "kernelpace.yml": json.dumps(
+                {"threshold": "1000%", "suites": [{"name": "s", "run": command, "tool": "process"}]}
+            )
+        }
+    )
     assert rows(repo.compare())["s"]["pairs"] >= 8

@@ -5,7 +5,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from support import (BUILD, Daemon, pull_event, request, scripted, statuses, times, wait_for)
+from support import BUILD, Daemon, pull_event, request, scripted, statuses, times, wait_for
 
 AWKWARD = ["<img src=x onerror=alert(1)>", "a|b `c` \\| **d** [e](f)", "@team #12 </details>"]
 
@@ -23,8 +23,10 @@ def console_errors(browser):
 
 
 def awkward_results(reason):
-    benchmarks = [{"name": name, "value": 1, **({"status": "failed", "reason": name} if reason else {})}
-                  for name in AWKWARD]
+    benchmarks = [
+        {"name": name, "value": 1, **({"status": "failed", "reason": name} if reason else {})}
+        for name in AWKWARD
+    ]
     return {"results.json": json.dumps({"kernelpace": 1, "benchmarks": benchmarks})}
 
 
@@ -78,8 +80,11 @@ def test_a_pull_requests_page_follows_its_job_to_the_report(server, repo, start_
     find(browser, ".counts .untouched")[0].click()
     wait_for(lambda: [cell.text for cell in find(browser, "tbody th code")] == ["same"])
 
-    for link, text in (("a[href$='/log']", "building the head"), ("nav a + a", "1 regression"),
-                       ("a.brand", "Projects")):
+    for link, text in (
+        ("a[href$='/log']", "building the head"),
+        ("nav a + a", "1 regression"),
+        ("a.brand", "Projects"),
+    ):
         find(browser, link)[0].click()
         shows(browser, text)
     assert console_errors(browser) == []
@@ -87,9 +92,17 @@ def test_a_pull_requests_page_follows_its_job_to_the_report(server, repo, start_
 
 def test_the_demo_measures_real_kernels_and_serves_the_report(tmp_path, keep, browser):
     """Its changes are of a factor of two or more, which no noise hides."""
-    demo = keep(Daemon(tmp_path / "log", "demo", "--json", "--listen", "127.0.0.1:0",
-                       env={"TMPDIR": str(tmp_path), "CUDA_VISIBLE_DEVICES": ""},
-                       program=BUILD / "kernelpace"))
+    demo = keep(
+        Daemon(
+            tmp_path / "log",
+            "demo",
+            "--json",
+            "--listen",
+            "127.0.0.1:0",
+            env={"TMPDIR": str(tmp_path), "CUDA_VISIBLE_DEVICES": ""},
+            program=BUILD / "kernelpace",
+        )
+    )
     report = json.loads(demo.process.stdout.readline() or pytest.fail(demo.log.read_text()))
     assert len(report["benchmarks"]) == 12
     for row in report["benchmarks"]:

@@ -6,8 +6,20 @@ import subprocess
 
 import pytest
 
-from support import (NVML, Server, is_alive, kernelpace, pull_event, push_event, rows, scripted, statuses,
-                     times, wait_for, warnings)
+from support import (
+    NVML,
+    Server,
+    is_alive,
+    kernelpace,
+    pull_event,
+    push_event,
+    rows,
+    scripted,
+    statuses,
+    times,
+    wait_for,
+    warnings,
+)
 
 
 def open_pull(server, repo, base, files, **more):
@@ -32,8 +44,12 @@ def test_a_pull_request_is_measured_from_its_true_merge_base(server, repo, start
     assert statuses(report) == {"b": "regression", "a": "untouched"}
     assert server.job(job).items() >= dict(conclusion="fail", runner="runner", attempt=1).items()
     assert server.job_log(job).count("compiling") == 2
-    for path in ("pulls/1", f"compare?head={head}", "compare?base=main&head=change",
-                 f"compare?base={fork_point[:8]}&head={head[:7].upper()}"):
+    for path in (
+        "pulls/1",
+        f"compare?head={head}",
+        "compare?base=main&head=change",
+        f"compare?base={fork_point[:8]}&head={head[:7].upper()}",
+    ):
         assert server.get(f"/projects/lib/{path}").json == report, path
     assert server.get(f"/projects/lib/compare?base={head}&head={head}").status == 404
     markdown = server.get(f"/projects/lib/compare?head={head}&format=markdown")
@@ -45,14 +61,17 @@ def test_a_pull_request_is_measured_from_its_true_merge_base(server, repo, start
     assert set(rows(server.get("/projects/lib/benchmarks").json)) == {"a", "b"}
     with sqlite3.connect(server.data / "kernelpace.db") as database:
         assert database.execute("SELECT sum(length(samples)) FROM result").fetchone() == (
-            4 * 2 * (8 + 16),)
+            4 * 2 * (8 + 16),
+        )
 
     # The same function judges a local comparison.
     local = repo.compare("main", head, status=1)
     assert local["benchmarks"] == report["benchmarks"]
 
 
-def test_a_stale_base_and_an_early_merge_both_find_where_the_change_began(server, repo, start_runner):
+def test_a_stale_base_and_an_early_merge_both_find_where_the_change_began(
+    server, repo, start_runner
+):
     stale = repo.commit(scripted(a=1))
     fork_point = repo.commit(times(a=100))
     runner = start_runner(server)
@@ -77,7 +96,10 @@ def test_a_push_is_measured_against_the_previous_tip(server, repo, start_runner)
 
     report = push("0" * 40, root)
     assert (report["conclusion"], report["base"], list(warnings(report))) == (
-        "neutral", None, ["no_base"])
+        "neutral",
+        None,
+        ["no_base"],
+    )
     report = push(root, tip)
     assert (report["base"]["commit"], statuses(report)) == (root, {"a": "regression"})
     assert server.get("/projects/lib/compare?head=main").json == report
@@ -92,8 +114,15 @@ def test_a_job_by_names_over_the_git_protocol_with_builds_kept(server, repo, sta
     repo.commit(times(a=50, b=900), branch="topic")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    git = subprocess.Popen([f"{repo.git('--exec-path')}/git-daemon", "--listen=127.0.0.1",
-                            f"--port={port}", "--export-all", f"--base-path={repo.path.parent}"])
+    git = subprocess.Popen(
+        [
+            f"{repo.git('--exec-path')}/git-daemon",
+            "--listen=127.0.0.1",
+            f"--port={port}",
+            "--export-all",
+            f"--base-path={repo.path.parent}",
+        ]
+    )
     try:
         url = f"git://127.0.0.1:{port}/repo"
         wait_for(lambda: subprocess.run(["git", "ls-remote", url], capture_output=True).stdout)
@@ -114,7 +143,8 @@ def test_a_job_by_names_over_the_git_protocol_with_builds_kept(server, repo, sta
 
 
 def test_what_cannot_run_fails_its_job_with_the_cause_and_the_runner_goes_on(
-        server, repo, start_runner):
+    server, repo, start_runner
+):
     good = repo.commit(scripted(a=1))
     bad_config = repo.commit({"kernelpace.yml": "suits: []"})
     no_build = repo.commit(scripted("build: echo it broke; exit 1\n", a=1))
@@ -146,8 +176,11 @@ def test_leftovers_of_another_commit_do_not_fail_a_build(server, repo, start_run
 
 def gated(tmp_path):
     """A build that prints, and then waits until the file "go" exists."""
-    return scripted(f"build: echo pid $$ token=$KERNELPACE_TOKEN.; "
-                    f"until test -e {tmp_path}/go; do sleep 0.05; done\n", a=100)
+    return scripted(
+        f"build: echo pid $$ token=$KERNELPACE_TOKEN.; "
+        f"until test -e {tmp_path}/go; do sleep 0.05; done\n",
+        a=100,
+    )
 
 
 def building(server, job):
@@ -210,7 +243,8 @@ def test_two_runners_share_a_queue(server, repo, start_runner):
     start_runner(server, name="second")
     jobs = [server.queue("main", "main") for _ in range(4)]
     assert [(server.ended(job)["state"], server.job(job)["attempt"]) for job in jobs] == [
-        ("done", 1)] * 4
+        ("done", 1)
+    ] * 4
 
 
 def test_serve_can_bring_its_own_runner(tmp_path, keep, repo):
@@ -219,14 +253,27 @@ def test_serve_can_bring_its_own_runner(tmp_path, keep, repo):
     repo.commit(scripted(a=100))
     assert server.report(server.queue("main", "main"))["testbed"] == "rack 1"
     assert server.stop() == 0
-    assert "cannot use GPU 9" in kernelpace(
-        "serve", "--data", server.data, "--listen", "127.0.0.1:0", "--runner", "--gpu", "9",
-        env={"STANDIN_NVML_INIT": "9", "LD_LIBRARY_PATH": str(NVML)}, status=3).stderr
+    assert (
+        "cannot use GPU 9"
+        in kernelpace(
+            "serve",
+            "--data",
+            server.data,
+            "--listen",
+            "127.0.0.1:0",
+            "--runner",
+            "--gpu",
+            "9",
+            env={"STANDIN_NVML_INIT": "9", "LD_LIBRARY_PATH": str(NVML)},
+            status=3,
+        ).stderr
+    )
 
 
 def test_a_runner_with_the_wrong_token_says_so_and_ends(server):
-    done = kernelpace("runner", "--server", server.url, status=3,
-                      env={"KERNELPACE_TOKEN": server.token("read")})
+    done = kernelpace(
+        "runner", "--server", server.url, status=3, env={"KERNELPACE_TOKEN": server.token("read")}
+    )
     assert "the role read may not do this" in done.stderr
 
 

@@ -53,20 +53,24 @@ def test_a_project_needs_only_a_name_and_keeps_its_secrets(server):
     assert server.deliver("ping", {}, secret=secret, project="new").status == 200
 
 
-@pytest.mark.parametrize("body, status, cause", [
-    ({"name": "LIB"}, 409, "already exists"),
-    ({}, 400, '"name" is required'),
-    ({"name": "../up"}, 400, "letters, digits"),
-    ({"name": "a'; DROP TABLE project;--"}, 400, "letters, digits"),
-    ({"name": "a", "pubic": True}, 400, 'the nearest known is "public"'),
-    ({"name": "a", "public": "no"}, 400, "true or false"),
-    ({"name": "a", "webhook_secret": ""}, 400, "is empty"),
-    ({"name": "a", "repository": "https://me:token@example.com/r"}, 400, "no user name"),
-    ({"name": "a", "forge": {"kind": "sourcehut"}}, 400, "must be github"),
-    (b'{"name": "a"', 400, "line 1, column 13"),
-    (b"[]", 400, "expected a JSON object"),
-    (b" " * 70000, 413, "larger than"),
-], ids=lambda value: str(value)[:30])
+@pytest.mark.parametrize(
+    "body, status, cause",
+    [
+        ({"name": "LIB"}, 409, "already exists"),
+        ({}, 400, '"name" is required'),
+        ({"name": "../up"}, 400, "letters, digits"),
+        ({"name": "a'; DROP TABLE project;--"}, 400, "letters, digits"),
+        ({"name": "a", "pubic": True}, 400, 'the nearest known is "public"'),
+        ({"name": "a", "public": "no"}, 400, "true or false"),
+        ({"name": "a", "webhook_secret": ""}, 400, "is empty"),
+        ({"name": "a", "repository": "https://me:token@example.com/r"}, 400, "no user name"),
+        ({"name": "a", "forge": {"kind": "sourcehut"}}, 400, "must be github"),
+        (b'{"name": "a"', 400, "line 1, column 13"),
+        (b"[]", 400, "expected a JSON object"),
+        (b" " * 70000, 413, "larger than"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
 def test_a_bad_project_is_refused_with_the_cause(server, body, status, cause):
     code, message = server.post("/projects", body).error
     assert code == status and cause in message
@@ -88,9 +92,12 @@ def test_every_route_admits_only_its_roles(server):
     server.queue("a", "b")
     tokens = {role: server.token(role) for role in ("admin", "runner", "upload", "read")}
     tokens["own admin"] = server.token("admin", project="lib")
-    admitted = {"READ": {"admin", "own admin", "upload", "read"},
-                "RUN": {"admin", "own admin", "runner"}, "ADMIN": {"admin", "own admin"},
-                "SERVER_ADMIN": {"admin"}}
+    admitted = {
+        "READ": {"admin", "own admin", "upload", "read"},
+        "RUN": {"admin", "own admin", "runner"},
+        "ADMIN": {"admin", "own admin"},
+        "SERVER_ADMIN": {"admin"},
+    }
     stranger = server.token("admin", project="other")
 
     for method, path, access in declared_routes():
@@ -116,7 +123,9 @@ def test_a_private_project_looks_like_none(server):
     assert names(None) == names(server.token("runner")) == ["open"]
     assert names(server.token("read", project="open")) == ["open"]
     assert names(server.token("read")) == ["lib", "open"]
-    assert server.get("/projects/lib", token=None).text == server.get("/projects/no", token=None).text
+    assert (
+        server.get("/projects/lib", token=None).text == server.get("/projects/no", token=None).text
+    )
     assert server.get("/projects/open/jobs/1", token=None).status == 401
     assert server.get("/projects/open/jobs/1").status == 404
     assert server.post("/projects/open/jobs", {"head": "a"}, token=None).status == 401
@@ -156,8 +165,9 @@ def test_administration_from_the_command_line(server, repo):
     assert f"{server.url}/api/v1/projects/repo/webhook" in added
     secret = re.search(r"Secret +(\w+)", added)[1]
     assert server.deliver("ping", {}, secret=secret, project="repo").status == 200
-    assert re.search(rf"^repo +false +- +{repo.path}$", kernelpace("project", "list", env=env).stdout,
-                     re.M)
+    assert re.search(
+        rf"^repo +false +- +{repo.path}$", kernelpace("project", "list", env=env).stdout, re.M
+    )
 
     token = kernelpace("token", "create", "read", "--project", "repo", env=env).stdout.strip()
     assert server.get("/projects/repo", token=token).status == 200
@@ -167,7 +177,9 @@ def test_administration_from_the_command_line(server, repo):
     assert server.get("/projects/repo", token=token).status == 401
 
     assert "admin, runner" in kernelpace("token", "create", "root", env=env, status=2).stderr
-    assert "revoked" in kernelpace("token", "list", env={**env, "KERNELPACE_TOKEN": token},
-                                   status=3).stderr
+    assert (
+        "revoked"
+        in kernelpace("token", "list", env={**env, "KERNELPACE_TOKEN": token}, status=3).stderr
+    )
     server.stop()
     assert "cannot reach" in kernelpace("token", "list", env=env, status=3).stderr

@@ -9,11 +9,21 @@ import pytest
 
 from support import TOP, kernelpace
 
-MAY_USE = {"core": {"core"}, "server": {"server", "core"}, "runner": {"runner", "core"},
-           "cli": {"cli", "server", "runner", "core"}}
-LIBRARY_HOMES = {"sqlite3.h": "server/store", "microhttpd.h": "server/http", "git2": "runner/git",
-                 "cJSON.h": "core/base", "openssl/": "core/base", "curl/": "core/client",
-                 "yaml.h": "core/config"}
+MAY_USE = {
+    "core": {"core"},
+    "server": {"server", "core"},
+    "runner": {"runner", "core"},
+    "cli": {"cli", "server", "runner", "core"},
+}
+LIBRARY_HOMES = {
+    "sqlite3.h": "server/store",
+    "microhttpd.h": "server/http",
+    "git2": "runner/git",
+    "cJSON.h": "core/base",
+    "openssl/": "core/base",
+    "curl/": "core/client",
+    "yaml.h": "core/config",
+}
 PURE = ("core/model", "core/formats", "core/stats", "core/compare", "core/config")
 
 
@@ -37,9 +47,15 @@ def test_each_part_uses_only_what_it_may():
 
 
 def test_every_child_starts_in_one_function():
-    calls = [(path, name) for path, text in sources()
-             for name in re.findall(r"\b(v?fork|exec[lv]\w*|posix_spawnp?|popen|system)\(", text)]
-    assert sorted(calls) == [("runner/sandbox/start.c", "execve"), ("runner/sandbox/start.c", "fork")]
+    calls = [
+        (path, name)
+        for path, text in sources()
+        for name in re.findall(r"\b(v?fork|exec[lv]\w*|posix_spawnp?|popen|system)\(", text)
+    ]
+    assert sorted(calls) == [
+        ("runner/sandbox/start.c", "execve"),
+        ("runner/sandbox/start.c", "fork"),
+    ]
 
 
 def pages():
@@ -53,8 +69,9 @@ def test_the_manuals_links_lead_somewhere():
             assert path.exists(), (page.name, target)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
-                assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-")
-                                  for text in headings], (page.name, anchor)
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings
+                ], (page.name, anchor)
 
 
 def test_the_manual_has_every_command_flag_and_warning():
@@ -65,14 +82,18 @@ def test_the_manual_has_every_command_flag_and_warning():
         assert f"kernelpace {command}" in manual
         for flag in re.findall(r"^  (--[\w-]+)", kernelpace(command, "--help").stdout, re.M):
             assert flag in manual, (command, flag)
-    codes = {code for _, text in sources()
-             for code in re.findall(r'kp_warn\(\s*[^,]+,\s*[^,]+,\s*"(\w+)"', text)}
+    codes = {
+        code
+        for _, text in sources()
+        for code in re.findall(r'kp_warn\(\s*[^,]+,\s*[^,]+,\s*"(\w+)"', text)
+    }
     assert len(codes) > 10 and [code for code in codes if f"`{code}`" not in manual] == []
 
 
 @pytest.mark.only_with_all
-@pytest.mark.skipif(not shutil.which("nvcc", path=os.environ["PATH"] + ":/usr/local/cuda/bin"),
-                    reason="needs nvcc")
+@pytest.mark.skipif(
+    not shutil.which("nvcc", path=os.environ["PATH"] + ":/usr/local/cuda/bin"), reason="needs nvcc"
+)
 def test_the_bundle_works_wherever_it_is_moved(tmp_path, monkeypatch):
     monkeypatch.undo()  # npm needs the user's own settings.
     subprocess.run([TOP / "deploy/bundle.sh", tmp_path / "made"], check=True)
@@ -80,10 +101,19 @@ def test_the_bundle_works_wherever_it_is_moved(tmp_path, monkeypatch):
     assert sum(path.stat().st_size for path in moved.rglob("*")) < 40e6
 
     linked = subprocess.check_output(["ldd", moved / "bin/kernelpace"], text=True)
-    from_host = {name for name, path in re.findall(r"lib(\S+?)\.so\S* => (.*) \(", linked)
-                 if not path.startswith(str(moved))}
+    from_host = {
+        name
+        for name, path in re.findall(r"lib(\S+?)\.so\S* => (.*) \(", linked)
+        if not path.startswith(str(moved))
+    }
     assert "libgit2" in linked and from_host <= {"c", "m", "resolv"}
-    report = subprocess.run([moved / "bin/kernelpace", "demo", "--once", "--json"], check=True,
-                            stdout=subprocess.PIPE, env={**os.environ, "KERNELPACE_LOCK_DIR": str(tmp_path)})
+    report = subprocess.run(
+        [moved / "bin/kernelpace", "demo", "--once", "--json"],
+        check=True,
+        stdout=subprocess.PIPE,
+        env={**os.environ, "KERNELPACE_LOCK_DIR": str(tmp_path)},
+    )
     assert len(json.loads(report.stdout)["benchmarks"]) == 12
-    assert os.access(moved / "tests/gpu/run.sh", os.X_OK) and (moved / "include/kernelpace.h").exists()
+    assert (
+        os.access(moved / "tests/gpu/run.sh", os.X_OK) and (moved / "include/kernelpace.h").exists()
+    )

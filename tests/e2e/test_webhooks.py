@@ -13,13 +13,19 @@ BASE, ONE, TWO, NONE = (digit * 40 for digit in "a120")
 def test_only_a_signed_event_queues_a_job(server):
     event = pull_event(BASE, ONE)
     assert server.deliver("pull_request", event, secret="wrong").status == 401
-    unsigned = server.post("/projects/lib/webhook", event, headers={"X-GitHub-Event": "pull_request"})
+    unsigned = server.post(
+        "/projects/lib/webhook", event, headers={"X-GitHub-Event": "pull_request"}
+    )
     assert unsigned.status == 401 and server.states() == []
 
     reply = server.deliver("pull_request", event)
     assert reply.status == 202
-    assert server.job(reply.json["job"]).items() >= dict(
-        state="queued", pull=1, base=BASE, head=ONE, base_branch="main", title="A change").items()
+    assert (
+        server.job(reply.json["job"]).items()
+        >= dict(
+            state="queued", pull=1, base=BASE, head=ONE, base_branch="main", title="A change"
+        ).items()
+    )
     waiting = server.get("/projects/lib/pulls/1")
     assert (waiting.status, waiting.json["state"]) == (202, "queued")
 
@@ -31,8 +37,9 @@ def test_githubs_default_form_encoding_works(server):
     assert server.job(server.deliver("pull_request", body).json["job"])["title"] == "50% + more & é"
 
 
-@pytest.mark.parametrize("name, event", [("pull_request", pull_event(BASE, ONE)),
-                                         ("push", push_event(BASE, ONE))])
+@pytest.mark.parametrize(
+    "name, event", [("pull_request", pull_event(BASE, ONE)), ("push", push_event(BASE, ONE))]
+)
 def test_a_redelivery_queues_nothing_new(server, name, event):
     with ThreadPoolExecutor(8) as pool:
         replies = list(pool.map(lambda id: server.deliver(name, event, delivery=id), "aaaabcde"))
@@ -68,8 +75,12 @@ def test_closing_reopening_and_changing_the_base(server):
         server.deliver("pull_request", pull_event(BASE, ONE, action))
     assert server.states() == ["cancelled"]
     server.deliver("pull_request", pull_event(BASE, ONE, "reopened"))
-    server.deliver("pull_request", pull_event(TWO, ONE, "edited", base_ref="release",
-                                              changes={"base": {"ref": {"from": "main"}}}))
+    server.deliver(
+        "pull_request",
+        pull_event(
+            TWO, ONE, "edited", base_ref="release", changes={"base": {"ref": {"from": "main"}}}
+        ),
+    )
     assert server.states() == ["cancelled", "cancelled", "queued"]
 
 
@@ -83,12 +94,19 @@ def test_a_fork_is_held_until_that_commit_is_approved(server):
 
 
 def test_only_pushes_to_the_default_branch_are_measured_and_none_cancels_another(server):
-    for event in (push_event(BASE, ONE, "refs/heads/topic"), push_event(BASE, NONE),
-                  push_event(NONE, ONE, "refs/tags/main"), push_event(BASE, ONE, "refs/notes/x")):
+    for event in (
+        push_event(BASE, ONE, "refs/heads/topic"),
+        push_event(BASE, NONE),
+        push_event(NONE, ONE, "refs/tags/main"),
+        push_event(BASE, ONE, "refs/notes/x"),
+    ):
         assert server.deliver("push", event).status == 200
     server.deliver("push", push_event(BASE, ONE))
     server.deliver("push", push_event(ONE, TWO))
-    assert [(server.job(n)["base"], server.job(n)["head"]) for n in (1, 2)] == [(BASE, ONE), (ONE, TWO)]
+    assert [(server.job(n)["base"], server.job(n)["head"]) for n in (1, 2)] == [
+        (BASE, ONE),
+        (ONE, TWO),
+    ]
 
     server.call("PATCH", "/projects/lib", {"default_branch": "topic"})
     assert server.deliver("push", push_event(TWO, BASE)).status == 200
@@ -101,12 +119,15 @@ def test_pull_requests_are_served_before_pushes(server):
     assert [server.post("/jobs/claim", {"runner": "r"}).json["id"] for _ in range(2)] == [2, 1]
 
 
-@pytest.mark.parametrize("body, cause", [
-    (b"{", "cut short"),
-    ({"action": "opened", "number": 1}, "pull_request.head.sha"),
-    (pull_event(BASE, "--upload-pack=x"), "must be a full commit id"),
-    (pull_event(BASE, ONE, number=-1), "1 or more"),
-])
+@pytest.mark.parametrize(
+    "body, cause",
+    [
+        (b"{", "cut short"),
+        ({"action": "opened", "number": 1}, "pull_request.head.sha"),
+        (pull_event(BASE, "--upload-pack=x"), "must be a full commit id"),
+        (pull_event(BASE, ONE, number=-1), "1 or more"),
+    ],
+)
 def test_a_malformed_event_is_refused_and_can_be_sent_again(server, body, cause):
     status, message = server.deliver("pull_request", body, delivery="same").error
     assert status == 400 and cause in message
@@ -125,9 +146,17 @@ def test_githubs_real_bodies(server):
     bodies = sorted((SHARED_DATA / "webhooks" / "github").glob("*.json"))
     if not bodies:
         pytest.skip("needs the shared data folder")
-    queued = {"pull_request-opened", "pull_request-opened-null-body", "pull_request-reopened",
-              "pull_request-synchronize", "pull_request-ready_for_review", "push-normal",
-              "pull_request-edited-base", "push-forced", "push-new-branch"}
+    queued = {
+        "pull_request-opened",
+        "pull_request-opened-null-body",
+        "pull_request-reopened",
+        "pull_request-synchronize",
+        "pull_request-ready_for_review",
+        "push-normal",
+        "pull_request-edited-base",
+        "push-forced",
+        "push-new-branch",
+    }
     for path in bodies:
         server.add_project(path.stem)
         reply = server.deliver(path.stem.split("-")[0], path.read_bytes(), project=path.stem)

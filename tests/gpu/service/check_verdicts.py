@@ -38,14 +38,28 @@ def store(repository, kind, body):
 
 
 def commit(repository, branch, percent, parent=None):
-    files = {b"bench.cu": SOURCE.read_bytes(),
-             b"kernelpace.yml": CONFIG.format(percent=percent).encode()}
-    tree = store(repository, b"tree", b"".join(
-        b"100644 %s\0" % name + bytes.fromhex(store(repository, b"blob", contents))
-        for name, contents in sorted(files.items())))
+    files = {
+        b"bench.cu": SOURCE.read_bytes(),
+        b"kernelpace.yml": CONFIG.format(percent=percent).encode(),
+    }
+    tree = store(
+        repository,
+        b"tree",
+        b"".join(
+            b"100644 %s\0" % name + bytes.fromhex(store(repository, b"blob", contents))
+            for name, contents in sorted(files.items())
+        ),
+    )
     who = "kernelpace <kernelpace@localhost> 0 +0000"
-    lines = [f"tree {tree}", *([f"parent {parent}"] if parent else []),
-             f"author {who}", f"committer {who}", "", branch, ""]
+    lines = [
+        f"tree {tree}",
+        *([f"parent {parent}"] if parent else []),
+        f"author {who}",
+        f"committer {who}",
+        "",
+        branch,
+        "",
+    ]
     name = store(repository, b"commit", "\n".join(lines).encode())
     (repository / "refs" / "heads").mkdir(parents=True, exist_ok=True)
     (repository / "refs" / "heads" / branch).write_text(name + "\n")
@@ -71,9 +85,20 @@ def agree(key, ours, theirs):
 
 
 def check_probe(checks, environment):
-    answers = subprocess.check_output(
-        ["nvidia-smi", "-i", environment.get("host.gpu_uuid", "0"), "--format=csv,noheader,nounits",
-         "--query-gpu=" + ",".join(PROBED.values())], text=True).strip().split(", ")
+    answers = (
+        subprocess.check_output(
+            [
+                "nvidia-smi",
+                "-i",
+                environment.get("host.gpu_uuid", "0"),
+                "--format=csv,noheader,nounits",
+                "--query-gpu=" + ",".join(PROBED.values()),
+            ],
+            text=True,
+        )
+        .strip()
+        .split(", ")
+    )
     checks.expect(len(answers) == len(PROBED), "nvidia-smi answers every question")
     for key, theirs in zip(PROBED, answers):
         ours = environment.get(key)
@@ -85,14 +110,29 @@ def check_probe(checks, environment):
 def main(kernelpace, logs, scratch):
     make_repository(scratch / "repository")
     checks = Checks()
-    for branch, status, low, high in (("unchanged", "untouched", -0.01, 0.01),
-                                      ("slower", "regression", -0.06, -0.035)):
-        report = report_of([kernelpace, "compare", "main", branch, "--repo", scratch / "repository",
-                            "--work", scratch / "work"], logs / branch)
+    for branch, status, low, high in (
+        ("unchanged", "untouched", -0.01, 0.01),
+        ("slower", "regression", -0.06, -0.035),
+    ):
+        report = report_of(
+            [
+                kernelpace,
+                "compare",
+                "main",
+                branch,
+                "--repo",
+                scratch / "repository",
+                "--work",
+                scratch / "work",
+            ],
+            logs / branch,
+        )
         checks.expect(len(report["benchmarks"]) >= 3, f"{branch}: the benchmarks ran")
         for row in report["benchmarks"]:
-            checks.expect(on_gpu(row) and row["status"] == status and low < row["change"] < high,
-                          f"{branch}: {describe(row)}")
+            checks.expect(
+                on_gpu(row) and row["status"] == status and low < row["change"] < high,
+                f"{branch}: {describe(row)}",
+            )
     # The testbed is NVML's name for the card. The bus id is CUDA's, so it shows which card ran.
     check_probe(checks, {**report["head"]["environment"], "gpu.name": report["testbed"]})
     checks.finish()

@@ -35,8 +35,10 @@ def report_of(command, keep_as: Path):
 def describe(row):
     if row["change"] is None:
         return f"{row['name']}: {row['status']}: {row.get('reason')}"
-    return (f"{row['name']}: {row['status']}, {row['change']:+.1%}, {row['base'] / 1e3:.1f} to "
-            f"{row['head'] / 1e3:.1f} us on the {row['device']}, {row['pairs']} pairs")
+    return (
+        f"{row['name']}: {row['status']}, {row['change']:+.1%}, {row['base'] / 1e3:.1f} to "
+        f"{row['head'] / 1e3:.1f} us on the {row['device']}, {row['pairs']} pairs"
+    )
 
 
 def on_gpu(row):

@@ -8,7 +8,7 @@ static kp_pairs noisy_pairs(kp_arena *arena, size_t count, double factor, double
 {
     kp_pairs pairs = {0};
     for (size_t i = 0; i < count; i++) {
-        double figure = log(factor) + (noise > 0 ? noise * next_normal(seed) : 0);
+        double figure = log(factor) + (seed ? noise * next_normal(seed) : 0);
         *KP_PUSH(arena, &pairs) = (kp_pair){figure, figure};
     }
     return pairs;
