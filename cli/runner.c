@@ -2,6 +2,7 @@
 #include "cli/signals.h"
 #include "core/base/file.h"
 #include "core/base/log.h"
+#include "core/model/result.h"
 #include "runner/daemon/daemon.h"
 #include "runner/probe/host.h"
 
@@ -21,12 +22,17 @@ kp_status cli_runner(cli_call *call, kp_error *err)
     signals_hold();
     gpu *device;
     KP_TRY(gpu_open(&device, arena, chosen.gpu, err));
+    kp_properties machine = {0};
+    host_describe(&machine, arena);
+    if (device)
+        gpu_describe(device, &machine, arena);
     daemon_options options = {.server_url = server.url,
                               .token = server.token,
                               .name = chosen.name ? chosen.name : host_name(arena),
                               .work_dir = chosen.work_dir,
                               .gpu = device,
-                              .testbed = chosen.testbed,
+                              .testbed =
+                                  chosen.testbed ? chosen.testbed : kp_default_testbed(&machine),
                               .interrupted = signals_interrupted};
     if (!options.work_dir) {
         const char *name = kp_sprintf(arena, "runner/%s", device ? gpu_uuid(device) : "cpu");

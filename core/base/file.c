@@ -11,11 +11,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-kp_status kp_file_read(kp_str *out, kp_arena *arena, const char *path, size_t limit_bytes,
-                       kp_error *err)
+/* Closes `fd`, which is negative if opening failed. */
+static kp_status read_all(kp_str *out, kp_arena *arena, int fd, const char *path,
+                          size_t limit_bytes, kp_error *err)
 {
-    /* Without O_NONBLOCK, a named pipe in the file's place would hold us for ever. */
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0) {
         kp_status status = errno == ENOENT ? KP_NOT_FOUND : KP_FAILED;
         kp_error_errno(err, "cannot read %s", path);
@@ -35,6 +34,21 @@ kp_status kp_file_read(kp_str *out, kp_arena *arena, const char *path, size_t li
     close(fd);
     *out = kp_buf_str(&contents);
     return status;
+}
+
+kp_status kp_file_read(kp_str *out, kp_arena *arena, const char *path, size_t limit_bytes,
+                       kp_error *err)
+{
+    /* Without O_NONBLOCK, a named pipe in the file's place would hold us for ever. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return read_all(out, arena, fd, path, limit_bytes, err);
+}
+
+kp_status kp_file_read_stream(kp_str *out, kp_arena *arena, const char *path, size_t limit_bytes,
+                              kp_error *err)
+{
+    int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+    return read_all(out, arena, fd, path ? path : "standard input", limit_bytes, err);
 }
 
 static bool write_all(int fd, kp_str bytes)

@@ -1,7 +1,7 @@
 #include "core/base/log.h"
 
 #include "core/base/clock.h"
-#include "core/base/str.h"
+#include "core/base/date.h"
 
 #include <stdio.h>
 #include <stdlib.h>

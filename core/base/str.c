@@ -150,6 +150,14 @@ bool kp_parse_number(double *out, const char *text)
     return end != text && !*end && isfinite(*out);
 }
 
+bool kp_parse_percentage(double *out, const char *text)
+{
+    char *end;
+    double percent = strtod(text, &end);
+    *out = percent / 100;
+    return strcmp(end + strspn(end, " "), "%") == 0 && percent >= 0.001 && percent <= 1e6;
+}
+
 bool kp_parse_duration(int64_t *out_ms, const char *text)
 {
     static const struct {

@@ -7,11 +7,12 @@
 enum { SHORT_TIMEOUT_MS = 15000, RESULT_TIMEOUT_MS = 600000 };
 
 kp_status kp_api_claim(kp_lease *out, kp_arena *arena, kp_client *client, const char *runner_name,
-                       int wait_s, bool (*cancelled)(void), kp_error *err)
+                       const char *testbed, int wait_s, bool (*cancelled)(void), kp_error *err)
 {
     kp_writer body = kp_writer_new(arena);
     kp_write_object(&body, NULL);
     kp_write_string(&body, "runner", runner_name);
+    kp_write_string(&body, "testbed", testbed);
     kp_write_int(&body, "wait_s", wait_s);
     kp_write_object_end(&body);
 

@@ -8,8 +8,8 @@
 
 /* Waits up to `wait_s` for a job; KP_NOT_FOUND if none came. */
 KP_CHECKED kp_status kp_api_claim(kp_lease *out, kp_arena *arena, kp_client *client,
-                                  const char *runner_name, int wait_s, bool (*cancelled)(void),
-                                  kp_error *err);
+                                  const char *runner_name, const char *testbed, int wait_s,
+                                  bool (*cancelled)(void), kp_error *err);
 KP_CHECKED kp_status kp_api_heartbeat(kp_client *client, const kp_lease *lease,
                                       const kp_progress *progress, kp_error *err);
 /* `offset` counts from the start of the job's whole log. */

@@ -29,7 +29,9 @@ static void match_rows(kp_report *report, kp_arena *arena)
             kp_row *row = kp_map_get(&rows, key);
             if (!row) {
                 row = &report->rows.items[report->rows.count];
-                *row = (kp_row){.benchmark = result, .position = report->rows.count++};
+                *row = (kp_row){.benchmark = result,
+                                .measurement = report->measurement,
+                                .position = report->rows.count++};
                 kp_map_put(&rows, arena, key, row);
             }
             row->sides[side] = result;
@@ -37,12 +39,17 @@ static void match_rows(kp_report *report, kp_arena *arena)
     }
 }
 
-/* Counts those that failed part way too, as the runner did when it decided to stop. */
-static size_t count_compared(const kp_results *head)
+/* A paired job counts those that failed part way too, as the runner did when it decided to stop. */
+static size_t count_compared(const kp_report *report)
 {
     size_t compared = 0;
-    for (size_t i = 0; i < head->benchmarks.count; i++)
-        compared += head->benchmarks.items[i].pairs.count > 0;
+    for (size_t i = 0; i < report->rows.count; i++) {
+        const kp_row *row = &report->rows.items[i];
+        if (report->measurement->evidence == KP_PAIRED)
+            compared += row->sides[KP_HEAD] && row->sides[KP_HEAD]->pairs.count > 0;
+        else
+            compared += !isnan(kp_row_value(row, KP_BASE) + kp_row_value(row, KP_HEAD));
+    }
     return compared;
 }
 
@@ -62,6 +69,8 @@ static int in_report_order(const void *first, const void *second)
         return a->change < b->change ? -1 : 1;
     if (a->status == KP_ROW_IMPROVEMENT && a->change != b->change)
         return a->change > b->change ? -1 : 1;
+    if (a->output_changed != b->output_changed)
+        return a->output_changed ? -1 : 1;
     return a->position < b->position ? -1 : 1;
 }
 
@@ -87,6 +96,9 @@ static void add_totals(kp_report *report)
 
 static const char *counts_text(kp_arena *arena, const kp_report *report)
 {
+    size_t acknowledged = 0;
+    for (size_t i = 0; i < report->rows.count; i++)
+        acknowledged += report->rows.items[i].acknowledgement != NULL;
     kp_buf text = {.arena = arena};
     for (int status = 0; status < KP_ROW_STATUSES; status++) {
         size_t count = report->counts[status];
@@ -94,8 +106,20 @@ static const char *counts_text(kp_arena *arena, const kp_report *report)
         if (count)
             kp_buf_printf(&text, "%s%zu %s%s", text.size ? ", " : "", count,
                           kp_row_status_names[status], noun && count > 1 ? "s" : "");
+        if (status == KP_ROW_REGRESSION && acknowledged)
+            kp_buf_printf(&text, " (%zu acknowledged)", acknowledged);
     }
     return text.size ? kp_buf_text(&text) : "no benchmarks";
+}
+
+static const char *why_row_is_neutral(const kp_row *row)
+{
+    if (row->status == KP_ROW_REGRESSION)
+        return row->lacks_history ? "too little history" : "the environments differ";
+    if (row->status == KP_ROW_FAILED)
+        return "a benchmark fails on both sides";
+    return row->status == KP_ROW_REMOVED ? "a benchmark was removed"
+                                         : "a benchmark was not compared";
 }
 
 /* NULL if the report can pass. `worst` is the first row of the worst conclusion. */
@@ -105,15 +129,14 @@ static const char *why_neutral(const kp_report *report, const kp_row *worst)
     if (kp_warnings_have(&report->warnings, "base_failed"))
         return report->measurement->runs[KP_BASE].error ? "the base does not build"
                                                         : "a suite does not run on the base";
-    if (kp_warnings_have(&report->warnings, "no_base"))
-        return "there is no base";
+    if (kp_warnings_have(&report->warnings, "job_incomplete"))
+        return "a job gave no results";
     if (worst && worst->conclusion == KP_NEUTRAL)
-        return worst->status == KP_ROW_FAILED    ? "a benchmark fails on both sides"
-               : worst->status == KP_ROW_REMOVED ? "a benchmark was removed"
-                                                 : "a benchmark was not compared";
-    if (counts[KP_ROW_IMPROVEMENT] + counts[KP_ROW_UNTOUCHED] == 0)
-        return "no benchmark has a verdict";
-    return NULL;
+        return why_row_is_neutral(worst);
+    if (counts[KP_ROW_REGRESSION] + counts[KP_ROW_IMPROVEMENT] + counts[KP_ROW_UNTOUCHED] > 0)
+        return NULL;
+    return kp_warnings_have(&report->warnings, "no_base") ? "there is no base"
+                                                          : "no benchmark has a verdict";
 }
 
 static void conclude(kp_report *report, kp_arena *arena)
@@ -125,7 +148,7 @@ static void conclude(kp_report *report, kp_arena *arena)
 
     const char *neutral_cause = why_neutral(report, worst);
     report->summary = counts_text(arena, report);
-    if (report->measurement->runs[KP_HEAD].error) {
+    if (kp_warnings_have(&report->warnings, "head_failed")) {
         report->conclusion = KP_FAIL;
         report->summary = "The head does not build";
     } else if (worst && worst->conclusion == KP_FAIL) {
@@ -144,12 +167,53 @@ kp_status kp_report_make(kp_report *out, kp_arena *arena, const kp_measurement *
 
     *out = (kp_report){.measurement = measurement, .conclusion = KP_PASS};
     match_rows(out, arena);
-    kp_quantiles quantiles = kp_quantiles_for(count_compared(&measurement->runs[KP_HEAD].results));
+    kp_report_warn_of_runs(out, arena);
+    kp_judging judging = {.policy = &config.policy, .compared = count_compared(out)};
+    judging.quantiles = kp_quantiles_for(judging.compared);
+    judging.environments_differ = kp_warnings_have(&out->warnings, "environment_mismatch");
     for (size_t i = 0; i < out->rows.count; i++)
-        kp_row_judge(&out->rows.items[i], arena, measurement, &config.policy, &quantiles);
+        kp_row_judge(&out->rows.items[i], arena, &judging);
     qsort(out->rows.items, out->rows.count, sizeof *out->rows.items, in_report_order);
     add_totals(out);
-    kp_report_warn(out, arena);
+    kp_report_warn_of_rows(out, arena);
     conclude(out, arena);
     return KP_OK;
+}
+
+static void add_section(kp_report *report, kp_arena *arena, const kp_report *section)
+{
+    for (size_t i = 0; i < section->rows.count; i++) {
+        kp_row *row = KP_PUSH(arena, &report->rows);
+        *row = section->rows.items[i];
+        row->position = report->rows.count;
+    }
+    for (size_t i = 0; i < section->warnings.count; i++) {
+        kp_warning *warning = KP_PUSH(arena, &report->warnings);
+        *warning = section->warnings.items[i];
+        warning->testbed = section->measurement->testbed;
+    }
+}
+
+kp_status kp_report_join(kp_report *out, kp_arena *arena, const kp_measurement *measurements,
+                         size_t count, kp_error *err)
+{
+    if (count == 1)
+        return kp_report_make(out, arena, measurements, err);
+    *out = (kp_report){.measurement = measurements, .conclusion = KP_PASS};
+    for (size_t i = 0; i < count; i++) {
+        kp_report *section = KP_PUSH(arena, &out->sections);
+        KP_TRY(kp_report_make(section, arena, &measurements[i], err));
+        add_section(out, arena, section);
+    }
+    if (out->rows.count)
+        qsort(out->rows.items, out->rows.count, sizeof *out->rows.items, in_report_order);
+    add_totals(out);
+    conclude(out, arena);
+    return KP_OK;
+}
+
+const kp_report *kp_report_parts(size_t *out_count, const kp_report *report)
+{
+    *out_count = report->sections.count ? report->sections.count : 1;
+    return report->sections.count ? report->sections.items : report;
 }

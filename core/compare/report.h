@@ -23,9 +23,10 @@ typedef enum { KP_PASS, KP_NEUTRAL, KP_FAIL } kp_conclusion;
 extern const char *const kp_conclusion_names[];
 
 typedef struct {
-    const kp_result *sides[KP_SIDES]; /* NULL where the side lacks the benchmark. */
-    const kp_result *benchmark;       /* The head's, else the base's. */
-    size_t position;                  /* Keeps the tool's order among equals. */
+    const kp_result *sides[KP_SIDES];  /* NULL where the side lacks the benchmark. */
+    const kp_result *benchmark;        /* The head's, else the base's. */
+    const kp_measurement *measurement; /* Has its testbed and its evidence. */
+    size_t position;                   /* Keeps the tool's order among equals. */
 
     kp_row_status status;
     kp_conclusion conclusion; /* What this row alone would make of the report. */
@@ -35,12 +36,17 @@ typedef struct {
     double change, low, high;
     double threshold;
     size_t pairs;
-    bool cut_short;      /* The budget ended before the rule had settled. */
-    bool output_changed; /* The output's hash differs, or its error grew. */
+    bool doubtful;      /* A regression whose evidence is too weak to fail a report. */
+    bool lacks_history; /* That is why it is doubtful. */
+    const kp_acknowledgement *acknowledgement; /* NULL unless one holds. */
+    bool cut_short;                            /* The budget ended before the rule had settled. */
+    bool output_changed;                       /* The output's hash differs, or its error grew. */
 } kp_row;
 
-typedef struct {
-    const kp_measurement *measurement;
+typedef struct kp_report {
+    const kp_measurement *measurement; /* Of several, the first. */
+    /* One for each measurement that was joined into this report; else none. */
+    KP_LIST(struct kp_report) sections;
     kp_conclusion conclusion;
     const char *summary; /* One line that gives the conclusion's cause. */
     double impact, geomean;
@@ -52,6 +58,13 @@ typedef struct {
 /* Judges by the policy in the measurement's own kernelpace.yml, and fails only if that is bad. */
 KP_CHECKED kp_status kp_report_make(kp_report *out, kp_arena *arena,
                                     const kp_measurement *measurement, kp_error *err);
+
+/* One report with one conclusion, from at least one measurement: a section for each. */
+KP_CHECKED kp_status kp_report_join(kp_report *out, kp_arena *arena,
+                                    const kp_measurement *measurements, size_t count,
+                                    kp_error *err);
+/* The report's sections, or else the report itself. */
+const kp_report *kp_report_parts(size_t *out_count, const kp_report *report);
 
 /* NaN unless that side was measured. */
 double kp_row_value(const kp_row *row, kp_side side);

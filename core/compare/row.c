@@ -1,5 +1,7 @@
 #include "core/compare/row.h"
 
+#include "core/stats/unpaired.h"
+
 #include <math.h>
 
 double kp_row_value(const kp_row *row, kp_side side)
@@ -43,15 +45,78 @@ const char *kp_why_incomparable(kp_arena *arena, const kp_result *base, const kp
 
 static const char *why_unclear(const kp_row *row)
 {
-    if (row->pairs == 0)
+    bool paired = row->measurement->evidence == KP_PAIRED;
+    if (paired && row->pairs == 0)
         return "the budget ended before it was measured";
     if (isnan(row->change))
         return "a value of zero or less cannot be compared";
+    if (!paired)
+        return "past the threshold, but within its noise";
     return row->cut_short ? "the budget ended before it settled"
                           : "too noisy, or too close to the threshold, to call";
 }
 
-static void judge_times(kp_row *row, kp_arena *arena, const kp_quantiles *quantiles)
+static kp_verdict paired_verdict(const kp_row *row, const kp_judging *judging)
+{
+    const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
+    kp_rule rule = kp_rule_for(&judging->quantiles, row->threshold, base, head);
+    return kp_paired_verdict(&rule, &head->pairs);
+}
+
+static kp_verdict unpaired_verdict(kp_row *row, const kp_judging *judging)
+{
+    const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
+    kp_unpaired_case given = {.base = {base->value, base->low, base->high},
+                              .head = {head->value, head->low, head->high},
+                              .higher_is_better = head->higher_is_better,
+                              .history = base->history.items,
+                              .history_count = base->history.count,
+                              .threshold = row->threshold,
+                              .benchmarks_compared = judging->compared};
+    bool has_band;
+    kp_verdict verdict = kp_unpaired_verdict(&has_band, &given);
+    if (verdict.finding == KP_WORSE) {
+        row->lacks_history = row->measurement->evidence == KP_UNPAIRED_STORED && !has_band &&
+                             verdict.estimate < M_LN2 - 1e-9;
+        row->doubtful = row->lacks_history || judging->environments_differ;
+    }
+    return verdict;
+}
+
+static const kp_acknowledgement *find_acknowledgement(const kp_row *row)
+{
+    const kp_acknowledgements *all = &row->measurement->acknowledgements;
+    for (size_t i = 0; i < all->count; i++)
+        if (kp_equal(all->items[i].name, row->benchmark->name) &&
+            kp_equal(all->items[i].suite, row->benchmark->suite) &&
+            kp_equal(all->items[i].instrument, row->benchmark->instrument) &&
+            kp_equal(all->items[i].testbed, row->measurement->testbed))
+            return &all->items[i];
+    return NULL;
+}
+
+/* An acknowledgement holds until even the interval's best end is worse by the threshold again. */
+static void judge_regression(kp_row *row, kp_arena *arena)
+{
+    const kp_acknowledgement *given = find_acknowledgement(row);
+    double best_case = fmax(row->change, row->high);
+    const char *reason = NULL;
+    if (given && (1 + given->change) / (1 + best_case) <= 1 + row->threshold) {
+        row->acknowledgement = given;
+        row->doubtful = row->lacks_history = false;
+        reason = kp_sprintf(arena, "acknowledged by %s: %s", given->by, given->reason);
+    } else if (row->doubtful) {
+        reason = row->lacks_history ? "doubtful: too little history to know its noise"
+                                    : "doubtful: the environments differ";
+    } else if (given) {
+        reason = kp_sprintf(arena, "clearly worse than the %.1f%% that %s acknowledged",
+                            100 * given->change, given->by);
+    }
+    kp_conclusion unacknowledged = row->doubtful ? KP_NEUTRAL : KP_FAIL;
+    decide(row, KP_ROW_REGRESSION, row->acknowledgement ? KP_PASS : unacknowledged, reason);
+}
+
+static void judge_times(kp_row *row, kp_arena *arena, const kp_judging *judging)
 {
     const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
     const char *incomparable = kp_why_incomparable(arena, base, head);
@@ -59,8 +124,8 @@ static void judge_times(kp_row *row, kp_arena *arena, const kp_quantiles *quanti
         decide(row, KP_ROW_INCONCLUSIVE, KP_NEUTRAL, incomparable);
         return;
     }
-    kp_rule rule = kp_rule_for(quantiles, row->threshold, base, head);
-    kp_verdict verdict = kp_paired_verdict(&rule, &head->pairs);
+    bool paired = row->measurement->evidence == KP_PAIRED;
+    kp_verdict verdict = paired ? paired_verdict(row, judging) : unpaired_verdict(row, judging);
     row->change = expm1(-verdict.estimate);
     row->low = expm1(-verdict.high);
     row->high = expm1(-verdict.low);
@@ -72,31 +137,36 @@ static void judge_times(kp_row *row, kp_arena *arena, const kp_quantiles *quanti
         kp_row_metric(row, KP_HEAD, "max_error") > kp_row_metric(row, KP_BASE, "max_error");
 
     if (verdict.finding == KP_WORSE)
-        decide(row, KP_ROW_REGRESSION, KP_FAIL, NULL);
+        judge_regression(row, arena);
     else if (verdict.finding == KP_BETTER)
         decide(row, KP_ROW_IMPROVEMENT, KP_PASS, NULL);
     else if (verdict.finding == KP_SAME)
         decide(row, KP_ROW_UNTOUCHED, KP_PASS, NULL);
     else
-        decide(row, KP_ROW_INCONCLUSIVE, row->pairs ? KP_PASS : KP_NEUTRAL, why_unclear(row));
+        decide(row, KP_ROW_INCONCLUSIVE, paired && !row->pairs ? KP_NEUTRAL : KP_PASS,
+               why_unclear(row));
 }
 
-static void judge_absent(kp_row *row, const kp_measurement *measurement)
+static void judge_absent(kp_row *row)
 {
-    if (measurement->runs[KP_HEAD].error)
+    const kp_run *head = &row->measurement->runs[KP_HEAD];
+    if (row->benchmark->archived)
+        decide(row, KP_ROW_IGNORED, KP_PASS, "archived");
+    else if (head->error)
         decide(row, KP_ROW_FAILED, KP_FAIL, "the head does not build");
-    else if (measurement->filter)
+    else if (head->partial || row->measurement->filter)
         decide(row, KP_ROW_SKIPPED, KP_PASS, "absent from a partial run");
     else
         decide(row, KP_ROW_REMOVED, KP_NEUTRAL, NULL);
 }
 
-void kp_row_judge(kp_row *row, kp_arena *arena, const kp_measurement *measurement,
-                  const kp_policy *policy, const kp_quantiles *quantiles)
+void kp_row_judge(kp_row *row, kp_arena *arena, const kp_judging *judging)
 {
     const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
+    const kp_policy *policy = judging->policy;
     kp_benchmark_rule rule = kp_policy_rule(policy, row->benchmark->suite, row->benchmark->name);
-    row->threshold = rule.threshold;
+    bool paired = row->measurement->evidence == KP_PAIRED;
+    row->threshold = paired ? rule.threshold : rule.unpaired_threshold;
     row->change = row->low = row->high = NAN;
     bool base_measured = base && base->status == KP_RESULT_OK;
     bool base_failed = base && base->status == KP_RESULT_FAILED;
@@ -104,7 +174,7 @@ void kp_row_judge(kp_row *row, kp_arena *arena, const kp_measurement *measuremen
     if (rule.ignore)
         decide(row, KP_ROW_IGNORED, KP_PASS, NULL);
     else if (!head)
-        judge_absent(row, measurement);
+        judge_absent(row);
     else if (head->status == KP_RESULT_FAILED && base_failed)
         /* Not this change's fault, but no pass either. */
         decide(row, KP_ROW_FAILED, KP_NEUTRAL,
@@ -118,7 +188,7 @@ void kp_row_judge(kp_row *row, kp_arena *arena, const kp_measurement *measuremen
     else if (head->status == KP_RESULT_SKIPPED)
         decide(row, KP_ROW_SKIPPED, KP_PASS, head->reason);
     else if (base_measured)
-        judge_times(row, arena, quantiles);
+        judge_times(row, arena, judging);
     else if (base)
         decide(row, KP_ROW_NEW, KP_PASS,
                kp_sprintf(arena, "%s on the base: %s", kp_result_status_names[base->status],

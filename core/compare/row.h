@@ -11,6 +11,13 @@ kp_rule kp_rule_for(const kp_quantiles *quantiles, double threshold, const kp_re
 /* NULL if the two results can be compared. */
 const char *kp_why_incomparable(kp_arena *arena, const kp_result *base, const kp_result *head);
 
-/* Fills in a row whose `sides` and `benchmark` are set. */
-void kp_row_judge(kp_row *row, kp_arena *arena, const kp_measurement *measurement,
-                  const kp_policy *policy, const kp_quantiles *quantiles);
+/* What all rows of a measurement are judged by. */
+typedef struct {
+    const kp_policy *policy;
+    size_t compared;
+    kp_quantiles quantiles;
+    bool environments_differ;
+} kp_judging;
+
+/* Fills in a row whose `measurement`, `sides` and `benchmark` are set. */
+void kp_row_judge(kp_row *row, kp_arena *arena, const kp_judging *judging);

@@ -3,4 +3,6 @@
 
 #include "core/compare/report.h"
 
-void kp_report_warn(kp_report *report, kp_arena *arena);
+/* Those that the judging of rows needs to know of. */
+void kp_report_warn_of_runs(kp_report *report, kp_arena *arena);
+void kp_report_warn_of_rows(kp_report *report, kp_arena *arena);

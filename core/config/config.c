@@ -101,18 +101,15 @@ static int64_t read_duration(reader *from, const kp_yaml *node, int64_t fallback
     return fallback_ms;
 }
 
-/* A bare 2 or 0.02 could mean either, so the sign is required. */
 static double read_percentage(reader *from, const kp_yaml *node, double fallback)
 {
     const char *text = read_text(from, node, NULL);
     if (!text)
         return fallback;
-    char *end;
-    double percent = strtod(text, &end);
-    if (strcmp(end + strspn(end, " "), "%") != 0 || !(percent >= 0.001 && percent <= 1e6))
+    if (!kp_parse_percentage(&fallback, text))
         fail(from, node, "%s is \"%s\"; give a percentage above zero, such as 2%% or 0.5%%",
              node->key, text);
-    return percent / 100;
+    return fallback;
 }
 
 /* One value stands for a list of one. */
@@ -225,7 +222,7 @@ static kp_properties read_env(reader *from, const kp_yaml *node)
 
 static void read_rules(kp_policy *policy, reader *from, const kp_yaml *node)
 {
-    static const char *const keys[] = {"threshold", "ignore", NULL};
+    static const char *const keys[] = {"threshold", "unpaired_threshold", "ignore", NULL};
     if (!is_kind(from, node, KP_YAML_MAP))
         return;
     for (size_t i = 0; i < node->children.count; i++) {
@@ -234,6 +231,7 @@ static void read_rules(kp_policy *policy, reader *from, const kp_yaml *node)
             continue;
         kp_benchmark_rule rule = {.pattern = child->key};
         rule.threshold = read_percentage(from, member(child, "threshold"), 0);
+        rule.unpaired_threshold = read_percentage(from, member(child, "unpaired_threshold"), 0);
         rule.ignore = read_bool(from, member(child, "ignore"), false);
         *KP_PUSH(from->arena, &policy->rules) = rule;
     }

@@ -52,28 +52,34 @@ static kp_status merge_repeats(kp_results *results, kp_arena *arena, kp_error *e
     }
     results->benchmarks.count = kept;
     for (size_t i = 0; i < kept; i++) {
-        if (rows[i].statistic)
-            continue;
-        rows[i].statistic = "median";
-        if (rows[i].samples.count)
+        if (!rows[i].statistic && rows[i].samples.count)
             rows[i].value = kp_median(rows[i].samples.items, rows[i].samples.count);
+        if (!rows[i].statistic)
+            rows[i].statistic = "median";
+        kp_result_summarise(&rows[i]);
     }
     return KP_OK;
 }
 
-kp_status kp_results_parse(kp_results *out, kp_arena *arena, kp_str text, kp_error *err)
+kp_status kp_results_parse_as(kp_results *out, kp_arena *arena, kp_str text,
+                              const char *format_name, kp_error *err)
 {
     text = without_bom(text);
     if (text.size == 0)
         return kp_fail(err, KP_INVALID, "the file is empty");
     kp_buf known = {.arena = arena};
     for (const kp_format *const *format = kp_formats; *format; format++) {
-        if ((*format)->detect(text)) {
+        if (format_name ? kp_equal(format_name, (*format)->name) : (*format)->detect(text)) {
             KP_TRY((*format)->read(out, arena, text, err));
             return merge_repeats(out, arena, err);
         }
         kp_buf_printf(&known, "%s%s", known.size ? ", " : "", (*format)->name);
     }
-    return kp_fail(err, KP_INVALID, "the file is in none of the known formats (%s)",
-                   kp_buf_text(&known));
+    return kp_fail(err, KP_INVALID, "%s none of the known formats (%s)",
+                   format_name ? "the format is" : "the file is in", kp_buf_text(&known));
+}
+
+kp_status kp_results_parse(kp_results *out, kp_arena *arena, kp_str text, kp_error *err)
+{
+    return kp_results_parse_as(out, arena, text, NULL, err);
 }

@@ -17,3 +17,6 @@ extern const kp_format *const kp_formats[];
 /* Detects the format and reads it. Every ok result has a value, and repeats of one benchmark have
  * become its samples. KP_INVALID names the cause and the place. */
 KP_CHECKED kp_status kp_results_parse(kp_results *out, kp_arena *arena, kp_str text, kp_error *err);
+/* The same, in the format of that name; NULL detects it. */
+KP_CHECKED kp_status kp_results_parse_as(kp_results *out, kp_arena *arena, kp_str text,
+                                         const char *format_name, kp_error *err);

@@ -1,19 +1,36 @@
 #include "core/formats/measurement_json.h"
 
+#include "core/base/date.h"
 #include "core/formats/native.h"
+
+#include <string.h>
+
+static void write_commit(kp_writer *writer, const kp_commit *commit)
+{
+    kp_commit_write(writer, commit);
+    kp_write_array(writer, "parents");
+    for (size_t i = 0; i < commit->parents.count; i++)
+        kp_write_string(writer, NULL, commit->parents.items[i]);
+    kp_write_array_end(writer);
+}
+
+static void write_commits(kp_writer *writer, const char *key, const kp_commits *commits)
+{
+    kp_write_array(writer, key);
+    for (size_t i = 0; i < commits->count; i++) {
+        kp_write_object(writer, NULL);
+        write_commit(writer, &commits->items[i]);
+        kp_write_object_end(writer);
+    }
+    kp_write_array_end(writer);
+}
 
 static void write_run(kp_writer *writer, const char *key, const kp_run *run)
 {
     kp_write_object(writer, key);
-    kp_write_string(writer, "commit", run->commit.sha);
-    kp_write_string(writer, "subject", run->commit.subject);
-    kp_write_string(writer, "author", run->commit.author);
-    kp_write_int(writer, "time_ms", run->commit.time_ms);
-    kp_write_array(writer, "parents");
-    for (size_t i = 0; i < run->commit.parents.count; i++)
-        kp_write_string(writer, NULL, run->commit.parents.items[i]);
-    kp_write_array_end(writer);
+    write_commit(writer, &run->commit);
     kp_write_string(writer, "branch", run->branch);
+    kp_write_string(writer, "config", run->config);
     kp_write_string(writer, "error", run->error);
     kp_native_write(writer, "results", &run->results);
     kp_write_object_end(writer);
@@ -28,6 +45,8 @@ void kp_measurement_write(kp_writer *writer, const kp_measurement *measurement)
     kp_write_int(writer, "measuring_ms", measurement->measuring_ms);
     for (kp_side side = 0; side < KP_SIDES; side++)
         write_run(writer, kp_side_names[side], &measurement->runs[side]);
+    write_commits(writer, "commits", &measurement->commits);
+    write_commits(writer, "ancestry", &measurement->ancestry);
     kp_warnings_write(writer, "warnings", &measurement->warnings);
     kp_write_object_end(writer);
 }
@@ -39,18 +58,41 @@ static const char *checked_sha(kp_fields *fields, const char *sha)
     return sha;
 }
 
+void kp_commit_read(kp_commit *out, kp_arena *arena, kp_fields *fields)
+{
+    if (!out->sha)
+        out->sha = checked_sha(fields, kp_field_string(fields, "commit", NULL));
+    const char *message = kp_field_string(fields, "message", NULL);
+    message = kp_field_string(fields, "subject", message);
+    out->subject = message ? kp_str_copy(arena, (kp_str){message, strcspn(message, "\n")}) : NULL;
+    out->author = kp_field_string(fields, "author", NULL);
+    const char *time = kp_json_as_text(arena, kp_json_at(fields->object, "time"));
+    if (time && !kp_parse_time(&out->time_ms, time))
+        kp_fields_fail(fields,
+                       "\"time\" must be as in 2026-01-31T12:00:00Z, or seconds since 1970");
+    KP_JSON_EACH (parent, kp_field_array(fields, "parents"))
+        *KP_PUSH(arena, &out->parents) = checked_sha(fields, kp_json_as_string(parent));
+}
+
+kp_status kp_commits_read(kp_commits *out, kp_arena *arena, const kp_json *array, kp_error *err)
+{
+    KP_JSON_EACH (item, array) {
+        kp_fields fields = kp_fields_of(item, err);
+        kp_commit_read(KP_PUSH(arena, out), arena, &fields);
+        if (fields.status != KP_OK)
+            return kp_context(err, fields.status, "item %zu of \"%s\"", out->count,
+                              kp_json_name(array));
+    }
+    return KP_OK;
+}
+
 static kp_status read_run(kp_run *run, kp_arena *arena, const kp_json *object, kp_side side,
                           kp_error *err)
 {
     kp_fields fields = kp_fields_of(object, err);
-    run->commit.sha = kp_field_string(&fields, "commit", NULL);
-    if (run->commit.sha || side == KP_HEAD)
-        checked_sha(&fields, run->commit.sha);
-    run->commit.subject = kp_field_string(&fields, "subject", "");
-    run->commit.author = kp_field_string(&fields, "author", "");
-    run->commit.time_ms = kp_field_int(&fields, "time_ms", 0);
-    KP_JSON_EACH (parent, kp_field_array(&fields, "parents"))
-        *KP_PUSH(arena, &run->commit.parents) = checked_sha(&fields, kp_json_as_string(parent));
+    if (side == KP_HEAD || kp_json_at(object, "commit"))
+        kp_commit_read(&run->commit, arena, &fields);
+    run->config = kp_field_string(&fields, "config", NULL);
     run->branch = kp_field_string(&fields, "branch", NULL);
     run->error = kp_field_string(&fields, "error", NULL);
     KP_TRY(fields.status);
@@ -79,6 +121,8 @@ kp_status kp_measurement_read(kp_measurement *out, kp_arena *arena, const kp_jso
     const kp_json *warnings = kp_field_array(&fields, "warnings");
     KP_TRY(fields.status);
 
+    KP_TRY(kp_commits_read(&out->commits, arena, kp_json_at(object, "commits"), err));
+    KP_TRY(kp_commits_read(&out->ancestry, arena, kp_json_at(object, "ancestry"), err));
     KP_JSON_EACH (item, warnings)
         KP_TRY(read_warning(KP_PUSH(arena, &out->warnings), item, err));
     for (kp_side side = 0; side < KP_SIDES; side++) {

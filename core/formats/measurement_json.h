@@ -7,3 +7,10 @@ void kp_measurement_write(kp_writer *writer, const kp_measurement *measurement);
 /* Strings are borrowed from `object`. */
 KP_CHECKED kp_status kp_measurement_read(kp_measurement *out, kp_arena *arena,
                                          const kp_json *object, kp_error *err);
+
+/* Reads `subject` or `message`, `author`, `time`, `parents`, and `commit` unless `out` has its id.
+ */
+void kp_commit_read(kp_commit *out, kp_arena *arena, kp_fields *fields);
+/* `array` may be NULL. */
+KP_CHECKED kp_status kp_commits_read(kp_commits *out, kp_arena *arena, const kp_json *array,
+                                     kp_error *err);

@@ -1,6 +1,7 @@
 #include "core/formats/native.h"
 
 #include "core/stats/summary.h"
+#include "core/stats/unpaired.h"
 
 #include <float.h>
 #include <math.h>
@@ -50,6 +51,13 @@ static void read_figures(kp_result *result, kp_arena *arena, kp_fields *fields)
     }
     if (isnan(result->value))
         kp_fields_fail(fields, "it needs a \"value\" or \"samples\"");
+    int64_t count = kp_field_int(fields, "count", 0);
+    kp_bounded bounded =
+        kp_bound_by_deviation(result->value, scale * kp_field_number(fields, "stddev", NAN),
+                              count > 0 ? (size_t)count : 0, !kp_equal(result->statistic, "mean"));
+    result->low = bounded.low;
+    result->high = bounded.high;
+    result->mean = scale * kp_field_number(fields, "mean", NAN);
     result->batch = kp_field_int(fields, "batch", 0);
     result->resolution = scale * fabs(kp_field_number(fields, "resolution", 0));
 }

@@ -1,5 +1,7 @@
 #include "core/model/measurement.h"
 
+#include "core/base/date.h"
+
 #include <string.h>
 
 const char *const kp_side_names[] = {"base", "head", NULL};
@@ -8,6 +10,29 @@ bool kp_is_sha(const char *text)
 {
     size_t size = strspn(text, "0123456789abcdef");
     return !text[size] && (size == 40 || size == 64);
+}
+
+void kp_commit_write(kp_writer *writer, const kp_commit *commit)
+{
+    kp_write_string(writer, "commit", commit->sha);
+    kp_write_string(writer, "subject", commit->subject);
+    kp_write_string(writer, "author", commit->author);
+    kp_write_time(writer, "time", commit->time_ms);
+}
+
+void kp_acknowledgement_write(kp_writer *writer, const char *key, const kp_acknowledgement *given)
+{
+    kp_write_object(writer, key);
+    kp_write_int(writer, "id", given->id);
+    kp_write_string(writer, "benchmark", given->name);
+    kp_write_string(writer, "suite", given->suite);
+    kp_write_string(writer, "instrument", given->instrument);
+    kp_write_string(writer, "testbed", given->testbed);
+    kp_write_number(writer, "change", given->change);
+    kp_write_string(writer, "by", given->by);
+    kp_write_string(writer, "reason", given->reason);
+    kp_write_time(writer, "time", given->time_ms);
+    kp_write_object_end(writer);
 }
 
 kp_warning *kp_warn(kp_warnings *warnings, kp_arena *arena, const char *code, const char *format,
@@ -54,6 +79,7 @@ void kp_warnings_write(kp_writer *writer, const char *key, const kp_warnings *wa
         kp_write_string(writer, "message", warning->message);
         if (warning->fields.count)
             write_fields(writer, warning);
+        kp_write_optional(writer, "testbed", warning->testbed);
         kp_write_optional(writer, "wanted", warning->wanted);
         kp_write_optional(writer, "used", warning->used);
         kp_write_object_end(writer);

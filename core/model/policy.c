@@ -2,6 +2,8 @@
 
 #include "core/model/result.h"
 
+#include <math.h>
+
 kp_policy kp_policy_default(void)
 {
     return (kp_policy){.threshold = 0.02, .unpaired_threshold = 0.10, .budget_ms = 15 * 60000};
@@ -13,6 +15,9 @@ kp_benchmark_rule kp_policy_rule(const kp_policy *policy, const char *suite, con
     for (size_t i = 0; i < policy->rules.count && !rule.pattern; i++)
         if (kp_pattern_matches(policy->rules.items[i].pattern, suite, name))
             rule = policy->rules.items[i];
+    /* A threshold that was loosened for pairs is no tighter without them. */
+    if (rule.unpaired_threshold == 0)
+        rule.unpaired_threshold = fmax(rule.threshold, policy->unpaired_threshold);
     if (rule.threshold == 0)
         rule.threshold = policy->threshold;
     return rule;
@@ -32,7 +37,7 @@ static bool same_rules(const kp_policy *a, const kp_policy *b)
     for (size_t i = 0; same && i < a->rules.count; i++) {
         const kp_benchmark_rule *x = &a->rules.items[i], *y = &b->rules.items[i];
         same = kp_equal(x->pattern, y->pattern) && x->threshold == y->threshold &&
-               x->ignore == y->ignore;
+               x->unpaired_threshold == y->unpaired_threshold && x->ignore == y->ignore;
     }
     return same;
 }

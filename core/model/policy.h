@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *pattern;
-    double threshold; /* 0 where the rule sets none. */
+    double threshold, unpaired_threshold; /* 0 where the rule sets none. */
     bool ignore;
 } kp_benchmark_rule;
 
@@ -19,7 +19,7 @@ typedef struct {
 } kp_policy;
 
 kp_policy kp_policy_default(void);
-/* The first rule that matches, with the policy's threshold where it sets none. */
+/* The first rule that matches, with the policy's thresholds where it sets none. */
 kp_benchmark_rule kp_policy_rule(const kp_policy *policy, const char *suite, const char *name);
 /* The keys of kernelpace.yml in which two policies differ, joined by commas; NULL if none. */
 const char *kp_policy_differences(kp_arena *arena, const kp_policy *a, const kp_policy *b);

@@ -1,5 +1,8 @@
 #include "core/model/result.h"
 
+#include "core/stats/summary.h"
+#include "core/stats/unpaired.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -15,6 +18,9 @@ kp_result kp_result_named(const char *name)
                        .instrument = KP_WALL_TIME,
                        .unit = "ns",
                        .value = NAN,
+                       .mean = NAN,
+                       .low = NAN,
+                       .high = NAN,
                        .statistic = "median"};
 }
 
@@ -28,8 +34,43 @@ void kp_result_end(kp_result *result, kp_result_status status, const char *reaso
 {
     result->status = status;
     result->reason = reason;
-    result->value = NAN;
+    result->value = result->mean = result->low = result->high = NAN;
     result->samples.count = 0;
+}
+
+void kp_result_summarise(kp_result *result)
+{
+    const double *samples = result->samples.items;
+    size_t count = result->samples.count;
+    if (count < 2)
+        return;
+    result->mean = kp_mean(samples, count);
+    double squares = 0;
+    for (size_t i = 0; i < count; i++)
+        squares += (samples[i] - result->mean) * (samples[i] - result->mean);
+    kp_bounded bounded = kp_equal(result->statistic, "mean")
+                             ? kp_bound_by_deviation(
+                                   result->value, sqrt(squares / (double)(count - 1)), count, false)
+                             : kp_bound_median(result->value, samples, count);
+    result->low = bounded.low;
+    result->high = bounded.high;
+}
+
+void kp_result_enter_suite(kp_result *result, kp_arena *arena, const char *suite)
+{
+    bool has_own = *result->suite && !kp_equal(result->suite, suite);
+    result->suite = has_own ? kp_sprintf(arena, "%s/%s", suite, result->suite) : suite;
+}
+
+const char *kp_default_testbed(const kp_properties *environment)
+{
+    const char *const keys[] = {"gpu.name", "cpu.model"};
+    for (size_t i = 0; i < KP_COUNT(keys); i++) {
+        const char *name = kp_properties_get(environment, keys[i]);
+        if (name && *name)
+            return name;
+    }
+    return "unknown";
 }
 
 bool kp_pattern_matches(const char *pattern, const char *suite, const char *name)

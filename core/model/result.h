@@ -36,12 +36,19 @@ typedef struct {
     double value; /* NaN unless the status is ok. */
     const char *statistic;
     kp_numbers samples;
+    double mean;       /* This and the next two are NaN if unknown. */
+    double low, high;  /* The value's 99% interval within its run. */
     int64_t batch;     /* Iterations in a sample; 0 if unknown. */
     double resolution; /* One tick of the clock, as a part of a sample's value; 0 if unknown. */
 
     kp_metrics metrics;
     const char *output_hash; /* May be NULL. */
     kp_pairs pairs;          /* In the head of a paired job: its figures against the base. */
+
+    /* In a base that the server gives to the unpaired rule: */
+    kp_numbers history; /* Its values on that branch and testbed, oldest first. */
+    const char *commit; /* The ancestor that it is from, if its own run lacks it; else NULL. */
+    bool archived;
 } kp_result;
 
 typedef struct {
@@ -55,6 +62,13 @@ kp_result kp_result_named(const char *name);
 const char *kp_result_key(kp_arena *arena, const kp_result *result);
 /* Marks the result as skipped or failed, and drops its figures. Borrows the reason. */
 void kp_result_end(kp_result *result, kp_result_status status, const char *reason);
+
+/* Sets the mean and the interval from the samples, if there are any. */
+void kp_result_summarise(kp_result *result);
+/* Puts the result into a suite. A suite of its own follows after a slash, to keep names apart. */
+void kp_result_enter_suite(kp_result *result, kp_arena *arena, const char *suite);
+/* What results from this environment are filed under, unless someone says otherwise. */
+const char *kp_default_testbed(const kp_properties *environment);
 
 /* Whether a user's pattern matches the benchmark's name or its suite/name. */
 bool kp_pattern_matches(const char *pattern, const char *suite, const char *name);

@@ -1,20 +1,22 @@
-#include "core/base/clock.h"
 #include "core/report/render.h"
 
 #include <math.h>
 
+static const char *evidence_name(const kp_measurement *measurement)
+{
+    return measurement->evidence == KP_PAIRED ? "paired" : "unpaired";
+}
+
 static void write_run(kp_writer *writer, const char *key, const kp_run *run)
 {
-    if (!run->commit.sha) {
+    if (!kp_run_exists(run)) {
         kp_write_null(writer, key);
         return;
     }
     kp_write_object(writer, key);
-    kp_write_string(writer, "commit", run->commit.sha);
+    kp_commit_write(writer, &run->commit);
+    kp_write_optional(writer, "file", run->file);
     kp_write_string(writer, "branch", run->branch);
-    kp_write_string(writer, "subject", run->commit.subject);
-    kp_write_string(writer, "author", run->commit.author);
-    kp_write_string(writer, "time", kp_time_text(writer->text.arena, run->commit.time_ms));
     kp_write_bool(writer, "dirty", run->dirty);
     kp_write_optional(writer, "error", run->error);
     kp_properties_write(writer, "environment", &run->results.environment);
@@ -33,7 +35,7 @@ static void write_interval(kp_writer *writer, const kp_row *row)
     kp_write_array_end(writer);
 }
 
-static void write_row(kp_writer *writer, const kp_row *row, const char *testbed)
+static void write_row(kp_writer *writer, const kp_row *row)
 {
     const kp_result *benchmark = row->benchmark;
     kp_write_object(writer, NULL);
@@ -43,8 +45,8 @@ static void write_row(kp_writer *writer, const kp_row *row, const char *testbed)
     kp_properties_write(writer, "params", &benchmark->params);
     kp_write_string(writer, "instrument", benchmark->instrument);
     kp_write_string(writer, "device", benchmark->device);
-    kp_write_string(writer, "testbed", testbed);
-    kp_write_string(writer, "evidence", "paired");
+    kp_write_string(writer, "testbed", row->measurement->testbed);
+    kp_write_string(writer, "evidence", evidence_name(row->measurement));
     kp_write_string(writer, "status", kp_row_status_names[row->status]);
     kp_write_optional(writer, "reason", row->reason);
     kp_write_string(writer, "unit", benchmark->unit);
@@ -54,7 +56,12 @@ static void write_row(kp_writer *writer, const kp_row *row, const char *testbed)
     write_interval(writer, row);
     kp_write_int(writer, "pairs", (int64_t)row->pairs);
     kp_write_number(writer, "threshold", row->threshold);
-    kp_write_bool(writer, "acknowledged", false);
+    kp_write_optional(writer, "base_commit",
+                      row->sides[KP_BASE] ? row->sides[KP_BASE]->commit : NULL);
+    kp_write_bool(writer, "doubtful", row->doubtful);
+    kp_write_bool(writer, "acknowledged", row->acknowledgement);
+    if (row->acknowledgement)
+        kp_acknowledgement_write(writer, "acknowledgement", row->acknowledgement);
     kp_write_bool(writer, "output_changed", row->output_changed);
     kp_write_object(writer, "metrics");
     for (kp_side side = 0; side < KP_SIDES; side++)
@@ -64,33 +71,72 @@ static void write_row(kp_writer *writer, const kp_row *row, const char *testbed)
     kp_write_object_end(writer);
 }
 
-kp_str kp_render_json(kp_arena *arena, const kp_report *report)
+/* What a report and each of its sections both have. */
+static void write_outcome(kp_writer *writer, const kp_report *report)
 {
     const kp_measurement *measurement = report->measurement;
+    size_t count;
+    const kp_report *parts = kp_report_parts(&count, report);
+    const char *evidence = evidence_name(measurement), *testbed = measurement->testbed;
+    int64_t measuring_ms = 0;
+    for (size_t i = 0; i < count; i++) {
+        evidence = kp_equal(evidence, evidence_name(parts[i].measurement)) ? evidence : "mixed";
+        testbed = kp_equal(testbed, parts[i].measurement->testbed) ? testbed : NULL;
+        measuring_ms += parts[i].measurement->measuring_ms;
+    }
+    kp_write_string(writer, "conclusion", kp_conclusion_names[report->conclusion]);
+    kp_write_string(writer, "summary", report->summary);
+    kp_write_string(writer, "evidence", evidence);
+    kp_write_number(writer, "impact", report->impact);
+    kp_write_number(writer, "geomean", report->geomean);
+    if (measurement->job_id)
+        kp_write_int(writer, "job", measurement->job_id);
+    kp_write_string(writer, "testbed", testbed);
+    kp_write_string(writer, "filter", measurement->filter);
+    kp_write_number(writer, "measuring_s", (double)measuring_ms / 1e3);
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        write_run(writer, kp_side_names[side], &measurement->runs[side]);
+    kp_write_object(writer, "counts");
+    for (int status = 0; status < KP_ROW_STATUSES; status++)
+        kp_write_int(writer, kp_row_status_names[status], (int64_t)report->counts[status]);
+    kp_write_object_end(writer);
+}
+
+static void write_commits(kp_writer *writer, const kp_commits *commits)
+{
+    kp_write_array(writer, "commits");
+    for (size_t i = 0; i < commits->count; i++) {
+        kp_write_object(writer, NULL);
+        kp_commit_write(writer, &commits->items[i]);
+        kp_write_bool(writer, "measured", commits->items[i].measured);
+        kp_write_object_end(writer);
+    }
+    kp_write_array_end(writer);
+}
+
+static void write_sections(kp_writer *writer, const kp_report *report)
+{
+    kp_write_array(writer, "sections");
+    for (size_t i = 0; i < report->sections.count; i++) {
+        kp_write_object(writer, NULL);
+        write_outcome(writer, &report->sections.items[i]);
+        kp_write_object_end(writer);
+    }
+    kp_write_array_end(writer);
+}
+
+kp_str kp_render_json(kp_arena *arena, const kp_report *report)
+{
     kp_writer writer = kp_writer_new(arena);
     kp_write_object(&writer, NULL);
-    kp_write_string(&writer, "conclusion", kp_conclusion_names[report->conclusion]);
-    kp_write_string(&writer, "summary", report->summary);
-    kp_write_string(&writer, "evidence", "paired");
-    kp_write_number(&writer, "impact", report->impact);
-    kp_write_number(&writer, "geomean", report->geomean);
-    if (measurement->job_id)
-        kp_write_int(&writer, "job", measurement->job_id);
-    kp_write_string(&writer, "testbed", measurement->testbed);
-    kp_write_string(&writer, "filter", measurement->filter);
-    kp_write_number(&writer, "measuring_s", (double)measurement->measuring_ms / 1e3);
-    for (kp_side side = 0; side < KP_SIDES; side++)
-        write_run(&writer, kp_side_names[side], &measurement->runs[side]);
-
-    kp_write_object(&writer, "counts");
-    for (int status = 0; status < KP_ROW_STATUSES; status++)
-        kp_write_int(&writer, kp_row_status_names[status], (int64_t)report->counts[status]);
-    kp_write_object_end(&writer);
-
+    write_outcome(&writer, report);
+    if (report->sections.count)
+        write_sections(&writer, report);
+    write_commits(&writer, &report->measurement->commits);
     kp_warnings_write(&writer, "warnings", &report->warnings);
     kp_write_array(&writer, "benchmarks");
     for (size_t i = 0; i < report->rows.count; i++)
-        write_row(&writer, &report->rows.items[i], measurement->testbed);
+        write_row(&writer, &report->rows.items[i]);
     kp_write_array_end(&writer);
     kp_write_object_end(&writer);
     kp_buf_putc(&writer.text, '\n');

@@ -62,15 +62,21 @@ static void put_block(kp_buf *out, const char *text)
     kp_buf_puts(out, "\n\n");
 }
 
-static void put_heading(kp_buf *out, const kp_report *report, const char *shared_label)
+static void put_heading(kp_buf *out, const char *level, const char *title, const kp_report *report)
 {
     static const char *const marks[] = {[KP_PASS] = "✅", [KP_NEUTRAL] = "⚪", [KP_FAIL] = "❌"};
-    kp_arena *arena = out->arena;
-    kp_buf_printf(out, "## %s kernelpace: %s\n\n**%s**", marks[report->conclusion],
-                  kp_conclusion_names[report->conclusion], report->summary);
+    kp_buf_printf(out, "%s %s ", level, marks[report->conclusion]);
+    put_text(out, title);
+    kp_buf_printf(out, ": %s\n\n**%s**", kp_conclusion_names[report->conclusion], report->summary);
     if (report->impact != 0)
-        kp_buf_printf(out, " · impact **%s**", kp_change_text(arena, report->impact));
-    kp_buf_puts(out, "\n\nComparing ");
+        kp_buf_printf(out, " · impact **%s**", kp_change_text(out->arena, report->impact));
+    kp_buf_puts(out, "\n\n");
+}
+
+static void put_setting(kp_buf *out, const kp_report *report, const char *shared_label)
+{
+    kp_arena *arena = out->arena;
+    kp_buf_puts(out, "Comparing ");
     put_code(out, kp_run_text(arena, &report->measurement->runs[KP_HEAD]), false);
     kp_buf_puts(out, " with ");
     put_code(out, kp_run_text(arena, &report->measurement->runs[KP_BASE]), false);
@@ -128,24 +134,55 @@ static void put_table(kp_buf *out, const kp_row *rows, size_t count, bool with_l
     kp_buf_putc(out, '\n');
 }
 
+static void put_section(kp_buf *out, const kp_report *report)
+{
+    const char *shared_label = kp_shared_label(out->arena, report);
+    put_setting(out, report, shared_label);
+    for (size_t i = 0; i < report->warnings.count; i++)
+        put_warning(out, &report->warnings.items[i]);
+
+    /* The rest is folded, from the first row that has nothing to say. */
+    size_t shown =
+        report->rows.count - report->counts[KP_ROW_UNTOUCHED] - report->counts[KP_ROW_IGNORED];
+    while (shown < report->rows.count && report->rows.items[shown].output_changed)
+        shown++;
+    size_t folded = report->rows.count - shown;
+    if (shown)
+        put_table(out, report->rows.items, shown, !shared_label);
+    if (folded) {
+        kp_buf_printf(out, "<details><summary>%zu %s</summary>\n\n", folded,
+                      report->counts[KP_ROW_IGNORED] ? "untouched or ignored" : "untouched");
+        put_table(out, report->rows.items + shown, folded, !shared_label);
+        kp_buf_puts(out, "</details>\n\n");
+    }
+}
+
+static void put_commits(kp_buf *out, const kp_commits *commits)
+{
+    if (commits->count == 0)
+        return;
+    kp_buf_printf(out, "<details><summary>%zu commit%s</summary>\n\n", commits->count,
+                  commits->count == 1 ? "" : "s");
+    for (size_t i = 0; i < commits->count; i++) {
+        kp_buf_printf(out, "- `%.7s` ", commits->items[i].sha);
+        put_text(out, kp_commit_text(out->arena, &commits->items[i]));
+        kp_buf_putc(out, '\n');
+    }
+    kp_buf_puts(out, "\n</details>\n\n");
+}
+
 kp_str kp_render_markdown(kp_arena *arena, const kp_report *report)
 {
     kp_buf out = {.arena = arena};
-    const char *shared_label = kp_shared_label(arena, report);
-    put_heading(&out, report, shared_label);
-    for (size_t i = 0; i < report->warnings.count; i++)
-        put_warning(&out, &report->warnings.items[i]);
-
-    size_t folded = report->counts[KP_ROW_UNTOUCHED] + report->counts[KP_ROW_IGNORED];
-    size_t shown = report->rows.count - folded;
-    if (shown)
-        put_table(&out, report->rows.items, shown, !shared_label);
-    if (folded) {
-        kp_buf_printf(&out, "<details><summary>%zu %s</summary>\n\n", folded,
-                      report->counts[KP_ROW_IGNORED] ? "untouched or ignored" : "untouched");
-        put_table(&out, report->rows.items + shown, folded, !shared_label);
-        kp_buf_puts(&out, "</details>\n\n");
+    put_heading(&out, "##", "kernelpace", report);
+    size_t count;
+    const kp_report *parts = kp_report_parts(&count, report);
+    for (size_t i = 0; i < count; i++) {
+        if (count > 1)
+            put_heading(&out, "###", parts[i].measurement->testbed, &parts[i]);
+        put_section(&out, &parts[i]);
     }
+    put_commits(&out, &report->measurement->commits);
     if (report->rows.count)
         kp_buf_puts(&out, "Change is in speed, so negative is worse.\n");
     return kp_buf_str(&out);

@@ -114,29 +114,68 @@ static void put_warning(page *to, const kp_warning *warning)
     }
 }
 
-static kp_str render(kp_arena *arena, const kp_report *report, bool colour)
+static void put_conclusion(page *to, const kp_report *report)
 {
     static const struct {
         const char *word, *style;
     } conclusions[] = {[KP_PASS] = {"PASS", BOLD ";" GREEN},
                        [KP_NEUTRAL] = {"NEUTRAL", BOLD ";" YELLOW},
                        [KP_FAIL] = {"FAIL", BOLD ";" RED}};
+    kp_arena *arena = to->out.arena;
+    put(to, conclusions[report->conclusion].style, conclusions[report->conclusion].word);
+    put_lines(to, BOLD, 2,
+              report->impact == 0 ? report->summary
+                                  : kp_sprintf(arena, "%s · impact %s", report->summary,
+                                               kp_change_text(arena, report->impact)));
+}
+
+static void put_section(page *to, const kp_report *report)
+{
+    kp_arena *arena = to->out.arena;
     const kp_run *runs = report->measurement->runs;
     const char *label = kp_shared_label(arena, report);
-    page to = {.out = {.arena = arena}, .colour = colour};
-
-    put(&to, conclusions[report->conclusion].style, conclusions[report->conclusion].word);
-    put_lines(&to, BOLD, 2, report->summary);
-    put_lines(&to, NULL, 0,
+    put_conclusion(to, report);
+    put_lines(to, NULL, 0,
               kp_sprintf(arena, "Comparing %s with %s", kp_run_text(arena, &runs[KP_HEAD]),
                          kp_run_text(arena, &runs[KP_BASE])));
-    put_lines(&to, NULL, 0,
+    put_lines(to, NULL, 0,
               kp_sprintf(arena, "%s%s%s", kp_setting_text(arena, report), label ? ": " : "",
                          label ? label : ""));
     if (report->rows.count)
-        put_table(&to, report, !label);
+        put_table(to, report, !label);
     for (size_t i = 0; i < report->warnings.count; i++)
-        put_warning(&to, &report->warnings.items[i]);
+        put_warning(to, &report->warnings.items[i]);
+}
+
+static void put_commits(page *to, const kp_commits *commits)
+{
+    enum { MOST = 10 };
+    size_t left_out = commits->count > MOST ? commits->count - MOST : 0;
+    if (commits->count)
+        kp_buf_puts(&to->out, "\nCommits\n");
+    if (left_out)
+        kp_buf_printf(&to->out, "  %zu earlier ones, and\n", left_out);
+    for (size_t i = left_out; i < commits->count; i++)
+        put_lines(to, NULL, 2,
+                  kp_sprintf(to->out.arena, "%.7s %s", commits->items[i].sha,
+                             kp_commit_text(to->out.arena, &commits->items[i])));
+}
+
+static kp_str render(kp_arena *arena, const kp_report *report, bool colour)
+{
+    page to = {.out = {.arena = arena}, .colour = colour};
+    size_t count;
+    const kp_report *parts = kp_report_parts(&count, report);
+    if (count > 1)
+        put_conclusion(&to, report);
+    for (size_t i = 0; i < count; i++) {
+        if (count > 1) {
+            kp_buf_putc(&to.out, '\n');
+            put_lines(&to, BOLD, 0, kp_sprintf(arena, "== %s", parts[i].measurement->testbed));
+        }
+        put_section(&to, &parts[i]);
+    }
+    put_commits(&to, &report->measurement->commits);
     return kp_buf_str(&to.out);
 }
 

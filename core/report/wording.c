@@ -47,18 +47,30 @@ const char *kp_change_text(kp_arena *arena, double change)
 const char *kp_run_text(kp_arena *arena, const kp_run *run)
 {
     if (!run->commit.sha)
-        return "nothing";
+        return run->file ? run->file : "nothing";
     const char *commit =
         kp_sprintf(arena, "%.7s%s", run->commit.sha, run->dirty ? " with uncommitted changes" : "");
     return run->branch ? kp_sprintf(arena, "%s (%s)", run->branch, commit) : commit;
+}
+
+const char *kp_commit_text(kp_arena *arena, const kp_commit *commit)
+{
+    return kp_sprintf(arena, "%s%s%s%s", commit->subject ? commit->subject : "",
+                      commit->author ? " (" : "", commit->author ? commit->author : "",
+                      commit->author ? ")" : "");
 }
 
 const char *kp_setting_text(kp_arena *arena, const kp_report *report)
 {
     const kp_measurement *measurement = report->measurement;
     kp_buf text = {.arena = arena};
-    kp_buf_printf(&text, "Paired on %s in %.1f s", measurement->testbed,
-                  (double)measurement->measuring_ms / 1e3);
+    if (measurement->evidence == KP_PAIRED)
+        kp_buf_printf(&text, "Paired on %s in %.1f s", measurement->testbed,
+                      (double)measurement->measuring_ms / 1e3);
+    else if (kp_equal(measurement->testbed, "unknown"))
+        kp_buf_puts(&text, "Unpaired");
+    else
+        kp_buf_printf(&text, "Unpaired, on %s", measurement->testbed);
     if (measurement->filter)
         kp_buf_printf(&text, ", only %s", measurement->filter);
     return kp_buf_text(&text);
@@ -86,6 +98,9 @@ static const char *note(kp_arena *arena, const kp_row *row)
     kp_buf text = {.arena = arena};
     if (row->reason)
         kp_buf_puts(&text, row->reason);
+    if (row->sides[KP_BASE] && row->sides[KP_BASE]->commit)
+        kp_buf_printf(&text, "%sthe base is from %.7s", text.size ? "; " : "",
+                      row->sides[KP_BASE]->commit);
     if (row->output_changed)
         kp_buf_printf(&text, "%soutput changed", text.size ? "; " : "");
     double before = kp_row_metric(row, KP_BASE, "max_error");

@@ -10,6 +10,8 @@ const char *kp_value_text(kp_arena *arena, double value, const char *unit);
 const char *kp_change_text(kp_arena *arena, double change);
 /* "main (7c78574)" */
 const char *kp_run_text(kp_arena *arena, const kp_run *run);
+/* "Add a blur (its author)", without the id. */
+const char *kp_commit_text(kp_arena *arena, const kp_commit *commit);
 /* "Paired on NVIDIA H100, in 41 s" */
 const char *kp_setting_text(kp_arena *arena, const kp_report *report);
 

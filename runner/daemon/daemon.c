@@ -90,8 +90,8 @@ static kp_status take_one_job(runner *self, kp_arena *arena, kp_error *err)
 {
     const daemon_options *options = self->options;
     kp_lease *lease = KP_NEW(arena, kp_lease, 1); /* The reporter reads it until `arena` ends. */
-    kp_status status = kp_api_claim(lease, arena, self->client, options->name, CLAIM_WAIT_S,
-                                    options->interrupted, err);
+    kp_status status = kp_api_claim(lease, arena, self->client, options->name, options->testbed,
+                                    CLAIM_WAIT_S, options->interrupted, err);
     if (status == KP_UNAVAILABLE) {
         wait_for_server(self, err);
         return KP_OK;

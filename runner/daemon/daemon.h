@@ -8,7 +8,7 @@ typedef struct {
     const char *name;
     const char *work_dir; /* Gets a folder for each project. */
     const gpu *gpu;       /* NULL if there is none. */
-    const char *testbed;  /* May be NULL. */
+    const char *testbed;
     bool (*interrupted)(void);
 } daemon_options;
 

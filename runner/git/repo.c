@@ -167,3 +167,29 @@ kp_status repo_commit(kp_commit *out, const char **out_tree, repo *from, const c
     git_commit_free(commit);
     return KP_OK;
 }
+
+kp_status repo_history(kp_commits *out, repo *from, const char *tip, const char *without,
+                       size_t limit, kp_error *err)
+{
+    git_revwalk *walk = NULL;
+    git_oid id;
+    kp_strings found = {0};
+    int code = git_revwalk_new(&walk, from->git);
+    /* Sorting by topology reads all that is not hidden, which without a base is the whole history.
+     */
+    if (code == 0 && without && (code = git_revwalk_sorting(walk, GIT_SORT_TOPOLOGICAL)) == 0 &&
+        (code = git_oid_fromstr(&id, without)) == 0)
+        code = git_revwalk_hide(walk, &id);
+    if (code == 0 && (code = git_oid_fromstr(&id, tip)) == 0)
+        code = git_revwalk_push(walk, &id);
+    while (code == 0 && found.count < limit && (code = git_revwalk_next(&id, walk)) == 0)
+        *KP_PUSH(from->arena, &found) = repo_id_text(from, &id);
+    git_revwalk_free(walk);
+    if (code != GIT_ITEROVER && !git_repository_is_shallow(from->git))
+        KP_TRY(repo_check(code, err, "list the history of %.7s", tip));
+
+    const char *tree;
+    for (size_t i = found.count; i-- > 0;)
+        KP_TRY(repo_commit(KP_PUSH(from->arena, out), &tree, from, found.items[i], err));
+    return KP_OK;
+}

@@ -28,6 +28,11 @@ KP_CHECKED kp_status repo_merge_base(const char **out, repo *from, const char *a
 KP_CHECKED kp_status repo_commit(kp_commit *out, const char **out_tree, repo *from, const char *sha,
                                  kp_error *err);
 
+/* Up to `limit` of the newest commits that `tip` has and `without` lacks, oldest first. `without`
+ * may be NULL. In a shallow clone there may be fewer, or none. */
+KP_CHECKED kp_status repo_history(kp_commits *out, repo *from, const char *tip, const char *without,
+                                  size_t limit, kp_error *err);
+
 /* KP_NOT_FOUND if the tree has no such file. */
 KP_CHECKED kp_status repo_read_file(kp_str *out, repo *from, const char *tree, const char *path,
                                     size_t limit_bytes, kp_error *err);

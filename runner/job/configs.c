@@ -31,7 +31,7 @@ static kp_status read_base(job_side *base, const job_side *head, kp_policy *poli
     const char *text;
     kp_status status = read_config(&base->config, &text, arena, source, base->tree, err);
     if (status == KP_OK) {
-        measurement->config = text;
+        measurement->config = measurement->runs[KP_BASE].config = text;
         *policy = base->config.policy;
         const char *changed = kp_policy_differences(arena, policy, &head->config.policy);
         if (changed)
@@ -68,6 +68,7 @@ kp_status configs_read(job_side sides[KP_SIDES], kp_policy *out_policy, kp_measu
                        "to build and run its benchmarks");
     KP_TRY(status);
     KP_TRY(check_suites(&head->config, err));
+    measurement->runs[KP_HEAD].config = measurement->config;
     *out_policy = head->config.policy;
     if (!base->commit)
         return KP_OK;

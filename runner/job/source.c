@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { FETCH_TIMEOUT_MS = 30 * 60000 };
+enum { FETCH_TIMEOUT_MS = 30 * 60000, MOST_COMMITS = 250, MOST_ANCESTORS = 200 };
 
 static kp_status fetch(kp_arena *arena, const job_request *request, const char *mirror,
                        kp_error *err)
@@ -95,7 +95,12 @@ static kp_status find_commits(job_source *source, kp_measurement *measurement, k
     if (!found.sha)
         return KP_OK;
     base->branch = spec->base_branch ? spec->base_branch : found.branch;
-    return repo_commit(&base->commit, &source->trees[KP_BASE], source->names, found.sha, err);
+    KP_TRY(repo_commit(&base->commit, &source->trees[KP_BASE], source->names, found.sha, err));
+    KP_TRY(repo_history(&measurement->commits, source->names, head->commit.sha, found.sha,
+                        MOST_COMMITS, err));
+    /* The server has no git, and finds force-pushes and measured ancestors from these. */
+    return repo_history(&measurement->ancestry, source->names, found.sha, NULL, MOST_ANCESTORS,
+                        err);
 }
 
 kp_status source_find(job_source *out, kp_measurement *measurement, kp_arena *arena,

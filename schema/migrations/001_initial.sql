@@ -41,14 +41,25 @@ CREATE TABLE ref (
     PRIMARY KEY (project_id, name)
 ) STRICT, WITHOUT ROWID;
 
+-- What nobody has told us is NULL.
 CREATE TABLE git_commit (
     project_id INTEGER NOT NULL REFERENCES project (id),
     sha        TEXT NOT NULL,
-    parents    TEXT NOT NULL, -- Full ids with a space between, the first parent first.
-    subject    TEXT NOT NULL,
-    author     TEXT NOT NULL,
-    time_ms    INTEGER NOT NULL,
+    parents    TEXT, -- Full ids with a space between, the first parent first.
+    subject    TEXT,
+    author     TEXT,
+    time_ms    INTEGER,
+    config     TEXT, -- Its kernelpace.yml. The first one stays, so nobody can loosen it later.
     PRIMARY KEY (project_id, sha)
+) STRICT, WITHOUT ROWID;
+
+-- Which testbeds have a runner. A project gets a job on each of them.
+CREATE TABLE runner (
+    token_id INTEGER NOT NULL REFERENCES token (id) ON DELETE CASCADE,
+    name     TEXT NOT NULL,
+    testbed  TEXT NOT NULL,
+    seen_ms  INTEGER NOT NULL,
+    PRIMARY KEY (token_id, name, testbed)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE job (
@@ -61,6 +72,8 @@ CREATE TABLE job (
     priority       INTEGER NOT NULL, -- Lower goes first.
     pull           INTEGER,
     title          TEXT,
+    testbed        TEXT,             -- NULL: any runner may take it.
+    first_id       INTEGER,          -- Of the jobs that one event queued; NULL in the first itself.
 
     -- What was asked for. These are names; the commits that they stood for are in run.
     base           TEXT,
@@ -90,6 +103,7 @@ CREATE TABLE job (
 ) STRICT;
 CREATE INDEX job_by_state ON job (state, priority, id);
 CREATE INDEX job_by_project ON job (project_id, id);
+CREATE INDEX job_by_first ON job (first_id) WHERE first_id IS NOT NULL;
 CREATE INDEX job_by_head ON job (project_id, head);
 
 -- A job's log over all its attempts, in pieces that follow each other with no gap.
@@ -103,25 +117,40 @@ CREATE TABLE job_log (
 CREATE TABLE pull (
     project_id INTEGER NOT NULL REFERENCES project (id),
     number     INTEGER NOT NULL,
-    job_id     INTEGER NOT NULL REFERENCES job (id), -- The job of its newest head.
-    old_head   TEXT,                                 -- The head that this one replaced.
-    updated_ms INTEGER NOT NULL,                     -- By the forge's clock; orders its events.
+    head       TEXT NOT NULL,
+    job_id     INTEGER REFERENCES job (id), -- That head's first job; NULL with uploads only.
+    old_head   TEXT,                        -- The head that this one replaced.
+    updated_ms INTEGER NOT NULL,            -- By the forge's clock; orders its events.
     PRIMARY KEY (project_id, number)
 ) STRICT, WITHOUT ROWID;
 
 -- One commit measured on one testbed.
 CREATE TABLE run (
-    id          INTEGER PRIMARY KEY,
-    project_id  INTEGER NOT NULL,
-    sha         TEXT NOT NULL,
-    branch      TEXT,
-    testbed     TEXT NOT NULL,
-    environment TEXT NOT NULL, -- A JSON object of strings.
-    error       TEXT,          -- Why there are no results, such as a failed build.
-    created_ms  INTEGER NOT NULL,
+    id           INTEGER PRIMARY KEY,
+    project_id   INTEGER NOT NULL,
+    sha          TEXT NOT NULL,
+    testbed      TEXT NOT NULL,
+    uploaded     INTEGER NOT NULL, -- Else it is one side of a paired job.
+    branch       TEXT,
+    pull         INTEGER,          -- The pull request whose head it is.
+    base         TEXT,             -- The commit that an upload asked to be compared with.
+    partial      INTEGER NOT NULL,
+    force_pushed INTEGER NOT NULL DEFAULT 0, -- Its branch no longer has the commit.
+    time_ms      INTEGER NOT NULL, -- Its place in history: as given, else the commit's, else now.
+    environment  TEXT NOT NULL,    -- A JSON object of strings.
+    error        TEXT,             -- Why there are no results, such as a failed build.
     FOREIGN KEY (project_id, sha) REFERENCES git_commit (project_id, sha)
 ) STRICT;
 CREATE INDEX run_by_commit ON run (project_id, sha);
+CREATE INDEX run_by_branch ON run (project_id, branch, time_ms);
+CREATE UNIQUE INDEX one_upload ON run (project_id, sha, testbed) WHERE uploaded;
+
+-- The hash of each file, with its parameters, that went into a run, so that a repeat is known.
+CREATE TABLE upload (
+    run_id INTEGER NOT NULL REFERENCES run (id),
+    hash   TEXT NOT NULL,
+    PRIMARY KEY (run_id, hash)
+) STRICT, WITHOUT ROWID;
 
 -- What a paired job adds to its two runs.
 CREATE TABLE measurement (
@@ -151,6 +180,7 @@ CREATE TABLE benchmark (
     instrument TEXT NOT NULL,
     group_name TEXT,          -- This and params are the latest seen.
     params     TEXT NOT NULL, -- A JSON object of strings.
+    archived   INTEGER NOT NULL DEFAULT 0,
     UNIQUE (project_id, name, suite, instrument)
 ) STRICT;
 
@@ -165,6 +195,9 @@ CREATE TABLE result (
     higher_is_better INTEGER NOT NULL,
     value            REAL,
     statistic        TEXT NOT NULL,
+    mean             REAL,
+    low              REAL, -- With high, the value's 99% interval within its run.
+    high             REAL,
     batch            INTEGER NOT NULL,
     resolution       REAL NOT NULL,
     metrics          TEXT NOT NULL, -- A JSON object of numbers.
@@ -174,4 +207,17 @@ CREATE TABLE result (
     pairs            BLOB NOT NULL,
     samples          BLOB NOT NULL, -- Little-endian float32. Last, as reports do not read it.
     UNIQUE (run_id, benchmark_id)
+) STRICT;
+
+CREATE TABLE acknowledgement (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    project_id   INTEGER NOT NULL REFERENCES project (id),
+    scope        TEXT NOT NULL, -- Where it holds: 'pull/N', 'branch/NAME' or 'commit/SHA'.
+    benchmark_id INTEGER NOT NULL REFERENCES benchmark (id),
+    testbed      TEXT NOT NULL,
+    change       REAL NOT NULL,
+    who          TEXT NOT NULL,
+    reason       TEXT NOT NULL,
+    created_ms   INTEGER NOT NULL,
+    UNIQUE (project_id, scope, benchmark_id, testbed)
 ) STRICT;

@@ -22,7 +22,7 @@ typedef struct {
     const char *head_ref;
 
     /* For a push. */
-    bool is_tag;
+    bool is_tag, forced;
     const char *default_branch; /* May be NULL. */
 
     /* For a pull request. */

@@ -1,5 +1,5 @@
-#include "core/base/clock.h"
 #include "core/base/crypto.h"
+#include "core/base/date.h"
 #include "core/model/measurement.h"
 #include "server/forge/forge.h"
 
@@ -110,6 +110,7 @@ static void read_push(forge_event *event, kp_arena *arena, kp_fields *fields)
     if (event->head && event->is_tag && optional_commit(fields, "head_commit.id"))
         event->head = optional_commit(fields, "head_commit.id");
     event->before = optional_commit(fields, "before");
+    event->forced = kp_field_bool(fields, "forced", false);
     event->default_branch = kp_field_string(fields, "repository.default_branch", NULL);
     const char *message = kp_field_string(fields, "head_commit.message", NULL);
     if (message)

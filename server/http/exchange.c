@@ -1,9 +1,8 @@
 #include "server/http/exchange.h"
 
-#include "core/base/clock.h"
 #include "core/base/log.h"
 
-enum { DEFAULT_PAGE = 100, LARGEST_PAGE = 1000 };
+enum { DEFAULT_PAGE = 100 };
 
 kp_status http_body_fields(kp_fields *out, http_exchange *x, const char *const *known,
                            kp_error *err)
@@ -40,7 +39,7 @@ kp_status http_page(store_page *out, const http_exchange *x, kp_error *err)
     KP_TRY(http_query_count(&out->limit, x, "limit", err));
     if (out->limit == 0)
         out->limit = DEFAULT_PAGE;
-    out->limit = 1 + (out->limit < LARGEST_PAGE ? out->limit : LARGEST_PAGE);
+    out->limit = 1 + (out->limit < HTTP_LARGEST_PAGE ? out->limit : HTTP_LARGEST_PAGE);
     return KP_OK;
 }
 
@@ -108,9 +107,4 @@ void http_reply_error(http_exchange *x, kp_status status, const kp_error *err)
     kp_write_object_end(&writer);
     kp_write_object_end(&writer);
     http_reply_json(x, wrong_method ? 405 : meanings[status].code, &writer);
-}
-
-void http_write_time(kp_writer *writer, const char *key, int64_t unix_ms)
-{
-    kp_write_string(writer, key, unix_ms ? kp_time_text(writer->text.arena, unix_ms) : NULL);
 }

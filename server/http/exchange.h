@@ -2,6 +2,7 @@
  * service, and renders. If it fails, its status and message become the reply. */
 #pragma once
 
+#include "core/base/date.h"
 #include "core/model/properties.h"
 #include "server/service/access.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     /* Set by the router, from the address. */
     access_grant grant;
     int64_t number;
+    const char *name;
 
     struct {
         unsigned code;
@@ -36,6 +38,8 @@ const char *http_query(const http_exchange *x, const char *name);
 /* A whole number from 0 up; 0 if absent. */
 KP_CHECKED kp_status http_query_count(int64_t *out, const http_exchange *x, const char *name,
                                       kp_error *err);
+
+enum { HTTP_LARGEST_PAGE = 1000 };
 
 /* Reads `limit` and `cursor`. The page asks for one item more than it shows, to know of a next. */
 KP_CHECKED kp_status http_page(store_page *out, const http_exchange *x, kp_error *err);
@@ -59,6 +63,3 @@ kp_status http_reply_json(http_exchange *x, unsigned code, kp_writer *writer);
 kp_status http_reply_empty(http_exchange *x);
 
 void http_reply_error(http_exchange *x, kp_status status, const kp_error *err);
-
-/* Writes a moment, or null for 0. */
-void http_write_time(kp_writer *writer, const char *key, int64_t unix_ms);

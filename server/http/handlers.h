@@ -5,7 +5,13 @@
 
 /* projects.c */
 http_handler handle_project_create, handle_project_change, handle_project_get, handle_project_list,
-    handle_benchmark_list, handle_webhook;
+    handle_webhook;
+
+/* benchmarks.c */
+http_handler handle_benchmark_list, handle_archive, handle_history;
+
+/* uploads.c */
+http_handler handle_upload, handle_commit;
 
 /* tokens.c */
 http_handler handle_token_create, handle_token_list, handle_token_revoke;
@@ -16,7 +22,8 @@ http_handler handle_job_create, handle_job_get, handle_job_list, handle_job_log,
 kp_status http_reply_job(http_exchange *x, unsigned code, const job *record);
 
 /* reports.c */
-http_handler handle_job_report, handle_job_results, handle_pull_report, handle_compare;
+http_handler handle_job_report, handle_job_results, handle_pull_report, handle_compare,
+    handle_acknowledge, handle_withdraw;
 
 /* leases.c */
 http_handler handle_claim, handle_heartbeat, handle_log_append, handle_finish, handle_fail,

@@ -21,15 +21,16 @@ static int64_t write_job(kp_writer *writer, const http_exchange *x, const void *
     kp_write_string(writer, "base_branch", record->spec.base_branch);
     kp_write_string(writer, "head_branch", record->spec.head_branch);
     kp_write_string(writer, "filter", record->spec.filter);
+    kp_write_string(writer, "testbed", record->testbed);
     kp_write_int(writer, "attempt", record->attempt);
     kp_write_string(writer, "runner", record->runner);
     if (record->state == JOB_RUNNING)
         kp_progress_write(writer, "progress", &record->progress);
     kp_write_optional(writer, "conclusion", record->conclusion);
     kp_write_optional(writer, "summary", record->summary);
-    http_write_time(writer, "created", record->created_ms);
-    http_write_time(writer, "started", record->started_ms);
-    http_write_time(writer, "finished", record->finished_ms);
+    kp_write_time(writer, "created", record->created_ms);
+    kp_write_time(writer, "started", record->started_ms);
+    kp_write_time(writer, "finished", record->finished_ms);
     kp_write_object_end(writer);
     return record->id;
 }
@@ -43,7 +44,7 @@ kp_status http_reply_job(http_exchange *x, unsigned code, const job *record)
 
 kp_status handle_job_create(http_exchange *x, kp_error *err)
 {
-    static const char *const known[] = {"base", "head", "filter", "merge_base", NULL};
+    static const char *const known[] = {"base", "head", "filter", "merge_base", "testbed", NULL};
     kp_fields fields;
     KP_TRY(http_body_fields(&fields, x, known, err));
     kp_job_spec spec = {0};
@@ -51,11 +52,12 @@ kp_status handle_job_create(http_exchange *x, kp_error *err)
     spec.base = kp_json_at(fields.object, "base") ? kp_field_required(&fields, "base") : NULL;
     spec.merge_base = kp_field_bool(&fields, "merge_base", false);
     const char *filter = kp_field_string(&fields, "filter", "");
+    const char *testbed = kp_field_string(&fields, "testbed", NULL);
     spec.filter = *filter ? filter : NULL;
     KP_TRY(fields.status);
 
     job queued;
-    KP_TRY(job_queue(&queued, &x->call, x->grant.project.id, spec, err));
+    KP_TRY(job_queue(&queued, &x->call, x->grant.project.id, spec, testbed, err));
     return http_reply_job(x, 202, &queued);
 }
 

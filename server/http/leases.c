@@ -21,12 +21,13 @@ kp_status handle_claim(http_exchange *x, kp_error *err)
     kp_fields fields;
     KP_TRY(http_body_fields(&fields, x, NULL, err));
     const char *runner = kp_field_required(&fields, "runner");
+    const char *testbed = kp_field_string(&fields, "testbed", NULL);
     int64_t wait_s = kp_field_int(&fields, "wait_s", 0);
     KP_TRY(fields.status);
 
     kp_lease lease;
     wait_s = wait_s < 0 ? 0 : wait_s > LONGEST_WAIT_S ? LONGEST_WAIT_S : wait_s;
-    kp_status status = lease_claim(&lease, &x->call, &x->grant.token, runner, wait_s, err);
+    kp_status status = lease_claim(&lease, &x->call, &x->grant.token, runner, testbed, wait_s, err);
     if (status == KP_NOT_FOUND)
         return http_reply_empty(x);
     KP_TRY(status);

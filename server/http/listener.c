@@ -43,7 +43,7 @@ static enum MHD_Result add_value(void *context, enum MHD_ValueKind kind, const c
     for (char *c = name; kind == MHD_HEADER_KIND && *c; c++)
         *c = (char)tolower((unsigned char)*c);
     kp_properties_set(kind == MHD_HEADER_KIND ? &x->headers : &x->query, x->call.arena, name,
-                      value);
+                      value ? value : "");
     return MHD_YES;
 }
 

@@ -1,8 +1,6 @@
 #include "core/base/file.h"
 #include "server/http/handlers.h"
 
-#include <string.h>
-
 /* The bundled dashboard. */
 extern const kp_embedded_file web_assets[];
 
@@ -28,7 +26,7 @@ kp_status handle_page(http_exchange *x, kp_error *err)
 
 kp_status handle_asset(http_exchange *x, kp_error *err)
 {
-    return reply_file(x, strrchr(x->path, '/') + 1, err);
+    return reply_file(x, x->name, err);
 }
 
 /* Getting here has already opened a transaction. */

@@ -24,7 +24,7 @@ static void write_project(kp_writer *writer, const http_exchange *x, const proje
     kp_write_string(writer, "api_url", record->forge.api_url);
     kp_write_string(writer, "repo", record->forge.repo);
     kp_write_object_end(writer);
-    http_write_time(writer, "created", record->created_ms);
+    kp_write_time(writer, "created", record->created_ms);
     kp_write_object_end(writer);
 }
 
@@ -102,29 +102,6 @@ kp_status handle_project_list(http_exchange *x, kp_error *err)
     KP_TRY(http_page(&page, x, err));
     KP_TRY(project_page(&found, &x->call, &x->grant.token, page, err));
     return http_reply_list(x, page, HTTP_LIST("projects", found, write_listed_project));
-}
-
-static int64_t write_benchmark(kp_writer *writer, const http_exchange *x, const void *item)
-{
-    (void)x;
-    const benchmark *record = item;
-    kp_write_object(writer, NULL);
-    kp_write_string(writer, "name", record->identity.name);
-    kp_write_string(writer, "suite", record->identity.suite);
-    kp_write_string(writer, "instrument", record->identity.instrument);
-    kp_write_string(writer, "group", record->identity.group);
-    kp_properties_write(writer, "params", &record->identity.params);
-    kp_write_object_end(writer);
-    return record->id;
-}
-
-kp_status handle_benchmark_list(http_exchange *x, kp_error *err)
-{
-    store_page page;
-    benchmark_list found;
-    KP_TRY(http_page(&page, x, err));
-    KP_TRY(project_benchmarks(&found, &x->call, &x->grant.project, page, err));
-    return http_reply_list(x, page, HTTP_LIST("benchmarks", found, write_benchmark));
 }
 
 kp_status handle_webhook(http_exchange *x, kp_error *err)

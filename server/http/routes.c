@@ -1,5 +1,6 @@
 #include "server/http/routes.h"
 
+#include "core/formats/format.h"
 #include "server/http/handlers.h"
 
 #include <string.h>
@@ -13,6 +14,7 @@ enum {
     NONE = 1024, /* Some clients send "{}" where nothing is wanted. */
     SMALL = 64 << 10,
     LOG_PIECE = 1 << 20,
+    COMMITS = 4 << 20,
     WEBHOOK = 25 << 20, /* GitHub's own limit. */
     RESULTS = 256 << 20,
 };
@@ -24,6 +26,12 @@ static const http_route routes[] = {
     {"PATCH", API PROJECT, ACCESS_ADMIN, handle_project_change, SMALL},
     {"POST", API PROJECT "/webhook", ACCESS_ANYONE, handle_webhook, WEBHOOK},
     {"GET", API PROJECT "/benchmarks", ACCESS_READ, handle_benchmark_list, NONE},
+    {"POST", API PROJECT "/benchmarks/archive", ACCESS_ADMIN, handle_archive, SMALL},
+    {"GET", API PROJECT "/history", ACCESS_READ, handle_history, NONE},
+    {"POST", API PROJECT "/runs", ACCESS_UPLOAD, handle_upload, KP_RESULT_FILE_LIMIT_BYTES},
+    {"PUT", API PROJECT "/commits/{name}", ACCESS_DESCRIBE, handle_commit, COMMITS},
+    {"POST", API PROJECT "/acknowledgements", ACCESS_ADMIN, handle_acknowledge, SMALL},
+    {"DELETE", API PROJECT "/acknowledgements/{number}", ACCESS_ADMIN, handle_withdraw, NONE},
     {"GET", API PROJECT "/compare", ACCESS_READ, handle_compare, NONE},
     {"GET", API PROJECT "/pulls/{number}", ACCESS_READ, handle_pull_report, NONE},
     {"GET", API PROJECT "/jobs", ACCESS_READ, handle_job_list, NONE},
@@ -49,7 +57,7 @@ static const http_route routes[] = {
     {"DELETE", API "/tokens/{number}", ACCESS_SERVER_ADMIN, handle_token_revoke, NONE},
 
     {"GET", "/healthz", ACCESS_ANYONE, handle_health, NONE},
-    {"GET", "/assets/{file}", ACCESS_ANYONE, handle_asset, NONE},
+    {"GET", "/assets/{name}", ACCESS_ANYONE, handle_asset, NONE},
 };
 
 /* The dashboard is one page that holds no data. It has the address of any API route that can be
@@ -57,17 +65,17 @@ static const http_route routes[] = {
 static const http_route page_route = {"GET", "/", ACCESS_ANYONE, handle_page, NONE};
 
 typedef struct {
-    const char *project;
+    const char *project, *name;
     int64_t job_id, number;
 } captures;
 
 static bool capture(captures *found, kp_arena *arena, const char *placeholder, kp_str segment)
 {
     const char *text = kp_str_copy(arena, segment);
-    if (kp_after(placeholder, "{project}"))
-        found->project = text;
-    if (kp_after(placeholder, "{project}") || kp_after(placeholder, "{file}"))
+    if (kp_after(placeholder, "{project}") || kp_after(placeholder, "{name}")) {
+        *(kp_after(placeholder, "{name}") ? &found->name : &found->project) = text;
         return segment.size > 0;
+    }
     int64_t *number = kp_after(placeholder, "{job}") ? &found->job_id : &found->number;
     return kp_parse_int(number, text) && *number > 0;
 }
@@ -139,6 +147,7 @@ kp_status http_admit(const http_route **out, http_exchange *x, kp_error *err)
     *out = find(&found, &allowed, method, x->path);
     if (*out) {
         x->number = found.number;
+        x->name = found.name;
         access_request request = {(*out)->access, bearer_token(x), found.project, found.job_id};
         return access_check(&x->grant, &x->call, request, err);
     }

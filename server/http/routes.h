@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *method;
-    /* {project} and {job} are looked up, {number} is a whole number, and {file} any one segment. */
+    /* {project} and {job} are looked up, {number} is a whole number, and {name} any one segment. */
     const char *pattern;
     access_level access;
     http_handler *handler;

@@ -7,7 +7,7 @@ static void write_token(kp_writer *writer, const token *record, const char *secr
     kp_write_string(writer, "name", record->name);
     kp_write_string(writer, "role", token_role_names[record->role]);
     kp_write_string(writer, "project", record->project);
-    http_write_time(writer, "created", record->created_ms);
+    kp_write_time(writer, "created", record->created_ms);
     kp_write_optional(writer, "token", secret);
     kp_write_object_end(writer);
 }

@@ -19,8 +19,10 @@ static bool role_allows(const token *holder, access_level level)
 {
     if (level == ACCESS_READ)
         return access_may_read_private(holder);
-    if (level == ACCESS_RUN && holder->role == ROLE_RUNNER)
-        return true;
+    if (holder->role == ROLE_RUNNER)
+        return level == ACCESS_RUN || level == ACCESS_DESCRIBE;
+    if (holder->role == ROLE_UPLOAD)
+        return level == ACCESS_UPLOAD || level == ACCESS_DESCRIBE;
     return holder->role == ROLE_ADMIN && (level != ACCESS_SERVER_ADMIN || !holder->project_id);
 }
 

@@ -9,6 +9,8 @@
 typedef enum {
     ACCESS_ANYONE,       /* The route shows or checks what it must itself. */
     ACCESS_READ,         /* Anyone on a public project; else admin, upload or read. */
+    ACCESS_UPLOAD,       /* upload or admin */
+    ACCESS_DESCRIBE,     /* upload, runner or admin */
     ACCESS_RUN,          /* runner or admin */
     ACCESS_ADMIN,        /* admin */
     ACCESS_SERVER_ADMIN, /* admin, and not of one project only */

@@ -1,26 +1,40 @@
 #include "server/service/jobs.h"
 
-#include "server/store/repository.h"
-
 #include <inttypes.h>
 
-static kp_status add(job *record, store_txn *txn, kp_error *err)
+/* An idle runner asks for a job at least twice in this time. */
+enum { RUNNER_ALIVE_MS = 60000 };
+
+kp_status job_add_for_testbeds(job *record, store_txn *txn, kp_error *err)
 {
+    kp_strings testbeds = {0};
+    if (!record->testbed)
+        KP_TRY(store_testbeds(&testbeds, txn, record->project_id,
+                              record->created_ms - RUNNER_ALIVE_MS, err));
+    if (testbeds.count > 1)
+        record->testbed = testbeds.items[0];
     KP_TRY(store_job_add(record, txn, err));
+    for (size_t i = 1; i < testbeds.count; i++) {
+        job sibling = *record;
+        sibling.first_id = record->id;
+        sibling.testbed = testbeds.items[i];
+        KP_TRY(store_job_add(&sibling, txn, err));
+    }
     return store_job_get(record, txn, record->id, err);
 }
 
 kp_status job_queue(job *out, const service_call *call, int64_t project_id, kp_job_spec spec,
-                    kp_error *err)
+                    const char *testbed, kp_error *err)
 {
     *out = (job){.project_id = project_id,
                  .state = JOB_QUEUED,
                  .origin = ORIGIN_API,
                  .spec = spec,
+                 .testbed = testbed,
                  .created_ms = call->now_ms};
     store_txn *txn;
     KP_TRY(service_write(&txn, call, err));
-    KP_TRY(store_end(txn, add(out, txn, err), err));
+    KP_TRY(store_end(txn, job_add_for_testbeds(out, txn, err), err));
     queue_announce(&call->service->queue);
     return KP_OK;
 }
@@ -36,9 +50,16 @@ static kp_status move(job *record, store_txn *txn, int64_t now_ms, transition st
     if (record->state > step.latest_from)
         return kp_fail(err, KP_CONFLICT, "cannot %s job %" PRId64 ", whose state is %s", step.verb,
                        record->id, job_state_names[record->state]);
-    record->state = step.to;
-    record->reason = step.reason;
-    KP_TRY(store_job_move(txn, record, now_ms, err));
+    job_list group;
+    KP_TRY(store_job_group(&group, txn, record->first_id, err));
+    for (size_t i = 0; i < group.count; i++) {
+        job *member = &group.items[i];
+        if (member->id != record->id && (step.to != JOB_QUEUED || member->state != JOB_HELD))
+            continue;
+        member->state = step.to;
+        member->reason = step.reason;
+        KP_TRY(store_job_move(txn, member, now_ms, err));
+    }
     return store_job_get(record, txn, record->id, err);
 }
 
@@ -68,18 +89,6 @@ kp_status job_page(job_list *out, const service_call *call, job_filter filter, s
     store_txn *txn;
     KP_TRY(service_read(&txn, call, err));
     return store_end(txn, store_job_list(out, txn, filter, page, err), err);
-}
-
-kp_status job_of_pull(job *out, const service_call *call, int64_t project_id, int64_t number,
-                      kp_error *err)
-{
-    store_txn *txn;
-    KP_TRY(service_read(&txn, call, err));
-    pull_request pull;
-    kp_status status = store_pull_get(&pull, txn, project_id, number, err);
-    if (status == KP_OK)
-        status = store_job_get(out, txn, pull.job_id, err);
-    return store_end(txn, status, err);
 }
 
 kp_status job_log(kp_str *out, const service_call *call, int64_t job_id, int64_t offset,

@@ -1,6 +1,7 @@
 #include "server/service/leases.h"
 
-#include "core/compare/report.h"
+#include "server/service/lineage.h"
+#include "server/service/reports.h"
 #include "server/store/jobs.h"
 #include "server/store/measurements.h"
 #include "server/store/projects.h"
@@ -8,7 +9,7 @@
 
 #include <inttypes.h>
 
-enum { LOG_LIMIT_BYTES = 32 << 20 };
+enum { LOG_LIMIT_BYTES = 32 << 20, STRANDED_AFTER_MS = 3600000 };
 
 static int64_t lease_end_ms(const service_call *call)
 {
@@ -31,13 +32,18 @@ static kp_status claim(kp_lease *out, store_txn *txn, job_claim terms, kp_error 
 }
 
 kp_status lease_claim(kp_lease *out, const service_call *call, const token *holder,
-                      const char *runner, int64_t wait_s, kp_error *err)
+                      const char *runner, const char *testbed, int64_t wait_s, kp_error *err)
 {
     uint64_t generation = queue_generation(&call->service->queue);
-    job_claim terms = {holder->id, holder->project_id, runner, call->now_ms, lease_end_ms(call)};
+    job_claim terms = {holder->id, holder->project_id, runner,
+                       testbed,    call->now_ms,       lease_end_ms(call)};
     store_txn *txn;
     KP_TRY(service_write(&txn, call, err));
-    kp_status status = store_end(txn, claim(out, txn, terms, err), err);
+    kp_status status = testbed ? store_runner_seen(txn, terms, err) : KP_OK;
+    if (status == KP_OK)
+        status = claim(out, txn, terms, err);
+    /* That the runner is alive is worth keeping even if there is no job for it. */
+    KP_TRY(store_end(txn, status == KP_NOT_FOUND ? KP_OK : status, err));
     if (status == KP_NOT_FOUND)
         queue_wait(&call->service->queue, generation, wait_s);
     return status;
@@ -104,20 +110,29 @@ static kp_status remember_name(store_txn *txn, const job *done, const char *name
     return store_ref_set(txn, done->project_id, name, run->commit.sha, err);
 }
 
-static kp_status keep(store_txn *txn, const job *done, const kp_measurement *measurement,
-                      int64_t now_ms, kp_error *err)
+/* Stores the measurement, and gives the job its report's conclusion. */
+static kp_status keep(job *done, store_txn *txn, const service_call *call,
+                      const kp_measurement *measurement, kp_error *err)
 {
-    KP_TRY(store_measurement_add(txn, done, measurement, now_ms, err));
-    if (done->origin != ORIGIN_API)
-        return KP_OK;
-    if (!done->spec.merge_base)
-        KP_TRY(remember_name(txn, done, done->spec.base, &measurement->runs[KP_BASE], err));
-    return remember_name(txn, done, done->spec.head, &measurement->runs[KP_HEAD], err);
+    const kp_run *base = &measurement->runs[KP_BASE], *head = &measurement->runs[KP_HEAD];
+    KP_TRY(store_measurement_add(txn, done, measurement, call->now_ms, err));
+    if (done->origin == ORIGIN_API && !done->spec.merge_base)
+        KP_TRY(remember_name(txn, done, done->spec.base, base, err));
+    if (done->origin == ORIGIN_API)
+        KP_TRY(remember_name(txn, done, done->spec.head, head, err));
+    lineage commits = lineage_of(txn, call->arena, done->project_id);
+    KP_TRY(lineage_review_branch(commits, head->branch, err));
+
+    kp_report report;
+    KP_TRY(report_of_job_in(&report, commits, done->id, err));
+    done->conclusion = kp_conclusion_names[report.conclusion];
+    done->summary = report.summary;
+    return KP_OK;
 }
 
-/* `report` is NULL unless the job is done. */
+/* `measurement` is NULL unless the job is done. */
 static kp_status end_lease(const service_call *call, lease_proof proof, job_state state,
-                           const char *reason, const kp_report *report, kp_error *err)
+                           const char *reason, const kp_measurement *measurement, kp_error *err)
 {
     store_txn *txn;
     job held;
@@ -127,20 +142,16 @@ static kp_status end_lease(const service_call *call, lease_proof proof, job_stat
 
     held.state = state;
     held.reason = reason;
-    held.conclusion = report ? kp_conclusion_names[report->conclusion] : NULL;
-    held.summary = report ? report->summary : NULL;
-    kp_status status = store_job_move(txn, &held, call->now_ms, err);
-    if (status == KP_OK && report)
-        status = keep(txn, &held, report->measurement, call->now_ms, err);
+    kp_status status = measurement ? keep(&held, txn, call, measurement, err) : KP_OK;
+    if (status == KP_OK)
+        status = store_job_move(txn, &held, call->now_ms, err);
     return store_end(txn, status, err);
 }
 
 kp_status lease_finish(const service_call *call, lease_proof proof,
                        const kp_measurement *measurement, kp_error *err)
 {
-    kp_report report;
-    KP_TRY(kp_report_make(&report, call->arena, measurement, err));
-    return end_lease(call, proof, JOB_DONE, NULL, &report, err);
+    return end_lease(call, proof, JOB_DONE, NULL, measurement, err);
 }
 
 kp_status lease_fail(const service_call *call, lease_proof proof, const char *reason, kp_error *err)
@@ -160,8 +171,10 @@ kp_status lease_sweep(const service_call *call, kp_error *err)
     store_txn *txn;
     size_t expired = 0;
     KP_TRY(service_write(&txn, call, err));
-    KP_TRY(
-        store_end(txn, store_job_expire(&expired, txn, call->now_ms, MOST_LEASES_LOST, err), err));
+    kp_status status = store_job_expire(&expired, txn, call->now_ms, MOST_LEASES_LOST, err);
+    if (status == KP_OK)
+        status = store_job_fail_stranded(txn, call->now_ms - STRANDED_AFTER_MS, call->now_ms, err);
+    KP_TRY(store_end(txn, status, err));
     if (expired)
         queue_announce(&call->service->queue);
     return KP_OK;

@@ -18,7 +18,8 @@ typedef struct {
 /* KP_NOT_FOUND if the queue is empty; then it first waits up to `wait_s` for that to change. It
  * does not claim after waiting, as the runner may have left meanwhile. */
 KP_CHECKED kp_status lease_claim(kp_lease *out, const service_call *call, const token *holder,
-                                 const char *runner, int64_t wait_s, kp_error *err);
+                                 const char *runner, const char *testbed, int64_t wait_s,
+                                 kp_error *err);
 KP_CHECKED kp_status lease_renew(const service_call *call, lease_proof proof,
                                  const kp_progress *progress, kp_error *err);
 /* Bytes that are already there are skipped, so that a call can be repeated. */
@@ -32,7 +33,8 @@ KP_CHECKED kp_status lease_fail(const service_call *call, lease_proof proof, con
                                 kp_error *err);
 KP_CHECKED kp_status lease_release(const service_call *call, lease_proof proof, kp_error *err);
 
-/* Takes their jobs from runners that have fallen silent. */
+/* Takes their jobs from runners that have fallen silent, and ends the wait for a testbed that has
+ * had none for an hour. */
 KP_CHECKED kp_status lease_sweep(const service_call *call, kp_error *err);
 /* At start-up: no runner could renew while the server was down. */
 KP_CHECKED kp_status lease_renew_all(const service_call *call, kp_error *err);

@@ -59,3 +59,25 @@ kp_status project_benchmarks(benchmark_list *out, const service_call *call, cons
     KP_TRY(service_read(&txn, call, err));
     return store_end(txn, store_benchmark_list(out, txn, owner->id, page, err), err);
 }
+
+kp_status project_archive(size_t *out_count, const service_call *call, const project *owner,
+                          const char *pattern, bool archived, kp_error *err)
+{
+    store_txn *txn;
+    KP_TRY(service_write(&txn, call, err));
+    return store_end(
+        txn, store_benchmark_archive(out_count, txn, owner->id, pattern, archived, err), err);
+}
+
+kp_status project_history(history_points *out, const service_call *call, history_search search,
+                          store_page page, kp_error *err)
+{
+    store_txn *txn;
+    KP_TRY(service_read(&txn, call, err));
+    kp_status status =
+        search.branch ? KP_OK
+                      : store_project_default_branch(&search.branch, txn, search.project_id, err);
+    if (status == KP_OK)
+        status = store_history(out, txn, search, page, err);
+    return store_end(txn, status, err);
+}

@@ -4,6 +4,7 @@
 #include "server/service/service.h"
 #include "server/store/projects.h"
 #include "server/store/results.h"
+#include "server/store/runs.h"
 #include "server/store/tokens.h"
 
 /* Checks the settings, then creates the project if its id is 0, and else changes it. */
@@ -13,3 +14,12 @@ KP_CHECKED kp_status project_page(project_list *out, const service_call *call, c
                                   store_page page, kp_error *err);
 KP_CHECKED kp_status project_benchmarks(benchmark_list *out, const service_call *call,
                                         const project *owner, store_page page, kp_error *err);
+/* An archived benchmark that a head lacks is not reported as removed. */
+KP_CHECKED kp_status project_archive(size_t *out_count, const service_call *call,
+                                     const project *owner, const char *pattern, bool archived,
+                                     kp_error *err);
+
+/* A benchmark's values along a branch. What `search` leaves NULL must leave only one choice;
+ * its branch is by default the project's. */
+KP_CHECKED kp_status project_history(history_points *out, const service_call *call,
+                                     history_search search, store_page page, kp_error *err);

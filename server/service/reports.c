@@ -1,52 +1,233 @@
 #include "server/service/reports.h"
 
+#include "server/service/baseline.h"
+#include "server/store/acknowledgements.h"
 #include "server/store/measurements.h"
+#include "server/store/projects.h"
 #include "server/store/repository.h"
 
-static kp_status load(kp_measurement *out, const service_call *call, int64_t job_id,
-                      bool with_samples, kp_error *err)
-{
-    store_txn *txn;
-    KP_TRY(service_read(&txn, call, err));
-    return store_end(txn, store_measurement_load(out, txn, job_id, with_samples, err), err);
-}
+#include <inttypes.h>
 
-kp_status report_of_job(kp_report *out, const service_call *call, int64_t job_id, kp_error *err)
-{
-    kp_measurement *measurement = KP_NEW(call->arena, kp_measurement, 1);
-    KP_TRY(load(measurement, call, job_id, false, err));
-    return kp_report_make(out, call->arena, measurement, err);
-}
+typedef KP_LIST(kp_measurement) section_list;
 
-kp_status results_of_job(kp_results *out, const service_call *call, int64_t job_id, kp_side side,
-                         kp_error *err)
+kp_status report_scope(const char **out, lineage in, const char *head_sha, kp_error *err)
 {
-    kp_measurement measurement = {0};
-    KP_TRY(load(&measurement, call, job_id, true, err));
-    *out = measurement.runs[side].results;
+    run_list runs;
+    const char *main_branch;
+    KP_TRY(store_runs_of_commit(&runs, in.txn, in.project_id, head_sha, err));
+    KP_TRY(store_project_default_branch(&main_branch, in.txn, in.project_id, err));
+    *out = kp_sprintf(in.arena, "commit/%s", head_sha);
+    for (size_t i = 0; i < runs.count; i++) {
+        const stored_run *run = &runs.items[i];
+        if (run->pull) {
+            *out = kp_sprintf(in.arena, "pull/%" PRId64, run->pull);
+            break;
+        }
+        if (run->branch && !kp_equal(run->branch, main_branch))
+            *out = kp_sprintf(in.arena, "branch/%s", run->branch);
+    }
     return KP_OK;
 }
 
-static kp_status find_job(int64_t *out_id, store_txn *txn, int64_t project_id, const char *base,
-                          const char *head, kp_error *err)
+static kp_status warn_of_force_push(kp_measurement *section, lineage in, kp_side side,
+                                    kp_error *err)
 {
-    measurement_search search = {.project_id = project_id, .base_branch = base};
-    KP_TRY(store_commit_resolve(&search.head_sha, txn, project_id, head, err));
-    if (base) {
-        /* A pull request's base branch is known by name even if no push has shown its tip. */
-        kp_status status = store_commit_resolve(&search.base_sha, txn, project_id, base, err);
-        if (status != KP_OK && status != KP_NOT_FOUND)
-            return status;
+    const kp_run *run = &section->runs[side];
+    run_list runs = {0};
+    if (run->commit.sha)
+        KP_TRY(store_runs_of_commit(&runs, in.txn, in.project_id, run->commit.sha, err));
+    for (size_t i = 0; i < runs.count; i++) {
+        if (!runs.items[i].force_pushed || !kp_equal(runs.items[i].branch, run->branch))
+            continue;
+        kp_warn(&section->warnings, in.arena, "force_pushed",
+                "The %s, %.7s, was force-pushed away from %s, and is no part of its history.",
+                kp_side_names[side], run->commit.sha, run->branch);
+        break;
     }
-    return store_measurement_find(out_id, txn, search, err);
+    return KP_OK;
+}
+
+/* Adds what the server knows beyond the results, and judges. */
+static kp_status judge(kp_report *out, lineage in, const section_list *sections, kp_error *err)
+{
+    kp_measurement *first = sections->items;
+    const char *head = first->runs[KP_HEAD].commit.sha, *scope;
+    kp_acknowledgements acknowledged;
+    KP_TRY(lineage_between(&first->commits, in, first->runs[KP_BASE].commit.sha, head, err));
+    KP_TRY(report_scope(&scope, in, head, err));
+    KP_TRY(store_acknowledgements_in(&acknowledged, in.txn, in.project_id, scope, err));
+    for (size_t i = 0; i < sections->count; i++) {
+        sections->items[i].acknowledgements = acknowledged;
+        for (kp_side side = 0; side < KP_SIDES; side++)
+            KP_TRY(warn_of_force_push(&sections->items[i], in, side, err));
+    }
+    return kp_report_join(out, in.arena, sections->items, sections->count, err);
+}
+
+static kp_status add_paired(section_list *sections, lineage in, int64_t job_id, kp_error *err)
+{
+    return store_measurement_load(KP_PUSH(in.arena, sections), in.txn, job_id, false, err);
+}
+
+/* Pairs replace unpaired evidence for the benchmarks that they cover. */
+static void drop_covered(kp_measurement *unpaired, kp_arena *arena, const kp_measurement *paired)
+{
+    kp_map covered = {0};
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        for (size_t i = 0; i < paired->runs[side].results.benchmarks.count; i++) {
+            kp_result *result = &paired->runs[side].results.benchmarks.items[i];
+            kp_map_put(&covered, arena, kp_result_key(arena, result), result);
+        }
+    for (kp_side side = 0; side < KP_SIDES; side++) {
+        kp_results *results = &unpaired->runs[side].results;
+        size_t kept = 0;
+        for (size_t i = 0; i < results->benchmarks.count; i++)
+            if (!kp_map_get(&covered, kp_result_key(arena, &results->benchmarks.items[i])))
+                results->benchmarks.items[kept++] = results->benchmarks.items[i];
+        results->benchmarks.count = kept;
+    }
+}
+
+static bool is_first_of_its_testbed(const run_list *runs, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (kp_equal(runs->items[i].testbed, runs->items[index].testbed))
+            return false;
+    return true;
+}
+
+/* Adds the uploads. With nothing else to show, a run from some other job will do too. */
+static kp_status add_unpaired(section_list *sections, lineage in, const run_list *runs,
+                              const char *base_sha, bool uploads_only, kp_error *err)
+{
+    size_t paired_count = sections->count;
+    for (size_t i = 0; i < runs->count; i++) {
+        if (uploads_only ? !runs->items[i].uploaded : !is_first_of_its_testbed(runs, i))
+            continue;
+        kp_measurement unpaired;
+        KP_TRY(baseline_compare(&unpaired, in, &runs->items[i], base_sha, err));
+        for (size_t j = 0; j < paired_count; j++)
+            if (kp_equal(sections->items[j].testbed, unpaired.testbed))
+                drop_covered(&unpaired, in.arena, &sections->items[j]);
+        if (paired_count == 0 || unpaired.runs[KP_HEAD].results.benchmarks.count)
+            *KP_PUSH(in.arena, sections) = unpaired;
+    }
+    return KP_OK;
+}
+
+kp_status report_of_job_in(kp_report *out, lineage in, int64_t job_id, kp_error *err)
+{
+    section_list sections = {0};
+    KP_TRY(add_paired(&sections, in, job_id, err));
+    return judge(out, in, &sections, err);
+}
+
+kp_status report_of_commits_in(kp_report *out, lineage in, const char *base, const char *head,
+                               kp_error *err)
+{
+    measurement_search search = {.project_id = in.project_id, .base_branch = base};
+    run_list runs;
+    KP_TRY(store_commit_resolve(&search.head_sha, in.txn, in.project_id, head, err));
+    KP_TRY(store_runs_of_commit(&runs, in.txn, in.project_id, search.head_sha, err));
+    if (runs.count == 0)
+        return kp_fail(err, KP_NOT_FOUND, "%.12s has no results; queue a job for it",
+                       search.head_sha);
+    /* A pull request's base branch is known by name even if no push has shown its tip. */
+    kp_error why_unknown;
+    kp_status base_known =
+        base ? store_commit_resolve(&search.base_sha, in.txn, in.project_id, base, &why_unknown)
+             : KP_OK;
+
+    section_list sections = {0};
+    for (size_t i = 0; i < runs.count; i++) {
+        int64_t job_id = 0;
+        search.testbed = runs.items[i].testbed;
+        if (is_first_of_its_testbed(&runs, i))
+            KP_TRY(store_measurement_find(&job_id, in.txn, search, err));
+        if (job_id)
+            KP_TRY(add_paired(&sections, in, job_id, err));
+    }
+    if (base_known != KP_OK && (base_known != KP_NOT_FOUND || sections.count == 0))
+        return kp_fail(err, base_known, "%s", why_unknown.message);
+    KP_TRY(add_unpaired(&sections, in, &runs, search.base_sha, true, err));
+    if (sections.count == 0)
+        KP_TRY(add_unpaired(&sections, in, &runs, search.base_sha, false, err));
+    return judge(out, in, &sections, err);
+}
+
+kp_status report_of_pull_in(kp_report *out, job *instead, lineage in, int64_t number, kp_error *err)
+{
+    pull_request pull;
+    job_list jobs;
+    run_list runs;
+    section_list sections = {0};
+    *instead = (job){0};
+    KP_TRY(store_pull_get(&pull, in.txn, in.project_id, number, err));
+    KP_TRY(store_job_group(&jobs, in.txn, pull.job_id, err));
+    for (size_t i = 0; i < jobs.count; i++) {
+        if (jobs.items[i].state == JOB_QUEUED || jobs.items[i].state == JOB_RUNNING) {
+            *instead = jobs.items[i];
+            return KP_OK;
+        }
+        if (jobs.items[i].state == JOB_DONE)
+            KP_TRY(add_paired(&sections, in, jobs.items[i].id, err));
+    }
+    KP_TRY(store_runs_of_commit(&runs, in.txn, in.project_id, pull.head, err));
+    KP_TRY(add_unpaired(&sections, in, &runs, NULL, true, err));
+
+    for (size_t i = 0; i < jobs.count; i++) {
+        const job *member = &jobs.items[i];
+        if (sections.count == 0) {
+            *instead = *member;
+            return KP_OK;
+        }
+        if (member->state != JOB_DONE)
+            kp_warn(&sections.items[0].warnings, in.arena, "job_incomplete",
+                    "Job %" PRId64 ", for %s, gave no results, as its state is %s: %s", member->id,
+                    member->testbed ? member->testbed : "any testbed",
+                    job_state_names[member->state], member->reason);
+    }
+    if (sections.count == 0)
+        return kp_fail(err, KP_NOT_FOUND, "pull request %" PRId64 " has no results", number);
+    return judge(out, in, &sections, err);
+}
+
+static kp_status begin(lineage *out, const service_call *call, int64_t project_id, kp_error *err)
+{
+    *out = lineage_of(NULL, call->arena, project_id);
+    return service_read(&out->txn, call, err);
+}
+
+kp_status report_of_job(kp_report *out, const service_call *call, const job *done, kp_error *err)
+{
+    lineage in;
+    KP_TRY(begin(&in, call, done->project_id, err));
+    return store_end(in.txn, report_of_job_in(out, in, done->id, err), err);
 }
 
 kp_status report_of_commits(kp_report *out, const service_call *call, int64_t project_id,
                             const char *base, const char *head, kp_error *err)
 {
+    lineage in;
+    KP_TRY(begin(&in, call, project_id, err));
+    return store_end(in.txn, report_of_commits_in(out, in, base, head, err), err);
+}
+
+kp_status report_of_pull(kp_report *out, job *instead, const service_call *call, int64_t project_id,
+                         int64_t number, kp_error *err)
+{
+    lineage in;
+    KP_TRY(begin(&in, call, project_id, err));
+    return store_end(in.txn, report_of_pull_in(out, instead, in, number, err), err);
+}
+
+kp_status results_of_job(kp_results *out, const service_call *call, int64_t job_id, kp_side side,
+                         kp_error *err)
+{
     store_txn *txn;
-    int64_t job_id = 0;
+    kp_measurement measurement = {0};
     KP_TRY(service_read(&txn, call, err));
-    KP_TRY(store_end(txn, find_job(&job_id, txn, project_id, base, head, err), err));
-    return report_of_job(out, call, job_id, err);
+    KP_TRY(store_end(txn, store_measurement_load(&measurement, txn, job_id, true, err), err));
+    *out = measurement.runs[side].results;
+    return KP_OK;
 }

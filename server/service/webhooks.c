@@ -1,6 +1,7 @@
 #include "server/service/webhooks.h"
 
-#include "server/store/jobs.h"
+#include "server/service/jobs.h"
+#include "server/service/lineage.h"
 #include "server/store/repository.h"
 
 typedef struct {
@@ -28,61 +29,87 @@ static job job_for(const intake *in, job_origin origin, kp_job_spec spec)
                  .created_ms = in->call->now_ms};
 }
 
-static kp_status cancel(const intake *in, job *older, const char *reason, kp_error *err)
+/* `*out_any` says whether one of them had not ended. */
+static kp_status cancel(bool *out_any, const intake *in, const job_list *older, const char *reason,
+                        kp_error *err)
 {
-    older->state = JOB_CANCELLED;
-    older->reason = reason;
-    return store_job_move(in->txn, older, in->call->now_ms, err);
+    *out_any = false;
+    for (size_t i = 0; i < older->count; i++) {
+        job *member = &older->items[i];
+        if (job_has_ended(member))
+            continue;
+        *out_any = true;
+        member->state = JOB_CANCELLED;
+        member->reason = reason;
+        KP_TRY(store_job_move(in->txn, member, in->call->now_ms, err));
+    }
+    return KP_OK;
 }
 
 /* Deliveries overtake each other. The forge's clock has whole seconds, so a tie is settled by which
  * head replaced which. */
-static bool is_overtaken(const forge_event *event, const pull_request *pull, const job *newest)
+static bool is_overtaken(const forge_event *event, const pull_request *pull)
 {
     if (event->updated_ms && event->updated_ms != pull->updated_ms)
         return event->updated_ms < pull->updated_ms;
-    return kp_equal(event->head, pull->old_head) && !kp_equal(event->head, newest->spec.head) &&
-           !kp_equal(event->before, newest->spec.head);
+    return kp_equal(event->head, pull->old_head) && !kp_equal(event->head, pull->head) &&
+           !kp_equal(event->before, pull->head);
 }
 
 static kp_status queue_pull(const intake *in, pull_request *pull, kp_error *err)
 {
     const forge_event *event = in->event;
+    /* A fork's branch may share its name with one of ours, whose history must stay clean. */
+    const char *branch = event->from_fork || !event->head_ref
+                             ? lineage_branch_of_pull(in->call->arena, event->number)
+                             : event->head_ref;
     job fresh = job_for(in, ORIGIN_PULL_REQUEST,
                         (kp_job_spec){.base = event->base,
                                       .head = event->head,
                                       .base_branch = event->base_branch,
-                                      .head_branch = event->head_ref,
+                                      .head_branch = branch,
                                       .fetch_ref = event->fetch_ref,
                                       .merge_base = true});
     if (event->from_fork) {
         fresh.state = JOB_HELD;
         fresh.reason = "it comes from a fork, so an administrator must approve it";
-    } else if (event->head_ref) {
-        KP_TRY(store_ref_set(in->txn, in->owner->id, event->head_ref, event->head, err));
     }
-    KP_TRY(store_job_add(&fresh, in->txn, err));
+    KP_TRY(store_ref_set(in->txn, in->owner->id, branch, event->head, err));
+    KP_TRY(job_add_for_testbeds(&fresh, in->txn, err));
+    pull->head = event->head;
     in->outcome->job_id = pull->job_id = fresh.id;
     pull->old_head = event->before;
     return KP_OK;
 }
 
-static kp_status follow_pull(const intake *in, pull_request *pull, job *newest, kp_error *err)
+static bool is_covered(const forge_event *event, const job_list *jobs)
+{
+    bool covered = jobs->count > 0;
+    for (size_t i = 0; i < jobs->count; i++) {
+        const job *member = &jobs->items[i];
+        covered &= kp_equal(event->head, member->spec.head) &&
+                   kp_equal(event->base_branch, member->spec.base_branch) &&
+                   member->state != JOB_FAILED && member->state != JOB_CANCELLED;
+    }
+    return covered;
+}
+
+static kp_status follow_pull(const intake *in, pull_request *pull, kp_error *err)
 {
     const forge_event *event = in->event;
-    if (event->kind == EVENT_PULL_CLOSED)
-        return job_has_ended(newest) ? ignore(in, "the pull request has no job to cancel")
-                                     : cancel(in, newest, "the pull request was closed", err);
-
-    bool same_head = kp_equal(event->head, newest->spec.head);
-    if (same_head && kp_equal(event->base_branch, newest->spec.base_branch) &&
-        newest->state != JOB_FAILED && newest->state != JOB_CANCELLED)
+    job_list newest;
+    bool any;
+    KP_TRY(store_job_group(&newest, in->txn, pull->job_id, err));
+    if (event->kind == EVENT_PULL_CLOSED) {
+        KP_TRY(cancel(&any, in, &newest, "the pull request was closed", err));
+        return any ? KP_OK : ignore(in, "the pull request has no job to cancel");
+    }
+    if (is_covered(event, &newest))
         return ignore(in, "this head already has its job");
-    if (!job_has_ended(newest))
-        KP_TRY(cancel(in, newest,
-                      same_head ? "the pull request's base changed"
-                                : kp_sprintf(in->call->arena, "superseded by %.7s", event->head),
-                      err));
+    const char *reason = kp_equal(event->head, pull->head)
+                             ? "the pull request's base changed, or it was reopened"
+                             : kp_sprintf(in->call->arena, "superseded by %.7s", event->head);
+    KP_TRY(cancel(&any, in, &newest, reason, err));
     return queue_pull(in, pull, err);
 }
 
@@ -91,19 +118,14 @@ static kp_status take_pull(const intake *in, kp_error *err)
     const forge_event *event = in->event;
     pull_request pull;
     kp_status known = store_pull_get(&pull, in->txn, in->owner->id, event->number, err);
-    if (known == KP_NOT_FOUND && event->kind == EVENT_PULL_CLOSED)
-        return ignore(in, "the pull request has no job to cancel");
-    if (known == KP_NOT_FOUND) {
-        KP_TRY(queue_pull(in, &pull, err));
-    } else {
-        KP_TRY(known);
-        job newest;
-        KP_TRY(store_job_get(&newest, in->txn, pull.job_id, err));
-        in->outcome->job_id = newest.id;
-        if (is_overtaken(event, &pull, &newest))
-            return ignore(in, "a newer event for this pull request came first");
-        KP_TRY(follow_pull(in, &pull, &newest, err));
-    }
+    if (known != KP_OK && known != KP_NOT_FOUND)
+        return known;
+    in->outcome->job_id = pull.job_id;
+    if (pull.job_id && is_overtaken(event, &pull))
+        return ignore(in, "a newer event for this pull request came first");
+    KP_TRY(follow_pull(in, &pull, err));
+    if (!pull.head)
+        return KP_OK;
     pull.updated_ms = event->updated_ms;
     return store_pull_save(in->txn, &pull, err);
 }
@@ -112,6 +134,9 @@ static kp_status take_push(const intake *in, kp_error *err)
 {
     const forge_event *event = in->event;
     KP_TRY(store_ref_set(in->txn, in->owner->id, event->head_ref, event->head, err));
+    if (event->forced && event->before && !event->is_tag)
+        KP_TRY(lineage_note_force_push(lineage_of(in->txn, in->call->arena, in->owner->id),
+                                       event->head_ref, event->before, err));
     const char *default_branch = in->owner->default_branch ? in->owner->default_branch
                                  : event->default_branch   ? event->default_branch
                                                            : "main";
@@ -132,7 +157,7 @@ static kp_status take_push(const intake *in, kp_error *err)
         in->outcome->job_id = earlier.id;
         return ignore(in, "this push already has its job");
     }
-    KP_TRY(known == KP_NOT_FOUND ? store_job_add(&fresh, in->txn, err) : known);
+    KP_TRY(known == KP_NOT_FOUND ? job_add_for_testbeds(&fresh, in->txn, err) : known);
     in->outcome->job_id = fresh.id;
     return KP_OK;
 }

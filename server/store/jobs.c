@@ -9,7 +9,8 @@
     "SELECT job.id, project_id, project.name, state, reason, origin, pull, title, base, head," \
     " base_branch, head_branch, fetch_ref, merge_base, filter, attempt, token_id, runner,"     \
     " coalesce(phase, ''), coalesce(fraction, 0), conclusion, summary, job.created_ms,"        \
-    " started_ms, finished_ms FROM job JOIN project ON project.id = project_id"
+    " started_ms, finished_ms, testbed, coalesce(first_id, job.id)"                            \
+    " FROM job JOIN project ON project.id = project_id"
 
 const char *const job_state_names[] = {"held",   "queued",    "running", "done",
                                        "failed", "cancelled", NULL};
@@ -47,15 +48,19 @@ static void read_job(job *out, query *q)
     out->created_ms = query_int(q);
     out->started_ms = query_int(q);
     out->finished_ms = query_int(q);
+    out->testbed = query_text(q);
+    out->first_id = query_int(q);
 }
 
 kp_status store_job_add(job *record, store_txn *txn, kp_error *err)
 {
     query q = query_start(
         txn, "INSERT INTO job (project_id, state, reason, origin, priority, pull, title, base,"
-             " head, base_branch, head_branch, fetch_ref, merge_base, filter, created_ms)"
+             " head, base_branch, head_branch, fetch_ref, merge_base, filter, created_ms,"
+             " testbed, first_id)"
              " VALUES (:project, :state, :reason, :origin, :priority, :pull, :title, :base, :head,"
-             " :base_branch, :head_branch, :fetch_ref, :merge_base, :filter, :now) RETURNING id");
+             " :base_branch, :head_branch, :fetch_ref, :merge_base, :filter, :now,"
+             " :testbed, :first) RETURNING id");
     query_bind_int(&q, ":project", record->project_id);
     query_bind_text(&q, ":state", job_state_names[record->state]);
     query_bind_text(&q, ":reason", record->reason);
@@ -63,6 +68,8 @@ kp_status store_job_add(job *record, store_txn *txn, kp_error *err)
     query_bind_int(&q, ":priority", record->origin == ORIGIN_PUSH);
     query_bind_id(&q, ":pull", record->pull);
     query_bind_text(&q, ":title", record->title);
+    query_bind_text(&q, ":testbed", record->testbed);
+    query_bind_id(&q, ":first", record->first_id);
     query_bind_text(&q, ":base", record->spec.base);
     query_bind_text(&q, ":head", record->spec.head);
     query_bind_text(&q, ":base_branch", record->spec.base_branch);
@@ -83,6 +90,17 @@ kp_status store_job_get(job *out, store_txn *txn, int64_t id, kp_error *err)
     if (query_next(&q))
         read_job(out, &q);
     return query_finish_one(&q, err, "there is no job %" PRId64, id);
+}
+
+kp_status store_job_group(job_list *out, store_txn *txn, int64_t first_id, kp_error *err)
+{
+    query q =
+        query_start(txn, SELECT_JOB " WHERE job.id = :first OR first_id = :first ORDER BY job.id");
+    query_bind_int(&q, ":first", first_id);
+    *out = (job_list){0};
+    while (query_next(&q))
+        read_job(KP_PUSH(txn->arena, out), &q);
+    return query_finish(&q, err);
 }
 
 kp_status store_job_list(job_list *out, store_txn *txn, job_filter filter, store_page page,
@@ -139,11 +157,13 @@ kp_status store_job_claim(int64_t *out_id, store_txn *txn, job_claim claim, kp_e
              " token_id = :token, runner = :runner, started_ms = :now, reason = NULL,"
              " phase = 'starting', fraction = 0"
              " WHERE id = (SELECT id FROM job WHERE state = 'queued'"
+             "  AND (testbed IS NULL OR testbed = :testbed)"
              "  AND (:project IS NULL OR project_id = :project) ORDER BY priority, id LIMIT 1)"
              " RETURNING id");
     query_bind_int(&q, ":until", claim.until_ms);
     query_bind_int(&q, ":token", claim.token_id);
     query_bind_text(&q, ":runner", claim.runner);
+    query_bind_text(&q, ":testbed", claim.testbed);
     query_bind_int(&q, ":now", claim.now_ms);
     query_bind_id(&q, ":project", claim.project_id);
     *out_id = query_next(&q) ? query_int(&q) : 0;
@@ -184,6 +204,49 @@ kp_status store_job_expire(size_t *out_count, store_txn *txn, int64_t now_ms, in
     kp_status status = query_finish(&q, err);
     *out_count = q.rows;
     return status;
+}
+
+kp_status store_runner_seen(store_txn *txn, job_claim claim, kp_error *err)
+{
+    query q = query_start(txn, "REPLACE INTO runner VALUES (:token, :runner, :testbed, :now)");
+    query_bind_int(&q, ":token", claim.token_id);
+    query_bind_text(&q, ":runner", claim.runner);
+    query_bind_text(&q, ":testbed", claim.testbed);
+    query_bind_int(&q, ":now", claim.now_ms);
+    return query_finish(&q, err);
+}
+
+/* A runner that is busy with a job asks for no other, however long that takes. */
+#define RUNNER_IS_ALIVE                                                                    \
+    "(seen_ms >= :since OR EXISTS (SELECT 1 FROM job AS busy WHERE busy.state = 'running'" \
+    " AND busy.token_id = runner.token_id AND busy.runner = runner.name))"
+
+kp_status store_testbeds(kp_strings *out, store_txn *txn, int64_t project_id, int64_t since_ms,
+                         kp_error *err)
+{
+    query q =
+        query_start(txn, "SELECT DISTINCT testbed FROM runner JOIN token ON token.id = token_id"
+                         " WHERE coalesce(project_id, :project) = :project AND " RUNNER_IS_ALIVE
+                         " ORDER BY testbed");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_int(&q, ":since", since_ms);
+    *out = (kp_strings){0};
+    while (query_next(&q))
+        *KP_PUSH(txn->arena, out) = query_text(&q);
+    return query_finish(&q, err);
+}
+
+kp_status store_job_fail_stranded(store_txn *txn, int64_t since_ms, int64_t now_ms, kp_error *err)
+{
+    query q = query_start(
+        txn, "UPDATE job SET state = 'failed', finished_ms = :now,"
+             " reason = format('the testbed %s has no runner', testbed)"
+             " WHERE state = 'queued' AND testbed IS NOT NULL"
+             " AND coalesce(started_ms, created_ms) < :since AND NOT EXISTS"
+             " (SELECT 1 FROM runner WHERE runner.testbed = job.testbed AND " RUNNER_IS_ALIVE ")");
+    query_bind_int(&q, ":since", since_ms);
+    query_bind_int(&q, ":now", now_ms);
+    return query_finish(&q, err);
 }
 
 kp_status store_log_size(int64_t *out, store_txn *txn, int64_t job_id, kp_error *err)

@@ -20,6 +20,8 @@ typedef struct {
     job_origin origin;
     int64_t pull;
     const char *title;
+    const char *testbed; /* NULL: any. */
+    int64_t first_id;    /* Of the jobs that one event queued, one for each testbed. */
     kp_job_spec spec;
 
     int64_t attempt, token_id;
@@ -43,9 +45,13 @@ static inline bool job_has_ended(const job *record)
     return record->state >= JOB_DONE;
 }
 
-/* Takes the project, state, reason, origin, pull, title, spec and created_ms. Sets the id. */
+/* Takes the project, state, reason, origin, pull, title, testbed, first_id, spec and created_ms.
+ * Sets the id. */
 KP_CHECKED kp_status store_job_add(job *record, store_txn *txn, kp_error *err);
 KP_CHECKED kp_status store_job_get(job *out, store_txn *txn, int64_t id, kp_error *err);
+/* The jobs that were queued together with `first_id`, and that one. */
+KP_CHECKED kp_status store_job_group(job_list *out, store_txn *txn, int64_t first_id,
+                                     kp_error *err);
 /* Newest first. */
 KP_CHECKED kp_status store_job_list(job_list *out, store_txn *txn, job_filter filter,
                                     store_page page, kp_error *err);
@@ -59,7 +65,7 @@ KP_CHECKED kp_status store_job_move(store_txn *txn, const job *record, int64_t n
 typedef struct {
     int64_t token_id;
     int64_t project_id; /* 0: any. */
-    const char *runner;
+    const char *runner, *testbed;
     int64_t now_ms, until_ms;
 } job_claim;
 
@@ -72,6 +78,15 @@ KP_CHECKED kp_status store_job_renew_all(store_txn *txn, int64_t until_ms, kp_er
 /* Queues again each job whose lease has run out, or fails it if that was its `most_lost`th. */
 KP_CHECKED kp_status store_job_expire(size_t *out_count, store_txn *txn, int64_t now_ms,
                                       int most_lost, kp_error *err);
+
+KP_CHECKED kp_status store_runner_seen(store_txn *txn, job_claim claim, kp_error *err);
+/* The testbeds that may serve the project, and have had a runner since then or are running a job.
+ */
+KP_CHECKED kp_status store_testbeds(kp_strings *out, store_txn *txn, int64_t project_id,
+                                    int64_t since_ms, kp_error *err);
+/* Fails the queued jobs whose testbed has had no runner since then. */
+KP_CHECKED kp_status store_job_fail_stranded(store_txn *txn, int64_t since_ms, int64_t now_ms,
+                                             kp_error *err);
 
 KP_CHECKED kp_status store_log_size(int64_t *out, store_txn *txn, int64_t job_id, kp_error *err);
 /* `size` is the log's present size. */

@@ -3,26 +3,28 @@
 #include "server/store/query.h"
 #include "server/store/repository.h"
 #include "server/store/results.h"
+#include "server/store/runs.h"
 
 #include <inttypes.h>
 
-static kp_status add_run(int64_t *out_id, store_txn *txn, int64_t project_id, const kp_run *run,
-                         const char *testbed, int64_t now_ms, kp_error *err)
+static kp_status add_run(int64_t *out_id, store_txn *txn, const job *owner,
+                         const kp_measurement *measurement, kp_side side, int64_t now_ms,
+                         kp_error *err)
 {
-    KP_TRY(store_commit_add(txn, project_id, &run->commit, err));
-    query q = query_start(txn, "INSERT INTO run VALUES (NULL, :project, :sha, :branch, :testbed,"
-                               " :environment, :error, :now) RETURNING id");
-    query_bind_int(&q, ":project", project_id);
-    query_bind_text(&q, ":sha", run->commit.sha);
-    query_bind_text(&q, ":branch", run->branch);
-    query_bind_text(&q, ":testbed", testbed);
-    query_bind_text(&q, ":environment",
-                    store_properties_text(txn->arena, &run->results.environment));
-    query_bind_text(&q, ":error", run->error);
-    query_bind_int(&q, ":now", now_ms);
-    *out_id = query_next(&q) ? query_int(&q) : 0;
-    KP_TRY(query_finish(&q, err));
-    return store_results_add(txn, project_id, *out_id, &run->results, err);
+    const kp_run *run = &measurement->runs[side];
+    stored_run record = {.project_id = owner->project_id,
+                         .sha = run->commit.sha,
+                         .testbed = measurement->testbed,
+                         .branch = run->branch,
+                         .pull = side == KP_HEAD ? owner->pull : 0,
+                         .partial = measurement->filter,
+                         .time_ms = run->commit.time_ms ? run->commit.time_ms : now_ms,
+                         .error = run->error};
+    KP_TRY(store_commit_add(txn, owner->project_id, &run->commit, err));
+    KP_TRY(store_commit_set_config(txn, owner->project_id, run->commit.sha, run->config, err));
+    KP_TRY(store_run_save(&record, txn, &run->results.environment, err));
+    *out_id = record.id;
+    return store_results_add(txn, owner->project_id, record.id, &run->results, err);
 }
 
 static kp_status add_warning(store_txn *txn, int64_t job_id, const kp_warning *warning,
@@ -41,11 +43,14 @@ static kp_status add_warning(store_txn *txn, int64_t job_id, const kp_warning *w
 kp_status store_measurement_add(store_txn *txn, const job *owner, const kp_measurement *measurement,
                                 int64_t now_ms, kp_error *err)
 {
+    for (size_t i = 0; i < measurement->commits.count; i++)
+        KP_TRY(store_commit_add(txn, owner->project_id, &measurement->commits.items[i], err));
+    for (size_t i = 0; i < measurement->ancestry.count; i++)
+        KP_TRY(store_commit_add(txn, owner->project_id, &measurement->ancestry.items[i], err));
     int64_t run_ids[KP_SIDES] = {0};
     for (kp_side side = 0; side < KP_SIDES; side++)
         if (measurement->runs[side].commit.sha)
-            KP_TRY(add_run(&run_ids[side], txn, owner->project_id, &measurement->runs[side],
-                           measurement->testbed, now_ms, err));
+            KP_TRY(add_run(&run_ids[side], txn, owner, measurement, side, now_ms, err));
 
     query q = query_start(txn, "INSERT INTO measurement VALUES (:job, :base, :head, :config, :ms)");
     query_bind_int(&q, ":job", owner->id);
@@ -58,27 +63,6 @@ kp_status store_measurement_add(store_txn *txn, const job *owner, const kp_measu
     for (size_t i = 0; i < measurement->warnings.count; i++)
         KP_TRY(add_warning(txn, owner->id, &measurement->warnings.items[i], err));
     return KP_OK;
-}
-
-static kp_status load_run(kp_run *out, store_txn *txn, int64_t run_id, bool with_samples,
-                          kp_error *err)
-{
-    query q = query_start(txn, "SELECT sha, subject, author, time_ms, branch, error, environment"
-                               " FROM run JOIN git_commit USING (project_id, sha) WHERE id = :id");
-    query_bind_int(&q, ":id", run_id);
-    const char *environment = "{}";
-    if (query_next(&q)) {
-        out->commit.sha = query_text(&q);
-        out->commit.subject = query_text(&q);
-        out->commit.author = query_text(&q);
-        out->commit.time_ms = query_int(&q);
-        out->branch = query_text(&q);
-        out->error = query_text(&q);
-        environment = query_text(&q);
-    }
-    KP_TRY(query_finish_one(&q, err, "there is no run %" PRId64, run_id));
-    KP_TRY(store_properties_parse(&out->results.environment, txn->arena, environment, err));
-    return store_results_load(&out->results, txn, run_id, with_samples, err);
 }
 
 static kp_status load_warnings(kp_warnings *out, store_txn *txn, int64_t job_id, kp_error *err)
@@ -116,7 +100,7 @@ kp_status store_measurement_load(kp_measurement *out, store_txn *txn, int64_t jo
     KP_TRY(query_finish_one(&q, err, "job %" PRId64 " has no results", job_id));
     for (kp_side side = 0; side < KP_SIDES; side++)
         if (run_ids[side])
-            KP_TRY(load_run(&out->runs[side], txn, run_ids[side], with_samples, err));
+            KP_TRY(store_run_load(&out->runs[side], txn, run_ids[side], with_samples, err));
     return load_warnings(&out->warnings, txn, job_id, err);
 }
 
@@ -127,17 +111,16 @@ kp_status store_measurement_find(int64_t *out_job_id, store_txn *txn, measuremen
         txn, "SELECT job_id FROM run AS head_run JOIN measurement ON head_run_id = head_run.id"
              " JOIN job ON job.id = job_id LEFT JOIN run AS base_run ON base_run.id = base_run_id"
              " WHERE head_run.project_id = :project AND head_run.sha = :head"
+             " AND head_run.testbed = :testbed"
              " AND (coalesce(:base, :branch) IS NULL OR base_run.sha = :base"
              "  OR (merge_base AND base_run.branch = :branch))"
              " ORDER BY coalesce(base_run.sha = :base, 0) DESC, filter IS NULL DESC, job_id DESC"
              " LIMIT 1");
     query_bind_int(&q, ":project", search.project_id);
     query_bind_text(&q, ":head", search.head_sha);
+    query_bind_text(&q, ":testbed", search.testbed);
     query_bind_text(&q, ":base", search.base_sha);
     query_bind_text(&q, ":branch", search.base_branch);
     *out_job_id = query_next(&q) ? query_int(&q) : 0;
-    if (search.base_branch)
-        return query_finish_one(&q, err, "no job has measured %.12s against %s; queue one",
-                                search.head_sha, search.base_branch);
-    return query_finish_one(&q, err, "no job has measured %.12s as its head", search.head_sha);
+    return query_finish(&q, err);
 }

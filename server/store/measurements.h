@@ -7,18 +7,17 @@
 KP_CHECKED kp_status store_measurement_add(store_txn *txn, const job *owner,
                                            const kp_measurement *measurement, int64_t now_ms,
                                            kp_error *err);
-/* Leaves out the commits' parents. */
 KP_CHECKED kp_status store_measurement_load(kp_measurement *out, store_txn *txn, int64_t job_id,
                                             bool with_samples, kp_error *err);
 
 typedef struct {
     int64_t project_id;
-    const char *head_sha;
+    const char *head_sha, *testbed;
     /* With neither of these, any base will do. */
     const char *base_sha;
     const char *base_branch; /* Also fits a job that measured where the head left this branch. */
 } measurement_search;
 
-/* Prefers the very base, then a run with no filter, then the newest. */
+/* Prefers the very base, then a run with no filter, then the newest. 0 if there is none. */
 KP_CHECKED kp_status store_measurement_find(int64_t *out_job_id, store_txn *txn,
                                             measurement_search search, kp_error *err);

@@ -71,3 +71,15 @@ kp_status store_project_list(project_list *out, store_txn *txn, bool all, int64_
         read_project(KP_PUSH(txn->arena, out), &q);
     return query_finish(&q, err);
 }
+
+kp_status store_project_default_branch(const char **out, store_txn *txn, int64_t project_id,
+                                       kp_error *err)
+{
+    query q =
+        query_start(txn, "SELECT coalesce(default_branch, (SELECT min(name) FROM ref"
+                         " WHERE project_id = :project AND name IN ('main', 'master')), 'main')"
+                         " FROM project WHERE id = :project");
+    query_bind_int(&q, ":project", project_id);
+    *out = query_next(&q) ? query_text(&q) : "main";
+    return query_finish(&q, err);
+}

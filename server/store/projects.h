@@ -18,6 +18,9 @@ typedef struct {
 
 typedef KP_LIST(project) project_list;
 
+/* The setting, else "master" if that is known and "main" is not, else "main". */
+KP_CHECKED kp_status store_project_default_branch(const char **out, store_txn *txn,
+                                                  int64_t project_id, kp_error *err);
 /* Inserts if `id` is 0, and then sets it. KP_CONFLICT if the name is taken. */
 KP_CHECKED kp_status store_project_save(project *record, store_txn *txn, kp_error *err);
 KP_CHECKED kp_status store_project_named(project *out, store_txn *txn, const char *name,

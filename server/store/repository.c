@@ -3,6 +3,7 @@
 #include "server/store/query.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 kp_status store_delivery_add(store_txn *txn, int64_t project_id, const char *id, int64_t now_ms,
                              kp_error *err)
@@ -17,25 +18,29 @@ kp_status store_delivery_add(store_txn *txn, int64_t project_id, const char *id,
 kp_status store_pull_get(pull_request *out, store_txn *txn, int64_t project_id, int64_t number,
                          kp_error *err)
 {
-    query q = query_start(txn, "SELECT job_id, old_head, updated_ms FROM pull"
+    query q = query_start(txn, "SELECT head, job_id, old_head, updated_ms FROM pull"
                                " WHERE project_id = :project AND number = :number");
     query_bind_int(&q, ":project", project_id);
     query_bind_int(&q, ":number", number);
     *out = (pull_request){.project_id = project_id, .number = number};
     if (query_next(&q)) {
+        out->head = query_text(&q);
         out->job_id = query_int(&q);
         out->old_head = query_text(&q);
         out->updated_ms = query_int(&q);
     }
-    return query_finish_one(&q, err, "no webhook has named pull request %" PRId64, number);
+    return query_finish_one(&q, err, "no webhook or upload has named pull request %" PRId64,
+                            number);
 }
 
 kp_status store_pull_save(store_txn *txn, const pull_request *pull, kp_error *err)
 {
-    query q = query_start(txn, "REPLACE INTO pull VALUES (:project, :number, :job, :old, :time)");
+    query q =
+        query_start(txn, "REPLACE INTO pull VALUES (:project, :number, :head, :job, :old, :time)");
     query_bind_int(&q, ":project", pull->project_id);
     query_bind_int(&q, ":number", pull->number);
-    query_bind_int(&q, ":job", pull->job_id);
+    query_bind_text(&q, ":head", pull->head);
+    query_bind_id(&q, ":job", pull->job_id);
     query_bind_text(&q, ":old", pull->old_head);
     query_bind_int(&q, ":time", pull->updated_ms);
     return query_finish(&q, err);
@@ -54,26 +59,97 @@ kp_status store_ref_set(store_txn *txn, int64_t project_id, const char *name, co
     return query_finish(&q, err);
 }
 
+kp_status store_ref_get(const char **out_sha, store_txn *txn, int64_t project_id, const char *name,
+                        kp_error *err)
+{
+    query q = query_start(txn, "SELECT sha FROM ref WHERE project_id = :project AND name = :name");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_text(&q, ":name", name);
+    *out_sha = query_next(&q) ? query_text(&q) : NULL;
+    return query_finish(&q, err);
+}
+
+static query about_commit(store_txn *txn, const char *sql, int64_t project_id, const char *sha)
+{
+    query q = query_start(txn, sql);
+    query_bind_int(&q, ":project", project_id);
+    query_bind_text(&q, ":sha", sha);
+    return q;
+}
+
 kp_status store_commit_add(store_txn *txn, int64_t project_id, const kp_commit *commit,
                            kp_error *err)
 {
     kp_buf parents = {.arena = txn->arena};
     for (size_t i = 0; i < commit->parents.count; i++)
         kp_buf_printf(&parents, "%s%s", i ? " " : "", commit->parents.items[i]);
-    query q = query_start(txn, "INSERT INTO git_commit VALUES (:project, :sha, :parents, :subject,"
-                               " :author, :time) ON CONFLICT DO NOTHING");
-    query_bind_int(&q, ":project", project_id);
-    query_bind_text(&q, ":sha", commit->sha);
-    query_bind_text(&q, ":parents", kp_buf_text(&parents));
+    /* Someone who names one parent must not erase a merge's other. */
+    query q = about_commit(
+        txn,
+        "INSERT INTO git_commit VALUES (:project, :sha, :parents, :subject, :author, :time, NULL)"
+        " ON CONFLICT DO UPDATE SET subject = coalesce(:subject, subject),"
+        " author = coalesce(:author, author), time_ms = coalesce(:time, time_ms),"
+        " parents = iif(:parents IS NULL OR instr(parents, :parents), parents, :parents)",
+        project_id, commit->sha);
+    query_bind_text(&q, ":parents", parents.data);
     query_bind_text(&q, ":subject", commit->subject);
     query_bind_text(&q, ":author", commit->author);
-    query_bind_int(&q, ":time", commit->time_ms);
+    query_bind_id(&q, ":time", commit->time_ms);
+    return query_finish(&q, err);
+}
+
+kp_status store_commit_get(kp_commit *out, store_txn *txn, int64_t project_id, const char *sha,
+                           kp_error *err)
+{
+    query q = about_commit(
+        txn,
+        "SELECT subject, author, time_ms, coalesce(parents, ''), EXISTS (SELECT 1 FROM run"
+        "  WHERE run.project_id = :project AND run.sha = :sha AND error IS NULL)"
+        " FROM git_commit WHERE project_id = :project AND sha = :sha",
+        project_id, sha);
+    *out = (kp_commit){.sha = sha};
+    if (query_next(&q)) {
+        out->subject = query_text(&q);
+        out->author = query_text(&q);
+        out->time_ms = query_int(&q);
+        for (const char *at = query_text(&q); *at; at += *at == ' ') {
+            kp_str parent = {at, strcspn(at, " ")};
+            *KP_PUSH(txn->arena, &out->parents) = kp_str_copy(txn->arena, parent);
+            at += parent.size;
+        }
+        out->measured = query_int(&q);
+    }
+    return query_finish(&q, err);
+}
+
+kp_status store_commit_set_config(store_txn *txn, int64_t project_id, const char *sha,
+                                  const char *config, kp_error *err)
+{
+    query q = about_commit(txn,
+                           "UPDATE git_commit SET config = coalesce(config, :config)"
+                           " WHERE project_id = :project AND sha = :sha",
+                           project_id, sha);
+    query_bind_text(&q, ":config", config);
+    return query_finish(&q, err);
+}
+
+kp_status store_commit_config(const char **out, store_txn *txn, int64_t project_id, const char *sha,
+                              kp_error *err)
+{
+    query q = about_commit(
+        txn, "SELECT config FROM git_commit WHERE project_id = :project AND sha = :sha", project_id,
+        sha);
+    *out = query_next(&q) ? query_text(&q) : NULL;
     return query_finish(&q, err);
 }
 
 kp_status store_commit_resolve(const char **out_sha, store_txn *txn, int64_t project_id,
                                const char *name, kp_error *err)
 {
+    if (kp_is_sha(name)) {
+        *out_sha = name;
+        return KP_OK;
+    }
     /* As in git, a ref wins over a prefix. Every id that has the prefix sorts below prefix + 'g'.
      */
     query q = query_start(
@@ -85,7 +161,7 @@ kp_status store_commit_resolve(const char **out_sha, store_txn *txn, int64_t pro
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":name", name);
     *out_sha = query_next(&q) ? query_text(&q) : NULL;
-    KP_TRY(query_finish_one(&q, err, "no measured commit, branch or tag is named \"%s\"", name));
+    KP_TRY(query_finish_one(&q, err, "no known commit, branch or tag is named \"%s\"", name));
     if (q.rows > 1)
         return kp_fail(err, KP_INVALID, "several commits start with %s; give more digits", name);
     return KP_OK;

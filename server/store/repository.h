@@ -7,7 +7,8 @@
 
 typedef struct {
     int64_t project_id, number;
-    int64_t job_id;       /* The job of its newest head. */
+    const char *head;
+    int64_t job_id;       /* That head's first job; 0 with uploads only. */
     const char *old_head; /* The head that this one replaced; may be NULL. */
     int64_t updated_ms;   /* By the forge's clock. */
 } pull_request;
@@ -23,9 +24,23 @@ KP_CHECKED kp_status store_pull_save(store_txn *txn, const pull_request *pull, k
 /* A NULL `sha` deletes the branch or tag. */
 KP_CHECKED kp_status store_ref_set(store_txn *txn, int64_t project_id, const char *name,
                                    const char *sha, kp_error *err);
+/* `*out_sha` is NULL if there is no such ref. */
+KP_CHECKED kp_status store_ref_get(const char **out_sha, store_txn *txn, int64_t project_id,
+                                   const char *name, kp_error *err);
+
+/* Adds the commit, or fills in what was not known of it. */
 KP_CHECKED kp_status store_commit_add(store_txn *txn, int64_t project_id, const kp_commit *commit,
                                       kp_error *err);
-/* Takes a branch, a tag, a full id, or a prefix of 4 or more digits of a measured commit.
+/* Of an unknown commit it gives just the id. */
+KP_CHECKED kp_status store_commit_get(kp_commit *out, store_txn *txn, int64_t project_id,
+                                      const char *sha, kp_error *err);
+/* Changes nothing if the commit has one, or `config` is NULL. */
+KP_CHECKED kp_status store_commit_set_config(store_txn *txn, int64_t project_id, const char *sha,
+                                             const char *config, kp_error *err);
+/* NULL if none is stored. */
+KP_CHECKED kp_status store_commit_config(const char **out, store_txn *txn, int64_t project_id,
+                                         const char *sha, kp_error *err);
+/* Takes a branch, a tag, a full id, or a prefix of 4 or more digits of a known commit.
  * KP_INVALID if a prefix fits several. */
 KP_CHECKED kp_status store_commit_resolve(const char **out_sha, store_txn *txn, int64_t project_id,
                                           const char *name, kp_error *err);

@@ -50,9 +50,10 @@ static kp_status add_result(store_txn *txn, int64_t run_id, int64_t benchmark_id
     kp_writer metrics = kp_writer_new(txn->arena);
     kp_metrics_write(&metrics, NULL, &result->metrics);
 
-    query q = query_start(txn, "INSERT INTO result VALUES (NULL, :run, :benchmark, :device,"
-                               " :status, :reason, :unit, :higher, :value, :statistic, :batch,"
-                               " :resolution, :metrics, :hash, :pairs, :samples)");
+    query q = query_start(
+        txn, "REPLACE INTO result VALUES (NULL, :run, :benchmark, :device,"
+             " :status, :reason, :unit, :higher, :value, :statistic, :mean, :low, :high, :batch,"
+             " :resolution, :metrics, :hash, :pairs, :samples)");
     query_bind_int(&q, ":run", run_id);
     query_bind_int(&q, ":benchmark", benchmark_id);
     query_bind_text(&q, ":device", result->device);
@@ -62,6 +63,11 @@ static kp_status add_result(store_txn *txn, int64_t run_id, int64_t benchmark_id
     query_bind_int(&q, ":higher", result->higher_is_better);
     query_bind_real(&q, ":value", result->value);
     query_bind_text(&q, ":statistic", result->statistic);
+    kp_result summarised = *result;
+    kp_result_summarise(&summarised);
+    query_bind_real(&q, ":mean", summarised.mean);
+    query_bind_real(&q, ":low", summarised.low);
+    query_bind_real(&q, ":high", summarised.high);
     query_bind_int(&q, ":batch", result->batch);
     query_bind_real(&q, ":resolution", result->resolution);
     query_bind_text(&q, ":metrics", kp_buf_text(&metrics.text));
@@ -70,25 +76,29 @@ static kp_status add_result(store_txn *txn, int64_t run_id, int64_t benchmark_id
                     (kp_str){(char *)result->pairs.items, result->pairs.count * sizeof(kp_pair)});
     query_bind_blob(&q, ":samples",
                     (kp_str){(char *)samples, result->samples.count * sizeof *samples});
-    kp_status status = query_finish(&q, err);
-    if (status == KP_CONFLICT)
-        return kp_fail(err, KP_INVALID, "the benchmark \"%s\" is given twice", result->name);
-    return status;
+    return query_finish(&q, err);
 }
 
 kp_status store_results_add(store_txn *txn, int64_t project_id, int64_t run_id,
                             const kp_results *results, kp_error *err)
 {
+    kp_map seen = {0};
     for (size_t i = 0; i < results->benchmarks.count; i++) {
+        kp_result *result = &results->benchmarks.items[i];
+        const char *key = kp_result_key(txn->arena, result);
+        if (kp_map_get(&seen, key))
+            return kp_fail(err, KP_INVALID, "the benchmark \"%s\" is given twice", result->name);
+        kp_map_put(&seen, txn->arena, key, result);
         int64_t benchmark_id;
-        KP_TRY(save_benchmark(&benchmark_id, txn, project_id, &results->benchmarks.items[i], err));
-        KP_TRY(add_result(txn, run_id, benchmark_id, &results->benchmarks.items[i], err));
+        KP_TRY(save_benchmark(&benchmark_id, txn, project_id, result, err));
+        KP_TRY(add_result(txn, run_id, benchmark_id, result, err));
     }
     return KP_OK;
 }
 
 static kp_status read_identity(kp_result *out, query *q, kp_error *err)
 {
+    out->archived = query_int(q);
     out->suite = query_text(q);
     out->name = query_text(q);
     out->instrument = query_text(q);
@@ -122,6 +132,9 @@ static kp_status read_result(kp_result *out, query *q, kp_error *err)
     out->higher_is_better = query_int(q);
     out->value = query_real(q);
     out->statistic = query_text(q);
+    out->mean = query_real(q);
+    out->low = query_real(q);
+    out->high = query_real(q);
     out->batch = query_int(q);
     out->resolution = query_real(q);
     out->output_hash = query_text(q);
@@ -134,11 +147,12 @@ static kp_status read_result(kp_result *out, query *q, kp_error *err)
 kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id, bool with_samples,
                              kp_error *err)
 {
-    query q = query_start(txn, "SELECT " BENCHMARK_COLUMNS ", device, status, reason, unit,"
-                               " higher_is_better, value, statistic, batch, resolution,"
-                               " output_hash, pairs, iif(:samples, samples, NULL), metrics"
-                               " FROM result JOIN benchmark ON benchmark.id = benchmark_id"
-                               " WHERE run_id = :run ORDER BY result.id");
+    query q =
+        query_start(txn, "SELECT archived, " BENCHMARK_COLUMNS ", device, status, reason, unit,"
+                         " higher_is_better, value, statistic, mean, low, high, batch, resolution,"
+                         " output_hash, pairs, iif(:samples, samples, NULL), metrics"
+                         " FROM result JOIN benchmark ON benchmark.id = benchmark_id"
+                         " WHERE run_id = :run ORDER BY result.id");
     query_bind_int(&q, ":run", run_id);
     query_bind_int(&q, ":samples", with_samples);
     kp_status status = KP_OK;
@@ -151,7 +165,7 @@ kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id, bo
 kp_status store_benchmark_list(benchmark_list *out, store_txn *txn, int64_t project_id,
                                store_page page, kp_error *err)
 {
-    query q = query_start(txn, "SELECT id, " BENCHMARK_COLUMNS " FROM benchmark"
+    query q = query_start(txn, "SELECT id, archived, " BENCHMARK_COLUMNS " FROM benchmark"
                                " WHERE project_id = :project AND id > :cursor"
                                " ORDER BY id LIMIT :limit");
     query_bind_int(&q, ":project", project_id);
@@ -166,4 +180,39 @@ kp_status store_benchmark_list(benchmark_list *out, store_txn *txn, int64_t proj
     }
     KP_TRY(query_finish(&q, err));
     return status;
+}
+
+kp_status store_benchmark_archive(size_t *out_count, store_txn *txn, int64_t project_id,
+                                  const char *pattern, bool archived, kp_error *err)
+{
+    /* To GLOB, unlike to our patterns, a bracket is special. */
+    query q = query_start(
+        txn, "UPDATE benchmark SET archived = :archived WHERE project_id = :project"
+             " AND (name GLOB replace(:pattern, '[', '[[]')"
+             "  OR suite || '/' || name GLOB replace(:pattern, '[', '[[]')) RETURNING id");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_text(&q, ":pattern", pattern);
+    query_bind_int(&q, ":archived", archived);
+    kp_status status = query_finish_one(&q, err, "no benchmark fits \"%s\"", pattern);
+    *out_count = q.rows;
+    return status;
+}
+
+kp_status store_results_extend_history(store_txn *txn, int64_t run_id, const kp_map *by_key,
+                                       kp_error *err)
+{
+    query q = query_start(txn, "SELECT suite, name, instrument, unit, value FROM result"
+                               " JOIN benchmark ON benchmark.id = benchmark_id"
+                               " WHERE run_id = :run AND value IS NOT NULL");
+    query_bind_int(&q, ":run", run_id);
+    while (query_next(&q)) {
+        kp_result past = {0};
+        past.suite = query_text(&q);
+        past.name = query_text(&q);
+        past.instrument = query_text(&q);
+        kp_result *present = kp_map_get(by_key, kp_result_key(txn->arena, &past));
+        if (present && kp_equal(present->unit, query_text(&q)))
+            *KP_PUSH(txn->arena, &present->history) = query_real(&q);
+    }
+    return query_finish(&q, err);
 }

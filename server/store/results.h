@@ -1,17 +1,18 @@
 /* The results of one run, and the benchmarks that they belong to. */
 #pragma once
 
+#include "core/base/map.h"
 #include "core/model/result.h"
 #include "server/store/store.h"
 
 typedef struct {
     int64_t id;
-    kp_result identity; /* Only suite, name, instrument, group and params are set. */
+    kp_result identity; /* Only its names, group, params and archived are set. */
 } benchmark;
 
 typedef KP_LIST(benchmark) benchmark_list;
 
-/* KP_INVALID if a benchmark is there twice. */
+/* Each replaces any result that the run has for its benchmark. */
 KP_CHECKED kp_status store_results_add(store_txn *txn, int64_t project_id, int64_t run_id,
                                        const kp_results *results, kp_error *err);
 /* Appends to `out->benchmarks`, in the order in which they were added. */
@@ -20,6 +21,15 @@ KP_CHECKED kp_status store_results_load(kp_results *out, store_txn *txn, int64_t
 /* Oldest first. */
 KP_CHECKED kp_status store_benchmark_list(benchmark_list *out, store_txn *txn, int64_t project_id,
                                           store_page page, kp_error *err);
+
+/* Archives, or brings back, those that fit the pattern. */
+KP_CHECKED kp_status store_benchmark_archive(size_t *out_count, store_txn *txn, int64_t project_id,
+                                             const char *pattern, bool archived, kp_error *err);
+
+/* Appends the run's values to the history of the results in `by_key`, which kp_result_key indexes.
+ * A value in another unit is left out. */
+KP_CHECKED kp_status store_results_extend_history(store_txn *txn, int64_t run_id,
+                                                  const kp_map *by_key, kp_error *err);
 
 /* Properties as a column holds them. */
 const char *store_properties_text(kp_arena *arena, const kp_properties *properties);

@@ -1,5 +1,5 @@
-#include "core/base/clock.h"
 #include "core/base/crypto.h"
+#include "core/base/date.h"
 #include "core/base/json_read.h"
 #include "core/base/map.h"
 #include "tests/unit/testing.h"

@@ -38,13 +38,13 @@ static world *new_world(kp_arena *arena, kp_error *err)
 static void queue(world *w, kp_error *err)
 {
     job queued;
-    assert_ok(job_queue(&queued, &w->call, w->owner.id, (kp_job_spec){.head = "main"}, err));
+    assert_ok(job_queue(&queued, &w->call, w->owner.id, (kp_job_spec){.head = "main"}, NULL, err));
 }
 
 static lease_proof claim(world *w, int64_t token_id, kp_error *err)
 {
     kp_lease lease;
-    assert_ok(lease_claim(&lease, &w->call, &(token){.id = token_id}, "r", 0, err));
+    assert_ok(lease_claim(&lease, &w->call, &(token){.id = token_id}, "r", NULL, 0, err));
     return (lease_proof){lease.job_id, lease.attempt, token_id};
 }
 
@@ -65,10 +65,11 @@ TEST(jobs_are_claimed_once_each_oldest_first)
     queue(w, err);
     kp_lease lease;
     token elsewhere = {.id = 9, .project_id = w->owner.id + 1};
-    assert_int_equal(lease_claim(&lease, &w->call, &elsewhere, "r", 0, err), KP_NOT_FOUND);
+    assert_int_equal(lease_claim(&lease, &w->call, &elsewhere, "r", NULL, 0, err), KP_NOT_FOUND);
     assert_int_equal(claim(w, 1, err).job_id, 1);
     assert_int_equal(claim(w, 1, err).job_id, 2);
-    assert_int_equal(lease_claim(&lease, &w->call, &(token){.id = 1}, "r", 0, err), KP_NOT_FOUND);
+    assert_int_equal(lease_claim(&lease, &w->call, &(token){.id = 1}, "r", NULL, 0, err),
+                     KP_NOT_FOUND);
 }
 
 TEST(heartbeats_keep_a_lease_and_silence_loses_it)

@@ -1,0 +1,55 @@
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "core/base/file.h"
+#include "core/formats/format.h"
+
+static kp_status read_run(kp_run *out, kp_arena *arena, const char *path, kp_error *err)
+{
+    bool is_stdin = kp_equal(path, "-");
+    out->file = is_stdin ? "standard input" : path;
+    kp_str text;
+    kp_status status =
+        kp_file_read_stream(&text, arena, is_stdin ? NULL : path, KP_RESULT_FILE_LIMIT_BYTES, err);
+    if (status != KP_OK)
+        return KP_INVALID;
+    if (kp_results_parse(&out->results, arena, text, err) != KP_OK)
+        return kp_context(err, KP_INVALID, "%s", out->file);
+    if (out->results.benchmarks.count == 0)
+        return kp_fail(err, KP_INVALID, "%s has no benchmarks", out->file);
+    return KP_OK;
+}
+
+kp_status cli_diff(cli_call *call, kp_error *err); /*TEMP*/
+kp_status cli_diff(cli_call *call, kp_error *err)
+{
+    kp_arena *arena = call->arena;
+    const char *threshold = NULL;
+    report_flags chosen = {0};
+    const cli_flag flags[] = {
+        {"--threshold", "PERCENT", "A smaller change is not reported (default: 10%)",
+         .value = &threshold},
+        REPORT_FLAGS(chosen),
+        {0},
+    };
+    const kp_renderer *form;
+    double fraction;
+    KP_TRY(cli_parse(call, flags, 2, 2, err));
+    KP_TRY(terminal_report_form(&form, chosen, err));
+    if (threshold && !kp_parse_percentage(&fraction, threshold))
+        return kp_fail(err, KP_INVALID, "--threshold must be a percentage above zero, such as 5%%");
+    if (kp_equal(call->operands.items[0], "-") && kp_equal(call->operands.items[1], "-"))
+        return kp_fail(err, KP_INVALID, "only one of the files can be standard input");
+
+    kp_measurement files = {
+        .evidence = KP_UNPAIRED_FILES,
+        .config = threshold ? kp_sprintf(arena, "unpaired_threshold: %s", threshold) : ""};
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        KP_TRY(read_run(&files.runs[side], arena, call->operands.items[side], err));
+    files.testbed = kp_default_testbed(&files.runs[KP_HEAD].results.environment);
+
+    kp_report report;
+    KP_TRY(kp_report_make(&report, arena, &files, err));
+    terminal_print(form->render(arena, &report));
+    call->verdict_fails = report.conclusion == KP_FAIL;
+    return KP_OK;
+}

@@ -1,0 +1,189 @@
+#include "server/store/runs.h"
+
+#include "server/store/query.h"
+#include "server/store/repository.h"
+#include "server/store/results.h"
+
+#include <inttypes.h>
+
+#define COLUMNS                                                                                    \
+    "id, project_id, sha, testbed, uploaded, branch, pull, base, partial, force_pushed, time_ms, " \
+    "error"
+
+static void read_run(stored_run *out, query *q)
+{
+    out->id = query_int(q);
+    out->project_id = query_int(q);
+    out->sha = query_text(q);
+    out->testbed = query_text(q);
+    out->uploaded = query_int(q);
+    out->branch = query_text(q);
+    out->pull = query_int(q);
+    out->base = query_text(q);
+    out->partial = query_int(q);
+    out->force_pushed = query_int(q);
+    out->time_ms = query_int(q);
+    out->error = query_text(q);
+}
+
+static kp_status read_runs(run_list *out, query *q, kp_error *err)
+{
+    *out = (run_list){0};
+    while (query_next(q))
+        read_run(KP_PUSH(q->txn->arena, out), q);
+    return query_finish(q, err);
+}
+
+kp_status store_run_save(stored_run *record, store_txn *txn, const kp_properties *environment,
+                         kp_error *err)
+{
+    query q = query_start(
+        txn, "INSERT INTO run (" COLUMNS ", environment) VALUES (:id, :project, :sha, :testbed,"
+             " :uploaded, :branch, :pull, :base, :partial, :pushed, :time, :error, :environment)"
+             " ON CONFLICT (id) DO UPDATE SET branch = :branch, pull = :pull, base = :base,"
+             " partial = :partial, force_pushed = :pushed, time_ms = :time,"
+             " environment = :environment RETURNING id");
+    query_bind_id(&q, ":id", record->id);
+    query_bind_int(&q, ":project", record->project_id);
+    query_bind_text(&q, ":sha", record->sha);
+    query_bind_text(&q, ":testbed", record->testbed);
+    query_bind_int(&q, ":uploaded", record->uploaded);
+    query_bind_text(&q, ":branch", record->branch);
+    query_bind_id(&q, ":pull", record->pull);
+    query_bind_text(&q, ":base", record->base);
+    query_bind_int(&q, ":partial", record->partial);
+    query_bind_int(&q, ":pushed", record->force_pushed);
+    query_bind_int(&q, ":time", record->time_ms);
+    query_bind_text(&q, ":error", record->error);
+    query_bind_text(&q, ":environment", store_properties_text(txn->arena, environment));
+    if (query_next(&q))
+        record->id = query_int(&q);
+    return query_finish(&q, err);
+}
+
+kp_status store_run_environment(kp_properties *out, store_txn *txn, int64_t id, kp_error *err)
+{
+    query q = query_start(txn, "SELECT environment FROM run WHERE id = :id");
+    query_bind_int(&q, ":id", id);
+    const char *text = query_next(&q) ? query_text(&q) : "{}";
+    KP_TRY(query_finish(&q, err));
+    return store_properties_parse(out, txn->arena, text, err);
+}
+
+kp_status store_run_load(kp_run *out, store_txn *txn, int64_t id, bool with_samples, kp_error *err)
+{
+    query q = query_start(txn, "SELECT " COLUMNS " FROM run WHERE id = :id");
+    query_bind_int(&q, ":id", id);
+    stored_run record = {0};
+    if (query_next(&q))
+        read_run(&record, &q);
+    KP_TRY(query_finish_one(&q, err, "there is no run %" PRId64, id));
+    *out = (kp_run){.branch = record.branch, .partial = record.partial, .error = record.error};
+    KP_TRY(store_commit_get(&out->commit, txn, record.project_id, record.sha, err));
+    KP_TRY(store_run_environment(&out->results.environment, txn, id, err));
+    return store_results_load(&out->results, txn, id, with_samples, err);
+}
+
+kp_status store_upload_add(store_txn *txn, int64_t run_id, const char *hash, kp_error *err)
+{
+    query q = query_start(txn, "INSERT INTO upload VALUES (:run, :hash)");
+    query_bind_int(&q, ":run", run_id);
+    query_bind_text(&q, ":hash", hash);
+    return query_finish(&q, err);
+}
+
+kp_status store_runs_of_commit(run_list *out, store_txn *txn, int64_t project_id, const char *sha,
+                               kp_error *err)
+{
+    query q =
+        query_start(txn, "SELECT " COLUMNS " FROM run WHERE project_id = :project AND sha = :sha"
+                         " ORDER BY error IS NOT NULL, NOT uploaded, partial, id DESC");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_text(&q, ":sha", sha);
+    return read_runs(out, &q, err);
+}
+
+kp_status store_runs_of_branch(run_list *out, store_txn *txn, branch_window window, kp_error *err)
+{
+    query q = query_start(txn, "SELECT " COLUMNS " FROM run WHERE project_id = :project"
+                               " AND branch = :branch AND (time_ms, id) <= (:time, :id)"
+                               " AND error IS NULL AND (:testbed IS NULL OR testbed = :testbed)"
+                               " AND (:pushed OR NOT force_pushed)"
+                               " ORDER BY time_ms DESC, id DESC LIMIT :limit");
+    query_bind_int(&q, ":project", window.project_id);
+    query_bind_text(&q, ":branch", window.branch);
+    query_bind_text(&q, ":testbed", window.testbed);
+    query_bind_int(&q, ":time", window.up_to ? window.up_to->time_ms : INT64_MAX);
+    query_bind_int(&q, ":id", window.up_to ? window.up_to->id : INT64_MAX);
+    query_bind_int(&q, ":pushed", window.with_force_pushed);
+    query_bind_int(&q, ":limit", window.limit);
+    return read_runs(out, &q, err);
+}
+
+kp_status store_runs_set_force_pushed(store_txn *txn, int64_t project_id, const char *branch,
+                                      const char *sha, bool pushed, kp_error *err)
+{
+    query q = query_start(txn, "UPDATE run SET force_pushed = :pushed"
+                               " WHERE project_id = :project AND sha = :sha AND branch = :branch");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_text(&q, ":sha", sha);
+    query_bind_text(&q, ":branch", branch);
+    query_bind_int(&q, ":pushed", pushed);
+    return query_finish(&q, err);
+}
+
+#define HISTORY                                                                                   \
+    " FROM benchmark JOIN run ON run.project_id = :project AND branch = :branch"                  \
+    " JOIN result ON run_id = run.id AND benchmark_id = benchmark.id"                             \
+    " WHERE benchmark.project_id = :project AND name = :name AND suite = coalesce(:suite, suite)" \
+    " AND instrument = coalesce(:instrument, instrument) AND testbed = coalesce(:testbed, "       \
+    "testbed)"                                                                                    \
+    " AND value IS NOT NULL AND NOT force_pushed"
+
+static query search_history(store_txn *txn, const char *sql, history_search search)
+{
+    query q = query_start(txn, sql);
+    query_bind_int(&q, ":project", search.project_id);
+    query_bind_text(&q, ":name", search.name);
+    query_bind_text(&q, ":suite", search.suite);
+    query_bind_text(&q, ":instrument", search.instrument);
+    query_bind_text(&q, ":testbed", search.testbed);
+    query_bind_text(&q, ":branch", search.branch);
+    return q;
+}
+
+kp_status store_history(history_points *out, store_txn *txn, history_search search, store_page page,
+                        kp_error *err)
+{
+    query q = search_history(txn,
+                             "SELECT DISTINCT format('suite=%s instrument=%s testbed=%s', suite,"
+                             " instrument, testbed)" HISTORY " LIMIT 10",
+                             search);
+    kp_buf choices = {.arena = txn->arena};
+    while (query_next(&q))
+        kp_buf_printf(&choices, "%s%s", choices.size ? "; " : "", query_text(&q));
+    KP_TRY(query_finish_one(&q, err, "the branch %s has no results of \"%s\"", search.branch,
+                            search.name));
+    if (q.rows > 1)
+        return kp_fail(err, KP_INVALID, "choose one of: %s", kp_buf_text(&choices));
+
+    /* Beside max(), SQLite takes the other columns from the row that has it. */
+    q = search_history(txn,
+                       "SELECT max(run.id) AS newest, time_ms, sha, unit, value" HISTORY
+                       " GROUP BY sha HAVING :cursor = 0"
+                       " OR (time_ms, newest) < (SELECT time_ms, id FROM run WHERE id = :cursor)"
+                       " ORDER BY time_ms DESC, newest DESC LIMIT :limit",
+                       search);
+    query_bind_int(&q, ":cursor", page.cursor);
+    query_bind_int(&q, ":limit", page.limit);
+    *out = (history_points){0};
+    while (query_next(&q)) {
+        history_point *point = KP_PUSH(txn->arena, out);
+        point->run_id = query_int(&q);
+        point->time_ms = query_int(&q);
+        point->sha = query_text(&q);
+        point->unit = query_text(&q);
+        point->value = query_real(&q);
+    }
+    return query_finish(&q, err);
+}

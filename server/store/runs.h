@@ -1,0 +1,72 @@
+/* Runs, without their results. */
+#pragma once
+
+#include "core/model/measurement.h"
+#include "server/store/store.h"
+
+/* What does not apply is NULL or 0. The schema explains each field. */
+typedef struct {
+    int64_t id, project_id;
+    const char *sha, *testbed;
+    bool uploaded;
+    const char *branch;
+    int64_t pull;
+    const char *base;
+    bool partial, force_pushed;
+    int64_t time_ms;
+    const char *error;
+} stored_run;
+
+typedef KP_LIST(stored_run) run_list;
+
+/* Inserts if `id` is 0, and then sets it. The commit must be stored. */
+KP_CHECKED kp_status store_run_save(stored_run *record, store_txn *txn,
+                                    const kp_properties *environment, kp_error *err);
+KP_CHECKED kp_status store_run_load(kp_run *out, store_txn *txn, int64_t id, bool with_samples,
+                                    kp_error *err);
+KP_CHECKED kp_status store_run_environment(kp_properties *out, store_txn *txn, int64_t id,
+                                           kp_error *err);
+/* KP_CONFLICT if the run has had this upload before. */
+KP_CHECKED kp_status store_upload_add(store_txn *txn, int64_t run_id, const char *hash,
+                                      kp_error *err);
+
+/* The most useful first: one that built, an upload, a complete one, the newest. */
+KP_CHECKED kp_status store_runs_of_commit(run_list *out, store_txn *txn, int64_t project_id,
+                                          const char *sha, kp_error *err);
+
+typedef struct {
+    int64_t project_id;
+    const char *branch;
+    const char *testbed;     /* NULL: any. */
+    const stored_run *up_to; /* NULL: the newest. */
+    bool with_force_pushed;
+    int64_t limit;
+} branch_window;
+
+/* The runs that built, newest first. A commit may have several. */
+KP_CHECKED kp_status store_runs_of_branch(run_list *out, store_txn *txn, branch_window window,
+                                          kp_error *err);
+/* Marks, or clears, the commit's runs on that branch. */
+KP_CHECKED kp_status store_runs_set_force_pushed(store_txn *txn, int64_t project_id,
+                                                 const char *branch, const char *sha, bool pushed,
+                                                 kp_error *err);
+
+typedef struct {
+    int64_t project_id;
+    const char *name;
+    const char *suite, *instrument, *testbed; /* NULL: any. */
+    const char *branch;
+} history_search;
+
+typedef struct {
+    int64_t run_id, time_ms;
+    const char *sha, *unit;
+    double value;
+} history_point;
+
+typedef KP_LIST(history_point) history_points;
+
+/* One point for each commit, newest first; the cursor is a run. KP_INVALID lists the choices if the
+ * search fits several benchmarks or testbeds. */
+KP_CHECKED kp_status store_history(history_points *out, store_txn *txn, history_search search,
+                                   store_page page, kp_error *err);
