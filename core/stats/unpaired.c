@@ -8,14 +8,19 @@
 /* With fewer samples, the order statistics of a 99% interval would be the extremes. */
 enum { LEAST_FOR_ORDER_STATISTICS = 12, RECENT_RUNS = 3, MOST_DEGREES_OF_FREEDOM = 200 };
 
+static kp_bounded bound(double value, double deviation, size_t count, size_t df, bool is_median)
+{
+    double error = (is_median ? sqrt(M_PI_2) : 1) * deviation / sqrt((double)count);
+    df = df < MOST_DEGREES_OF_FREEDOM ? df : MOST_DEGREES_OF_FREEDOM;
+    double margin = kp_t_quantile(0.005, (int)df) * error;
+    return (kp_bounded){value, value - margin, value + margin};
+}
+
 kp_bounded kp_bound_by_deviation(double value, double deviation, size_t count, bool is_median)
 {
     if (count < 2 || !(deviation >= 0))
         return (kp_bounded){value, NAN, NAN};
-    int df = count <= MOST_DEGREES_OF_FREEDOM ? (int)count - 1 : MOST_DEGREES_OF_FREEDOM;
-    double error = (is_median ? sqrt(M_PI_2) : 1) * deviation / sqrt((double)count);
-    double margin = kp_t_quantile(0.005, df) * error;
-    return (kp_bounded){value, value - margin, value + margin};
+    return bound(value, deviation, count, count - 1, is_median);
 }
 
 kp_bounded kp_bound_median(double value, const double *samples, size_t count)
@@ -30,11 +35,13 @@ kp_bounded kp_bound_median(double value, const double *samples, size_t count)
         size_t rank = (size_t)(((double)count + 1 - 2.576 * sqrt((double)count)) / 2);
         bounded = (kp_bounded){value, fmin(value, copy[rank - 1]), fmax(value, copy[count - rank])};
     } else {
-        /* The quartiles lie a median absolute deviation from the middle. */
+        /* The quartiles lie a median absolute deviation from the middle. That knows the spread only
+         * as well as a deviation of half the samples would. */
         double middle = kp_median(copy, count);
         for (size_t i = 0; i < count; i++)
             copy[i] = fabs(copy[i] - middle);
-        bounded = kp_bound_by_deviation(value, kp_median(copy, count) / 0.6745, count, true);
+        bounded = bound(value, kp_median(copy, count) / 0.6745, count,
+                        count < 4 ? count - 1 : count / 2, true);
     }
     kp_arena_free(&scratch);
     return bounded;

@@ -16,7 +16,7 @@ typedef struct {
 } lease_proof;
 
 /* KP_NOT_FOUND if the queue is empty; then it first waits up to `wait_s` for that to change. It
- * does not claim after waiting, as the runner may have left meanwhile. */
+ * does not claim after waiting, as the runner may have left meanwhile. `testbed` may be NULL. */
 KP_CHECKED kp_status lease_claim(kp_lease *out, const service_call *call, const token *holder,
                                  const char *runner, const char *testbed, int64_t wait_s,
                                  kp_error *err);

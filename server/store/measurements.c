@@ -85,7 +85,7 @@ kp_status store_measurement_load(kp_measurement *out, store_txn *txn, int64_t jo
 {
     *out = (kp_measurement){.job_id = job_id};
     int64_t run_ids[KP_SIDES] = {0};
-    query q = query_start(txn, "SELECT base_run_id, head_run_id, config, measuring_ms, testbed,"
+    query q = query_start(txn, "SELECT base_run_id, head_run_id, config, measuring_ms, run.testbed,"
                                " filter FROM measurement JOIN run ON run.id = head_run_id"
                                " JOIN job ON job.id = job_id WHERE job_id = :job");
     query_bind_int(&q, ":job", job_id);

@@ -6,6 +6,7 @@ import os
 import subprocess
 import time
 import urllib.error
+import urllib.parse
 import urllib.request
 import uuid
 from pathlib import Path
@@ -49,6 +50,19 @@ def scripted(config="", **by_name):
         "kernelpace.yml": config + SCRIPTED_SUITE,
         **times(**by_name),
     }
+
+
+def result_file(environment=None, **by_name):
+    """Each benchmark is given as its value, its samples, or its fields."""
+    benchmarks = []
+    for name, given in by_name.items():
+        key = "samples" if isinstance(given, list) else "value"
+        benchmarks.append({"name": name, **(given if isinstance(given, dict) else {key: given})})
+    return {"kernelpace": 1, "environment": environment or {}, "benchmarks": benchmarks}
+
+
+def sha(number):
+    return hashlib.sha1(b"%d" % number).hexdigest()
 
 
 def wait_for(condition, what="the condition"):
@@ -271,3 +285,19 @@ class Server(Daemon):
 
     def job_log(self, job_id):
         return self.get(f"/projects/lib/jobs/{job_id}/log").text
+
+    def upload(self, commit, results, **query):
+        """Commits are given as numbers, for short. The branch is main unless it is given."""
+        query = {"commit": commit, "branch": "main", **query}
+        for key in {"commit", "parent", "base"} & set(query):
+            query[key] = sha(query[key]) if isinstance(query[key], int) else query[key]
+        reply = self.post(f"/projects/lib/runs?{urllib.parse.urlencode(query)}", results)
+        assert reply.status == 201, reply.text
+        return reply.json
+
+    def describe(self, commit, **facts):
+        reply = self.call("PUT", f"/projects/lib/commits/{sha(commit)}", facts)
+        assert reply.status == 200, reply.text
+
+    def own_report(self, commit):
+        return self.get(f"/projects/lib/compare?head={sha(commit)}").json

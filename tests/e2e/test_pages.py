@@ -5,7 +5,17 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from support import BUILD, Daemon, pull_event, request, scripted, statuses, times, wait_for
+from support import (
+    BUILD,
+    Daemon,
+    pull_event,
+    request,
+    result_file,
+    scripted,
+    statuses,
+    times,
+    wait_for,
+)
 
 AWKWARD = ["<img src=x onerror=alert(1)>", "a|b `c` \\| **d** [e](f)", "@team #12 </details>"]
 
@@ -87,6 +97,24 @@ def test_a_pull_requests_page_follows_its_job_to_the_report(server, repo, start_
     ):
         find(browser, link)[0].click()
         shows(browser, text)
+    assert console_errors(browser) == []
+
+
+def test_an_uploaded_report_shows_its_testbeds_and_leads_to_its_commits(server, browser):
+    server.call("PATCH", "/projects/lib", {"public": True})
+    for commit, branch, value in ((1, "main", 100), (2, "fix", 50), (3, "fix", 400)):
+        for testbed in ("big", "small"):
+            server.upload(
+                commit, result_file(a=value), branch=branch, parent=commit - 1, testbed=testbed
+            )
+    server.post("/projects/lib/acknowledgements", {"head": "fix", "reason": AWKWARD[0]})
+    console_errors(browser)
+    browser.get(f"{server.url}/projects/lib/compare?head=fix")
+    assert len(find(browser, "table")) == 2
+    for text in ("Unpaired on big", "Unpaired on small", "(2 acknowledged)", AWKWARD[0]):
+        shows(browser, text)
+    find(browser, ".commits a")[0].click()
+    shows(browser, "2 improvements")
     assert console_errors(browser) == []
 
 

@@ -51,7 +51,7 @@ def test_a_pull_request_is_measured_from_its_true_merge_base(server, repo, start
         f"compare?base={fork_point[:8]}&head={head[:7].upper()}",
     ):
         assert server.get(f"/projects/lib/{path}").json == report, path
-    assert server.get(f"/projects/lib/compare?base={head}&head={head}").status == 404
+    assert [commit["commit"] for commit in report["commits"]] == [head]
     markdown = server.get(f"/projects/lib/compare?head={head}&format=markdown")
     assert markdown.headers["Content-Type"].startswith("text/markdown")
     assert "| **regression** | `b` | 100 ns | 150 ns | -33.3% |" in markdown.text

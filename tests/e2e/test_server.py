@@ -94,6 +94,8 @@ def test_every_route_admits_only_its_roles(server):
     tokens["own admin"] = server.token("admin", project="lib")
     admitted = {
         "READ": {"admin", "own admin", "upload", "read"},
+        "UPLOAD": {"admin", "own admin", "upload"},
+        "DESCRIBE": {"admin", "own admin", "upload", "runner"},
         "RUN": {"admin", "own admin", "runner"},
         "ADMIN": {"admin", "own admin"},
         "SERVER_ADMIN": {"admin"},

@@ -12,7 +12,8 @@ function pageAt(path: string, project: string | undefined, rest: string): JSX.El
   if (path === "/" || path === "/projects") return <ProjectsPage />;
   if (project !== undefined && (rest === "" || rest === "/jobs"))
     return <ProjectPage name={project} />;
-  if (/^\/(pulls\/\d+|compare)$/.test(rest)) return <ReportPage path={path + location.search} />;
+  if (project !== undefined && /^\/(pulls\/\d+|compare)$/.test(rest))
+    return <ReportPage path={path + location.search} project={project} />;
   return (
     <p class="notice">
       This has no page. Its data is at <code>/api/v1{path}</code>.

@@ -40,11 +40,21 @@ export interface Job {
 export interface Run {
   commit: string;
   branch: string | null;
-  subject: string;
+  subject: string | null;
   environment: Partial<Record<string, string>>;
 }
 
+export interface Commit {
+  commit: string;
+  subject: string | null;
+  author: string | null;
+  measured: boolean;
+}
+
+export type Evidence = "paired" | "unpaired" | "mixed";
+
 export interface Warning {
+  testbed?: string;
   code: string;
   message: string;
   fields?: { key: string; base: string; head: string }[];
@@ -55,6 +65,11 @@ export interface Row {
   suite: string;
   instrument: string;
   device: string | null;
+  testbed: string;
+  evidence: Evidence;
+  acknowledged: boolean;
+  doubtful: boolean;
+  base_commit?: string;
   status: Status;
   reason?: string;
   unit: string;
@@ -67,17 +82,24 @@ export interface Row {
   metrics: Record<"base" | "head", Partial<Record<string, number>>>;
 }
 
-export interface Report {
-  job: number;
+/** What a report and each of its sections both have. */
+export interface Outcome {
+  job?: number;
+  evidence: Evidence;
   conclusion: Conclusion;
   summary: string;
   impact: number;
-  testbed: string;
+  testbed: string | null;
   filter: string | null;
   measuring_s: number;
   base: Run | null;
   head: Run;
   counts: Record<Status, number>;
+}
+
+export interface Report extends Outcome {
+  sections?: Outcome[];
+  commits: Commit[];
   warnings: Warning[];
   benchmarks: Row[];
 }

@@ -1,5 +1,6 @@
 /* The queue on a real database and a scripted clock. */
 #include "core/base/file.h"
+#include "server/service/access.h"
 #include "server/service/jobs.h"
 #include "server/service/leases.h"
 #include "server/service/projects.h"
@@ -128,6 +129,20 @@ TEST(the_servers_own_downtime_costs_no_lease)
     assert_int_equal(newest_after(w, 1, err).state, JOB_RUNNING);
 }
 
+TEST(a_job_waits_for_its_own_testbed_but_not_for_ever)
+{
+    world *w = new_world(arena, err);
+    job queued;
+    kp_lease lease;
+    const char *secret;
+    token holder = {.name = "runner", .role = ROLE_RUNNER};
+    assert_ok(token_issue(&secret, &holder, &w->call, err));
+    assert_ok(job_queue(&queued, &w->call, w->owner.id, (kp_job_spec){.head = "main"}, "big", err));
+    assert_int_equal(newest_after(w, 3500000, err).state, JOB_QUEUED);
+    assert_int_equal(lease_claim(&lease, &w->call, &holder, "r", "small", 0, err), KP_NOT_FOUND);
+    assert_has(newest_after(w, 200000, err).reason, "the testbed big has no runner");
+}
+
 TEST(a_repeated_piece_of_log_is_stored_once)
 {
     world *w = new_world(arena, err);
@@ -180,6 +195,7 @@ int main(void)
         cmocka_unit_test(a_runner_that_lost_its_lease_cannot_overwrite_its_successor),
         cmocka_unit_test(a_job_that_keeps_losing_runners_fails_but_a_stopped_runner_does_not_count),
         cmocka_unit_test(the_servers_own_downtime_costs_no_lease),
+        cmocka_unit_test(a_job_waits_for_its_own_testbed_but_not_for_ever),
         cmocka_unit_test(a_repeated_piece_of_log_is_stored_once),
         cmocka_unit_test(results_are_stored_whole_and_once_or_not_at_all),
     };

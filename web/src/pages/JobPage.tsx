@@ -11,7 +11,7 @@ export function JobPage({ id, logOnly }: { id: number; logOnly: boolean }): JSX.
     <Await loaded={loaded}>
       {(job) =>
         job.state === "done" && !logOnly ? (
-          <ReportPage path={`/jobs/${id}/report`} />
+          <ReportPage path={`/jobs/${id}/report`} project={job.project} />
         ) : (
           <JobStatus job={job} />
         )

@@ -3,44 +3,88 @@ import { useEffect, useState } from "preact/hooks";
 import { useApi } from "../api";
 import { Await } from "../components/Await";
 import { isActive, JobStatus, jobTitle } from "../components/JobStatus";
+import { shortCommit } from "../format";
+import { Commits } from "../report/Commits";
 import { Environment } from "../report/Environment";
 import { Rows } from "../report/Rows";
 import { Counts, Summary, Warnings } from "../report/Summary";
-import type { Job, Report, Status } from "../types";
+import type { Job, Outcome, Report, Status } from "../types";
 
-function ReportView({ report }: { report: Report }): JSX.Element {
-  const [only, setOnly] = useState<Status | null>(null);
-  const job = useApi<Job>(`/jobs/${report.job}`);
-  const title =
-    job.state === "ready" && job.value.pull !== null ? jobTitle(job.value) : report.head.subject;
+function Title({ text }: { text: string }): JSX.Element {
   useEffect(() => {
-    document.title = `${title} · kernelpace`;
-  }, [title]);
+    document.title = `${text} · kernelpace`;
+  }, [text]);
+  return <h1>{text}</h1>;
+}
+
+/** A pull request's title comes with its job. */
+function JobTitle({ id, otherwise }: { id: number; otherwise: string }): JSX.Element {
+  const job = useApi<Job>(`/jobs/${id}`);
+  return (
+    <Title
+      text={job.state === "ready" && job.value.pull !== null ? jobTitle(job.value) : otherwise}
+    />
+  );
+}
+
+interface SectionProps {
+  report: Report;
+  section: Outcome;
+  only: Status | null;
+  project: string;
+}
+
+function Section({ report, section, only, project }: SectionProps): JSX.Element {
+  const rows = report.benchmarks.filter(
+    (row) => row.testbed === section.testbed && row.evidence === section.evidence,
+  );
+  return (
+    <section>
+      {report.sections && <Summary report={section} />}
+      <Rows rows={rows} only={only} />
+      <Environment base={section.base} head={section.head} />
+      {section.job !== undefined && (
+        <p>
+          <a href={`/projects/${project}/jobs/${section.job}/log`}>The log of job {section.job}</a>
+        </p>
+      )}
+    </section>
+  );
+}
+
+function ReportView({ report, project }: { report: Report; project: string }): JSX.Element {
+  const [only, setOnly] = useState<Status | null>(null);
+  const title = report.head.subject ?? shortCommit(report.head.commit);
   return (
     <>
-      <h1>{title}</h1>
+      {report.job === undefined ? (
+        <Title text={title} />
+      ) : (
+        <JobTitle id={report.job} otherwise={title} />
+      )}
       <Summary report={report} />
       <Warnings warnings={report.warnings} />
       <Counts counts={report.counts} only={only} onChoose={setOnly} />
-      <Rows rows={report.benchmarks} only={only} />
-      <Environment base={report.base} head={report.head} />
-      {job.state === "ready" && (
-        <p>
-          <a href={`/projects/${job.value.project}/jobs/${report.job}/log`}>
-            The log of job {report.job}
-          </a>
-        </p>
-      )}
+      {(report.sections ?? [report]).map((section, index) => (
+        <Section key={index} report={report} section={section} only={only} project={project} />
+      ))}
+      <Commits report={report} project={project} />
     </>
   );
 }
 
 /** A report's route answers with its job until there is a report. */
-export function ReportPage({ path }: { path: string }): JSX.Element {
+export function ReportPage({ path, project }: { path: string; project: string }): JSX.Element {
   const loaded = useApi<Report | Job>(path, (reply) => "state" in reply && isActive(reply));
   return (
     <Await loaded={loaded}>
-      {(reply) => ("state" in reply ? <JobStatus job={reply} /> : <ReportView report={reply} />)}
+      {(reply) =>
+        "state" in reply ? (
+          <JobStatus job={reply} />
+        ) : (
+          <ReportView report={reply} project={project} />
+        )
+      }
     </Await>
   );
 }

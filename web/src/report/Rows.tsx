@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { Badge } from "../components/Badge";
-import { factorText, percentText, valueText } from "../format";
+import { factorText, percentText, shortCommit, valueText } from "../format";
 import type { Row, Status } from "../types";
 
 /** Bars are logarithmic, so that twice as fast and twice as slow are equally long. */
@@ -31,6 +31,7 @@ function IntervalBar({ row, reach }: { row: Row; reach: number }): JSX.Element |
 
 function outputNote(row: Row): string {
   const notes = row.output_changed ? ["output changed"] : [];
+  if (row.base_commit !== undefined) notes.push(`the base is from ${shortCommit(row.base_commit)}`);
   const before = row.metrics.base.max_error;
   const after = row.metrics.head.max_error;
   if (before !== undefined && after !== undefined && before !== after) {
@@ -58,7 +59,7 @@ function Value({ row, side }: { row: Row; side: "base" | "head" }): JSX.Element 
 function RowView({ row, reach }: { row: Row; reach: number }): JSX.Element {
   const note = outputNote(row);
   return (
-    <tr class={row.status}>
+    <tr class={row.acknowledged || row.doubtful ? "neutral" : row.status}>
       <td>
         <Badge word={row.status} />
       </td>

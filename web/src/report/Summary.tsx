@@ -1,19 +1,26 @@
 import type { JSX } from "preact";
 import { Badge } from "../components/Badge";
 import { factorText, percentText, shortCommit } from "../format";
-import { STATUSES, type Report, type Run, type Status, type Warning } from "../types";
+import { STATUSES, type Outcome, type Run, type Status, type Warning } from "../types";
 
 function Commit({ run }: { run: Run | null }): JSX.Element {
   if (run === null) return <>nothing</>;
   return (
-    <code title={run.subject}>
+    <code title={run.subject ?? ""}>
       {run.branch !== null && `${run.branch} `}
       {shortCommit(run.commit)}
     </code>
   );
 }
 
-export function Summary({ report }: { report: Report }): JSX.Element {
+function setting({ evidence, testbed, measuring_s }: Outcome): string {
+  const place =
+    testbed === null ? " on several testbeds" : testbed === "unknown" ? "" : ` on ${testbed}`;
+  if (evidence === "paired") return `Paired${place} in ${measuring_s.toFixed(1)} s`;
+  return `${evidence === "mixed" ? "Partly paired" : "Unpaired"}${place}`;
+}
+
+export function Summary({ report }: { report: Outcome }): JSX.Element {
   const worse = report.impact < 0;
   return (
     <section class={`card summary ${report.conclusion}`}>
@@ -25,7 +32,7 @@ export function Summary({ report }: { report: Report }): JSX.Element {
           Comparing <Commit run={report.head} /> with <Commit run={report.base} />
         </p>
         <p class="quiet">
-          Paired on {report.testbed} in {report.measuring_s.toFixed(1)} s
+          {setting(report)}
           {report.filter !== null && `, only ${report.filter}`}
         </p>
       </div>
@@ -49,7 +56,8 @@ export function Warnings({ warnings }: { warnings: Warning[] }): JSX.Element {
         const [first, ...output] = warning.message.split("\n");
         return (
           <div class="notice" key={index}>
-            <strong>Warning.</strong> {first} <code class="quiet">{warning.code}</code>
+            <strong>Warning{warning.testbed !== undefined && ` on ${warning.testbed}`}.</strong>{" "}
+            {first} <code class="quiet">{warning.code}</code>
             {warning.fields?.map((field) => (
               <div key={field.key}>
                 <code>{field.key}</code>: {field.base} → {field.head}
