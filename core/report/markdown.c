@@ -67,10 +67,8 @@ static void put_heading(kp_buf *out, const char *level, const char *title, const
     static const char *const marks[] = {[KP_PASS] = "✅", [KP_NEUTRAL] = "⚪", [KP_FAIL] = "❌"};
     kp_buf_printf(out, "%s %s ", level, marks[report->conclusion]);
     put_text(out, title);
-    kp_buf_printf(out, ": %s\n\n**%s**", kp_conclusion_names[report->conclusion], report->summary);
-    if (report->impact != 0)
-        kp_buf_printf(out, " · impact **%s**", kp_change_text(out->arena, report->impact));
-    kp_buf_puts(out, "\n\n");
+    kp_buf_printf(out, ": %s\n\n**%s**%s\n\n", kp_conclusion_names[report->conclusion],
+                  report->summary, kp_totals_text(out->arena, report));
 }
 
 static void put_setting(kp_buf *out, const kp_report *report, const char *shared_label)

@@ -124,9 +124,7 @@ static void put_conclusion(page *to, const kp_report *report)
     kp_arena *arena = to->out.arena;
     put(to, conclusions[report->conclusion].style, conclusions[report->conclusion].word);
     put_lines(to, BOLD, 2,
-              report->impact == 0 ? report->summary
-                                  : kp_sprintf(arena, "%s · impact %s", report->summary,
-                                               kp_change_text(arena, report->impact)));
+              kp_sprintf(arena, "%s%s", report->summary, kp_totals_text(arena, report)));
 }
 
 static void put_section(page *to, const kp_report *report)

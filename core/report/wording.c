@@ -1,6 +1,7 @@
 #include "core/report/wording.h"
 
 #include <math.h>
+#include <string.h>
 
 const kp_cells kp_headings = {
     {"Status", "Benchmark", "Base", "Head", "Change", "Interval", "Pairs", "Note"}};
@@ -44,6 +45,14 @@ const char *kp_change_text(kp_arena *arena, double change)
                       change < 0 ? "slower" : "faster");
 }
 
+const char *kp_totals_text(kp_arena *arena, const kp_report *report)
+{
+    if (report->impact == 0)
+        return "";
+    return kp_sprintf(arena, " · impact %s · geomean %s", kp_change_text(arena, report->impact),
+                      percent(arena, report->geomean));
+}
+
 const char *kp_run_text(kp_arena *arena, const kp_run *run)
 {
     if (!run->commit.sha)
@@ -79,9 +88,14 @@ const char *kp_setting_text(kp_arena *arena, const kp_report *report)
 const char *kp_label_text(kp_arena *arena, const kp_row *row)
 {
     const kp_result *benchmark = row->benchmark;
-    return kp_sprintf(arena, "%s%s%s%s%s", benchmark->suite, *benchmark->suite ? " · " : "",
-                      benchmark->instrument, benchmark->device ? " · " : "",
-                      benchmark->device ? benchmark->device : "");
+    bool group_in_name = benchmark->group && strstr(benchmark->name, benchmark->group);
+    const char *const parts[] = {benchmark->suite, group_in_name ? NULL : benchmark->group,
+                                 benchmark->instrument, benchmark->device};
+    kp_buf label = {.arena = arena};
+    for (size_t i = 0; i < KP_COUNT(parts); i++)
+        if (parts[i] && *parts[i])
+            kp_buf_printf(&label, "%s%s", label.size ? " · " : "", parts[i]);
+    return kp_buf_text(&label);
 }
 
 const char *kp_shared_label(kp_arena *arena, const kp_report *report)

@@ -8,6 +8,8 @@
 const char *kp_value_text(kp_arena *arena, double value, const char *unit);
 /* "-4.2%", and from a factor of 2, "-99.9% (×976 slower)". */
 const char *kp_change_text(kp_arena *arena, double change);
+/* " · impact -4.2% · geomean -0.3%", or nothing if no benchmark changed. */
+const char *kp_totals_text(kp_arena *arena, const kp_report *report);
 /* "main (7c78574)" */
 const char *kp_run_text(kp_arena *arena, const kp_run *run);
 /* "Add a blur (its author)", without the id. */
@@ -15,7 +17,8 @@ const char *kp_commit_text(kp_arena *arena, const kp_commit *commit);
 /* "Paired on NVIDIA H100, in 41 s" */
 const char *kp_setting_text(kp_arena *arena, const kp_report *report);
 
-/* Rows of one suite, instrument and device share a label, such as "filters · gpu_time · gpu". */
+/* The suite, the group unless the name shows it, the instrument and the device: "filters · gpu_time
+ * · gpu". */
 const char *kp_label_text(kp_arena *arena, const kp_row *row);
 /* The label of all rows, or NULL if they differ. */
 const char *kp_shared_label(kp_arena *arena, const kp_report *report);

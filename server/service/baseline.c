@@ -17,7 +17,7 @@ typedef struct {
 static const stored_run *on_testbed(const run_list *runs, const char *testbed)
 {
     for (size_t i = 0; i < runs->count; i++)
-        if (kp_equal(runs->items[i].testbed, testbed) && !runs->items[i].error)
+        if (kp_equal(runs->items[i].testbed, testbed) && runs->items[i].has_results)
             return &runs->items[i];
     return NULL;
 }
@@ -32,10 +32,10 @@ static kp_status run_at(const stored_run **out, const search *s, const char *sha
     for (size_t i = 0; i < runs.count; i++) {
         on_branch |= kp_equal(runs.items[i].branch, branch);
         shares_a_testbed |=
-            !runs.items[i].error && on_testbed(&s->runs_of_head, runs.items[i].testbed);
+            runs.items[i].has_results && on_testbed(&s->runs_of_head, runs.items[i].testbed);
     }
     *out = on_branch ? on_testbed(&runs, s->head->testbed) : NULL;
-    if (on_branch && !shares_a_testbed && runs.count && !runs.items[0].error)
+    if (on_branch && !shares_a_testbed && runs.count && runs.items[0].has_results)
         *out = runs.items;
     return KP_OK;
 }

@@ -56,9 +56,9 @@ kp_status lineage_between(kp_commits *out, lineage in, const char *base, const c
         KP_TRY(lineage_ancestors(&of_base, in, base, err));
     KP_TRY(walk(&of_head, in, head, &of_base, err));
     /* Where the two are not known to meet, only the head is surely the change's own. */
-    size_t count = meet(&of_head, &of_base) ? of_head.commits.count : 1;
+    size_t most = meet(&of_head, &of_base) ? MOST_LISTED : 1;
     *out = (kp_commits){0};
-    for (size_t i = count < MOST_LISTED ? count : MOST_LISTED; i-- > 0;)
+    for (size_t i = of_head.commits.count < most ? of_head.commits.count : most; i-- > 0;)
         if (!ancestors_have(&of_base, of_head.commits.items[i].sha))
             *KP_PUSH(in.arena, out) = of_head.commits.items[i];
     return KP_OK;

@@ -104,7 +104,7 @@ kp_status store_commit_get(kp_commit *out, store_txn *txn, int64_t project_id, c
     query q = about_commit(
         txn,
         "SELECT subject, author, time_ms, coalesce(parents, ''), EXISTS (SELECT 1 FROM run"
-        "  WHERE run.project_id = :project AND run.sha = :sha AND error IS NULL)"
+        "  JOIN result ON run_id = run.id WHERE run.project_id = :project AND run.sha = :sha)"
         " FROM git_commit WHERE project_id = :project AND sha = :sha",
         project_id, sha);
     *out = (kp_commit){.sha = sha};

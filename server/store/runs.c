@@ -10,6 +10,11 @@
     "id, project_id, sha, testbed, uploaded, branch, pull, base, partial, force_pushed, time_ms, " \
     "error"
 
+/* A base whose head did not build has no error, and no results either. */
+#define SELECT_RUN    \
+    "SELECT " COLUMNS \
+    ", EXISTS (SELECT 1 FROM result WHERE run_id = run.id) AS has_results FROM run"
+
 static void read_run(stored_run *out, query *q)
 {
     out->id = query_int(q);
@@ -24,6 +29,7 @@ static void read_run(stored_run *out, query *q)
     out->force_pushed = query_int(q);
     out->time_ms = query_int(q);
     out->error = query_text(q);
+    out->has_results = query_int(q);
 }
 
 static kp_status read_runs(run_list *out, query *q, kp_error *err)
@@ -72,7 +78,7 @@ kp_status store_run_environment(kp_properties *out, store_txn *txn, int64_t id, 
 
 kp_status store_run_load(kp_run *out, store_txn *txn, int64_t id, bool with_samples, kp_error *err)
 {
-    query q = query_start(txn, "SELECT " COLUMNS " FROM run WHERE id = :id");
+    query q = query_start(txn, SELECT_RUN " WHERE id = :id");
     query_bind_int(&q, ":id", id);
     stored_run record = {0};
     if (query_next(&q))
@@ -96,8 +102,8 @@ kp_status store_runs_of_commit(run_list *out, store_txn *txn, int64_t project_id
                                kp_error *err)
 {
     query q =
-        query_start(txn, "SELECT " COLUMNS " FROM run WHERE project_id = :project AND sha = :sha"
-                         " ORDER BY error IS NOT NULL, NOT uploaded, partial, id DESC");
+        query_start(txn, SELECT_RUN " WHERE project_id = :project AND sha = :sha"
+                                    " ORDER BY NOT has_results, NOT uploaded, partial, id DESC");
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":sha", sha);
     return read_runs(out, &q, err);
@@ -105,11 +111,12 @@ kp_status store_runs_of_commit(run_list *out, store_txn *txn, int64_t project_id
 
 kp_status store_runs_of_branch(run_list *out, store_txn *txn, branch_window window, kp_error *err)
 {
-    query q = query_start(txn, "SELECT " COLUMNS " FROM run WHERE project_id = :project"
-                               " AND branch = :branch AND (time_ms, id) <= (:time, :id)"
-                               " AND error IS NULL AND (:testbed IS NULL OR testbed = :testbed)"
-                               " AND (:pushed OR NOT force_pushed)"
-                               " ORDER BY time_ms DESC, id DESC LIMIT :limit");
+    query q =
+        query_start(txn, SELECT_RUN " WHERE project_id = :project"
+                                    " AND branch = :branch AND (time_ms, id) <= (:time, :id)"
+                                    " AND has_results AND (:testbed IS NULL OR testbed = :testbed)"
+                                    " AND (:pushed OR NOT force_pushed)"
+                                    " ORDER BY time_ms DESC, id DESC LIMIT :limit");
     query_bind_int(&q, ":project", window.project_id);
     query_bind_text(&q, ":branch", window.branch);
     query_bind_text(&q, ":testbed", window.testbed);

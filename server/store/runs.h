@@ -15,6 +15,7 @@ typedef struct {
     bool partial, force_pushed;
     int64_t time_ms;
     const char *error;
+    bool has_results; /* Set on reading. */
 } stored_run;
 
 typedef KP_LIST(stored_run) run_list;
@@ -30,7 +31,7 @@ KP_CHECKED kp_status store_run_environment(kp_properties *out, store_txn *txn, i
 KP_CHECKED kp_status store_upload_add(store_txn *txn, int64_t run_id, const char *hash,
                                       kp_error *err);
 
-/* The most useful first: one that built, an upload, a complete one, the newest. */
+/* The most useful first: one with results, an upload, a complete one, the newest. */
 KP_CHECKED kp_status store_runs_of_commit(run_list *out, store_txn *txn, int64_t project_id,
                                           const char *sha, kp_error *err);
 
@@ -43,7 +44,7 @@ typedef struct {
     int64_t limit;
 } branch_window;
 
-/* The runs that built, newest first. A commit may have several. */
+/* The runs that have results, newest first. A commit may have several. */
 KP_CHECKED kp_status store_runs_of_branch(run_list *out, store_txn *txn, branch_window window,
                                           kp_error *err);
 /* Marks, or clears, the commit's runs on that branch. */

@@ -32,7 +32,7 @@ def test_codspeeds_reference_page_is_matched():
     for flags in ([], ["--markdown"]):
         text = run("head.json", *flags, status=1)
         assert "22 regressions, 3 improvements" in text and "-99.9% (×976 slower)" in text
-        assert text.count("(×5.7 faster)") == 1
+        assert text.count("(×5.7 faster)") == 1 and text.count("e2e.py") == 2
 
     report = json.loads(run("head-other-cpu.json", "--json", status=0))
     assert report["conclusion"] == "neutral" and report["counts"]["regression"] == 22

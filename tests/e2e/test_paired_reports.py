@@ -121,3 +121,15 @@ def test_pairs_replace_uploads_of_the_same_benchmarks_and_no_others(server, repo
     assert [rows(report)[name]["evidence"] for name in ("a", "extra")] == ["paired", "unpaired"]
     assert (report["conclusion"], report["evidence"]) == ("pass", "mixed")
     assert server.get(f"/projects/lib/compare?base={base}&head={head}").json == report
+
+
+def test_a_job_that_measured_nothing_is_nobodys_base(server, repo, start_runner):
+    base = repo.commit(scripted(a=100))
+    broken = repo.commit(scripted("build: 'false'\n", a=100))
+    start_runner(server, "--testbed", "rack")
+    for head in (base, broken):
+        server.report(server.queue(base, head))
+    server.upload(1, result_file(a=300), parent=broken, suite="scripted", testbed="rack")
+    report = server.own_report(1)
+    assert (report["base"]["commit"], statuses(report)) == (base, {"a": "regression"})
+    assert server.get(f"/projects/lib/compare?head={broken}").json["conclusion"] == "fail"

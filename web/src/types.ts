@@ -63,6 +63,7 @@ export interface Warning {
 export interface Row {
   name: string;
   suite: string;
+  group: string | null;
   instrument: string;
   device: string | null;
   testbed: string;
@@ -89,6 +90,7 @@ export interface Outcome {
   conclusion: Conclusion;
   summary: string;
   impact: number;
+  geomean: number;
   testbed: string | null;
   filter: string | null;
   measuring_s: number;

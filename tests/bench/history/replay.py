@@ -9,6 +9,7 @@ longer, is uploaded as a pull request onto that base. Exits 1 if a target is mis
 import csv
 import hashlib
 import json
+import math
 import statistics
 import subprocess
 import sys
@@ -63,11 +64,11 @@ def read_runs(path: Path) -> list[Run]:
 
 def stable_benchmarks(runs: list[Run], at: int) -> set[str]:
     """Those whose level did not really change at this run, so that flagging them is a mistake."""
-    before, after = runs[at - NEIGHBOURS:at], runs[at:at + NEIGHBOURS]
+    before, after = runs[at - NEIGHBOURS:at], runs[at + 1:at + 1 + NEIGHBOURS]
     stable = set()
-    for name in set.intersection(*map(set, before + after)):
+    for name in set.intersection(*map(set, [*before, runs[at], *after])):
         old, new = (statistics.median(run[name] for run in part) for part in (before, after))
-        if abs(new / old - 1) <= STABLE_WITHIN:
+        if abs(math.log(new / old)) <= STABLE_WITHIN:
             stable.add(name)
     return stable
 

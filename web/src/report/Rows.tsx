@@ -58,6 +58,7 @@ function Value({ row, side }: { row: Row; side: "base" | "head" }): JSX.Element 
 
 function RowView({ row, reach }: { row: Row; reach: number }): JSX.Element {
   const note = outputNote(row);
+  const group = row.name.includes(row.group ?? "") ? null : row.group;
   return (
     <tr class={row.acknowledged || row.doubtful ? "neutral" : row.status}>
       <td>
@@ -65,7 +66,7 @@ function RowView({ row, reach }: { row: Row; reach: number }): JSX.Element {
       </td>
       <th scope="row">
         <code>{row.name}</code>
-        <small>{[row.suite, row.instrument, row.device].filter(Boolean).join(" · ")}</small>
+        <small>{[row.suite, group, row.instrument, row.device].filter(Boolean).join(" · ")}</small>
         {row.reason !== undefined && <pre class="reason">{row.reason}</pre>}
         {note && <small class="note">{note}</small>}
       </th>

@@ -42,6 +42,7 @@ export function Summary({ report }: { report: Outcome }): JSX.Element {
           <span class="quiet">
             {worse ? "worst regression" : "best improvement"} {factorText(report.impact)}
           </span>
+          <small>geomean {percentText(report.geomean)}</small>
         </p>
       )}
     </section>
