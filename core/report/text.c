@@ -53,6 +53,8 @@ static void put_cells(page *to, const kp_cells *cells, const char *verdict_style
     for (size_t i = 0; i < KP_COUNT(columns); i++) {
         kp_cell cell = columns[i];
         const char *text = cells->text[cell];
+        if (to->widths[cell] == 0)
+            continue;
         int padding = (int)(to->widths[cell] - characters(text));
         bool is_verdict = cell == KP_CELL_STATUS || cell == KP_CELL_CHANGE;
         if (cell != KP_CELL_STATUS)
@@ -83,11 +85,15 @@ static void put_table(page *to, const kp_report *report, bool with_labels)
 {
     kp_arena *arena = to->out.arena;
     kp_cells *cells = KP_NEW(arena, kp_cells, report->rows.count);
-    widen(to, &kp_headings);
+    memset(to->widths, 0, sizeof to->widths);
     for (size_t i = 0; i < report->rows.count; i++) {
         cells[i] = kp_row_cells(arena, &report->rows.items[i]);
         widen(to, &cells[i]);
     }
+    /* A column that no row uses is left out. */
+    for (int cell = 0; cell < KP_CELLS; cell++)
+        if (to->widths[cell] && to->widths[cell] < characters(kp_headings.text[cell]))
+            to->widths[cell] = characters(kp_headings.text[cell]);
     kp_buf_putc(&to->out, '\n');
     put_cells(to, &kp_headings, DIM, DIM);
     kp_buf_putc(&to->out, '\n');
