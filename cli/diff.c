@@ -19,7 +19,6 @@ static kp_status read_run(kp_run *out, kp_arena *arena, const char *path, kp_err
     return KP_OK;
 }
 
-kp_status cli_diff(cli_call *call, kp_error *err); /*TEMP*/
 kp_status cli_diff(cli_call *call, kp_error *err)
 {
     kp_arena *arena = call->arena;
