@@ -171,3 +171,27 @@ kp_verdict kp_paired_verdict(const kp_rule *rule, const kp_pairs *pairs)
     verdict.cut_short = true;
     return verdict;
 }
+
+static bool finds_slowdown(const kp_rule *rule, const kp_pairs *pairs, double slowdown)
+{
+    kp_pair slower[KP_MAX_PAIRS];
+    size_t count = pairs->count < KP_MAX_PAIRS ? pairs->count : KP_MAX_PAIRS;
+    for (size_t i = 0; i < count; i++)
+        slower[i] = (kp_pair){pairs->items[i].best + slowdown, pairs->items[i].mean + slowdown};
+    return kp_paired_verdict(rule, &(kp_pairs){slower, count, count}).finding == KP_WORSE;
+}
+
+double kp_paired_least_slowdown(const kp_rule *rule, const kp_pairs *pairs)
+{
+    double missed = 0, found = log(100);
+    if (!finds_slowdown(rule, pairs, found))
+        return INFINITY;
+    while (found - missed > 1e-4) {
+        double middle = (missed + found) / 2;
+        if (finds_slowdown(rule, pairs, middle))
+            found = middle;
+        else
+            missed = middle;
+    }
+    return found;
+}

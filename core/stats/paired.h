@@ -48,3 +48,7 @@ kp_pair kp_pair_of(const double *base, size_t base_count, const double *head, si
 bool kp_paired_settled(const kp_rule *rule, const kp_pairs *pairs);
 /* The verdict if measuring ends here; never KP_UNSETTLED. */
 kp_verdict kp_paired_verdict(const kp_rule *rule, const kp_pairs *pairs);
+
+/* The least figure that, added to each of at most KP_MAX_PAIRS pairs, makes their verdict KP_WORSE.
+ * It is infinite if a factor of 100 does not. */
+double kp_paired_least_slowdown(const kp_rule *rule, const kp_pairs *pairs);

@@ -70,3 +70,26 @@ double kp_t_quantile(double tail, int degrees_of_freedom)
     }
     return sqrt(degrees_of_freedom) * tan(high);
 }
+
+static double chance_of_at_most(size_t events, size_t trials, double rate)
+{
+    double log_term = (double)trials * log1p(-rate), sum = 0;
+    for (size_t k = 0; k <= events; k++) {
+        sum += exp(log_term);
+        log_term += log((double)(trials - k) / (double)(k + 1) * rate / (1 - rate));
+    }
+    return sum;
+}
+
+double kp_rate_upper_bound(size_t events, size_t trials, double tail)
+{
+    double low = 0, high = 1;
+    for (int step = 0; step < 40 && events < trials; step++) {
+        double middle = (low + high) / 2;
+        if (chance_of_at_most(events, trials, middle) > tail)
+            low = middle;
+        else
+            high = middle;
+    }
+    return high;
+}

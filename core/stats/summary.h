@@ -11,3 +11,7 @@ double kp_median(const double *values, size_t count);
 
 /* The t that Student's distribution exceeds with probability `tail`, for a tail under 0.5. */
 double kp_t_quantile(double tail, int degrees_of_freedom);
+
+/* Clopper and Pearson's one-sided bound: the chance of an event at which so few of them, or fewer,
+ * would be seen with probability `tail`. */
+double kp_rate_upper_bound(size_t events, size_t trials, double tail);

@@ -34,15 +34,25 @@ static kp_status check_for_gpu(const kp_config *config, const job_request *reque
     return KP_OK;
 }
 
-static kp_status run_in(const char *work_dir, kp_measurement *out, kp_arena *arena,
-                        const job_request *request, kp_error *err)
-{
-    kp_run *base = &out->runs[KP_BASE], *head = &out->runs[KP_HEAD];
-    job_source source;
+/* What is ready once both sides are built. */
+typedef struct {
     job_side sides[KP_SIDES];
     kp_policy policy;
+} built_job;
+
+/* Takes the work folder for as long as `held` lives. */
+static kp_status build(built_job *built, kp_measurement *out, kp_arena *arena, kp_arena *held,
+                       const job_request *request, kp_error *err)
+{
+    *out = (kp_measurement){.filter = request->spec.filter};
+    kp_run *base = &out->runs[KP_BASE], *head = &out->runs[KP_HEAD];
+    job_side *sides = built->sides;
+    const char *work_dir;
+    job_source source;
+    KP_TRY(kp_folder_make(&work_dir, arena, request->work_dir, 0700, err));
+    KP_TRY(lock_work_dir(held, work_dir, request->watcher, err));
     KP_TRY(source_find(&source, out, arena, request, work_dir, err));
-    KP_TRY(configs_read(sides, &policy, out, arena, &source, err));
+    KP_TRY(configs_read(sides, &built->policy, out, arena, &source, err));
     KP_TRY(check_for_gpu(&sides[KP_HEAD].config, request, err));
     describe_machine(out, arena, request);
 
@@ -54,9 +64,19 @@ static kp_status run_in(const char *work_dir, kp_measurement *out, kp_arena *are
     observer_phase(request->watcher, 0.15, "building the base");
     if (base->commit.sha && !base->error)
         KP_TRY(side_build(&sides[KP_BASE], base, arena, request, &source, work_dir, err));
+    return KP_OK;
+}
 
-    KP_TRY(measure_sides(out, arena, request, sides, &policy, err));
-    if (out->filter && base->results.benchmarks.count + head->results.benchmarks.count == 0)
+static kp_status measure(kp_measurement *out, kp_arena *arena, const job_request *request,
+                         const built_job *built, kp_error *err)
+{
+    kp_run *base = &out->runs[KP_BASE], *head = &out->runs[KP_HEAD];
+    if (!head->error)
+        KP_TRY(measure_sides(out, arena, request, built->sides, &built->policy, err));
+    kp_properties_sort(&base->results.environment);
+    kp_properties_sort(&head->results.environment);
+    if (!head->error && out->filter &&
+        base->results.benchmarks.count + head->results.benchmarks.count == 0)
         return kp_fail(err, KP_INVALID,
                        "no benchmark fits \"%s\"; a pattern must fit the whole name, so it may "
                        "need a *",
@@ -66,15 +86,51 @@ static kp_status run_in(const char *work_dir, kp_measurement *out, kp_arena *are
 
 kp_status job_run(kp_measurement *out, kp_arena *arena, const job_request *request, kp_error *err)
 {
-    *out = (kp_measurement){.filter = request->spec.filter};
-    const char *work_dir;
-    KP_TRY(kp_folder_make(&work_dir, arena, request->work_dir, 0700, err));
     kp_arena held = {0};
-    kp_status status = lock_work_dir(&held, work_dir, request->watcher, err);
+    built_job built;
+    kp_status status = build(&built, out, arena, &held, request, err);
     if (status == KP_OK)
-        status = run_in(work_dir, out, arena, request, err);
+        status = measure(out, arena, request, &built, err);
     kp_arena_free(&held);
-    for (kp_side side = 0; side < KP_SIDES; side++)
-        kp_properties_sort(&out->runs[side].results.environment);
+    return status;
+}
+
+/* A copy that measuring can add to. */
+static kp_measurement copy_unmeasured(kp_arena *arena, const kp_measurement *unmeasured)
+{
+    kp_measurement copy = *unmeasured;
+    copy.warnings = (kp_warnings){0};
+    for (size_t i = 0; i < unmeasured->warnings.count; i++)
+        *KP_PUSH(arena, &copy.warnings) = unmeasured->warnings.items[i];
+    for (kp_side side = 0; side < KP_SIDES; side++) {
+        copy.runs[side].results = (kp_results){0};
+        kp_properties_merge(&copy.runs[side].results.environment, arena,
+                            &unmeasured->runs[side].results.environment);
+    }
+    return copy;
+}
+
+kp_status job_repeat(kp_arena *arena, const job_request *request, const job_series *series,
+                     kp_error *err)
+{
+    kp_arena held = {0};
+    built_job built;
+    kp_measurement unmeasured;
+    kp_status status = build(&built, &unmeasured, arena, &held, request, err);
+
+    job_request repeated = *request;
+    repeated.watcher = series->watcher;
+    for (size_t i = 0; status == KP_OK && i < series->count; i++) {
+        /* Or a job that waits for the GPU would never find its lock free. */
+        if (i)
+            lock_give_way();
+        kp_arena scratch = {0};
+        kp_measurement measurement = copy_unmeasured(&scratch, &unmeasured);
+        status = measure(&measurement, &scratch, &repeated, &built, err);
+        if (status == KP_OK)
+            status = series->take(series->context, &scratch, &measurement, err);
+        kp_arena_free(&scratch);
+    }
+    kp_arena_free(&held);
     return status;
 }

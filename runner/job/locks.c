@@ -48,3 +48,8 @@ kp_status lock_work_dir(kp_arena *arena, const char *work_dir, const observer *w
     return wait_for(arena, kp_sprintf(arena, "%s/lock", work_dir), "the work folder", 0, watcher,
                     err);
 }
+
+void lock_give_way(void)
+{
+    kp_sleep_ms(RETRY_MS + RETRY_MS / 5);
+}

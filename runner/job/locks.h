@@ -10,3 +10,5 @@ KP_CHECKED kp_status lock_device(kp_arena *arena, const gpu *device, const obser
                                  kp_error *err);
 KP_CHECKED kp_status lock_work_dir(kp_arena *arena, const char *work_dir, const observer *watcher,
                                    kp_error *err);
+/* Pauses for long enough that a process which waits for a released lock takes it. */
+void lock_give_way(void);
