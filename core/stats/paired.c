@@ -5,7 +5,8 @@
 #include <math.h>
 
 static const size_t looks[KP_LOOKS] = {8, 12, 16, 24, 32, 48, KP_MAX_PAIRS};
-static const double false_alarm_rate = 0.01;
+static const double false_alarm_rate = 0.01, least_gross_factor = 1.6;
+enum { LEAST_STOPPING_PAIRS = 3 };
 
 typedef struct {
     double value, error;
@@ -18,8 +19,10 @@ static size_t trimmed_each_end(size_t count)
 
 kp_quantiles kp_quantiles_for(size_t benchmarks_compared)
 {
-    double chances = KP_LOOKS * (double)(benchmarks_compared ? benchmarks_compared : 1);
-    kp_quantiles quantiles;
+    double benchmarks = (double)(benchmarks_compared ? benchmarks_compared : 1);
+    double chances = KP_LOOKS * benchmarks;
+    /* Recorded noise has an exponential tail, so the worst of it grows with the logarithm. */
+    kp_quantiles quantiles = {.luck = 1 + log(benchmarks) / 8};
     for (int look = 0; look < KP_LOOKS; look++) {
         int df = (int)(looks[look] - 2 * trimmed_each_end(looks[look]) - 1);
         quantiles.flagging[look] = kp_t_quantile(false_alarm_rate / chances, df);
@@ -115,18 +118,56 @@ static bool comparable(const kp_pairs *pairs)
     return true;
 }
 
-/* Takes each look in turn until one settles. `*last_look` is the last that was taken, or -1. */
+/* Whether the first `count` pairs all show a change beyond `bar`. Their means must too, but for as
+ * many as a look would trim from one end. */
+static kp_finding unanimous(const kp_pair *pairs, size_t count, double bar)
+{
+    double side = copysign(1, pairs[0].best);
+    size_t dissenting_means = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (side * pairs[i].best <= bar)
+            return KP_UNCLEAR;
+        dissenting_means += side * pairs[i].mean <= bar;
+    }
+    if (dissenting_means > trimmed_each_end(count))
+        return KP_UNCLEAR;
+    return side > 0 ? KP_WORSE : KP_BETTER;
+}
+
+/* The median and the range of fewer than KP_MIN_FLAGGING_PAIRS. */
+static kp_verdict summarise_few(kp_finding finding, const kp_pair *pairs, size_t count)
+{
+    double values[KP_MIN_FLAGGING_PAIRS];
+    for (size_t i = 0; i < count; i++)
+        values[i] = pairs[i].best;
+    kp_sort(values, count);
+    return (kp_verdict){finding, kp_median(values, count), count > 1 ? values[0] : NAN,
+                        count > 1 ? values[count - 1] : NAN, .pairs = count};
+}
+
+/* Stopping gives up the pairs that would expose a run of bad luck, so its bar is far higher than
+ * the one for a budget that has ended anyway. */
+static kp_finding gross_change(const kp_rule *rule, const kp_pair *pairs, size_t count)
+{
+    if (count < LEAST_STOPPING_PAIRS || count >= KP_MIN_FLAGGING_PAIRS)
+        return KP_UNCLEAR;
+    double bar = fmax(2 * least_change(rule), 4 * rule->quantiles->luck / (double)count);
+    return unanimous(pairs, count, fmax(bar, log(least_gross_factor)));
+}
+
+/* Takes the pairs in turn until they settle. `*last_look` is the last look taken, or -1. */
 static kp_verdict take_looks(int *last_look, const kp_rule *rule, const kp_pairs *pairs)
 {
     kp_verdict verdict = {KP_UNSETTLED, NAN, NAN, NAN, .pairs = pairs->count};
     *last_look = -1;
     if (!comparable(pairs))
         verdict.finding = KP_UNCLEAR;
-    for (int look = 0; look < KP_LOOKS; look++) {
-        if (verdict.finding != KP_UNSETTLED || looks[look] > pairs->count)
-            break;
-        verdict = take_look(rule, pairs->items, look, look == KP_LOOKS - 1);
-        *last_look = look;
+    for (size_t count = 1; count <= pairs->count && verdict.finding == KP_UNSETTLED; count++) {
+        kp_finding gross = gross_change(rule, pairs->items, count);
+        if (gross != KP_UNCLEAR)
+            return summarise_few(gross, pairs->items, count);
+        if (count == looks[*last_look + 1])
+            verdict = take_look(rule, pairs->items, ++*last_look, count == KP_MAX_PAIRS);
     }
     return verdict;
 }
@@ -134,20 +175,11 @@ static kp_verdict take_looks(int *last_look, const kp_rule *rule, const kp_pairs
 /* Too few pairs for a test: only a change that every one of them shows, by far, is believed. */
 static kp_verdict judge_few(const kp_rule *rule, const kp_pairs *pairs, kp_verdict last_look)
 {
-    size_t count = pairs->count;
-    double values[KP_MIN_FLAGGING_PAIRS];
-    for (size_t i = 0; i < count; i++)
-        values[i] = pairs->items[i].best;
-    kp_sort(values, count);
-    double low = values[0], high = values[count - 1];
-    double bar = fmax(least_change(rule), 1.5 / (double)count);
-
-    kp_verdict verdict = last_look;
-    if (isnan(verdict.estimate))
-        verdict = (kp_verdict){KP_UNCLEAR, kp_median(values, count), count > 1 ? low : NAN,
-                               count > 1 ? high : NAN, .pairs = count};
-    verdict.finding = low > bar ? KP_WORSE : high < -bar ? KP_BETTER : KP_UNCLEAR;
-    return verdict;
+    double bar = fmax(least_change(rule), rule->quantiles->luck / (double)pairs->count);
+    kp_finding finding = unanimous(pairs->items, pairs->count, bar);
+    if (finding == KP_UNCLEAR && !isnan(last_look.estimate))
+        return last_look;
+    return summarise_few(finding, pairs->items, pairs->count);
 }
 
 bool kp_paired_settled(const kp_rule *rule, const kp_pairs *pairs)

@@ -20,6 +20,7 @@ typedef KP_LIST(kp_pair) kp_pairs;
 /* Quantiles for each look, which depend on how many benchmarks a report compares. */
 typedef struct {
     double flagging[KP_LOOKS], clearing[KP_LOOKS], interval[KP_LOOKS];
+    double luck; /* Noise alone seldom puts n pairs in a row beyond this over n. */
 } kp_quantiles;
 
 typedef enum { KP_UNSETTLED, KP_WORSE, KP_BETTER, KP_SAME, KP_UNCLEAR } kp_finding;
@@ -27,7 +28,7 @@ typedef enum { KP_UNSETTLED, KP_WORSE, KP_BETTER, KP_SAME, KP_UNCLEAR } kp_findi
 typedef struct {
     kp_finding finding;
     double estimate;  /* NaN with no usable pair. */
-    double low, high; /* The 99% interval; under 8 pairs their range; NaN under 2. */
+    double low, high; /* A look's 99% interval, else the pairs' range; NaN for one pair. */
     size_t pairs;     /* How many the verdict rests on. */
     bool cut_short;   /* Measuring ended before the rule had settled. */
 } kp_verdict;
