@@ -55,6 +55,21 @@ kp_pair kp_pair_of(const double *base, size_t base_count, const double *head, si
     return isfinite(pair.best) && isfinite(pair.mean) ? pair : (kp_pair){NAN, NAN};
 }
 
+kp_pair kp_pair_of_visits(const double *base, const double *head, size_t samples_per_visit)
+{
+    double best[KP_LIVE_VISITS], mean[KP_LIVE_VISITS];
+    for (size_t visit = 0; visit < KP_LIVE_VISITS; visit++) {
+        size_t at = visit * samples_per_visit;
+        kp_pair pair =
+            kp_pair_of(base + at, samples_per_visit, head + at, samples_per_visit, false);
+        if (isnan(pair.best))
+            return pair;
+        best[visit] = pair.best;
+        mean[visit] = pair.mean;
+    }
+    return (kp_pair){kp_median(best, KP_LIVE_VISITS), kp_median(mean, KP_LIVE_VISITS)};
+}
+
 /* The 20% trimmed mean, with Yuen's standard error. Sorts the values. */
 static estimate trimmed_mean(double *values, size_t count)
 {

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-enum { KP_LOOKS = 7, KP_MIN_FLAGGING_PAIRS = 16, KP_MAX_PAIRS = 64 };
+enum { KP_LOOKS = 7, KP_MIN_FLAGGING_PAIRS = 16, KP_MAX_PAIRS = 64, KP_LIVE_VISITS = 4 };
 
 /* The evidence of one pair of fresh processes. NaN where the values could not be compared. */
 typedef struct {
@@ -44,6 +44,8 @@ kp_quantiles kp_quantiles_for(size_t benchmarks_compared);
 /* Compares two runs of samples. NaN unless all are above zero. */
 kp_pair kp_pair_of(const double *base, size_t base_count, const double *head, size_t head_count,
                    bool higher_is_better);
+/* Compares the times of KP_LIVE_VISITS visits to each side, each with its neighbour. */
+kp_pair kp_pair_of_visits(const double *base, const double *head, size_t samples_per_visit);
 
 /* Whether more pairs could no longer change the verdict. */
 bool kp_paired_settled(const kp_rule *rule, const kp_pairs *pairs);

@@ -1,5 +1,6 @@
 /* The alternating schedule: one whole process of one side, then one of the other. */
 #include "runner/job/session.h"
+#include "runner/job/tick.h"
 
 #include <string.h>
 
@@ -112,6 +113,14 @@ static kp_pair figures_of(const kp_result results[KP_SIDES])
                       results[KP_HEAD].higher_is_better);
 }
 
+/* Only a time comes from a clock: a count that differs by one has changed. */
+static void infer_resolution(tally *entry)
+{
+    kp_result *base = &entry->sides[KP_BASE], *head = &entry->sides[KP_HEAD];
+    if (tally_is_paired(entry) && kp_equal(base->unit, "ns") && kp_equal(head->unit, "ns"))
+        base->resolution = head->resolution = tick_infer_ns(&base->samples, &head->samples);
+}
+
 static void record(session *s, const turn turns[KP_SIDES], const tally_list *wanted,
                    const char *throttle)
 {
@@ -126,6 +135,8 @@ static void record(session *s, const turn turns[KP_SIDES], const tally_list *wan
         if (found[KP_BASE] && found[KP_HEAD]) {
             const kp_result results[KP_SIDES] = {*found[KP_BASE], *found[KP_HEAD]};
             session_record_pair(s, entry, results, figures_of(results), throttle);
+            if (results[KP_BASE].resolution == 0 && results[KP_HEAD].resolution == 0)
+                infer_resolution(entry);
             continue;
         }
         for (kp_side side = 0; side < KP_SIDES; side++)

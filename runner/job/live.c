@@ -1,30 +1,18 @@
 /* The live schedule: a base and a head process are alive together and take turns, milliseconds
  * apart, so that whatever disturbs one disturbs the other. */
 #include "core/base/crypto.h"
-#include "core/stats/summary.h"
 #include "runner/job/session.h"
 #include "runner/tools/link.h"
-
-#include <math.h>
 
 /* ABBA BAAB cancels a steady drift, and gives each side each place. Visits 0 and 1 are neighbours,
  * as are 2 and 3, and so on; so each side's Nth visit is next to the other's. */
 static const bool other_side_visits[] = {0, 1, 1, 0, 1, 0, 0, 1};
-enum { VISITS_EACH = KP_COUNT(other_side_visits) / 2 };
+_Static_assert(KP_COUNT(other_side_visits) / 2 == KP_LIVE_VISITS, "each side has half");
 
 static kp_pair figures_of(const kp_result results[KP_SIDES])
 {
-    double best[VISITS_EACH], mean[VISITS_EACH];
-    for (size_t visit = 0; visit < VISITS_EACH; visit++) {
-        size_t at = visit * SAMPLES_PER_VISIT;
-        kp_pair pair = kp_pair_of(results[KP_BASE].samples.items + at, SAMPLES_PER_VISIT,
-                                  results[KP_HEAD].samples.items + at, SAMPLES_PER_VISIT, false);
-        if (isnan(pair.best))
-            return pair;
-        best[visit] = pair.best;
-        mean[visit] = pair.mean;
-    }
-    return (kp_pair){kp_median(best, VISITS_EACH), kp_median(mean, VISITS_EACH)};
+    return kp_pair_of_visits(results[KP_BASE].samples.items, results[KP_HEAD].samples.items,
+                             SAMPLES_PER_VISIT);
 }
 
 static bool both_ok(const kp_result results[KP_SIDES])
