@@ -1,0 +1,24 @@
+# The programs behind docs/calibration.md.
+
+add_executable(bench_replay replay.c trace.c)
+target_link_libraries(bench_replay PRIVATE kp_core)
+add_test(NAME bench_replay COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/replay.sh" $<TARGET_FILE:bench_replay>)
+set_tests_properties(bench_replay PROPERTIES SKIP_RETURN_CODE 77)
+
+add_executable(bench_simulate simulate.c)
+target_link_libraries(bench_simulate PRIVATE kp_runner PkgConfig::cmocka)
+# It takes hundreds of reports to show a rate, which is too slow under the sanitizers.
+if(NOT KERNELPACE_SANITIZE)
+  add_test(NAME bench_simulate COMMAND bench_simulate 300)
+endif()
+
+# live.py builds these by their own Makefile. Here they meet our warnings and linters.
+add_library(bench_workloads STATIC workloads/workloads.c)
+target_link_libraries(bench_workloads PUBLIC m)
+add_executable(bench_on_harness workloads/on_harness.c)
+target_link_libraries(bench_on_harness PRIVATE bench_workloads kernelpace::harness)
+pkg_check_modules(google_benchmark IMPORTED_TARGET benchmark)
+if(google_benchmark_FOUND)
+  add_executable(bench_on_google_benchmark workloads/on_google_benchmark.cpp)
+  target_link_libraries(bench_on_google_benchmark PRIVATE bench_workloads PkgConfig::google_benchmark)
+endif()
