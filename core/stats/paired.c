@@ -3,6 +3,7 @@
 #include "core/stats/summary.h"
 
 #include <math.h>
+#include <string.h>
 
 static const size_t looks[KP_LOOKS] = {8, 12, 16, 24, 32, 48, KP_MAX_PAIRS};
 static const double false_alarm_rate = 0.01, least_gross_factor = 1.6;
@@ -70,9 +71,11 @@ kp_pair kp_pair_of_visits(const double *base, const double *head, size_t samples
     return (kp_pair){kp_median(best, KP_LIVE_VISITS), kp_median(mean, KP_LIVE_VISITS)};
 }
 
-/* The 20% trimmed mean, with Yuen's standard error. Sorts the values. */
-static estimate trimmed_mean(double *values, size_t count)
+/* The 20% trimmed mean, with Yuen's standard error. */
+static estimate trimmed_mean(const double *figures, size_t count)
 {
+    double values[KP_MAX_PAIRS];
+    memcpy(values, figures, count * sizeof *values);
     size_t trimmed = trimmed_each_end(count), kept = count - 2 * trimmed;
     kp_sort(values, count);
     double value = kp_mean(values + trimmed, kept);
@@ -92,6 +95,16 @@ static double least_change(const kp_rule *rule)
     return fmax(log1p(rule->threshold), log1p(1.5 * rule->tick));
 }
 
+/* At 16 pairs a look trims three from each end. Processes that land on one of two speeds give 13
+ * equal figures, and so no error at all, in nearly one large report in 100; 14 are far rarer. */
+static bool few_dissent(const double *values, size_t count, double side, double bar)
+{
+    size_t dissenting = 0;
+    for (size_t i = 0; i < count; i++)
+        dissenting += side * values[i] <= bar;
+    return count > KP_MIN_FLAGGING_PAIRS || dissenting < trimmed_each_end(count);
+}
+
 static kp_verdict take_look(const kp_rule *rule, const kp_pair *pairs, int look, bool last)
 {
     size_t count = looks[look];
@@ -104,17 +117,19 @@ static kp_verdict take_look(const kp_rule *rule, const kp_pair *pairs, int look,
 
     const double threshold = log1p(rule->threshold), slight = threshold / 2, gross = 2 * threshold;
     const double q = rule->quantiles->flagging[look], c = rule->quantiles->clearing[look];
-    const double size = fabs(best.value), least = least_change(rule);
+    const double size = fabs(best.value), side = copysign(1, best.value),
+                 least = least_change(rule);
     const bool may_flag = count >= KP_MIN_FLAGGING_PAIRS;
 
     kp_finding finding = last ? KP_UNCLEAR : KP_UNSETTLED;
     estimate decided = best;
-    if (may_flag && mean.value >= fmax(gross, least) && mean.value - q * mean.error > slight) {
+    if (may_flag && mean.value >= fmax(gross, least) && mean.value - q * mean.error > slight &&
+        few_dissent(of_mean, count, 1, slight)) {
         /* The best sample is blind to a slowdown that comes and goes. */
         finding = KP_WORSE;
         decided = mean;
     } else if (may_flag && size >= least && size - q * best.error > slight &&
-               copysign(1, best.value) * mean.value >= threshold) {
+               side * mean.value >= threshold && few_dissent(of_best, count, side, slight)) {
         finding = best.value > 0 ? KP_WORSE : KP_BETTER;
     } else if (size < (last ? threshold : slight) && size + c * best.error < gross &&
                mean.value < gross) {

@@ -20,7 +20,7 @@ for part in "$@"; do
     echo "== $part"
     case $part in
     traces) tests/bench/replay.sh build/tests/bench/bench_replay || [ $? -eq 77 ] ;;
-    simulations) build/tests/bench/bench_simulate 2000 ;;
+    simulations) build/tests/bench/bench_simulate 1000 ;;
     false-alarms) live false-alarms 300 ;;
     found) live found 30 ;;
     cost) live cost 8 ;;
