@@ -38,7 +38,7 @@ static kp_pair log_cost(const double *samples, size_t count, bool higher_is_bett
 {
     double least = INFINITY, mean = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!(samples[i] > 0))
+        if (!(samples[i] > 0) || isinf(samples[i]))
             return (kp_pair){NAN, NAN};
         double cost = higher_is_better ? 1 / samples[i] : samples[i];
         least = fmin(least, cost);

@@ -2,6 +2,8 @@
 #include "core/stats/summary.h"
 #include "tests/unit/testing.h"
 
+#include <float.h>
+
 /* Pairs that show the head taking `factor` times as long, in log-normal noise. */
 static kp_pairs noisy_pairs(kp_arena *arena, size_t count, double factor, double noise,
                             uint64_t *seed)
@@ -52,7 +54,7 @@ TEST(no_change_settles_at_8_pairs_and_a_change_at_16)
     kp_rule rule = {&quantiles, 0.02, 0};
     for (size_t count = 0; count <= 20; count++) {
         kp_pairs same = noisy_pairs(arena, count, 1, 0, NULL);
-        kp_pairs slower = noisy_pairs(arena, count, 10, 0, NULL);
+        kp_pairs slower = noisy_pairs(arena, count, 1.5, 0, NULL);
         assert_int_equal(kp_paired_settled(&rule, &same), count >= 8);
         assert_int_equal(kp_paired_settled(&rule, &slower), count >= 16);
     }
@@ -148,13 +150,205 @@ TEST(rates_are_turned_so_that_positive_is_worse)
     assert_near(kp_pair_of(base, 2, head, 2, true).mean, log(2), 1e-12);
 }
 
+TEST(a_gross_change_settles_early_and_later_among_many_benchmarks)
+{
+    const struct {
+        double factor;
+        size_t compared, pairs;
+    } cases[] = {{1000, 1, 3}, {10, 70, 3}, {0.1, 70, 3},  {10, 1000, 4},
+                 {2, 1, 6},    {2, 70, 9},  {2, 1000, 11}, {1.55, 1, 16}};
+    for (size_t i = 0; i < KP_COUNT(cases); i++) {
+        kp_verdict verdict =
+            judge(noisy_pairs(arena, 64, cases[i].factor, 0, NULL), cases[i].compared, 0);
+        assert_int_equal(verdict.finding, cases[i].factor > 1 ? KP_WORSE : KP_BETTER);
+        assert_int_equal(verdict.pairs, cases[i].pairs);
+        assert_near(verdict.estimate, log(cases[i].factor), 1e-12);
+        assert_false(verdict.cut_short);
+    }
+    /* One tick of a very coarse clock is no gross change. */
+    assert_int_equal(judge(noisy_pairs(arena, 64, 2, 0, NULL), 1, 1).finding, KP_UNCLEAR);
+}
+
+TEST(a_few_pairs_need_their_means_and_more_among_many_benchmarks)
+{
+    kp_pairs pairs = noisy_pairs(arena, 3, 1.7, 0, NULL);
+    assert_int_equal(judge(pairs, 70, 0).finding, KP_WORSE);
+    assert_int_equal(judge(pairs, 1000, 0).finding, KP_UNCLEAR);
+    pairs.items[1].mean = 0;
+    assert_int_equal(judge(pairs, 70, 0).finding, KP_UNCLEAR);
+
+    pairs = noisy_pairs(arena, 5, 1.7, 0, NULL);
+    pairs.items[1].mean = 0;
+    assert_int_equal(judge(pairs, 70, 0).finding, KP_WORSE);
+}
+
+TEST(three_dissenting_pairs_in_16_put_a_change_off_until_24)
+{
+    kp_pairs pairs = noisy_pairs(arena, 64, 25.5 / 22.5, 0, NULL);
+    pairs.items[0] = pairs.items[1] = (kp_pair){0, 0};
+    assert_int_equal(judge(pairs, 1000, 0).pairs, 16);
+    pairs.items[2] = (kp_pair){0, 0};
+    kp_verdict verdict = judge(pairs, 1000, 0);
+    assert_true(verdict.finding == KP_WORSE && verdict.pairs == 24);
+}
+
+TEST(a_live_pair_outvotes_one_disturbed_visit)
+{
+    const double base[] = {10, 10, 20, 20, 10, 10, 40, 40},
+                 head[] = {11, 13, 22, 26, 90, 90, 44, 52};
+    kp_pair pair = kp_pair_of_visits(base, head, 2);
+    assert_near(pair.best, log(1.1), 1e-12);
+    assert_near(pair.mean, log(1.2), 1e-12);
+}
+
+TEST(rate_bounds_match_the_tables)
+{
+    assert_near(kp_rate_upper_bound(0, 300, 0.05), 1 - pow(0.05, 1.0 / 300), 1e-9);
+    assert_near(kp_rate_upper_bound(1, 10, 0.025), 0.4450, 1e-4);
+    assert_near(kp_rate_upper_bound(5, 10, 0.025), 0.8129, 1e-4);
+    assert_near(kp_rate_upper_bound(10, 10, 0.05), 1, 0);
+}
+
+/* The properties below each hold for many random benchmarks: quiet and noisy, changed and not. */
+enum { CASES = 300, SAMPLES = 4 };
+
+typedef struct {
+    size_t count;
+    double base[KP_MAX_PAIRS][SAMPLES], head[KP_MAX_PAIRS][SAMPLES];
+} timings;
+
+static timings random_timings(uint64_t *seed)
+{
+    const double factors[] = {1, 1, 1.03, 0.9, 1.5, 0.1, 40};
+    timings made = {.count = 1 + (size_t)(KP_MAX_PAIRS * next_uniform(seed))};
+    double factor = factors[(size_t)(1e6 * next_uniform(seed)) % KP_COUNT(factors)];
+    double noise = 0.2 * pow(next_uniform(seed), 3);
+    for (size_t i = 0; i < made.count; i++) {
+        double base = exp(noise * next_normal(seed)),
+               head = factor * exp(noise * next_normal(seed));
+        for (size_t j = 0; j < SAMPLES; j++) {
+            made.base[i][j] = base * (1 + noise * next_uniform(seed));
+            made.head[i][j] = head * (1 + noise * next_uniform(seed));
+        }
+    }
+    return made;
+}
+
+static kp_verdict judge_timings(const timings *of, bool higher_is_better)
+{
+    kp_pair pairs[KP_MAX_PAIRS];
+    for (size_t i = 0; i < of->count; i++)
+        pairs[i] = kp_pair_of(of->base[i], SAMPLES, of->head[i], SAMPLES, higher_is_better);
+    return judge((kp_pairs){pairs, of->count, of->count}, 70, 0);
+}
+
+static void assert_same_verdict(kp_verdict actual, kp_verdict expected)
+{
+    assert_int_equal(actual.finding, expected.finding);
+    assert_int_equal(actual.pairs, expected.pairs);
+    assert_near(actual.estimate, expected.estimate, 1e-9);
+    if (expected.pairs > 1) {
+        assert_near(actual.low, expected.low, 1e-9);
+        assert_near(actual.high, expected.high, 1e-9);
+    }
+}
+
+/* Only a slowdown is looked for in the means, so these have means that equal their best samples. */
+TEST(swapping_base_and_head_mirrors_the_verdict)
+{
+    uint64_t seed = 11;
+    size_t seen[KP_UNCLEAR + 1] = {0};
+    for (int i = 0; i < CASES; i++) {
+        timings given = random_timings(&seed);
+        kp_pairs forward = {0}, backward = {0};
+        for (size_t j = 0; j < given.count; j++) {
+            kp_pair there = kp_pair_of(given.base[j], SAMPLES, given.head[j], SAMPLES, false);
+            kp_pair back = kp_pair_of(given.head[j], SAMPLES, given.base[j], SAMPLES, false);
+            assert_true(there.best == -back.best && there.mean == -back.mean);
+            *KP_PUSH(arena, &forward) = (kp_pair){there.best, there.best};
+            *KP_PUSH(arena, &backward) = (kp_pair){back.best, back.best};
+        }
+        kp_verdict verdict = judge(forward, 70, 0);
+        kp_finding mirrored = verdict.finding == KP_WORSE    ? KP_BETTER
+                              : verdict.finding == KP_BETTER ? KP_WORSE
+                                                             : verdict.finding;
+        assert_same_verdict(judge(backward, 70, 0),
+                            (kp_verdict){mirrored, -verdict.estimate, -verdict.high, -verdict.low,
+                                         .pairs = verdict.pairs});
+        seen[verdict.finding]++;
+    }
+    assert_true(seen[KP_WORSE] && seen[KP_BETTER] && seen[KP_SAME] && seen[KP_UNCLEAR]);
+}
+
+TEST(units_rates_and_the_order_of_samples_change_nothing)
+{
+    uint64_t seed = 12;
+    for (int i = 0; i < CASES; i++) {
+        timings given = random_timings(&seed), scaled = given, rates = given, reordered = given;
+        double unit = pow(10, 200 * next_uniform(&seed) - 100);
+        for (size_t j = 0; j < given.count; j++) {
+            for (size_t k = 0; k < SAMPLES; k++) {
+                scaled.base[j][k] *= unit;
+                scaled.head[j][k] *= unit;
+                rates.base[j][k] = unit / given.base[j][k];
+                rates.head[j][k] = unit / given.head[j][k];
+                reordered.base[j][k] = given.base[j][SAMPLES - 1 - k];
+                reordered.head[j][k] = given.head[j][(k + j) % SAMPLES];
+            }
+        }
+        kp_verdict verdict = judge_timings(&given, false);
+        assert_same_verdict(judge_timings(&scaled, false), verdict);
+        assert_same_verdict(judge_timings(&rates, true), verdict);
+        assert_same_verdict(judge_timings(&reordered, false), verdict);
+    }
+}
+
+/* The rule stops as soon as it can, so the order between its looks does decide when. */
+TEST(the_order_of_pairs_within_a_look_changes_nothing)
+{
+    const size_t starts[] = {0, 8, 12, 16, 24, 32, 48, 64};
+    uint64_t seed = 13;
+    for (int i = 0; i < CASES; i++) {
+        double factor = 0.9 + 0.2 * next_uniform(&seed), noise = 0.1 * next_uniform(&seed);
+        kp_pairs given = noisy_pairs(arena, 64, factor, noise, &seed), reversed = {0};
+        for (size_t look = 1; look < KP_COUNT(starts); look++)
+            for (size_t j = starts[look]; j > starts[look - 1]; j--)
+                *KP_PUSH(arena, &reversed) = given.items[j - 1];
+        assert_same_verdict(judge(reversed, 70, 0), judge(given, 70, 0));
+    }
+}
+
 TEST(values_that_have_no_logarithm_are_never_a_change)
 {
-    const double odd[] = {0, -1, NAN, INFINITY}, one = 1;
-    for (size_t i = 0; i < KP_COUNT(odd); i++) {
-        kp_pairs pairs = noisy_pairs(arena, 16, 2, 0, NULL);
-        pairs.items[5] = kp_pair_of(&one, 1, &odd[i], 1, false);
-        assert_int_equal(judge(pairs, 1, 0).finding, KP_UNCLEAR);
+    const double odd[] = {0, -0.0, -1, -DBL_MAX, NAN, INFINITY, -INFINITY};
+    uint64_t seed = 14;
+    for (size_t i = 0; i < CASES; i++) {
+        timings given = random_timings(&seed);
+        size_t pair = (size_t)(next_uniform(&seed) * (double)given.count);
+        (i % 2 ? given.base : given.head)[pair][i % SAMPLES] = odd[i % KP_COUNT(odd)];
+        assert_int_equal(judge_timings(&given, false).finding, KP_UNCLEAR);
+        assert_int_equal(judge_timings(&given, true).finding, KP_UNCLEAR);
+    }
+}
+
+TEST(huge_and_tiny_values_are_no_change_on_both_sides_or_in_one_pair)
+{
+    const double extremes[] = {DBL_MAX, 1e300, DBL_MIN, DBL_TRUE_MIN};
+    for (size_t count = 2; count <= KP_MAX_PAIRS; count++) {
+        for (size_t i = 0; i < 2 * KP_COUNT(extremes); i++) {
+            timings both = {.count = count}, once = {.count = count};
+            for (size_t j = 0; j < count; j++) {
+                for (size_t k = 0; k < SAMPLES; k++) {
+                    both.base[j][k] = both.head[j][k] = extremes[i / 2];
+                    once.base[j][k] = 1;
+                    once.head[j][k] = j == 0 ? extremes[i / 2] : 1;
+                }
+            }
+            kp_finding findings[] = {judge_timings(&both, i % 2).finding,
+                                     judge_timings(&once, i % 2).finding};
+            for (size_t j = 0; j < KP_COUNT(findings); j++)
+                assert_true(findings[j] == KP_SAME || findings[j] == KP_UNCLEAR);
+        }
     }
 }
 
@@ -172,7 +366,16 @@ int main(void)
         cmocka_unit_test(more_benchmarks_need_more_evidence),
         cmocka_unit_test(noise_raises_no_alarm_and_hides_few_real_changes),
         cmocka_unit_test(rates_are_turned_so_that_positive_is_worse),
+        cmocka_unit_test(a_gross_change_settles_early_and_later_among_many_benchmarks),
+        cmocka_unit_test(a_few_pairs_need_their_means_and_more_among_many_benchmarks),
+        cmocka_unit_test(three_dissenting_pairs_in_16_put_a_change_off_until_24),
+        cmocka_unit_test(a_live_pair_outvotes_one_disturbed_visit),
+        cmocka_unit_test(rate_bounds_match_the_tables),
+        cmocka_unit_test(swapping_base_and_head_mirrors_the_verdict),
+        cmocka_unit_test(units_rates_and_the_order_of_samples_change_nothing),
+        cmocka_unit_test(the_order_of_pairs_within_a_look_changes_nothing),
         cmocka_unit_test(values_that_have_no_logarithm_are_never_a_change),
+        cmocka_unit_test(huge_and_tiny_values_are_no_change_on_both_sides_or_in_one_pair),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
