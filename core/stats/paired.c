@@ -96,7 +96,7 @@ static double least_change(const kp_rule *rule)
 }
 
 /* At 16 pairs a look trims three from each end. Processes that land on one of two speeds give 13
- * equal figures, and so no error at all, in nearly one large report in 100; 14 are far rarer. */
+ * equal figures, and so no error at all, in about one large report in 200; 14 are far rarer. */
 static bool few_dissent(const double *values, size_t count, double side, double bar)
 {
     size_t dissenting = 0;

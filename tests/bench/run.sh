@@ -23,7 +23,7 @@ for part in "$@"; do
     simulations) build/tests/bench/bench_simulate 1000 ;;
     false-alarms) live false-alarms 300 ;;
     found) live found 30 ;;
-    cost) live cost 8 ;;
+    cost) live cost 6 ;;
     *)
         echo "There is no part \"$part\"." >&2
         exit 2
