@@ -43,6 +43,7 @@ KP_CHECKED kp_status cli_usage(const cli_call *call, kp_error *err);
 kp_status cli_calibrate(cli_call *call, kp_error *err);
 kp_status cli_compare(cli_call *call, kp_error *err);
 kp_status cli_demo(cli_call *call, kp_error *err);
+kp_status cli_diff(cli_call *call, kp_error *err);
 kp_status cli_fetch(cli_call *call, kp_error *err);
 kp_status cli_project(cli_call *call, kp_error *err);
 kp_status cli_runner(cli_call *call, kp_error *err);

@@ -12,6 +12,7 @@ static const cli_command commands[] = {
     {"demo", "", "Measure a pull request on the bundled kernels, from webhook to report", cli_demo},
     {"compare", "BASE [HEAD]", "Build two commits, or one and the working tree, and compare them",
      cli_compare},
+    {"diff", "BASE_FILE HEAD_FILE", "Compare two result files", cli_diff},
     {"calibrate", "[REV]", "Compare a commit with itself, to learn what this machine can detect",
      cli_calibrate},
     {"serve", "--data DIR", "Run the server", cli_serve},
