@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-enum { KP_LOOKS = 7, KP_MIN_FLAGGING_PAIRS = 16, KP_MAX_PAIRS = 64 };
+enum { KP_LOOKS = 7, KP_MIN_FLAGGING_PAIRS = 16, KP_MAX_PAIRS = 64, KP_LIVE_VISITS = 4 };
 
 /* The evidence of one pair of fresh processes. NaN where the values could not be compared. */
 typedef struct {
@@ -20,6 +20,7 @@ typedef KP_LIST(kp_pair) kp_pairs;
 /* Quantiles for each look, which depend on how many benchmarks a report compares. */
 typedef struct {
     double flagging[KP_LOOKS], clearing[KP_LOOKS], interval[KP_LOOKS];
+    double luck; /* Noise alone seldom puts n pairs in a row beyond this over n. */
 } kp_quantiles;
 
 typedef enum { KP_UNSETTLED, KP_WORSE, KP_BETTER, KP_SAME, KP_UNCLEAR } kp_finding;
@@ -27,7 +28,7 @@ typedef enum { KP_UNSETTLED, KP_WORSE, KP_BETTER, KP_SAME, KP_UNCLEAR } kp_findi
 typedef struct {
     kp_finding finding;
     double estimate;  /* NaN with no usable pair. */
-    double low, high; /* The 99% interval; under 8 pairs their range; NaN under 2. */
+    double low, high; /* A look's 99% interval, else the pairs' range; NaN for one pair. */
     size_t pairs;     /* How many the verdict rests on. */
     bool cut_short;   /* Measuring ended before the rule had settled. */
 } kp_verdict;
@@ -43,8 +44,14 @@ kp_quantiles kp_quantiles_for(size_t benchmarks_compared);
 /* Compares two runs of samples. NaN unless all are above zero. */
 kp_pair kp_pair_of(const double *base, size_t base_count, const double *head, size_t head_count,
                    bool higher_is_better);
+/* Compares the times of KP_LIVE_VISITS visits to each side, each with its neighbour. */
+kp_pair kp_pair_of_visits(const double *base, const double *head, size_t samples_per_visit);
 
 /* Whether more pairs could no longer change the verdict. */
 bool kp_paired_settled(const kp_rule *rule, const kp_pairs *pairs);
 /* The verdict if measuring ends here; never KP_UNSETTLED. */
 kp_verdict kp_paired_verdict(const kp_rule *rule, const kp_pairs *pairs);
+
+/* The least figure that, added to each of at most KP_MAX_PAIRS pairs, makes their verdict KP_WORSE.
+ * It is infinite if a factor of 100 does not. */
+double kp_paired_least_slowdown(const kp_rule *rule, const kp_pairs *pairs);
