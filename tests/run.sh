@@ -17,6 +17,7 @@ esac
 needs=(
     "command git git"
     "library cmocka libcmocka-dev"
+    "library benchmark libbenchmark-dev"
     "python pytest python3-pytest"
     "python numpy python3-numpy"
     "python PIL python3-pil"

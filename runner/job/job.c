@@ -14,10 +14,7 @@ static void describe_machine(kp_measurement *out, kp_arena *arena, const job_req
         gpu_describe(request->gpu, &machine, arena);
     for (kp_side side = 0; side < KP_SIDES; side++)
         kp_properties_merge(&out->runs[side].results.environment, arena, &machine);
-    const char *gpu_name = kp_properties_get(&machine, "gpu.name");
-    out->testbed = request->testbed ? request->testbed
-                   : gpu_name       ? gpu_name
-                                    : kp_properties_get(&machine, "cpu.model");
+    out->testbed = request->testbed ? request->testbed : kp_default_testbed(&machine);
 }
 
 /* Before the build, which may take an hour. A container can have CUDA without NVML. */

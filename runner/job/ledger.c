@@ -9,10 +9,7 @@ enum { MOST_SAMPLES_OF_A_PROCESS = 64 };
 
 tally *ledger_find(const suite_ledger *suite, kp_arena *scratch, kp_result *result)
 {
-    /* A suite in the tool's own file still keeps its benchmarks apart. */
-    bool has_own = *result->suite && !kp_equal(result->suite, suite->name);
-    result->suite =
-        has_own ? kp_sprintf(scratch, "%s/%s", suite->name, result->suite) : suite->name;
+    kp_result_enter_suite(result, scratch, suite->name);
     return kp_map_get(&suite->by_key, kp_result_key(scratch, result));
 }
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, and measures the figures of docs/calibration.md.
-# Usage: run.sh [PART...]   The parts are traces, simulations, false-alarms, found and cost.
+# Installs what is missing, builds, and measures the figures of docs/calibration.md
+# and docs/uploads.md.
+# Usage: run.sh [PART...]   The parts are traces, simulations, false-alarms, found, cost and history.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source deploy/packages.sh
@@ -10,11 +11,20 @@ install_missing "${BUILD_NEEDS[@]}" "command git git" "library cmocka libcmocka-
     "file /usr/share/benchmark/compare.py libbenchmark-tools"
 build_in build -DKERNELPACE_TESTS=ON
 
+history() {
+    local data=../shared/data/histories/cuda-jl-ns.csv
+    if [ -e $data ]; then
+        tests/bench/history/replay.py build/kernelpace $data
+    else
+        echo "Skipped: there is no $data."
+    fi
+}
+
 live() {
     /usr/bin/python3 -B tests/bench/live.py build/kernelpace "$@"
 }
 
-[ $# -gt 0 ] || set -- traces simulations false-alarms found cost
+[ $# -gt 0 ] || set -- traces simulations false-alarms found cost history
 status=0
 for part in "$@"; do
     echo "== $part"
@@ -24,6 +34,7 @@ for part in "$@"; do
     false-alarms) live false-alarms 300 ;;
     found) live found 30 ;;
     cost) live cost 6 ;;
+    history) history ;;
     *)
         echo "There is no part \"$part\"." >&2
         exit 2
