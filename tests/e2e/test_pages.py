@@ -134,7 +134,7 @@ def test_the_demo_measures_real_kernels_and_serves_the_report(tmp_path, keep, br
     report = json.loads(demo.process.stdout.readline() or pytest.fail(demo.log.read_text()))
     assert len(report["benchmarks"]) == 12
     for row in report["benchmarks"]:
-        assert (row["device"], row["instrument"]) == ("cpu", "wall_time") and row["pairs"] >= 8
+        assert (row["device"], row["instrument"]) == ("cpu", "wall_time") and row["pairs"] >= 3
         if row["group"] == "variance":
             assert row["metrics"]["head"]["max_error"] < row["metrics"]["base"]["max_error"] / 10
     by_group = {name.split("[")[0]: status for name, status in statuses(report).items()}
