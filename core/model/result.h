@@ -27,13 +27,14 @@ typedef struct {
     const char *group;  /* May be NULL. */
     const char *device; /* "gpu", "cpu", or NULL if the tool does not say. */
     kp_properties params;
+    bool higher_is_better;
+    bool archived; /* On the server. */
 
     kp_result_status status;
     const char *reason; /* Set unless the status is ok. */
 
     const char *unit; /* Times are always in "ns". */
-    bool higher_is_better;
-    double value; /* NaN unless the status is ok. */
+    double value;     /* NaN unless the status is ok. */
     const char *statistic;
     kp_numbers samples;
     double mean;       /* This and the next two are NaN if unknown. */
@@ -48,7 +49,6 @@ typedef struct {
     /* In a base that the server gives to the unpaired rule: */
     kp_numbers history; /* Its values on that branch and testbed, oldest first. */
     const char *commit; /* The ancestor that it is from, if its own run lacks it; else NULL. */
-    bool archived;
 } kp_result;
 
 typedef struct {
