@@ -1,22 +1,11 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "core/base/file.h"
-#include "core/formats/format.h"
+#include "core/files/result_file.h"
 
 static kp_status read_run(kp_run *out, kp_arena *arena, const char *path, kp_error *err)
 {
-    bool is_stdin = kp_equal(path, "-");
-    out->file = is_stdin ? "standard input" : path;
-    kp_str text;
-    kp_status status =
-        kp_file_read_stream(&text, arena, is_stdin ? NULL : path, KP_RESULT_FILE_LIMIT_BYTES, err);
-    if (status != KP_OK)
-        return KP_INVALID;
-    if (kp_results_parse(&out->results, arena, text, err) != KP_OK)
-        return kp_context(err, KP_INVALID, "%s", out->file);
-    if (out->results.benchmarks.count == 0)
-        return kp_fail(err, KP_INVALID, "%s has no benchmarks", out->file);
-    return KP_OK;
+    out->file = kp_result_file_name(path);
+    return kp_result_file_read(&out->results, arena, path, NULL, err);
 }
 
 kp_status cli_diff(cli_call *call, kp_error *err)

@@ -61,25 +61,22 @@ static kp_status merge_repeats(kp_results *results, kp_arena *arena, kp_error *e
     return KP_OK;
 }
 
-kp_status kp_results_parse_as(kp_results *out, kp_arena *arena, kp_str text,
-                              const char *format_name, kp_error *err)
+kp_status kp_results_parse(kp_results *out, kp_arena *arena, kp_str bytes, kp_read_options options,
+                           kp_error *err)
 {
-    text = without_bom(text);
-    if (text.size == 0)
+    kp_source source = {.text = without_bom(bytes), .side_files = options.side_files};
+    if (source.text.size == 0)
         return kp_fail(err, KP_INVALID, "the file is empty");
     kp_buf known = {.arena = arena};
     for (const kp_format *const *format = kp_formats; *format; format++) {
-        if (format_name ? kp_equal(format_name, (*format)->name) : (*format)->detect(text)) {
-            KP_TRY((*format)->read(out, arena, text, err));
+        if (options.format ? kp_equal(options.format, (*format)->name)
+                           : (*format)->detect(&source)) {
+            *out = (kp_results){0};
+            KP_TRY((*format)->read(out, arena, &source, err));
             return merge_repeats(out, arena, err);
         }
         kp_buf_printf(&known, "%s%s", known.size ? ", " : "", (*format)->name);
     }
     return kp_fail(err, KP_INVALID, "%s none of the known formats (%s)",
-                   format_name ? "the format is" : "the file is in", kp_buf_text(&known));
-}
-
-kp_status kp_results_parse(kp_results *out, kp_arena *arena, kp_str text, kp_error *err)
-{
-    return kp_results_parse_as(out, arena, text, NULL, err);
+                   options.format ? "the format is" : "the file is in", kp_buf_text(&known));
 }

@@ -5,18 +5,36 @@
 
 enum { KP_RESULT_FILE_LIMIT_BYTES = 64 << 20 };
 
+/* Gives the files that a result file names, such as NVBench's samples. */
 typedef struct {
-    const char *name;
-    bool (*detect)(kp_str text); /* True only on a mark unique to the format. */
-    kp_status (*read)(kp_results *out, kp_arena *arena, kp_str text, kp_error *err);
+    /* False if the file is missing, or lies outside the result file's folder. */
+    bool (*load)(kp_str *out, kp_arena *arena, const void *context, const char *path);
+    const void *context;
+} kp_side_files;
+
+/* A file as the readers see it. */
+typedef struct {
+    /* UTF-8 with "\n" line ends, and no colour codes or CI timestamps. Its lines are the file's. */
+    kp_str text;
+    const kp_json *json;             /* The JSON in it, or NULL. */
+    const kp_side_files *side_files; /* NULL on the server. */
+} kp_source;
+
+typedef struct {
+    const char *name;                        /* The value of --format. */
+    bool (*detect)(const kp_source *source); /* True only on a mark unique to the format. */
+    kp_status (*read)(kp_results *out, kp_arena *arena, const kp_source *source, kp_error *err);
 } kp_format;
 
 /* Ends with NULL. */
 extern const kp_format *const kp_formats[];
 
-/* Detects the format and reads it. Every ok result has a value, and repeats of one benchmark have
- * become its samples. KP_INVALID names the cause and the place. */
-KP_CHECKED kp_status kp_results_parse(kp_results *out, kp_arena *arena, kp_str text, kp_error *err);
-/* The same, in the format of that name; NULL detects it. */
-KP_CHECKED kp_status kp_results_parse_as(kp_results *out, kp_arena *arena, kp_str text,
-                                         const char *format_name, kp_error *err);
+typedef struct {
+    const char *format;              /* NULL detects it. */
+    const kp_side_files *side_files; /* May be NULL. */
+} kp_read_options;
+
+/* Reads a file's bytes. Every ok result has a value, and repeats of one benchmark have become its
+ * samples. KP_INVALID names the cause and the place. */
+KP_CHECKED kp_status kp_results_parse(kp_results *out, kp_arena *arena, kp_str bytes,
+                                      kp_read_options options, kp_error *err);

@@ -185,8 +185,9 @@ void kp_native_write(kp_writer *writer, const char *key, const kp_results *resul
     kp_write_object_end(writer);
 }
 
-static bool detect(kp_str text)
+static bool detect(const kp_source *source)
 {
+    kp_str text = source->text;
     static const char mark[] = "\"kernelpace\"";
     const char *end = text.data + text.size;
     for (const char *at = text.data; (at = memmem(at, (size_t)(end - at), mark, strlen(mark)));) {
@@ -199,10 +200,10 @@ static bool detect(kp_str text)
     return false;
 }
 
-static kp_status read_text(kp_results *out, kp_arena *arena, kp_str text, kp_error *err)
+static kp_status read_text(kp_results *out, kp_arena *arena, const kp_source *source, kp_error *err)
 {
     const kp_json *root;
-    KP_TRY(kp_json_parse(&root, arena, text, err));
+    KP_TRY(kp_json_parse(&root, arena, source->text, err));
     return kp_native_read(out, arena, root, err);
 }
 

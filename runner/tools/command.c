@@ -1,6 +1,6 @@
 /* A command that writes a result file to $KERNELPACE_OUTPUT. */
 #include "core/base/file.h"
-#include "core/formats/format.h"
+#include "core/files/result_file.h"
 #include "runner/tools/tool.h"
 
 static kp_status write_wanted(const char *path, kp_arena *arena, const tool_request *request,
@@ -16,9 +16,8 @@ static kp_status write_wanted(const char *path, kp_arena *arena, const tool_requ
 static kp_status read_output(kp_results *out, kp_arena *arena, const char *path,
                              const tool_target *target, kp_error *err)
 {
-    kp_str text;
-    kp_status status = kp_file_read(&text, arena, path, KP_RESULT_FILE_LIMIT_BYTES, err);
-    if (status == KP_OK && (status = kp_results_parse(out, arena, text, err)) == KP_OK)
+    kp_status status = kp_result_file_collect(out, arena, path, NULL, err);
+    if (status == KP_OK)
         return KP_OK;
     *out = (kp_results){0};
     if (status == KP_NOT_FOUND)

@@ -51,7 +51,8 @@ kp_status handle_upload(http_exchange *x, kp_error *err)
     upload given;
     kp_results results;
     KP_TRY(read_parameters(&given, x, err));
-    KP_TRY(kp_results_parse_as(&results, arena, x->body, http_query(x, "format"), err));
+    KP_TRY(kp_results_parse(&results, arena, x->body,
+                            (kp_read_options){.format = http_query(x, "format")}, err));
     if (results.benchmarks.count == 0)
         return kp_fail(err, KP_INVALID, "the file has no benchmarks");
     for (size_t i = 0; i < results.benchmarks.count; i++) {

@@ -4,7 +4,7 @@
 static kp_status parse_rows(kp_results *out, kp_arena *arena, const char *rows, kp_error *err)
 {
     const char *text = kp_sprintf(arena, "{\"kernelpace\": 1, \"benchmarks\": [%s]}", rows);
-    return kp_results_parse(out, arena, kp_str_of(text), err);
+    return kp_results_parse(out, arena, kp_str_of(text), (kp_read_options){0}, err);
 }
 
 TEST(a_name_and_a_figure_are_enough)
@@ -50,14 +50,16 @@ TEST(what_is_written_reads_back_the_same)
         "\"statistic\":\"mean\",\"samples\":[0.1,7],\"batch\":4,\"resolution\":125,"
         "\"metrics\":{\"bytes\":8},\"output_hash\":\"ab\",\"pairs\":[[0.5,-1],[null,null]]}]}";
     kp_results results;
-    assert_ok(kp_results_parse(&results, arena, kp_str_of(text), err));
+    assert_ok(kp_results_parse(&results, arena, kp_str_of(text), (kp_read_options){0}, err));
     kp_writer writer = kp_writer_new(arena);
     kp_native_write(&writer, NULL, &results);
     assert_string_equal(kp_buf_text(&writer.text), text);
 
     /* No beginning of it passes for a whole file. */
     for (size_t size = 0; size < strlen(text); size++)
-        assert_int_equal(kp_results_parse(&results, arena, (kp_str){text, size}, err), KP_INVALID);
+        assert_int_equal(
+            kp_results_parse(&results, arena, (kp_str){text, size}, (kp_read_options){0}, err),
+            KP_INVALID);
 }
 
 TEST(a_bad_row_is_named)
@@ -79,9 +81,11 @@ TEST(a_bad_row_is_named)
     kp_results results;
     for (size_t i = 0; i < KP_COUNT(cases); i++)
         assert_fails(parse_rows(&results, arena, cases[i].row, err), KP_INVALID, cases[i].message);
-    assert_fails(kp_results_parse(&results, arena, kp_str_of("a,b\n1,2"), err), KP_INVALID,
-                 "none of the known formats (kernelpace");
-    assert_fails(kp_results_parse(&results, arena, kp_str_of("{\"kernelpace\": 2}"), err),
+    assert_fails(
+        kp_results_parse(&results, arena, kp_str_of("a,b\n1,2"), (kp_read_options){0}, err),
+        KP_INVALID, "none of the known formats (kernelpace");
+    assert_fails(kp_results_parse(&results, arena, kp_str_of("{\"kernelpace\": 2}"),
+                                  (kp_read_options){0}, err),
                  KP_INVALID, "must be 1");
 }
 
