@@ -48,4 +48,5 @@ kp_status cli_fetch(cli_call *call, kp_error *err);
 kp_status cli_project(cli_call *call, kp_error *err);
 kp_status cli_runner(cli_call *call, kp_error *err);
 kp_status cli_serve(cli_call *call, kp_error *err);
+kp_status cli_show(cli_call *call, kp_error *err);
 kp_status cli_token(cli_call *call, kp_error *err);

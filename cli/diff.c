@@ -2,20 +2,22 @@
 #include "cli/terminal.h"
 #include "core/files/result_file.h"
 
-static kp_status read_run(kp_run *out, kp_arena *arena, const char *path, kp_error *err)
+static kp_status read_run(kp_run *out, kp_arena *arena, const char *path, const char *format,
+                          kp_error *err)
 {
     out->file = kp_result_file_name(path);
-    return kp_result_file_read(&out->results, arena, path, NULL, err);
+    return kp_result_file_read(&out->results, arena, path, format, err);
 }
 
 kp_status cli_diff(cli_call *call, kp_error *err)
 {
     kp_arena *arena = call->arena;
-    const char *threshold = NULL;
+    const char *threshold = NULL, *format = NULL;
     report_flags chosen = {0};
     const cli_flag flags[] = {
         {"--threshold", "PERCENT", "A smaller change is not reported (default: 10%)",
          .value = &threshold},
+        {"--format", "NAME", "The files' format (default: detected)", .value = &format},
         REPORT_FLAGS(chosen),
         {0},
     };
@@ -32,7 +34,7 @@ kp_status cli_diff(cli_call *call, kp_error *err)
         .evidence = KP_UNPAIRED_FILES,
         .config = threshold ? kp_sprintf(arena, "unpaired_threshold: %s", threshold) : ""};
     for (kp_side side = 0; side < KP_SIDES; side++)
-        KP_TRY(read_run(&files.runs[side], arena, call->operands.items[side], err));
+        KP_TRY(read_run(&files.runs[side], arena, call->operands.items[side], format, err));
     files.testbed = kp_default_testbed(&files.runs[KP_HEAD].results.environment);
 
     kp_report report;

@@ -13,6 +13,7 @@ static const cli_command commands[] = {
     {"compare", "BASE [HEAD]", "Build two commits, or one and the working tree, and compare them",
      cli_compare},
     {"diff", "BASE_FILE HEAD_FILE", "Compare two result files", cli_diff},
+    {"show", "FILE", "Print a result file of any format", cli_show},
     {"calibrate", "[REV]", "Compare a commit with itself, to learn what this machine can detect",
      cli_calibrate},
     {"serve", "--data DIR", "Run the server", cli_serve},

@@ -1,72 +1,14 @@
+#include "core/report/markdown_escape.h"
 #include "core/report/render.h"
 #include "core/report/wording.h"
 
 #include <string.h>
 
-#define ZERO_WIDTH_SPACE "\u200b"
-
-static size_t longest_backtick_run(const char *text)
-{
-    size_t longest = 0;
-    for (const char *at = text; (at = strchr(at, '`'));) {
-        size_t run = strspn(at, "`");
-        longest = run > longest ? run : longest;
-        at += run;
-    }
-    return longest;
-}
-
-static void put_backticks(kp_buf *out, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        kp_buf_putc(out, '`');
-}
-
-/* One line of prose. Forges find mentions, references and addresses even after unescaping, so
- * those are broken up as well. */
-static void put_text(kp_buf *out, const char *text)
-{
-    for (const char *c = kp_printable(out->arena, kp_str_of(text), false); *c; c++) {
-        if (strchr("\\`*_[]<>|~&$#!", *c))
-            kp_buf_putc(out, '\\');
-        kp_buf_putc(out, *c);
-        if (strchr("@#!", *c) || kp_after(c, "://") || kp_after(c, "ww."))
-            kp_buf_puts(out, ZERO_WIDTH_SPACE);
-    }
-}
-
-static void put_code(kp_buf *out, const char *text, bool in_table)
-{
-    text = kp_printable(out->arena, kp_str_of(text), false);
-    size_t fence = longest_backtick_run(text) + 1;
-    const char *padding = fence > 1 || !*text ? " " : "";
-    put_backticks(out, fence);
-    kp_buf_puts(out, padding);
-    for (const char *c = text; *c; c++) {
-        /* A table is split at its bars before code is seen; a backslash would undo our escape. */
-        if (in_table && *c == '|')
-            kp_buf_puts(out, c > text && c[-1] == '\\' ? ZERO_WIDTH_SPACE "\\" : "\\");
-        kp_buf_putc(out, *c);
-    }
-    kp_buf_puts(out, padding);
-    put_backticks(out, fence);
-}
-
-static void put_block(kp_buf *out, const char *text)
-{
-    text = kp_printable(out->arena, kp_str_of(text), true);
-    size_t fence = longest_backtick_run(text) + 3;
-    put_backticks(out, fence);
-    kp_buf_printf(out, "text\n%s\n", text);
-    put_backticks(out, fence);
-    kp_buf_puts(out, "\n\n");
-}
-
 static void put_heading(kp_buf *out, const char *level, const char *title, const kp_report *report)
 {
     static const char *const marks[] = {[KP_PASS] = "✅", [KP_NEUTRAL] = "⚪", [KP_FAIL] = "❌"};
     kp_buf_printf(out, "%s %s ", level, marks[report->conclusion]);
-    put_text(out, title);
+    kp_markdown_text(out, title);
     kp_buf_printf(out, ": %s\n\n**%s**%s\n\n", kp_conclusion_names[report->conclusion],
                   report->summary, kp_totals_text(out->arena, report));
 }
@@ -75,14 +17,14 @@ static void put_setting(kp_buf *out, const kp_report *report, const char *shared
 {
     kp_arena *arena = out->arena;
     kp_buf_puts(out, "Comparing ");
-    put_code(out, kp_run_text(arena, &report->measurement->runs[KP_HEAD]), false);
+    kp_markdown_code(out, kp_run_text(arena, &report->measurement->runs[KP_HEAD]), false);
     kp_buf_puts(out, " with ");
-    put_code(out, kp_run_text(arena, &report->measurement->runs[KP_BASE]), false);
+    kp_markdown_code(out, kp_run_text(arena, &report->measurement->runs[KP_BASE]), false);
     kp_buf_puts(out, ". ");
-    put_text(out, kp_setting_text(arena, report));
+    kp_markdown_text(out, kp_setting_text(arena, report));
     if (shared_label) {
         kp_buf_puts(out, ": ");
-        put_code(out, shared_label, false);
+        kp_markdown_code(out, shared_label, false);
     }
     kp_buf_puts(out, ".\n\n");
 }
@@ -92,21 +34,21 @@ static void put_warning(kp_buf *out, const kp_warning *warning)
 {
     size_t first_line = strcspn(warning->message, "\n");
     kp_buf_puts(out, "> ⚠️ ");
-    put_text(out, kp_str_copy(out->arena, (kp_str){warning->message, first_line}));
+    kp_markdown_text(out, kp_str_copy(out->arena, (kp_str){warning->message, first_line}));
     kp_buf_putc(out, ' ');
-    put_code(out, warning->code, false);
+    kp_markdown_code(out, warning->code, false);
     for (size_t i = 0; i < warning->fields.count; i++) {
         const kp_difference *field = &warning->fields.items[i];
         kp_buf_puts(out, "\n> - ");
-        put_code(out, field->key, false);
+        kp_markdown_code(out, field->key, false);
         kp_buf_puts(out, ": ");
-        put_code(out, field->base, false);
+        kp_markdown_code(out, field->base, false);
         kp_buf_puts(out, " → ");
-        put_code(out, field->head, false);
+        kp_markdown_code(out, field->head, false);
     }
     kp_buf_puts(out, "\n\n");
     if (warning->message[first_line])
-        put_block(out, warning->message + first_line + 1);
+        kp_markdown_block(out, warning->message + first_line + 1);
 }
 
 static void put_table(kp_buf *out, const kp_row *rows, size_t count, bool with_labels)
@@ -118,14 +60,14 @@ static void put_table(kp_buf *out, const kp_row *rows, size_t count, bool with_l
         kp_cells cells = kp_row_cells(out->arena, &rows[i]);
         const char *emphasis = rows[i].conclusion == KP_FAIL ? "**" : "";
         kp_buf_printf(out, "| %s%s%s | ", emphasis, cells.text[KP_CELL_STATUS], emphasis);
-        put_code(out, cells.text[KP_CELL_NAME], true);
+        kp_markdown_code(out, cells.text[KP_CELL_NAME], true);
         if (with_labels) {
             kp_buf_puts(out, "<br>");
-            put_text(out, kp_label_text(out->arena, &rows[i]));
+            kp_markdown_text(out, kp_label_text(out->arena, &rows[i]));
         }
         for (int cell = KP_CELL_BASE; cell < KP_CELLS; cell++) {
             kp_buf_puts(out, " | ");
-            put_text(out, cells.text[cell]);
+            kp_markdown_text(out, cells.text[cell]);
         }
         kp_buf_puts(out, " |\n");
     }
@@ -163,7 +105,7 @@ static void put_commits(kp_buf *out, const kp_commits *commits)
                   commits->count == 1 ? "" : "s");
     for (size_t i = 0; i < commits->count; i++) {
         kp_buf_printf(out, "- `%.7s` ", commits->items[i].sha);
-        put_text(out, kp_commit_text(out->arena, &commits->items[i]));
+        kp_markdown_text(out, kp_commit_text(out->arena, &commits->items[i]));
         kp_buf_putc(out, '\n');
     }
     kp_buf_puts(out, "\n</details>\n\n");

@@ -19,14 +19,6 @@ typedef struct {
 static const kp_cell columns[] = {KP_CELL_STATUS, KP_CELL_CHANGE, KP_CELL_INTERVAL, KP_CELL_BASE,
                                   KP_CELL_HEAD,   KP_CELL_PAIRS,  KP_CELL_NAME};
 
-static size_t characters(const char *text)
-{
-    size_t count = 0;
-    for (; *text; text++)
-        count += (*text & 0xc0) != 0x80;
-    return count;
-}
-
 /* `style` may be NULL. */
 static void put(page *to, const char *style, const char *text)
 {
@@ -55,7 +47,7 @@ static void put_cells(page *to, const kp_cells *cells, const char *verdict_style
         const char *text = cells->text[cell];
         if (to->widths[cell] == 0)
             continue;
-        int padding = (int)(to->widths[cell] - characters(text));
+        int padding = (int)(to->widths[cell] - kp_characters(text));
         bool is_verdict = cell == KP_CELL_STATUS || cell == KP_CELL_CHANGE;
         if (cell != KP_CELL_STATUS)
             kp_buf_printf(&to->out, "  %*s", cell == KP_CELL_NAME ? 0 : padding, "");
@@ -77,8 +69,8 @@ static const char *row_style(const kp_row *row)
 static void widen(page *to, const kp_cells *cells)
 {
     for (int cell = 0; cell < KP_CELLS; cell++)
-        if (characters(cells->text[cell]) > to->widths[cell])
-            to->widths[cell] = characters(cells->text[cell]);
+        if (kp_characters(cells->text[cell]) > to->widths[cell])
+            to->widths[cell] = kp_characters(cells->text[cell]);
 }
 
 static void put_table(page *to, const kp_report *report, bool with_labels)
@@ -92,8 +84,8 @@ static void put_table(page *to, const kp_report *report, bool with_labels)
     }
     /* A column that no row uses is left out. */
     for (int cell = 0; cell < KP_CELLS; cell++)
-        if (to->widths[cell] && to->widths[cell] < characters(kp_headings.text[cell]))
-            to->widths[cell] = characters(kp_headings.text[cell]);
+        if (to->widths[cell] && to->widths[cell] < kp_characters(kp_headings.text[cell]))
+            to->widths[cell] = kp_characters(kp_headings.text[cell]);
     kp_buf_putc(&to->out, '\n');
     put_cells(to, &kp_headings, DIM, DIM);
     kp_buf_putc(&to->out, '\n');

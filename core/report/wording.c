@@ -6,6 +6,14 @@
 const kp_cells kp_headings = {
     {"Status", "Benchmark", "Base", "Head", "Change", "Interval", "Pairs", "Note"}};
 
+size_t kp_characters(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += (*text & 0xc0) != 0x80;
+    return count;
+}
+
 /* Three significant digits, with no exponent. */
 static const char *rounded(kp_arena *arena, double value)
 {
@@ -24,6 +32,15 @@ const char *kp_value_text(kp_arena *arena, double value, const char *unit)
     for (; scale + 1 < KP_COUNT(time_units) && fabs(value) >= 999.5; scale++)
         value /= 1000;
     return kp_sprintf(arena, "%s %s", rounded(arena, value), time_units[scale]);
+}
+
+const char *kp_rate_text(kp_arena *arena, double rate, const char *unit)
+{
+    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P"};
+    size_t scale = 0;
+    for (; scale + 1 < KP_COUNT(prefixes) && fabs(rate) >= 999.5; scale++)
+        rate /= 1000;
+    return kp_sprintf(arena, "%s %s%s", rounded(arena, rate), prefixes[scale], unit);
 }
 
 static const char *percent(kp_arena *arena, double change)
