@@ -5,74 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_VALUES = 5000000, MAX_DEPTH = 64 };
-
-static kp_status fail_at(kp_str text, size_t offset, const char *cause, kp_error *err)
-{
-    size_t line = 1, column = 1;
-    for (size_t i = 0; i < offset && i < text.size; i++) {
-        line += text.data[i] == '\n';
-        column = text.data[i] == '\n' ? 1 : column + 1;
-    }
-    return kp_fail(err, KP_INVALID, "line %zu, column %zu: %s", line, column, cause);
-}
-
-/* Finds what cJSON would let through, misreport or spend unbounded memory on. */
-static kp_status screen(kp_str text, kp_error *err)
-{
-    size_t values = 0;
-    int depth = 0;
-    bool in_string = false;
-    for (size_t at = 0, size; at < text.size; at += size) {
-        kp_str rest = {text.data + at, text.size - at};
-        char c = rest.data[0];
-        size = kp_utf8_size(rest);
-        if (size == 0 || c == '\0')
-            return fail_at(text, at, "this is not UTF-8 text", err);
-        if (c == '"') {
-            in_string = !in_string;
-        } else if (in_string && c == '\\') {
-            if (rest.size >= 6 && memcmp(rest.data, "\\u0000", 6) == 0)
-                return fail_at(text, at, "a string holds a NUL", err);
-            size = 2;
-        } else if (!in_string) {
-            depth += (c == '[' || c == '{') - (c == ']' || c == '}');
-            values += c == ',' || c == '[' || c == '{';
-        }
-        if (depth > MAX_DEPTH)
-            return fail_at(text, at, "JSON is nested more than 64 deep", err);
-        if (values > MAX_VALUES)
-            return kp_fail(err, KP_TOO_LARGE, "the JSON has more than %d values", MAX_VALUES);
-    }
-    if (in_string || depth > 0)
-        return fail_at(text, text.size, "the JSON is cut short", err);
-    return KP_OK;
-}
-
-static void delete_tree(void *root)
-{
-    cJSON_Delete(root);
-}
-
-kp_status kp_json_parse(const kp_json **out, kp_arena *arena, kp_str text, kp_error *err)
-{
-    if (text.size == 0)
-        return kp_fail(err, KP_INVALID, "expected JSON, but there is nothing");
-    KP_TRY(screen(text, err));
-    const char *end = text.data;
-    cJSON *root = cJSON_ParseWithLengthOpts(text.data, text.size, &end, false);
-    size_t offset = (size_t)(end - text.data);
-    if (!root)
-        return fail_at(text, offset, "this is not valid JSON", err);
-    kp_arena_defer(arena, delete_tree, root);
-    while (offset < text.size && strchr(" \t\r\n", text.data[offset]))
-        offset++;
-    if (offset < text.size)
-        return fail_at(text, offset, "more text follows the JSON", err);
-    *out = root;
-    return KP_OK;
-}
-
 const kp_json *kp_json_at(const kp_json *object, const char *dotted_path)
 {
     size_t size = strcspn(dotted_path, ".");
@@ -141,6 +73,16 @@ const char *kp_json_text(kp_arena *arena, const kp_json *value)
     kp_writer writer = kp_writer_new(arena);
     kp_json_copy(&writer, NULL, value);
     return kp_buf_text(&writer.text);
+}
+
+bool kp_json_is_array(const kp_json *value)
+{
+    return cJSON_IsArray(value);
+}
+
+bool kp_json_is_object(const kp_json *value)
+{
+    return cJSON_IsObject(value);
 }
 
 size_t kp_json_count(const kp_json *array_or_object)

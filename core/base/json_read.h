@@ -9,6 +9,10 @@ typedef struct cJSON kp_json;
  * hold a NUL. KP_TOO_LARGE past five million values, which take 400 MB once parsed. */
 KP_CHECKED kp_status kp_json_parse(const kp_json **out, kp_arena *arena, kp_str text,
                                    kp_error *err);
+/* The same for the array or object that opens at `*offset`, among other text, and `*offset` moves
+ * past it. As in what benchmark tools write, a bare NaN or Infinity is taken, for null. */
+KP_CHECKED kp_status kp_json_parse_within(const kp_json **out, size_t *offset, kp_arena *arena,
+                                          kp_str text, kp_error *err);
 
 /* All of these take NULL, and give NULL or false for a value of another type. */
 const kp_json *kp_json_at(const kp_json *object, const char *dotted_path); /* null is absent. */
@@ -19,6 +23,8 @@ const char *kp_json_as_string(const kp_json *value);
 bool kp_json_as_number(double *out, const kp_json *value); /* Finite numbers only. */
 /* A string as it is, a number or a boolean as JSON would spell it. */
 const char *kp_json_as_text(kp_arena *arena, const kp_json *value);
+bool kp_json_is_array(const kp_json *value);
+bool kp_json_is_object(const kp_json *value);
 size_t kp_json_count(const kp_json *array_or_object);
 /* Writes a value out again. */
 void kp_json_copy(kp_writer *writer, const char *key, const kp_json *value);

@@ -1,18 +1,58 @@
 #include "core/formats/format.h"
 
-#include "core/base/map.h"
+#include "core/formats/json_formats.h"
 #include "core/formats/native.h"
+#include "core/formats/plain_text.h"
+#include "core/formats/reader.h"
 #include "core/stats/summary.h"
 
+#include <float.h>
+#include <math.h>
 #include <string.h>
 
-const kp_format *const kp_formats[] = {&kp_native_format, NULL};
+const kp_format *const kp_formats[] = {
+    &kp_native_format,
+    &kp_nvbench_format,
+    &kp_pytest_benchmark_format,
+    &kp_google_benchmark_format,
+    &kp_hyperfine_format,
+    &kp_action_format,
+    &kp_action_smaller_format,
+    &kp_action_bigger_format,
+    &kp_bencher_format, /* Its mark is the weakest. */
+    NULL,
+};
 
-static kp_str without_bom(kp_str text)
+enum { MOST_JSON_LOG_LINES = 100000 };
+
+/* Tools hide failures as zeros and absences. */
+static kp_status check_row(kp_result *row, kp_error *err)
 {
-    if (text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
-        return (kp_str){text.data + 3, text.size - 3};
-    return text;
+    if (!*row->name)
+        return kp_fail(err, KP_INVALID, "it has no name");
+    KP_TRY(kp_check_count(strlen(row->name), KP_MOST_NAME_BYTES, "bytes in a name", err));
+    KP_TRY(kp_check_count(row->params.count, KP_MOST_PARAMS, "parameters", err));
+    KP_TRY(kp_check_count(row->metrics.count, KP_MOST_METRICS, "metrics", err));
+    if (row->status != KP_RESULT_OK) {
+        kp_result_end(row, row->status,
+                      row->reason && *row->reason ? row->reason : "no reason was given");
+        return KP_OK;
+    }
+    if (!row->statistic && row->samples.count)
+        row->value = kp_median(row->samples.items, row->samples.count);
+    double least = row->value, largest = fabs(row->value);
+    for (size_t i = 0; i < row->samples.count; i++) {
+        least = fmin(least, row->samples.items[i]);
+        largest = fmax(largest, fabs(row->samples.items[i]));
+    }
+    if (largest > FLT_MAX) /* Samples are stored as float32. */
+        return kp_fail(err, KP_INVALID, "a figure is beyond 3e38");
+    /* A coarse clock can give a sample of zero. */
+    if (kp_equal(row->unit, "ns") && !(row->value > 0 && least >= 0))
+        kp_result_end(row, KP_RESULT_FAILED, KP_NO_TIME);
+    else if (isnan(row->value))
+        kp_result_end(row, KP_RESULT_FAILED, "the tool gave no value");
+    return KP_OK;
 }
 
 static kp_status add_repeat(kp_result *first, kp_arena *arena, const kp_result *repeat,
@@ -41,6 +81,7 @@ static kp_status merge_repeats(kp_results *results, kp_arena *arena, kp_error *e
     kp_map seen = {0};
     size_t kept = 0;
     for (size_t i = 0; i < results->benchmarks.count; i++) {
+        KP_TRY(kp_row_blame(check_row(&rows[i], err), i + 1, rows[i].name, err));
         const char *key = kp_result_key(arena, &rows[i]);
         kp_result *first = kp_map_get(&seen, key);
         if (first) {
@@ -52,31 +93,123 @@ static kp_status merge_repeats(kp_results *results, kp_arena *arena, kp_error *e
     }
     results->benchmarks.count = kept;
     for (size_t i = 0; i < kept; i++) {
-        if (!rows[i].statistic && rows[i].samples.count)
-            rows[i].value = kp_median(rows[i].samples.items, rows[i].samples.count);
-        if (!rows[i].statistic)
+        if (!rows[i].statistic) {
+            KP_TRY(check_row(&rows[i], err)); /* Takes the median, which may be zero. */
             rows[i].statistic = "median";
+        }
         kp_result_summarise(&rows[i]);
     }
     return KP_OK;
 }
 
+/* The first format that knows the source, among all or only `wanted`. */
+static const kp_format *detect(const kp_source *source, const kp_format *wanted)
+{
+    for (const kp_format *const *format = kp_formats; *format; format++)
+        if ((!wanted || *format == wanted) && (*format)->detect(source))
+            return *format;
+    return NULL;
+}
+
+static const char *after_blanks(const char *text)
+{
+    return text + strspn(text, " \t\n");
+}
+
+/* Log lines start with brackets too, as in "[ 50%] Building" and "{'seed': 1}". */
+static bool opens_json(const char *text)
+{
+    return (*text == '{' && *after_blanks(text + 1) == '"') ||
+           (*text == '[' && *after_blanks(text + 1) == '{' &&
+            *after_blanks(after_blanks(text + 1) + 1) == '"');
+}
+
+/* Sets `source->json` to the JSON that starts a line and is a result, else to the first of any. */
+static kp_status find_json(const kp_format **out, kp_source *source, kp_arena *arena,
+                           const kp_format *wanted, kp_error *err)
+{
+    const char *text = source->text.data;
+    size_t count = 0;
+    for (const char *at = after_blanks(text); *at; at = after_blanks(at)) {
+        if (!opens_json(at)) {
+            at += strcspn(at, "\n");
+            continue;
+        }
+        KP_TRY(kp_check_count(++count, MOST_JSON_LOG_LINES, "separate pieces of JSON", err));
+        size_t start = (size_t)(at - text), end = start;
+        kp_arena *own = kp_arena_nested(arena);
+        kp_source piece = {.text = kp_str_of("")};
+        KP_TRY(kp_json_parse_within(&piece.json, &end, own, source->text, err));
+        const kp_format *format = detect(&piece, wanted);
+        if (format && *out)
+            return kp_fail(err, KP_INVALID,
+                           "line %zu: a second result starts here; give each its own file",
+                           kp_line_at(source->text, start));
+        if (format || !source->json)
+            source->json = piece.json;
+        else
+            kp_arena_free(own);
+        *out = format ? format : *out;
+        at = text + end;
+    }
+    return KP_OK;
+}
+
+static kp_status choose_format(const kp_format **out, kp_source *source, kp_arena *arena,
+                               const kp_format *wanted, kp_error *err)
+{
+    const char *start = after_blanks(source->text.data);
+    if (!*start)
+        return kp_fail(err, KP_INVALID, "the file is empty");
+    *out = NULL;
+    kp_status status = find_json(out, source, arena, wanted, err);
+    /* In a tool's console output, broken JSON is something that a benchmark printed. */
+    if (!*out && (status == KP_OK || !opens_json(start))) {
+        *out = detect(&(kp_source){.text = source->text}, wanted);
+        status = *out ? KP_OK : status;
+    }
+    KP_TRY(status);
+    *out = *out ? *out : wanted;
+    if (*out)
+        return KP_OK;
+    size_t size = strcspn(start, "\n");
+    return kp_fail(err, KP_INVALID, "the file is in no known format; line %zu is \"%s%s\"",
+                   kp_line_at(source->text, (size_t)(start - source->text.data)),
+                   kp_printable(arena, (kp_str){start, size < 60 ? size : 60}, false),
+                   size > 60 ? "..." : "");
+}
+
+/* Adds the list of formats to the error. */
+static kp_status name_the_formats(kp_arena *arena, kp_error *err)
+{
+    kp_buf text = {.arena = arena};
+    kp_buf_printf(&text, "%s. The known formats are ", err->message);
+    for (const kp_format *const *format = kp_formats; *format; format++)
+        kp_buf_printf(&text, "%s%s", format == kp_formats ? "" : ", ", (*format)->name);
+    return kp_fail(err, KP_INVALID, "%s", kp_buf_text(&text));
+}
+
 kp_status kp_results_parse(kp_results *out, kp_arena *arena, kp_str bytes, kp_read_options options,
                            kp_error *err)
 {
-    kp_source source = {.text = without_bom(bytes), .side_files = options.side_files};
-    if (source.text.size == 0)
-        return kp_fail(err, KP_INVALID, "the file is empty");
-    kp_buf known = {.arena = arena};
-    for (const kp_format *const *format = kp_formats; *format; format++) {
-        if (options.format ? kp_equal(options.format, (*format)->name)
-                           : (*format)->detect(&source)) {
-            *out = (kp_results){0};
-            KP_TRY((*format)->read(out, arena, &source, err));
-            return merge_repeats(out, arena, err);
-        }
-        kp_buf_printf(&known, "%s%s", known.size ? ", " : "", (*format)->name);
-    }
-    return kp_fail(err, KP_INVALID, "%s none of the known formats (%s)",
-                   options.format ? "the format is" : "the file is in", kp_buf_text(&known));
+    *out = (kp_results){0};
+    const kp_format *const *wanted = kp_formats, *format = NULL;
+    while (*wanted && !kp_equal((*wanted)->name, options.format))
+        wanted++;
+    kp_source source = {.side_files = options.side_files};
+    kp_status status = kp_check_count(bytes.size, KP_RESULT_FILE_LIMIT_BYTES, "bytes", err);
+    if (options.format && !*wanted)
+        status = kp_fail(err, KP_INVALID, "there is no format \"%.100s\"", options.format);
+    if (status == KP_OK)
+        status = kp_plain_text(&source.text, arena, bytes, err);
+    if (status == KP_OK)
+        status = choose_format(&format, &source, arena, *wanted, err);
+    if (status != KP_OK)
+        return status == KP_INVALID ? name_the_formats(arena, err) : status;
+
+    KP_TRY(format->read(out, arena, &source, err));
+    KP_TRY(kp_check_count(out->benchmarks.count, KP_MOST_ROWS, "rows", err));
+    KP_TRY(
+        kp_check_count(out->environment.count, KP_MOST_ENVIRONMENT_KEYS, "environment keys", err));
+    return merge_repeats(out, arena, err);
 }

@@ -3,7 +3,15 @@
 
 #include "core/model/result.h"
 
-enum { KP_RESULT_FILE_LIMIT_BYTES = 64 << 20 };
+/* Past these a file is KP_TOO_LARGE. They also bound the searches of a row's short lists. */
+enum {
+    KP_RESULT_FILE_LIMIT_BYTES = 64 << 20,
+    KP_MOST_ROWS = 500000, /* Each repeat counts. */
+    KP_MOST_NAME_BYTES = 4096,
+    KP_MOST_PARAMS = 100,
+    KP_MOST_METRICS = 200,
+    KP_MOST_ENVIRONMENT_KEYS = 1000,
+};
 
 /* Gives the files that a result file names, such as NVBench's samples. */
 typedef struct {
@@ -14,7 +22,8 @@ typedef struct {
 
 /* A file as the readers see it. */
 typedef struct {
-    /* UTF-8 with "\n" line ends, and no colour codes or CI timestamps. Its lines are the file's. */
+    /* UTF-8 with "\n" line ends, and no colour codes or CI timestamps. Its lines are the file's.
+     * It ends in a NUL, and holds none. */
     kp_str text;
     const kp_json *json;             /* The JSON in it, or NULL. */
     const kp_side_files *side_files; /* NULL on the server. */
@@ -26,7 +35,7 @@ typedef struct {
     kp_status (*read)(kp_results *out, kp_arena *arena, const kp_source *source, kp_error *err);
 } kp_format;
 
-/* Ends with NULL. */
+/* Ends with NULL. The first that detects a file reads it. */
 extern const kp_format *const kp_formats[];
 
 typedef struct {
@@ -35,6 +44,6 @@ typedef struct {
 } kp_read_options;
 
 /* Reads a file's bytes. Every ok result has a value, and repeats of one benchmark have become its
- * samples. KP_INVALID names the cause and the place. */
+ * samples. A time of zero or less is a failed result. KP_INVALID names the cause and the place. */
 KP_CHECKED kp_status kp_results_parse(kp_results *out, kp_arena *arena, kp_str bytes,
                                       kp_read_options options, kp_error *err);

@@ -1,34 +1,20 @@
 #include "core/formats/native.h"
 
+#include "core/formats/reader.h"
 #include "core/stats/summary.h"
 #include "core/stats/unpaired.h"
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 enum { VERSION = 1 };
 
 static const char *const directions[] = {"lower", "higher", NULL};
 static const char *const devices[] = {"cpu", "gpu", NULL};
 
-/* 0 for a unit that is no time. */
-static double ns_in(const char *unit)
-{
-    static const struct {
-        const char *unit;
-        double ns;
-    } times[] = {{"ps", 1e-3},     {"ns", 1},   {"us", 1e3}, {"\u00b5s", 1e3},
-                 {"\u03bcs", 1e3}, {"ms", 1e6}, {"s", 1e9}};
-    for (size_t i = 0; i < KP_COUNT(times); i++)
-        if (strcmp(unit, times[i].unit) == 0)
-            return times[i].ns;
-    return 0;
-}
-
 static void read_figures(kp_result *result, kp_arena *arena, kp_fields *fields)
 {
-    double scale = ns_in(result->unit);
+    double scale = kp_ns_in(result->unit);
     if (scale == 0)
         scale = 1;
     else
@@ -55,8 +41,12 @@ static void read_figures(kp_result *result, kp_arena *arena, kp_fields *fields)
     kp_bounded bounded =
         kp_bound_by_deviation(result->value, scale * kp_field_number(fields, "stddev", NAN),
                               count > 0 ? (size_t)count : 0, !kp_equal(result->statistic, "mean"));
-    result->low = bounded.low;
-    result->high = bounded.high;
+    result->low = scale * kp_field_number(fields, "low", NAN);
+    result->high = scale * kp_field_number(fields, "high", NAN);
+    if (!(result->low <= result->value && result->value <= result->high)) {
+        result->low = bounded.low;
+        result->high = bounded.high;
+    }
     result->mean = scale * kp_field_number(fields, "mean", NAN);
     result->batch = kp_field_int(fields, "batch", 0);
     result->resolution = scale * fabs(kp_field_number(fields, "resolution", 0));
@@ -98,6 +88,8 @@ static kp_status read_result(kp_result *result, kp_arena *arena, const kp_json *
     const kp_json *params = kp_field_object(&fields, "params");
     const kp_json *metrics = kp_field_object(&fields, "metrics");
     KP_TRY(fields.status);
+    KP_TRY(kp_check_count(kp_json_count(params), KP_MOST_PARAMS, "parameters", err));
+    KP_TRY(kp_check_count(kp_json_count(metrics), KP_MOST_METRICS, "metrics", err));
     KP_TRY(kp_properties_read(&result->params, arena, params, err));
     return kp_metrics_read(&result->metrics, arena, metrics, err);
 }
@@ -109,18 +101,15 @@ kp_status kp_native_read(kp_results *out, kp_arena *arena, const kp_json *object
     if (kp_field_int(&fields, "kernelpace", 0) != VERSION)
         kp_fields_fail(&fields, "\"kernelpace\" must be %d, the version that we read", VERSION);
     const kp_json *environment = kp_field_object(&fields, "environment");
-    const kp_json *benchmarks = kp_field_array(&fields, "benchmarks");
-    if (!benchmarks)
-        kp_fields_fail(&fields, "\"benchmarks\" is required");
+    const kp_json *benchmarks = kp_required_array(&fields, "benchmarks");
     KP_TRY(fields.status);
     KP_TRY(kp_properties_read(&out->environment, arena, environment, err));
 
     KP_JSON_EACH (item, benchmarks) {
-        kp_result *result = KP_PUSH(arena, &out->benchmarks);
+        kp_result *result;
+        KP_TRY(kp_row_add(&result, out, arena, "", err));
         kp_status status = read_result(result, arena, item, err);
-        if (status != KP_OK)
-            return kp_context(err, status, "benchmark %zu (\"%.200s\")", out->benchmarks.count,
-                              result->name);
+        KP_TRY(kp_row_blame(status, out->benchmarks.count, result->name, err));
     }
     return KP_OK;
 }
@@ -133,6 +122,13 @@ static void write_figures(kp_writer *writer, const kp_result *result)
     for (size_t i = 0; i < result->samples.count; i++)
         kp_write_number(writer, NULL, result->samples.items[i]);
     kp_write_array_end(writer);
+    /* With samples, these follow from them. */
+    if (result->samples.count < 2 && !isnan(result->mean))
+        kp_write_number(writer, "mean", result->mean);
+    if (result->samples.count < 2 && !isnan(result->low)) {
+        kp_write_number(writer, "low", result->low);
+        kp_write_number(writer, "high", result->high);
+    }
     if (result->batch)
         kp_write_int(writer, "batch", result->batch);
     if (result->resolution > 0)
@@ -187,24 +183,13 @@ void kp_native_write(kp_writer *writer, const char *key, const kp_results *resul
 
 static bool detect(const kp_source *source)
 {
-    kp_str text = source->text;
-    static const char mark[] = "\"kernelpace\"";
-    const char *end = text.data + text.size;
-    for (const char *at = text.data; (at = memmem(at, (size_t)(end - at), mark, strlen(mark)));) {
-        at += strlen(mark);
-        while (at < end && (*at == ' ' || *at == '\t' || *at == '\r' || *at == '\n'))
-            at++;
-        if (at < end && *at == ':')
-            return true;
-    }
-    return false;
+    const kp_json *version = kp_json_at(source->json, "kernelpace");
+    return version && !kp_json_is_object(version);
 }
 
-static kp_status read_text(kp_results *out, kp_arena *arena, const kp_source *source, kp_error *err)
+static kp_status read_file(kp_results *out, kp_arena *arena, const kp_source *source, kp_error *err)
 {
-    const kp_json *root;
-    KP_TRY(kp_json_parse(&root, arena, source->text, err));
-    return kp_native_read(out, arena, root, err);
+    return kp_native_read(out, arena, source->json, err);
 }
 
-const kp_format kp_native_format = {"kernelpace", detect, read_text};
+const kp_format kp_native_format = {"kernelpace", detect, read_file};

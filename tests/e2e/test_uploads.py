@@ -300,7 +300,7 @@ GOOD = json.dumps(result_file(a=1)).encode()
         (f"commit={sha(1)}&parnet={sha(2)}", GOOD, 'the nearest known is "parent"'),
         (f"commit={sha(1)}&base=nowhere", GOOD, 'base is "nowhere"'),
         (f"commit={sha(1)}&time=1700000000000", GOOD, "seconds since 1970"),
-        (f"commit={sha(1)}&format=excel", GOOD, "none of the known formats"),
+        (f"commit={sha(1)}&format=excel", GOOD, "The known formats are kernelpace"),
         (f"commit={sha(1)}", GOOD[:-9], "cut short"),
         (f"commit={sha(1)}", json.dumps(result_file()).encode(), "no benchmarks"),
     ],

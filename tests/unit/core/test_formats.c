@@ -83,7 +83,7 @@ TEST(a_bad_row_is_named)
         assert_fails(parse_rows(&results, arena, cases[i].row, err), KP_INVALID, cases[i].message);
     assert_fails(
         kp_results_parse(&results, arena, kp_str_of("a,b\n1,2"), (kp_read_options){0}, err),
-        KP_INVALID, "none of the known formats (kernelpace");
+        KP_INVALID, "The known formats are kernelpace");
     assert_fails(kp_results_parse(&results, arena, kp_str_of("{\"kernelpace\": 2}"),
                                   (kp_read_options){0}, err),
                  KP_INVALID, "must be 1");

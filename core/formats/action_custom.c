@@ -1,0 +1,79 @@
+/* github-action-benchmark's custom format. Its direction is in the workflow, not in the file. */
+#include "core/formats/json_formats.h"
+#include "core/formats/reader.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+typedef enum { BY_UNIT, SMALLER, BIGGER } better;
+
+/* Units are free text: "ms", "Seconds", "ns/iter". 0 for one that is no time. */
+static double ns_in_free_text(kp_arena *arena, const char *unit)
+{
+    static const char *const each[] = {"op", "iter", "iteration", "call", "run", NULL};
+    char *per = kp_strdup(arena, unit);
+    for (char *c = per; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    const char *time = strsep(&per, "/");
+    return !per || kp_word_index(per, each) >= 0 ? kp_ns_in(time) : 0;
+}
+
+static kp_status read_row(kp_results *out, kp_arena *arena, const kp_json *item, better direction,
+                          kp_error *err)
+{
+    kp_fields fields = kp_fields_of(item, err);
+    kp_result *row;
+    KP_TRY(kp_row_add(&row, out, arena, kp_field_required(&fields, "name"), err));
+    const char *unit = kp_field_string(&fields, "unit", NULL), *text = kp_string_at(item, "value");
+    if (!unit)
+        return kp_fail(err, KP_INVALID, "\"unit\" must be a string");
+    if (!text || !kp_parse_number(&row->value, text)) /* Shell scripts quote their numbers. */
+        row->value = kp_field_number(&fields, "value", NAN);
+    double scale = ns_in_free_text(arena, unit);
+    row->value *= scale > 0 ? scale : 1;
+    row->unit = scale > 0 ? "ns" : unit;
+    row->statistic = "value";
+    row->higher_is_better = direction == BY_UNIT ? kp_unit_is_rate(unit) : direction == BIGGER;
+    return fields.status;
+}
+
+static kp_status read_rows(kp_results *out, kp_arena *arena, const kp_json *items, better direction,
+                           kp_error *err)
+{
+    if (!kp_json_is_array(items))
+        return kp_fail(err, KP_INVALID, "expected a JSON array");
+    size_t number = 0;
+    KP_JSON_EACH (item, items)
+        KP_TRY(kp_row_blame(read_row(out, arena, item, direction, err), ++number,
+                            kp_string_at(item, "name"), err));
+    return KP_OK;
+}
+
+static kp_status read_by_unit(kp_results *out, kp_arena *arena, const kp_source *source,
+                              kp_error *err)
+{
+    return read_rows(out, arena, source->json, BY_UNIT, err);
+}
+
+static kp_status read_smaller(kp_results *out, kp_arena *arena, const kp_source *source,
+                              kp_error *err)
+{
+    return read_rows(out, arena, source->json, SMALLER, err);
+}
+
+static kp_status read_bigger(kp_results *out, kp_arena *arena, const kp_source *source,
+                             kp_error *err)
+{
+    return read_rows(out, arena, source->json, BIGGER, err);
+}
+
+static bool detect(const kp_source *source)
+{
+    const kp_json *first = kp_json_is_array(source->json) ? kp_json_first(source->json) : NULL;
+    return kp_json_at(first, "name") && kp_json_at(first, "unit");
+}
+
+const kp_format kp_action_format = {"action-custom", detect, read_by_unit};
+const kp_format kp_action_smaller_format = {"action-custom-smaller", detect, read_smaller};
+const kp_format kp_action_bigger_format = {"action-custom-bigger", detect, read_bigger};

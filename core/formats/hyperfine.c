@@ -1,0 +1,86 @@
+#include "core/formats/json_formats.h"
+#include "core/formats/reader.h"
+
+#include <math.h>
+
+/* A command need not use its parameters, so they are part of the name. */
+static kp_status read_params(kp_result *row, kp_arena *arena, kp_fields *fields)
+{
+    KP_JSON_EACH (member, kp_field_object(fields, "parameters"))
+        KP_TRY(kp_row_set_param(row, arena, kp_json_name(member), kp_json_as_text(arena, member),
+                                fields->err));
+    const kp_json *only = kp_json_at(fields->object, "parameter"); /* Before hyperfine 1.11. */
+    KP_TRY(kp_row_set_param(row, arena, "parameter", kp_json_as_text(arena, only), fields->err));
+    kp_buf name = {.arena = arena};
+    kp_buf_puts(&name, row->name);
+    for (size_t i = 0; i < row->params.count; i++)
+        kp_buf_printf(&name, "%s%s=%s%s", i ? " " : " [", row->params.items[i].key,
+                      row->params.items[i].value, i + 1 == row->params.count ? "]" : "");
+    row->name = kp_buf_text(&name);
+    return KP_OK;
+}
+
+/* With --ignore-failure, a command that failed is timed like any other. */
+static void read_exit_codes(kp_result *row, kp_arena *arena, const kp_json *codes)
+{
+    KP_JSON_EACH (item, codes) {
+        double code;
+        bool exited = kp_json_as_number(&code, item);
+        if (exited && code == 0)
+            continue;
+        kp_result_end(row, KP_RESULT_FAILED,
+                      exited ? kp_sprintf(arena, "the command exited with status %g", code)
+                             : "a signal ended the command");
+        return;
+    }
+}
+
+static kp_status read_metrics(kp_result *row, kp_arena *arena, const kp_json *item, kp_error *err)
+{
+    double peak = NAN, bytes;
+    KP_JSON_EACH (run, kp_json_at(item, "memory_usage_byte"))
+        if (kp_json_as_number(&bytes, run))
+            peak = fmax(peak, bytes);
+    KP_TRY(kp_row_set_metric(row, arena, "user_time_ns", 1e9 * kp_number_at(item, "user"), err));
+    KP_TRY(
+        kp_row_set_metric(row, arena, "system_time_ns", 1e9 * kp_number_at(item, "system"), err));
+    return kp_row_set_metric(row, arena, "peak_memory_bytes", peak, err);
+}
+
+static kp_status read_row(kp_results *out, kp_arena *arena, kp_map *names, const kp_json *item,
+                          kp_error *err)
+{
+    kp_fields fields = kp_fields_of(item, err);
+    kp_result *row;
+    KP_TRY(kp_row_add(&row, out, arena, kp_field_required(&fields, "command"), err));
+    KP_TRY(read_params(row, arena, &fields));
+    row->name = kp_name_apart(names, arena, row->name); /* Each may have had its own --prepare. */
+    kp_row_set_seconds(row, arena, kp_field_array(&fields, "times"));
+    kp_row_set_summary(row, (kp_summary){1e9 * kp_field_number(&fields, "median", NAN),
+                                         1e9 * kp_field_number(&fields, "mean", NAN), NAN, NAN});
+    if (isnan(row->value))
+        kp_fields_fail(&fields, "it has no \"median\", \"times\" or \"mean\"");
+    read_exit_codes(row, arena, kp_field_array(&fields, "exit_codes"));
+    KP_TRY(fields.status);
+    return read_metrics(row, arena, item, err);
+}
+
+static kp_status read_file(kp_results *out, kp_arena *arena, const kp_source *source, kp_error *err)
+{
+    kp_fields fields = kp_fields_of(source->json, err);
+    const kp_json *items = kp_required_array(&fields, "results");
+    KP_TRY(fields.status);
+    kp_map names = {0};
+    size_t number = 0;
+    KP_JSON_EACH (item, items)
+        KP_TRY(kp_row_blame(read_row(out, arena, &names, item, err), ++number,
+                            kp_string_at(item, "command"), err));
+    return KP_OK;
+}
+
+static bool detect(const kp_source *source)
+{
+    return kp_string_at(kp_json_first(kp_json_at(source->json, "results")), "command");
+}
+
+const kp_format kp_hyperfine_format = {"hyperfine", detect, read_file};

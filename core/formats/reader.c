@@ -1,0 +1,153 @@
+#include "core/formats/reader.h"
+
+#include "core/stats/summary.h"
+#include "core/stats/unpaired.h"
+
+#include <math.h>
+#include <string.h>
+
+double kp_ns_in(const char *unit)
+{
+    static const struct {
+        double ns;
+        const char *spellings[8];
+    } times[] = {
+        {1, {"ns", "nsec", "nanosecond", "nanoseconds"}},
+        {1e3, {"us", "\u00b5s", "\u03bcs", "usec", "microsecond", "microseconds"}},
+        {1e6, {"ms", "msec", "millisecond", "milliseconds"}},
+        {1e9, {"s", "sec", "secs", "second", "seconds"}},
+        {1e-3, {"ps", "picosecond", "picoseconds"}},
+    };
+    for (size_t i = 0; i < KP_COUNT(times); i++)
+        if (kp_word_index(unit, times[i].spellings) >= 0)
+            return times[i].ns;
+    return 0;
+}
+
+bool kp_unit_is_rate(const char *unit)
+{
+    static const char *const endings[] = {
+        "/s",      "/ns",        "/us",        "/ms",        "/sec", "/second", "/min",
+        "per sec", "per second", "per_second", "per-second", "hz",   "fps",     "qps",
+        "rps",     "tps",        "bps",        "flops",      "iops"};
+    size_t size = strlen(unit);
+    for (size_t i = 0; i < KP_COUNT(endings); i++)
+        if (size >= strlen(endings[i]) && !strcasecmp(unit + size - strlen(endings[i]), endings[i]))
+            return true;
+    return false;
+}
+
+kp_status kp_check_count(size_t count, size_t limit, const char *what, kp_error *err)
+{
+    return count <= limit ? KP_OK
+                          : kp_fail(err, KP_TOO_LARGE, "there are more than %zu %s", limit, what);
+}
+
+kp_status kp_row_add(kp_result **out, kp_results *results, kp_arena *arena, const char *name,
+                     kp_error *err)
+{
+    KP_TRY(kp_check_count(results->benchmarks.count + 1, KP_MOST_ROWS, "rows", err));
+    KP_TRY(kp_check_count(strlen(name), KP_MOST_NAME_BYTES, "bytes in a name", err));
+    *out = KP_PUSH(arena, &results->benchmarks);
+    **out = kp_result_named(name);
+    return KP_OK;
+}
+
+kp_status kp_row_blame(kp_status status, size_t number, const char *name, kp_error *err)
+{
+    if (status == KP_OK)
+        return KP_OK;
+    return kp_context(err, status, "benchmark %zu (\"%.200s\")", number, name ? name : "");
+}
+
+kp_status kp_row_set_param(kp_result *row, kp_arena *arena, const char *key, const char *value,
+                           kp_error *err)
+{
+    kp_properties_set(&row->params, arena, key, value);
+    return kp_check_count(row->params.count, KP_MOST_PARAMS, "parameters", err);
+}
+
+kp_status kp_row_set_metric(kp_result *row, kp_arena *arena, const char *name, double value,
+                            kp_error *err)
+{
+    if (isfinite(value))
+        kp_metrics_set(&row->metrics, arena, name, value);
+    return kp_check_count(row->metrics.count, KP_MOST_METRICS, "metrics", err);
+}
+
+kp_status kp_environment_set(kp_properties *environment, kp_arena *arena, const char *key,
+                             const char *value, kp_error *err)
+{
+    kp_properties_set(environment, arena, key, value);
+    return kp_check_count(environment->count, KP_MOST_ENVIRONMENT_KEYS, "environment keys", err);
+}
+
+void kp_row_set_summary(kp_result *row, kp_summary summary)
+{
+    if (isnan(summary.median) && row->samples.count)
+        summary.median = kp_median(row->samples.items, row->samples.count);
+    bool is_median = !isnan(summary.median);
+    row->value = is_median ? summary.median : summary.mean;
+    row->statistic = is_median ? "median" : "mean";
+    row->mean = summary.mean;
+    if (row->samples.count >= 2 || !(summary.count >= 2))
+        return;
+    kp_bounded bounded = kp_bound_by_deviation(row->value, summary.deviation,
+                                               (size_t)fmin(summary.count, 1e15), is_median);
+    row->low = bounded.low;
+    row->high = bounded.high;
+}
+
+void kp_row_set_seconds(kp_result *row, kp_arena *arena, const kp_json *array)
+{
+    size_t count = kp_json_count(array);
+    kp_numbers samples = {KP_NEW(arena, double, count), 0, count};
+    KP_JSON_EACH (item, array) {
+        double seconds;
+        if (!kp_json_as_number(&seconds, item))
+            return;
+        samples.items[samples.count++] = 1e9 * seconds;
+    }
+    row->samples = samples;
+}
+
+const char *kp_name_apart(kp_map *taken, kp_arena *arena, const char *name)
+{
+    const char *unique = name;
+    size_t *uses = kp_map_get(taken, name);
+    while (uses && kp_map_get(taken, unique))
+        unique = kp_sprintf(arena, "%s #%zu", name, ++*uses);
+    uses = KP_NEW(arena, size_t, 1);
+    *uses = 1;
+    kp_map_put(taken, arena, unique, uses);
+    return unique;
+}
+
+double kp_number_at(const kp_json *object, const char *dotted_path)
+{
+    double number;
+    return kp_json_as_number(&number, kp_json_at(object, dotted_path)) ? number : NAN;
+}
+
+const char *kp_string_at(const kp_json *object, const char *dotted_path)
+{
+    return kp_json_as_string(kp_json_at(object, dotted_path));
+}
+
+const kp_json *kp_required_array(kp_fields *fields, const char *path)
+{
+    const kp_json *array = kp_field_array(fields, path);
+    if (!array)
+        kp_fields_fail(fields, "\"%s\" is required", path);
+    return array;
+}
+
+void kp_environment_copy(kp_properties *environment, kp_arena *arena, const kp_json *object,
+                         const kp_fact *facts)
+{
+    for (const kp_fact *fact = facts; fact->key; fact++) {
+        const char *value = kp_json_as_text(arena, kp_json_at(object, fact->path));
+        if (value && *value)
+            kp_properties_set(environment, arena, fact->key, value);
+    }
+}
