@@ -50,3 +50,4 @@ kp_status cli_runner(cli_call *call, kp_error *err);
 kp_status cli_serve(cli_call *call, kp_error *err);
 kp_status cli_show(cli_call *call, kp_error *err);
 kp_status cli_token(cli_call *call, kp_error *err);
+kp_status cli_upload(cli_call *call, kp_error *err);

@@ -14,6 +14,7 @@ static const cli_command commands[] = {
      cli_compare},
     {"diff", "BASE_FILE HEAD_FILE", "Compare two result files", cli_diff},
     {"show", "FILE", "Print a result file of any format", cli_show},
+    {"upload", "FILE...", "Send result files to a server, and print its report", cli_upload},
     {"calibrate", "[REV]", "Compare a commit with itself, to learn what this machine can detect",
      cli_calibrate},
     {"serve", "--data DIR", "Run the server", cli_serve},

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static const char *variable(const char *name)
+const char *settings_variable(const char *name)
 {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
@@ -10,8 +10,8 @@ static const char *variable(const char *name)
 
 kp_status settings_server(server_access *out, const char *url_flag, kp_error *err)
 {
-    out->url = url_flag ? url_flag : variable("KERNELPACE_SERVER");
-    out->token = variable("KERNELPACE_TOKEN");
+    out->url = url_flag ? url_flag : settings_variable("KERNELPACE_SERVER");
+    out->token = settings_variable("KERNELPACE_TOKEN");
     return out->url ? KP_OK
                     : kp_fail(err, KP_INVALID, "give --server URL, or set $KERNELPACE_SERVER");
 }
@@ -25,10 +25,10 @@ kp_status settings_client(kp_client **out, kp_arena *arena, const char *url_flag
 
 kp_status settings_cache_folder(const char **out, kp_arena *arena, const char *name, kp_error *err)
 {
-    if (variable("XDG_CACHE_HOME"))
-        *out = kp_sprintf(arena, "%s/kernelpace/%s", variable("XDG_CACHE_HOME"), name);
-    else if (variable("HOME"))
-        *out = kp_sprintf(arena, "%s/.cache/kernelpace/%s", variable("HOME"), name);
+    if (settings_variable("XDG_CACHE_HOME"))
+        *out = kp_sprintf(arena, "%s/kernelpace/%s", settings_variable("XDG_CACHE_HOME"), name);
+    else if (settings_variable("HOME"))
+        *out = kp_sprintf(arena, "%s/.cache/kernelpace/%s", settings_variable("HOME"), name);
     else
         return kp_fail(err, KP_INVALID, "$HOME is not set, so give --work DIR");
     return KP_OK;

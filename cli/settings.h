@@ -36,6 +36,8 @@ typedef struct {
     const char *url, *token;
 } server_access;
 
+/* NULL if it is unset or empty. */
+const char *settings_variable(const char *name);
 /* `url_flag` may be NULL. The token is NULL if $KERNELPACE_TOKEN is not set. */
 KP_CHECKED kp_status settings_server(server_access *out, const char *url_flag, kp_error *err);
 KP_CHECKED kp_status settings_client(kp_client **out, kp_arena *arena, const char *url_flag,

@@ -108,3 +108,15 @@ void terminal_print(kp_str text)
     fwrite(text.data, 1, text.size, stdout);
     fflush(stdout);
 }
+
+void terminal_note(const char *format, ...)
+{
+    kp_arena scratch = {0};
+    kp_buf text = {.arena = &scratch};
+    va_list args;
+    va_start(args, format);
+    kp_buf_vprintf(&text, format, args);
+    va_end(args);
+    fprintf(stderr, "%s\n", kp_printable(&scratch, kp_buf_str(&text), false));
+    kp_arena_free(&scratch);
+}

@@ -31,3 +31,5 @@ typedef struct {
 KP_CHECKED kp_status terminal_report_form(const kp_renderer **out, report_flags chosen,
                                           kp_error *err);
 void terminal_print(kp_str text);
+/* A line on stderr, which may hold users' text. */
+KP_PRINTF(1) void terminal_note(const char *format, ...);

@@ -1,5 +1,6 @@
 #include "core/client/client.h"
 
+#include <ctype.h>
 #include <curl/curl.h>
 #include <string.h>
 
@@ -141,4 +142,21 @@ kp_status kp_client_json(const kp_json **out, kp_arena *arena, kp_client *client
     if (reply.body.size && kp_json_parse(out, arena, reply.body, err) != KP_OK)
         return kp_context(err, KP_FAILED, "the reply of %s", client->server_url);
     return KP_OK;
+}
+
+const char *kp_url_escape(kp_arena *arena, const char *text)
+{
+    kp_buf escaped = {.arena = arena};
+    for (; *text; text++)
+        kp_buf_printf(&escaped,
+                      isalnum((unsigned char)*text) || strchr("-_.~", *text) ? "%c" : "%%%02X",
+                      (unsigned char)*text);
+    return kp_buf_text(&escaped);
+}
+
+void kp_query_add(kp_buf *path, const char *name, const char *value)
+{
+    if (value)
+        kp_buf_printf(path, "%c%s=%s", strchr(kp_buf_text(path), '?') ? '&' : '?', name,
+                      kp_url_escape(path->arena, value));
 }

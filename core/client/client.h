@@ -34,3 +34,8 @@ KP_CHECKED kp_status kp_client_send(kp_reply *out, kp_arena *arena, kp_client *c
 /* The same, for a reply in JSON. `*out` is NULL if the reply has no body. */
 KP_CHECKED kp_status kp_client_json(const kp_json **out, kp_arena *arena, kp_client *client,
                                     const kp_request *request, kp_error *err);
+
+/* Adds `name=value` to a path's query, escaped. A NULL value adds nothing. */
+void kp_query_add(kp_buf *path, const char *name, const char *value);
+/* The text as one part of a path or a query. */
+const char *kp_url_escape(kp_arena *arena, const char *text);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static void write_commit(kp_writer *writer, const kp_commit *commit)
+void kp_commit_write_whole(kp_writer *writer, const kp_commit *commit)
 {
     kp_commit_write(writer, commit);
     kp_write_array(writer, "parents");
@@ -14,12 +14,12 @@ static void write_commit(kp_writer *writer, const kp_commit *commit)
     kp_write_array_end(writer);
 }
 
-static void write_commits(kp_writer *writer, const char *key, const kp_commits *commits)
+void kp_commits_write(kp_writer *writer, const char *key, const kp_commits *commits)
 {
     kp_write_array(writer, key);
     for (size_t i = 0; i < commits->count; i++) {
         kp_write_object(writer, NULL);
-        write_commit(writer, &commits->items[i]);
+        kp_commit_write_whole(writer, &commits->items[i]);
         kp_write_object_end(writer);
     }
     kp_write_array_end(writer);
@@ -28,7 +28,7 @@ static void write_commits(kp_writer *writer, const char *key, const kp_commits *
 static void write_run(kp_writer *writer, const char *key, const kp_run *run)
 {
     kp_write_object(writer, key);
-    write_commit(writer, &run->commit);
+    kp_commit_write_whole(writer, &run->commit);
     kp_write_string(writer, "branch", run->branch);
     kp_write_string(writer, "config", run->config);
     kp_write_string(writer, "error", run->error);
@@ -45,8 +45,8 @@ void kp_measurement_write(kp_writer *writer, const kp_measurement *measurement)
     kp_write_int(writer, "measuring_ms", measurement->measuring_ms);
     for (kp_side side = 0; side < KP_SIDES; side++)
         write_run(writer, kp_side_names[side], &measurement->runs[side]);
-    write_commits(writer, "commits", &measurement->commits);
-    write_commits(writer, "ancestry", &measurement->ancestry);
+    kp_commits_write(writer, "commits", &measurement->commits);
+    kp_commits_write(writer, "ancestry", &measurement->ancestry);
     kp_warnings_write(writer, "warnings", &measurement->warnings);
     kp_write_object_end(writer);
 }

@@ -33,6 +33,17 @@ KP_CHECKED kp_status repo_commit(kp_commit *out, const char **out_tree, repo *fr
 KP_CHECKED kp_status repo_history(kp_commits *out, repo *from, const char *tip, const char *without,
                                   size_t limit, kp_error *err);
 
+/* Adds `tip` and its ancestors, nearest first, that `out` lacks, until it has `limit`. A shallow
+ * clone's oldest commits still name their parents. False if there are more than it could add. */
+bool repo_ancestry(kp_commits *out, repo *from, const char *tip, size_t limit);
+/* The names, after `prefix`, of the refs there that lead to the commit. Aliases are left out. */
+kp_strings repo_refs_at(repo *from, const char *prefix, const char *sha);
+
+/* The working tree's files, tracked or not, without the ignored ones. Sorted. */
+KP_CHECKED kp_status repo_list_files(kp_strings *out, repo *user, kp_error *err);
+/* The tracked files that differ from HEAD's. */
+KP_CHECKED kp_status repo_list_changes(kp_strings *out, repo *user, kp_error *err);
+
 /* KP_NOT_FOUND if the tree has no such file. */
 KP_CHECKED kp_status repo_read_file(kp_str *out, repo *from, const char *tree, const char *path,
                                     size_t limit_bytes, kp_error *err);

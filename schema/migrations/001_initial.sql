@@ -149,8 +149,11 @@ CREATE UNIQUE INDEX one_upload ON run (project_id, sha, testbed) WHERE uploaded;
 CREATE TABLE upload (
     run_id INTEGER NOT NULL REFERENCES run (id),
     hash   TEXT NOT NULL,
+    file   TEXT,             -- The file's name, if it was given.
+    apart  INTEGER NOT NULL, -- Whether that name became its benchmarks' suite.
     PRIMARY KEY (run_id, hash)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX upload_by_file ON upload (file, run_id) WHERE file IS NOT NULL;
 
 -- What a paired job adds to its two runs.
 CREATE TABLE measurement (

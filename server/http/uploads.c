@@ -4,12 +4,23 @@
 #include "core/formats/measurement_json.h"
 #include "server/http/handlers.h"
 
+/* A bare ?name is true. */
+static kp_status read_switch(bool *out, http_exchange *x, const char *name, kp_error *err)
+{
+    static const char *const truths[] = {"false", "true", "0", "1", NULL};
+    int index = kp_properties_get(&x->query, name) != NULL;
+    if (http_query(x, name))
+        KP_TRY(kp_word_choose(&index, name, http_query(x, name), truths, err));
+    *out = index % 2;
+    return KP_OK;
+}
+
 /* A misspelt `base` or `pull` would quietly change the verdict. */
 static kp_status read_parameters(upload *out, http_exchange *x, kp_error *err)
 {
-    static const char *const known[] = {"commit",  "branch",  "parent", "base",   "pull", "suite",
-                                        "testbed", "partial", "time",   "format", NULL};
-    static const char *const truths[] = {"false", "true", "0", "1", NULL};
+    static const char *const known[] = {"commit", "branch",  "parent",  "base", "pull",
+                                        "suite",  "testbed", "partial", "time", "format",
+                                        "file",   "several", NULL};
     for (size_t i = 0; i < x->query.count; i++)
         if (kp_word_index(x->query.items[i].key, known) < 0)
             return kp_fail(err, KP_INVALID, "unknown parameter \"%s\"; the nearest known is \"%s\"",
@@ -19,17 +30,16 @@ static kp_status read_parameters(upload *out, http_exchange *x, kp_error *err)
                     .parent = http_query(x, "parent"),
                     .base = http_query(x, "base"),
                     .branch = http_query(x, "branch"),
+                    .suite = http_query(x, "suite"),
+                    .file = http_query(x, "file"),
                     .testbed = http_query(x, "testbed")};
     if (!out->commit)
         return kp_fail(err, KP_INVALID, "give commit=, as its full id");
     if (out->branch && kp_after(out->branch, "refs/heads/"))
         out->branch = kp_after(out->branch, "refs/heads/");
     KP_TRY(http_query_count(&out->pull, x, "pull", err));
-
-    int partial = kp_properties_get(&x->query, "partial") != NULL; /* A bare ?partial is true. */
-    if (http_query(x, "partial"))
-        KP_TRY(kp_word_choose(&partial, "partial", http_query(x, "partial"), truths, err));
-    out->partial = partial % 2;
+    KP_TRY(read_switch(&out->partial, x, "partial", err));
+    KP_TRY(read_switch(&out->several, x, "several", err));
     if (http_query(x, "time") && !kp_parse_time(&out->time_ms, http_query(x, "time")))
         return kp_fail(err, KP_INVALID,
                        "time must be as in 2026-01-31T12:00:00Z, or seconds since 1970");
@@ -55,11 +65,8 @@ kp_status handle_upload(http_exchange *x, kp_error *err)
                             (kp_read_options){.format = http_query(x, "format")}, err));
     if (results.benchmarks.count == 0)
         return kp_fail(err, KP_INVALID, "the file has no benchmarks");
-    for (size_t i = 0; i < results.benchmarks.count; i++) {
+    for (size_t i = 0; i < results.benchmarks.count; i++)
         results.benchmarks.items[i].pairs.count = 0;
-        if (http_query(x, "suite"))
-            kp_result_enter_suite(&results.benchmarks.items[i], arena, http_query(x, "suite"));
-    }
     given.results = &results;
     given.hash = hash_of_request(x);
     if (!given.testbed)

@@ -6,6 +6,7 @@
 #include "server/store/repository.h"
 #include "server/store/results.h"
 #include "server/store/runs.h"
+#include "server/store/uploads.h"
 
 #include <string.h>
 
@@ -131,13 +132,53 @@ static kp_status place_run(bool *moved, stored_run *run, lineage in, const uploa
     return KP_OK;
 }
 
+static void enter_suite(kp_results *results, kp_arena *arena, const char *suite)
+{
+    for (size_t i = 0; suite && i < results->benchmarks.count; i++)
+        kp_result_enter_suite(&results->benchmarks.items[i], arena, suite);
+}
+
+static kp_status would_replace(bool *out, lineage in, int64_t run_id, const upload *given,
+                               kp_error *err)
+{
+    kp_results there = {0};
+    kp_map keys = {0};
+    KP_TRY(store_results_load(&there, in.txn, run_id, false, err));
+    for (size_t i = 0; i < there.benchmarks.count; i++)
+        kp_map_put(&keys, in.arena, kp_result_key(in.arena, &there.benchmarks.items[i]), &there);
+    *out = false;
+    for (size_t i = 0; !*out && i < given->results->benchmarks.count; i++) {
+        kp_result result = given->results->benchmarks.items[i];
+        if (given->suite)
+            kp_result_enter_suite(&result, in.arena, given->suite);
+        *out = kp_map_get(&keys, kp_result_key(in.arena, &result)) != NULL;
+    }
+    return KP_OK;
+}
+
+/* Whether the file's name becomes its suite. A name is treated as it was the first time, so that
+ * benchmarks keep their history when a glob finds more files, or fewer. */
+static kp_status keeps_apart(bool *out, lineage in, int64_t run_id, const upload *given,
+                             kp_error *err)
+{
+    file_record known;
+    KP_TRY(store_upload_file(&known, in.txn, in.project_id, run_id, given->file, err));
+    *out = known.seen ? known.apart : given->several;
+    if (*out || known.in_run || !known.run_has_others)
+        return KP_OK;
+    return would_replace(out, in, run_id, given, err);
+}
+
 static kp_status receive(upload_receipt *out, lineage in, const upload *given, int64_t now_ms,
                          kp_error *err)
 {
     stored_run run;
     kp_properties environment;
     KP_TRY(find_run(&run, in, given, now_ms, err));
-    kp_status status = run.id ? store_upload_add(in.txn, run.id, given->hash, err) : KP_OK;
+    upload_record record = {given->hash, given->file, false};
+    if (given->file)
+        KP_TRY(keeps_apart(&record.apart, in, run.id, given, err));
+    kp_status status = run.id ? store_upload_add(in.txn, run.id, record, err) : KP_OK;
     *out = (upload_receipt){run.sha, .repeated = status == KP_CONFLICT};
     if (status != KP_OK)
         return out->repeated ? KP_OK : status;
@@ -148,7 +189,9 @@ static kp_status receive(upload_receipt *out, lineage in, const upload *given, i
     merge_environment(&environment, in.arena, &given->results->environment);
     KP_TRY(store_run_save(&run, in.txn, &environment, err));
     if (is_new)
-        KP_TRY(store_upload_add(in.txn, run.id, given->hash, err));
+        KP_TRY(store_upload_add(in.txn, run.id, record, err));
+    enter_suite(given->results, in.arena, record.apart ? given->file : NULL);
+    enter_suite(given->results, in.arena, given->suite);
     KP_TRY(store_results_add(in.txn, in.project_id, run.id, given->results, err));
     return moved ? move_tips(in, &run, given, err) : KP_OK;
 }

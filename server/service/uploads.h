@@ -11,10 +11,12 @@ typedef struct {
     const char *branch;
     int64_t pull;
     const char *testbed; /* Never NULL. */
+    const char *suite, *file;
+    bool several; /* The file is one of several that are sent together. */
     bool partial;
     int64_t time_ms;
-    const char *hash; /* The same for a repeat of this upload. */
-    const kp_results *results;
+    const char *hash;    /* The same for a repeat of this upload. */
+    kp_results *results; /* They are put into their suite. */
 } upload;
 
 typedef struct {

@@ -90,14 +90,6 @@ kp_status store_run_load(kp_run *out, store_txn *txn, int64_t id, bool with_samp
     return store_results_load(&out->results, txn, id, with_samples, err);
 }
 
-kp_status store_upload_add(store_txn *txn, int64_t run_id, const char *hash, kp_error *err)
-{
-    query q = query_start(txn, "INSERT INTO upload VALUES (:run, :hash)");
-    query_bind_int(&q, ":run", run_id);
-    query_bind_text(&q, ":hash", hash);
-    return query_finish(&q, err);
-}
-
 kp_status store_runs_of_commit(run_list *out, store_txn *txn, int64_t project_id, const char *sha,
                                kp_error *err)
 {

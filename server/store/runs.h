@@ -27,9 +27,6 @@ KP_CHECKED kp_status store_run_load(kp_run *out, store_txn *txn, int64_t id, boo
                                     kp_error *err);
 KP_CHECKED kp_status store_run_environment(kp_properties *out, store_txn *txn, int64_t id,
                                            kp_error *err);
-/* KP_CONFLICT if the run has had this upload before. */
-KP_CHECKED kp_status store_upload_add(store_txn *txn, int64_t run_id, const char *hash,
-                                      kp_error *err);
 
 /* The most useful first: one with results, an upload, a complete one, the newest. */
 KP_CHECKED kp_status store_runs_of_commit(run_list *out, store_txn *txn, int64_t project_id,

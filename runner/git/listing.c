@@ -1,0 +1,85 @@
+/* Lists of what a user's repository holds. */
+#include "core/base/map.h"
+#include "runner/git/handles.h"
+
+bool repo_ancestry(kp_commits *out, repo *from, const char *tip, size_t limit)
+{
+    /* libgit2's own walk stops with an error at a shallow clone's first missing parent. */
+    kp_arena *arena = from->arena;
+    kp_map seen = {0};
+    kp_strings queue = {0};
+    for (size_t i = 0; i < out->count; i++)
+        kp_map_put(&seen, arena, out->items[i].sha, out);
+    *KP_PUSH(arena, &queue) = tip;
+    bool whole = true;
+    for (size_t i = 0; i < queue.count; i++) {
+        kp_commit commit;
+        const char *tree;
+        kp_error missing;
+        if (kp_map_get(&seen, queue.items[i]))
+            continue;
+        kp_map_put(&seen, arena, queue.items[i], out);
+        if (out->count >= limit ||
+            repo_commit(&commit, &tree, from, queue.items[i], &missing) != KP_OK) {
+            whole = false;
+            continue;
+        }
+        *KP_PUSH(arena, out) = commit;
+        for (size_t j = 0; j < commit.parents.count; j++)
+            *KP_PUSH(arena, &queue) = commit.parents.items[j];
+    }
+    return whole;
+}
+
+kp_strings repo_refs_at(repo *from, const char *prefix, const char *sha)
+{
+    kp_strings names = {0};
+    git_reference_iterator *refs = NULL;
+    if (git_reference_iterator_glob_new(&refs, from->git, kp_sprintf(from->arena, "%s*", prefix)))
+        return names;
+    for (git_reference *ref; git_reference_next(&ref, refs) == 0; git_reference_free(ref)) {
+        git_object *commit = NULL;
+        if (git_reference_type(ref) == GIT_REFERENCE_DIRECT &&
+            git_reference_peel(&commit, ref, GIT_OBJECT_COMMIT) == 0 &&
+            kp_equal(git_oid_tostr_s(git_object_id(commit)), sha))
+            *KP_PUSH(from->arena, &names) =
+                kp_strdup(from->arena, kp_after(git_reference_name(ref), prefix));
+        git_object_free(commit);
+    }
+    git_reference_iterator_free(refs);
+    return names;
+}
+
+static kp_status list_by_status(kp_strings *out, repo *user, unsigned flags, unsigned unwanted,
+                                kp_error *err)
+{
+    git_status_options options = GIT_STATUS_OPTIONS_INIT;
+    options.flags =
+        flags | GIT_STATUS_OPT_EXCLUDE_SUBMODULES | GIT_STATUS_OPT_SORT_CASE_SENSITIVELY;
+    git_status_list *list = NULL;
+    KP_TRY(
+        repo_check(git_status_list_new(&list, user->git, &options), err, "read the working tree"));
+    *out = (kp_strings){0};
+    for (size_t i = 0; i < git_status_list_entrycount(list); i++) {
+        const git_status_entry *entry = git_status_byindex(list, i);
+        const git_diff_delta *delta =
+            entry->index_to_workdir ? entry->index_to_workdir : entry->head_to_index;
+        if (!(entry->status & unwanted))
+            *KP_PUSH(user->arena, out) = kp_strdup(user->arena, delta->new_file.path);
+    }
+    git_status_list_free(list);
+    return KP_OK;
+}
+
+kp_status repo_list_files(kp_strings *out, repo *user, kp_error *err)
+{
+    return list_by_status(out, user,
+                          GIT_STATUS_OPT_INCLUDE_UNMODIFIED | GIT_STATUS_OPT_INCLUDE_UNTRACKED |
+                              GIT_STATUS_OPT_RECURSE_UNTRACKED_DIRS,
+                          GIT_STATUS_WT_DELETED | GIT_STATUS_INDEX_DELETED, err);
+}
+
+kp_status repo_list_changes(kp_strings *out, repo *user, kp_error *err)
+{
+    return list_by_status(out, user, 0, 0, err);
+}
