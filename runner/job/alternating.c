@@ -1,101 +1,77 @@
-/* The alternating schedule: one whole process of one side, then one of the other. */
+/* The alternating schedule: one whole process of one side, then one of the other. A large suite
+ * goes in chunks, so that its pairs are close in time and the budget is kept. */
+#include "core/base/clock.h"
+#include "runner/job/isolation.h"
 #include "runner/job/session.h"
 #include "runner/job/tick.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-/* A crash takes a whole command with it. To find the benchmark behind it, the list is halved again
- * and again, which helps if the command obeys $KERNELPACE_BENCHMARKS. In case it does not, a suite
- * has a fixed allowance of failed runs, and a hang uses up more of it. */
-enum { ALLOWANCE_USED_BY_A_FAILURE = 1, ALLOWANCE_USED_BY_A_HANG = 4 };
+/* The part of the time left that a chunk is planned to take. */
+static const double caution = 0.85;
 
-/* One side's part of a round. `wanted`, `results` and `entries` run in step. */
+/* One pair of processes. */
 typedef struct {
     session *session;
     suite_ledger *suite;
-    kp_side side;
     kp_arena *scratch;
-    size_t count;
-    tally **entries;
-    kp_result *wanted;
-    kp_result **results; /* NULL until the process has given one. */
-} turn;
+    tally_list asked;
+    kp_map given[KP_SIDES]; /* Results by their keys; a tool may give more than it was asked. */
+    size_t processes;
+} chunk;
 
-static void give_failure(turn *t, size_t index, const char *reason)
+static const kp_result *result_of(const chunk *c, kp_side side, const tally *entry)
 {
-    kp_result *failed = KP_NEW(t->scratch, kp_result, 1);
-    *failed = kp_result_named(t->wanted[index].name);
-    kp_result_end(failed, KP_RESULT_FAILED, kp_strdup(t->scratch, reason));
-    t->results[index] = failed;
+    return kp_map_get(&c->given[side], kp_result_key(c->scratch, &entry->sides[side]));
 }
 
-/* True if the process said of any wanted benchmark that it failed. */
-static bool take_results(turn *t, kp_results *given, size_t from, size_t to)
+static void give(chunk *c, kp_side side, kp_result *result)
 {
-    kp_map by_key = {0};
-    for (size_t i = 0; i < given->benchmarks.count; i++) {
-        kp_result *result = &given->benchmarks.items[i];
-        if (ledger_find(t->suite, t->scratch, result))
-            kp_map_put(&by_key, t->scratch, kp_result_key(t->scratch, result), result);
-    }
-    bool any_failed = false;
-    for (size_t i = from; i < to; i++) {
-        t->results[i] = kp_map_get(&by_key, kp_result_key(t->scratch, &t->wanted[i]));
-        any_failed |= t->results[i] && t->results[i]->status == KP_RESULT_FAILED;
-    }
-    return any_failed;
+    const char *key = kp_result_key(c->scratch, result);
+    const kp_result *earlier = kp_map_get(&c->given[side], key);
+    if (!earlier || result->status > earlier->status)
+        kp_map_put(&c->given[side], c->scratch, key, result);
 }
 
-static kp_status run_range(turn *t, size_t from, size_t to, kp_error *err)
+static kp_status take_turn(chunk *c, kp_side side, const observer *watcher, kp_error *err)
 {
-    const tool *driver = t->suite->tools[t->side];
-    tool_request request = {&t->suite->targets[t->side], &t->session->selection, t->wanted + from,
-                            to - from};
-    kp_results given = {0};
-    kp_status status = driver->run(&given, t->scratch, &request, err);
-    if (status != KP_OK && !child_is_to_blame(status))
-        return status;
-    bool explained = take_results(t, &given, from, to);
-
-    if (status != KP_OK && !explained) {
-        t->suite->isolation_left -=
-            status == KP_TIMEOUT ? ALLOWANCE_USED_BY_A_HANG : ALLOWANCE_USED_BY_A_FAILURE;
-        if (to - from > 1 && !driver->speaks_protocol && t->suite->isolation_left > 0) {
-            KP_TRY(run_range(t, from, (from + to) / 2, err));
-            return run_range(t, (from + to) / 2, to, err);
-        }
-    }
-    /* Figures from a process that failed and did not say why are not to be trusted. */
-    for (size_t i = from; i < to; i++)
-        if (status != KP_OK && (!explained || !t->results[i]))
-            give_failure(t, i, err->message);
-    return KP_OK;
-}
-
-/* `other` is the side that went first, or NULL. */
-static kp_status take_turn(turn *t, const turn *other, const tally_list *wanted, kp_error *err)
-{
-    t->entries = KP_NEW(t->scratch, tally *, wanted->count);
-    t->wanted = KP_NEW(t->scratch, kp_result, wanted->count);
-    t->results = KP_NEW(t->scratch, kp_result *, wanted->count);
-    for (size_t i = 0, theirs = 0; i < wanted->count; i++) {
-        tally *entry = wanted->items[i];
-        bool they_ran = other && theirs < other->count && other->entries[theirs] == entry;
-        const kp_result *their_result = they_ran ? other->results[theirs++] : NULL;
-        if (!tally_runs_on(entry, t->side))
+    kp_result *wanted = KP_NEW(c->scratch, kp_result, c->asked.count);
+    size_t count = 0;
+    for (size_t i = 0; i < c->asked.count; i++) {
+        if (!tally_runs_on(c->asked.items[i], side))
             continue;
-        t->entries[t->count] = entry;
-        t->wanted[t->count] = entry->sides[t->side];
-        t->wanted[t->count++].batch = their_result ? their_result->batch : 0;
+        const kp_result *theirs = result_of(c, kp_other(side), c->asked.items[i]);
+        wanted[count] = c->asked.items[i]->sides[side];
+        wanted[count++].batch = theirs ? theirs->batch : 0;
     }
-    if (t->count)
-        KP_TRY(run_range(t, 0, t->count, err));
+    if (count == 0)
+        return KP_OK;
 
-    for (size_t i = 0; i < t->count; i++) {
-        if (!t->results[i] && t->entries[i]->presence[t->side] == ASSUMED)
-            t->entries[i]->presence[t->side] = ABSENT;
-        else if (!t->results[i])
-            give_failure(t, i, "an earlier run reported it, but this one did not");
+    tool_target target = c->suite->targets[side];
+    target.watcher = watcher;
+    isolation run = {c->suite, side, &target, &c->session->selection, c->scratch, .crash = NULL};
+    KP_TRY(isolation_run(&run, wanted, count, err));
+    c->processes += run.processes;
+    if (run.crash)
+        session_fail_suite(c->session, c->suite, side, run.crash);
+    for (size_t i = 0; i < run.results.benchmarks.count; i++)
+        give(c, side, &run.results.benchmarks.items[i]);
+
+    for (size_t i = 0; i < c->asked.count; i++) {
+        tally *entry = c->asked.items[i];
+        if (!tally_runs_on(entry, side) || result_of(c, side, entry))
+            continue;
+        if (entry->presence[side] == ASSUMED) {
+            entry->presence[side] = ABSENT;
+            continue;
+        }
+        kp_result *missing = KP_NEW(c->scratch, kp_result, 1);
+        *missing = entry->sides[side];
+        kp_result_end(missing, KP_RESULT_FAILED,
+                      "an earlier run reported it, but this one did not");
+        give(c, side, missing);
     }
     return KP_OK;
 }
@@ -121,47 +97,119 @@ static void infer_resolution(tally *entry)
         base->resolution = head->resolution = tick_infer_ns(&base->samples, &head->samples);
 }
 
-static void record(session *s, const turn turns[KP_SIDES], const tally_list *wanted,
-                   const char *throttle)
+/* False if a side that runs it has given nothing. */
+static bool record(const chunk *c, tally *entry, const char *throttle)
 {
-    size_t next[KP_SIDES] = {0};
-    for (size_t i = 0; i < wanted->count; i++) {
-        tally *entry = wanted->items[i];
-        const kp_result *found[KP_SIDES] = {0};
-        for (kp_side side = 0; side < KP_SIDES; side++)
-            if (next[side] < turns[side].count && turns[side].entries[next[side]] == entry)
-                found[side] = turns[side].results[next[side]++];
+    const kp_result *found[KP_SIDES] = {0};
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        if (tally_runs_on(entry, side) && !(found[side] = result_of(c, side, entry)))
+            return false;
+    if (found[KP_BASE] && found[KP_HEAD]) {
+        const kp_result results[KP_SIDES] = {*found[KP_BASE], *found[KP_HEAD]};
+        session_record_pair(c->session, entry, results, figures_of(results), throttle);
+        if (results[KP_BASE].resolution == 0 && results[KP_HEAD].resolution == 0)
+            infer_resolution(entry);
+        return true;
+    }
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        if (found[side])
+            tally_record(entry, c->session->arena, side, found[side], true);
+    return true;
+}
 
-        if (found[KP_BASE] && found[KP_HEAD]) {
-            const kp_result results[KP_SIDES] = {*found[KP_BASE], *found[KP_HEAD]};
-            session_record_pair(s, entry, results, figures_of(results), throttle);
-            if (results[KP_BASE].resolution == 0 && results[KP_HEAD].resolution == 0)
-                infer_resolution(entry);
+static void pass_log(void *context, kp_str bytes)
+{
+    const observer *watcher = ((const session *)context)->watcher;
+    watcher->log(watcher->context, bytes);
+}
+
+static bool cancelled_or_late(void *context)
+{
+    const session *s = context;
+    return s->watcher->cancelled(s->watcher->context) || session_budget_spent(s) >= 1;
+}
+
+/* Takes what it has measured out of `left`. A pair that the budget's end cuts off is lost. */
+static kp_status run_chunk(chunk *c, tally_list *left, kp_error *err)
+{
+    session *s = c->session;
+    observer watcher = {pass_log, .cancelled = cancelled_or_late, .context = s};
+    int64_t started_ms = kp_monotonic_ms();
+    kp_status status = take_turn(c, c->suite->first, &watcher, err);
+    const char *throttle = session_read_throttle(s);
+    if (status == KP_OK)
+        status = take_turn(c, kp_other(c->suite->first), &watcher, err);
+    if (status == KP_CANCELLED)
+        return observer_check(s->watcher, err);
+    KP_TRY(status);
+    const char *throttle_after = session_read_throttle(s);
+
+    double weight = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < left->count; i++) {
+        if (record(c, left->items[i], throttle ? throttle : throttle_after))
+            weight += tally_weight(left->items[i]);
+        else
+            left->items[kept++] = left->items[i];
+    }
+    left->count = kept;
+    if (c->processes <= KP_SIDES && weight > 0)
+        pace_observe(&c->suite->pace, weight, (double)(kp_monotonic_ms() - started_ms));
+    return KP_OK;
+}
+
+/* As many from the start of `left` as fit. One that is too long for the time left is passed over.
+ */
+static void fill_chunk(chunk *c, const tally_list *left, double left_ms)
+{
+    const suite_ledger *suite = c->suite;
+    const tool_target *target = &suite->targets[suite->tools[KP_HEAD] ? KP_HEAD : KP_BASE];
+    double longest_ms = pace_longest_pair_ms(&suite->pace, target->suite->timeout_ms), weight = 0;
+    size_t name_bytes = 0;
+    for (size_t i = 0; i < left->count && name_bytes < ISOLATION_MOST_NAME_BYTES; i++) {
+        double ms = pace_predict_ms(&suite->pace, weight + tally_weight(left->items[i]));
+        if (ms > caution * left_ms || (c->asked.count && ms > longest_ms))
             continue;
-        }
-        for (kp_side side = 0; side < KP_SIDES; side++)
-            if (found[side])
-                tally_record(entry, s->arena, side, found[side], true);
+        weight += tally_weight(left->items[i]);
+        name_bytes += strlen(left->items[i]->sides[KP_HEAD].name) + 1;
+        *KP_PUSH(c->scratch, &c->asked) = left->items[i];
     }
 }
 
-kp_status alternating_round(session *s, suite_ledger *suite, const tally_list *wanted,
-                            kp_error *err)
+static int by_position(const void *a, const void *b)
 {
-    if (wanted->count == 0 || session_budget_spent(s) >= 1)
-        return KP_OK;
-    kp_arena scratch = {0};
-    turn turns[KP_SIDES];
-    for (kp_side side = 0; side < KP_SIDES; side++)
-        turns[side] = (turn){s, suite, side, &scratch, .count = 0};
+    const tally *x = *(tally *const *)a, *y = *(tally *const *)b;
+    return (x->position > y->position) - (x->position < y->position);
+}
 
-    kp_status status = take_turn(&turns[suite->first], NULL, wanted, err);
-    const char *throttle = session_read_throttle(s);
-    if (status == KP_OK)
-        status = take_turn(&turns[kp_other(suite->first)], &turns[suite->first], wanted, err);
-    const char *throttle_after = session_read_throttle(s);
-    if (status == KP_OK)
-        record(s, turns, wanted, throttle ? throttle : throttle_after);
-    kp_arena_free(&scratch);
-    return status;
+/* Those with the fewest pairs go first, and of those, the likeliest to have changed. */
+static int by_urgency(const void *a, const void *b)
+{
+    const tally *x = *(tally *const *)a, *y = *(tally *const *)b;
+    size_t x_pairs = x->sides[KP_HEAD].pairs.count, y_pairs = y->sides[KP_HEAD].pairs.count;
+    if (x_pairs != y_pairs)
+        return x_pairs < y_pairs ? -1 : 1;
+    double more = tally_suspicion(x) - tally_suspicion(y);
+    return more != 0 ? (more < 0) - (more > 0) : by_position(a, b);
+}
+
+kp_status alternating_round(bool *progressed, session *s, suite_ledger *suite, tally_list *wanted,
+                            int64_t until_ms, kp_error *err)
+{
+    if (wanted->count)
+        qsort(wanted->items, wanted->count, sizeof(tally *), by_urgency);
+    while (wanted->count && kp_monotonic_ms() < until_ms) {
+        kp_arena scratch = {0};
+        chunk c = {s, suite, &scratch, .processes = 0};
+        fill_chunk(&c, wanted, (double)(until_ms - kp_monotonic_ms()));
+        if (c.asked.count == 0)
+            break;
+        /* In the tool's own order, so that the first to give no result is the one that crashed. */
+        qsort(c.asked.items, c.asked.count, sizeof(tally *), by_position);
+        kp_status status = run_chunk(&c, wanted, err);
+        kp_arena_free(&scratch);
+        KP_TRY(status);
+        *progressed = true;
+    }
+    return KP_OK;
 }

@@ -7,9 +7,8 @@
 /* Keeps a tool with long runs from outweighing its other runs, and from filling the database. */
 enum { MOST_SAMPLES_OF_A_PROCESS = 64 };
 
-tally *ledger_find(const suite_ledger *suite, kp_arena *scratch, kp_result *result)
+tally *ledger_find(const suite_ledger *suite, kp_arena *scratch, const kp_result *result)
 {
-    kp_result_enter_suite(result, scratch, suite->name);
     return kp_map_get(&suite->by_key, kp_result_key(scratch, result));
 }
 
@@ -23,6 +22,7 @@ tally *ledger_add(suite_ledger *suite, kp_arena *arena, const kp_result *result)
 
     tally *entry = KP_NEW(arena, tally, 1);
     entry->sides[KP_BASE] = entry->sides[KP_HEAD] = identity;
+    entry->position = suite->tallies.count;
     *KP_PUSH(arena, &suite->tallies) = entry;
     kp_map_put(&suite->by_key, arena, kp_result_key(arena, &identity), entry);
     return entry;
@@ -79,6 +79,27 @@ bool tally_runs_on(const tally *entry, kp_side side)
 bool tally_is_paired(const tally *entry)
 {
     return tally_runs_on(entry, KP_BASE) && tally_runs_on(entry, KP_HEAD);
+}
+
+double tally_suspicion(const tally *entry)
+{
+    const kp_pairs *pairs = &entry->sides[KP_HEAD].pairs;
+    double least = INFINITY, most = -INFINITY;
+    for (size_t i = 0; i < pairs->count; i++) {
+        least = fmin(least, pairs->items[i].best);
+        most = fmax(most, pairs->items[i].best);
+    }
+    if (pairs->count == 0)
+        least = most = log(entry->sides[KP_HEAD].value / entry->sides[KP_BASE].value);
+    return isfinite(least) ? fmax(0, fmax(least, -most)) : 0;
+}
+
+double tally_weight(const tally *entry)
+{
+    double weight = 0;
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        weight += tally_runs_on(entry, side) ? pace_weight(&entry->sides[side]) : 0;
+    return weight;
 }
 
 static bool has_metric(const kp_result *result, const char *name)

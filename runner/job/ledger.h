@@ -3,6 +3,7 @@
 
 #include "core/base/map.h"
 #include "core/model/measurement.h"
+#include "runner/job/pace.h"
 #include "runner/tools/tool.h"
 
 typedef enum {
@@ -15,6 +16,7 @@ typedef enum {
 typedef struct {
     kp_result sides[KP_SIDES];
     presence presence[KP_SIDES];
+    size_t position; /* In its suite. */
     double threshold;
     bool ignored;
     bool settled;
@@ -28,9 +30,9 @@ typedef KP_LIST(tally *) tally_list;
 /* One suite, on the sides that have it. */
 typedef struct {
     const char *name;
-    const tool *tools[KP_SIDES]; /* NULL where the side lacks the suite. */
+    const tool *tools[KP_SIDES]; /* NULL where the side has none to run. */
     tool_target targets[KP_SIDES];
-    const char *failure[KP_SIDES]; /* Why its survey failed as a whole, or NULL. */
+    const char *failure[KP_SIDES]; /* Why it failed as a whole, or NULL. */
     const char *device[KP_SIDES];  /* For the results that do not say. */
 
     tally_list tallies;
@@ -38,11 +40,12 @@ typedef struct {
     bool live;
     size_t rounds;
     kp_side first;      /* Which side starts this round. */
-    int isolation_left; /* See alternating.c. */
+    int isolation_left; /* See isolation.c. */
+    pace pace;
 } suite_ledger;
 
-/* Gives a tool's result the suite's name, and finds its tally; NULL if there is none yet. */
-tally *ledger_find(const suite_ledger *suite, kp_arena *scratch, kp_result *result);
+/* The tally of a result that has entered the suite; NULL if there is none yet. */
+tally *ledger_find(const suite_ledger *suite, kp_arena *scratch, const kp_result *result);
 /* Adds a benchmark that ledger_find did not know, on neither side. */
 tally *ledger_add(suite_ledger *suite, kp_arena *arena, const kp_result *result);
 
@@ -53,6 +56,11 @@ void tally_record(tally *entry, kp_arena *arena, kp_side side, const kp_result *
 /* Whether the side has the benchmark, and it has neither failed nor been skipped. */
 bool tally_runs_on(const tally *entry, kp_side side);
 bool tally_is_paired(const tally *entry);
+/* How far apart the sides look so far, as the logarithm of a factor: the least over its pairs, or
+ * with none, what the survey showed. */
+double tally_suspicion(const tally *entry);
+/* What it adds to the length of a pair, for the suite's pace. */
+double tally_weight(const tally *entry);
 
 /* Appends the suite's results, and its warnings. */
 void ledger_close(suite_ledger *suite, kp_arena *arena, kp_measurement *out);

@@ -53,7 +53,14 @@ static kp_status measure_locked(session *s, kp_measurement *out, const job_side 
     int64_t locked_ms = kp_monotonic_ms();
     look_for_neighbours(s, out);
     KP_TRY(survey_suites(s, out, sides, err));
-    s->started_ms = kp_monotonic_ms();
+    /* The survey counts, but cold caches must not leave the pairs with no time at all. */
+    int64_t budget_ms = s->selection.policy->budget_ms, survey_ms = kp_monotonic_ms() - locked_ms;
+    s->deadline_ms = locked_ms + budget_ms;
+    if (survey_ms > budget_ms / 2) {
+        s->deadline_ms += survey_ms - budget_ms / 2;
+        observer_note(s->watcher, "the unrecorded runs took %.1f s, so the job outlasts its budget",
+                      (double)survey_ms / 1e3);
+    }
     KP_TRY(rounds_run(s, err));
     look_for_neighbours(s, out);
     out->measuring_ms = kp_monotonic_ms() - locked_ms;

@@ -1,12 +1,16 @@
 #include "runner/job/rounds.h"
 
+#include "core/base/clock.h"
 #include "core/base/crypto.h"
 #include "core/compare/row.h"
 
-/* From here on, the budget goes to the benchmarks that would be flagged on only a few pairs. */
-static const double last_of_the_budget = 0.8;
+#include <math.h>
 
-typedef enum { NOT_NEEDED, NEEDED, URGENT } need;
+/* This much of the budget is kept for the benchmarks that look changed, to confirm or clear them.
+ */
+static const double reserve = 0.2, suspect_factor = 1.5;
+
+typedef enum { NOT_NEEDED, NEEDED, UNMEASURED, SUSPECT } need;
 
 static size_t count_compared(const session *s)
 {
@@ -29,8 +33,9 @@ static bool lacks_samples(const tally *entry)
 static need assess(tally *entry, kp_arena *scratch, const kp_quantiles *quantiles)
 {
     const kp_result *base = &entry->sides[KP_BASE], *head = &entry->sides[KP_HEAD];
+    bool looks_changed = tally_suspicion(entry) > log(suspect_factor);
     if (lacks_samples(entry))
-        return URGENT;
+        return looks_changed ? SUSPECT : UNMEASURED;
     if (!tally_is_paired(entry))
         return NOT_NEEDED;
     kp_rule rule = kp_rule_for(quantiles, entry->threshold, base, head);
@@ -39,7 +44,7 @@ static need assess(tally *entry, kp_arena *scratch, const kp_quantiles *quantile
     if (entry->settled)
         return NOT_NEEDED;
     kp_finding finding = kp_paired_verdict(&rule, &head->pairs).finding;
-    return finding == KP_WORSE || finding == KP_BETTER ? URGENT : NEEDED;
+    return looks_changed || finding == KP_WORSE || finding == KP_BETTER ? SUSPECT : NEEDED;
 }
 
 /* What each suite is to measure, by schedule. */
@@ -47,11 +52,11 @@ typedef struct {
     tally_list live, alternating;
 } plan;
 
-/* Gives how many benchmarks have at least that need. */
-static size_t make_plans(plan *plans, session *s, kp_arena *scratch, need least)
+/* Of the benchmarks with at least that need. */
+static plan *make_plans(session *s, kp_arena *scratch, need least)
 {
     kp_quantiles quantiles = kp_quantiles_for(count_compared(s));
-    size_t count = 0;
+    plan *plans = KP_NEW(scratch, plan, s->suites.count);
     for (size_t i = 0; i < s->suites.count; i++) {
         const suite_ledger *suite = &s->suites.items[i];
         for (size_t j = 0; j < suite->tallies.count; j++) {
@@ -61,43 +66,48 @@ static size_t make_plans(plan *plans, session *s, kp_arena *scratch, need least)
             bool live = suite->live && !entry->alone && tally_is_paired(entry);
             tally_list *list = live ? &plans[i].live : &plans[i].alternating;
             *KP_PUSH(scratch, list) = entry;
-            count++;
         }
     }
-    return count;
+    return plans;
 }
 
-static kp_status run_round(bool *finished, session *s, kp_arena *scratch, kp_error *err)
+static kp_status run_round(bool *progressed, session *s, need least, int64_t until_ms,
+                           kp_error *err)
 {
-    plan *plans = KP_NEW(scratch, plan, s->suites.count);
-    size_t count = 0;
-    if (session_budget_spent(s) >= last_of_the_budget)
-        count = make_plans(plans, s, scratch, URGENT);
-    if (count == 0)
-        count = make_plans(plans, s, scratch, NEEDED);
-    *finished = count == 0 || session_budget_spent(s) >= 1;
-
-    for (size_t i = 0; !*finished && i < s->suites.count; i++) {
+    kp_arena scratch = {0};
+    plan *plans = make_plans(s, &scratch, least);
+    kp_status status = observer_check(s->watcher, err);
+    for (size_t i = 0; status == KP_OK && i < s->suites.count && kp_monotonic_ms() < until_ms;
+         i++) {
         suite_ledger *suite = &s->suites.items[i];
+        bool measured = plans[i].live.count;
         /* In every two rounds each side starts once, and chance says which does so first. */
-        if (suite->rounds++ % 2)
-            suite->first = kp_other(suite->first);
-        else
-            suite->first = kp_random_bit() ? KP_HEAD : KP_BASE;
-        KP_TRY(live_round(s, suite, &plans[i].live, err));
-        KP_TRY(alternating_round(s, suite, &plans[i].alternating, err));
+        kp_side last_first = suite->first;
+        suite->first = suite->rounds % 2 ? kp_other(last_first)
+                       : kp_random_bit() ? KP_HEAD
+                                         : KP_BASE;
+        status = live_round(s, suite, &plans[i].live, err);
+        if (status == KP_OK)
+            status = alternating_round(&measured, s, suite, &plans[i].alternating, until_ms, err);
+        suite->first = measured ? suite->first : last_first;
+        suite->rounds += measured;
+        *progressed |= measured;
     }
-    return KP_OK;
+    kp_arena_free(&scratch);
+    return status;
 }
 
 kp_status rounds_run(session *s, kp_error *err)
 {
-    for (bool finished = false; !finished;) {
-        KP_TRY(observer_check(s->watcher, err));
-        kp_arena scratch = {0};
-        kp_status status = run_round(&finished, s, &scratch, err);
-        kp_arena_free(&scratch);
-        KP_TRY(status);
+    int64_t reserve_ms = (int64_t)(reserve * (double)s->selection.policy->budget_ms);
+    for (bool progressed = true; progressed;) {
+        progressed = false;
+        KP_TRY(run_round(&progressed, s, NEEDED, s->deadline_ms - reserve_ms, err));
+    }
+    for (bool progressed = true; progressed;) {
+        progressed = false;
+        for (need least = SUSPECT; least > NOT_NEEDED && !progressed; least--)
+            KP_TRY(run_round(&progressed, s, least, s->deadline_ms, err));
     }
     return KP_OK;
 }

@@ -9,7 +9,8 @@ static const double fraction_before_measuring = 0.3;
 
 double session_budget_spent(const session *s)
 {
-    return (double)(kp_monotonic_ms() - s->started_ms) / (double)s->selection.policy->budget_ms;
+    double left_ms = (double)(s->deadline_ms - kp_monotonic_ms());
+    return 1 - left_ms / (double)s->selection.policy->budget_ms;
 }
 
 void session_show_progress(session *s)
@@ -35,6 +36,14 @@ void session_show_progress(session *s)
     double part = fmin(1, fmax(count ? done / (double)count : 0, session_budget_spent(s)));
     observer_phase(s->watcher, fraction_before_measuring + (1 - fraction_before_measuring) * part,
                    "measuring: pair %zu, %zu of %zu settled", most_pairs, settled, count);
+}
+
+void session_fail_suite(session *s, suite_ledger *suite, kp_side side, const char *reason)
+{
+    if (suite->failure[side])
+        return;
+    suite->failure[side] = kp_strdup(s->arena, reason);
+    observer_note(s->watcher, "%s fails on the %s: %s", suite->name, kp_side_names[side], reason);
 }
 
 const char *session_read_throttle(session *s)

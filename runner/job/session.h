@@ -9,7 +9,8 @@ typedef struct {
     const observer *watcher;
     tool_selection selection;
     KP_LIST(suite_ledger) suites;
-    int64_t started_ms, progress_ms;
+    int64_t deadline_ms; /* When the budget ends. */
+    int64_t progress_ms;
 
     const gpu *gpu; /* May be NULL. */
     gpu_state last_state;
@@ -21,6 +22,9 @@ double session_budget_spent(const session *s);
 /* Tells the observer how far the session is, at most a few times a second. */
 void session_show_progress(session *s);
 
+/* Records a failure that no benchmark accounts for, unless the side has one already. */
+void session_fail_suite(session *s, suite_ledger *suite, kp_side side, const char *reason);
+
 /* Reads the GPU's clocks. Gives the cause if they are being held down, else NULL. */
 const char *session_read_throttle(session *s);
 /* Records one pair of processes. If either result has ended, it records just that. A throttled pair
@@ -28,9 +32,10 @@ const char *session_read_throttle(session *s);
 void session_record_pair(session *s, tally *entry, const kp_result results[KP_SIDES], kp_pair pair,
                          const char *throttle);
 
-/* Each schedule gives each of `wanted` one more pair, as far as the budget lasts. */
+/* Each schedule gives each of `wanted` one more pair, as far as the time lasts. */
 KP_CHECKED kp_status live_round(session *s, suite_ledger *suite, const tally_list *wanted,
                                 kp_error *err);
-/* This one also takes benchmarks that only one side runs. */
-KP_CHECKED kp_status alternating_round(session *s, suite_ledger *suite, const tally_list *wanted,
-                                       kp_error *err);
+/* This one also takes benchmarks that only one side runs. It starts only what it expects to end by
+ * `until_ms`, sets `*progressed` if that is anything, and leaves the rest in `wanted`. */
+KP_CHECKED kp_status alternating_round(bool *progressed, session *s, suite_ledger *suite,
+                                       tally_list *wanted, int64_t until_ms, kp_error *err);

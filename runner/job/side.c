@@ -42,6 +42,11 @@ static kp_status set_environment(const builder *b, const char *include_dir, kp_e
 {
     /* These are searched after every -I, so a project's own copy of the harness wins. */
     static const char *const include_paths[] = {"C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
+    static const kp_property caches[] = {
+        {"CCACHE_DIR", "ccache"},       {"CPM_SOURCE_CACHE", "cpm"},
+        {"CUDA_CACHE_PATH", "cuda"},    {"CUPY_CACHE_DIR", "cupy"},
+        {"TRITON_CACHE_DIR", "triton"}, {"TORCHINDUCTOR_CACHE_DIR", "inductor"},
+    };
     kp_arena *arena = b->arena;
     kp_properties *env = &b->side->env;
     const char *cache;
@@ -56,6 +61,10 @@ static kp_status set_environment(const builder *b, const char *include_dir, kp_e
                           theirs && *theirs ? kp_sprintf(arena, "%s:%s", theirs, include_dir)
                                             : include_dir);
     }
+    for (size_t i = 0; i < KP_COUNT(caches); i++)
+        if (!kp_properties_get(env, caches[i].key))
+            kp_properties_set(env, arena, caches[i].key,
+                              kp_sprintf(arena, "%s/%s", cache, caches[i].value));
     kp_properties_set(env, arena, "PWD", b->side->checkout);
     kp_properties_set(env, arena, "KERNELPACE_CACHE", cache);
     kp_properties_set(env, arena, "KERNELPACE_FILTER", b->request->spec.filter);

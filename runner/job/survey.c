@@ -1,6 +1,8 @@
 #include "runner/job/survey.h"
 
+#include "core/base/clock.h"
 #include "core/base/file.h"
+#include "runner/job/first_run.h"
 #include "runner/probe/libraries.h"
 
 #include <string.h>
@@ -38,10 +40,10 @@ static tool_target make_target(const session *s, const job_side *side, const kp_
 }
 
 static void enter_results(session *s, kp_arena *scratch, suite_ledger *suite, kp_side side,
-                          kp_results *given)
+                          const kp_results *given)
 {
     for (size_t i = 0; i < given->benchmarks.count; i++) {
-        kp_result *result = &given->benchmarks.items[i];
+        const kp_result *result = &given->benchmarks.items[i];
         tally *entry = ledger_find(suite, scratch, result);
         tool_choice choice = tool_choose(&s->selection, result->suite, result->name);
         if (choice == FILTERED_OUT)
@@ -70,40 +72,41 @@ static const char *program_hash(kp_arena *arena, const tool_target *target)
     return binary_hash(arena, kp_buf_text(&path));
 }
 
-static bool names_a_failure(const kp_results *given)
-{
-    for (size_t i = 0; i < given->benchmarks.count; i++)
-        if (given->benchmarks.items[i].status == KP_RESULT_FAILED)
-            return true;
-    return false;
-}
-
-static kp_status survey_side(session *s, kp_arena *scratch, suite_ledger *suite,
+/* Adds the length of one of its processes to `*spent_ms`. */
+static kp_status survey_side(double *spent_ms, session *s, kp_arena *scratch, suite_ledger *suite,
                              const job_side *side, kp_measurement *measurement, kp_error *err)
 {
     const tool *driver = suite->tools[side->side];
-    tool_target traced = suite->targets[side->side];
     const char *trace_dir = kp_sprintf(scratch, "%s/libraries", side->scratch_dir);
     KP_TRY(kp_file_remove(trace_dir, err));
     KP_TRY(kp_folder_make(&trace_dir, scratch, trace_dir, 0755, err));
-    traced.env = (kp_properties){0};
-    kp_properties_merge(&traced.env, scratch, &suite->targets[side->side].env);
-    libraries_trace(&traced.env, scratch, trace_dir);
+    tool_target *target = &suite->targets[side->side];
+    kp_status status = driver->prepare ? driver->prepare(target, s->arena, err) : KP_OK;
 
-    kp_results given = {0};
-    kp_status status =
-        driver->run(&given, scratch, &(tool_request){&traced, &s->selection, NULL, 0}, err);
-    if (status != KP_OK && !child_is_to_blame(status))
+    tool_target traced = *target;
+    traced.env = (kp_properties){0};
+    kp_properties_merge(&traced.env, scratch, &target->env);
+    libraries_trace(&traced.env, scratch, trace_dir);
+    isolation run = {suite, side->side, &traced, &s->selection, scratch, .crash = NULL};
+    int64_t started_ms = kp_monotonic_ms();
+    if (status == KP_OK)
+        status = first_run(&run, err);
+    *spent_ms +=
+        (double)(kp_monotonic_ms() - started_ms) / (double)(run.processes ? run.processes : 1);
+
+    /* As with any mistake in kernelpace.yml, the head must be able to correct the base's. */
+    if (status == KP_INVALID && side->side == KP_HEAD)
+        return kp_context(err, status, "the suite %s", suite->name);
+    if (status != KP_OK && status != KP_INVALID && !child_is_to_blame(status))
         return status;
-    if (status != KP_OK && !names_a_failure(&given)) {
-        suite->failure[side->side] = kp_strdup(s->arena, err->message);
-        observer_note(s->watcher, "%s fails on the %s: %s", suite->name, kp_side_names[side->side],
-                      err->message);
-    }
-    enter_results(s, scratch, suite, side->side, &given);
+    if (status != KP_OK || run.crash)
+        session_fail_suite(s, suite, side->side, status != KP_OK ? err->message : run.crash);
+    if (status == KP_INVALID)
+        suite->tools[KP_BASE] = NULL;
+    enter_results(s, scratch, suite, side->side, &run.results);
 
     kp_properties *environment = &measurement->runs[side->side].results.environment;
-    kp_properties_merge(environment, s->arena, &given.environment);
+    kp_properties_merge(environment, s->arena, &run.results.environment);
     kp_properties_set(environment, s->arena, kp_sprintf(scratch, "build.%s", suite->name),
                       program_hash(scratch, &traced));
     bool uses_cuda =
@@ -122,7 +125,7 @@ static kp_status survey_side(session *s, kp_arena *scratch, suite_ledger *suite,
  * fault and to measure the rest. */
 static void assume_benchmarks(suite_ledger *suite, kp_side side)
 {
-    for (size_t i = 0; suite->failure[side] && i < suite->tallies.count; i++)
+    for (size_t i = 0; suite->failure[side] && suite->tools[side] && i < suite->tallies.count; i++)
         if (suite->tallies.items[i]->presence[side] == ABSENT)
             suite->tallies.items[i]->presence[side] = ASSUMED;
 }
@@ -130,12 +133,13 @@ static void assume_benchmarks(suite_ledger *suite, kp_side side)
 static kp_status survey_suite(session *s, suite_ledger *suite, kp_measurement *measurement,
                               const job_side sides[KP_SIDES], kp_error *err)
 {
+    double spent_ms = 0, weight = 0;
     suite->live = true;
     for (int side = KP_HEAD; side >= KP_BASE; side--) {
         kp_arena scratch = {0};
         kp_status status = KP_OK;
         if (suite->tools[side])
-            status = survey_side(s, &scratch, suite, &sides[side], measurement, err);
+            status = survey_side(&spent_ms, s, &scratch, suite, &sides[side], measurement, err);
         kp_arena_free(&scratch);
         KP_TRY(status);
         suite->live &=
@@ -143,6 +147,12 @@ static kp_status survey_suite(session *s, suite_ledger *suite, kp_measurement *m
     }
     assume_benchmarks(suite, KP_BASE);
     assume_benchmarks(suite, KP_HEAD);
+    for (size_t i = 0; i < suite->tallies.count; i++)
+        weight += tally_weight(suite->tallies.items[i]);
+    /* A run that failed, or that hung until its time-out, says little about those to come. */
+    if (suite->isolation_left == ISOLATION_ALLOWANCE && !suite->failure[KP_BASE] &&
+        !suite->failure[KP_HEAD])
+        pace_observe(&suite->pace, weight, spent_ms);
     observer_note(s->watcher, "%s: %zu benchmark%s, %s", suite->name, suite->tallies.count,
                   suite->tallies.count == 1 ? "" : "s", suite->live ? "live" : "alternating");
     return KP_OK;

@@ -51,15 +51,20 @@ typedef struct {
 } launch;
 
 /* A plain call of a program replaces the shell, so that we see the signal that kills it. */
-static const char *const *shell_argv(kp_arena *arena, const char *command)
+static const char *const *shell_argv(kp_arena *arena, const child_spec *spec)
 {
+    const char *command = spec->command;
     char after_first_word = command[strcspn(command, "/= \t")];
     bool plain = after_first_word == '/' && !strpbrk(command, ";&|()`\n");
-    const char **argv = KP_NEW(arena, const char *, 4);
-    argv[0] = "/bin/sh";
-    argv[1] = "-c";
-    argv[2] = plain ? kp_sprintf(arena, "exec %s", command) : command;
-    return argv;
+    kp_strings argv = {0};
+    *KP_PUSH(arena, &argv) = "/bin/sh";
+    *KP_PUSH(arena, &argv) = "-c";
+    *KP_PUSH(arena, &argv) = plain ? kp_sprintf(arena, "exec %s", command) : command;
+    *KP_PUSH(arena, &argv) = "sh";
+    for (const char *const *arg = spec->argv; arg && *arg; arg++)
+        *KP_PUSH(arena, &argv) = *arg;
+    *KP_PUSH(arena, &argv) = NULL;
+    return argv.items;
 }
 
 static const char **flatten(kp_arena *arena, const kp_properties *env)
@@ -133,7 +138,7 @@ kp_status child_start(child **out, kp_arena *arena, const child_spec *spec, kp_e
     bool ready =
         (shared || pipe2(output, O_CLOEXEC) == 0) &&
         (!spec->with_socket || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0);
-    launch plan = {.argv = spec->command ? shell_argv(arena, spec->command) : spec->argv,
+    launch plan = {.argv = spec->command ? shell_argv(arena, spec) : spec->argv,
                    .envp = flatten(arena, spec->env),
                    .dir = spec->dir,
                    .cores = choose_core(spec->core_from_last),

@@ -13,28 +13,14 @@ static kp_status write_wanted(const char *path, kp_arena *arena, const tool_requ
     return kp_file_write_scratch(path, kp_buf_str(&names), err);
 }
 
-static kp_status read_output(kp_results *out, kp_arena *arena, const char *path,
-                             const tool_target *target, kp_error *err)
-{
-    kp_status status = kp_result_file_collect(out, arena, path, NULL, err);
-    if (status == KP_OK)
-        return KP_OK;
-    *out = (kp_results){0};
-    if (status == KP_NOT_FOUND)
-        kp_error_set(err, "wrote no result file to $KERNELPACE_OUTPUT");
-    else
-        kp_error_prefix(err, "wrote a result file that cannot be read");
-    tool_name_command(target, err);
-    return KP_FAILED;
-}
-
 static kp_status run(kp_results *out, kp_arena *arena, const tool_request *request, kp_error *err)
 {
     const tool_target *target = request->target;
-    const char *output = kp_sprintf(arena, "%s/output", target->scratch_dir);
-    const char *wanted = kp_sprintf(arena, "%s/benchmarks", target->scratch_dir);
-    /* An earlier run's file must never be read as this one's. */
-    if (kp_file_remove(output, err) != KP_OK || write_wanted(wanted, arena, request, err) != KP_OK)
+    const char *folder;
+    KP_TRY(tool_output_folder(&folder, arena, target, err));
+    const char *output = kp_sprintf(arena, "%s/results", folder);
+    const char *wanted = kp_sprintf(arena, "%s/benchmarks", folder);
+    if (write_wanted(wanted, arena, request, err) != KP_OK)
         return KP_UNAVAILABLE;
 
     kp_properties env = {0};
@@ -51,8 +37,13 @@ static kp_status run(kp_results *out, kp_arena *arena, const tool_request *reque
         return status;
     /* A command that failed may still have said which of its benchmarks did. */
     kp_error unread;
-    kp_status read = read_output(out, arena, output, target, status == KP_OK ? err : &unread);
-    return status == KP_OK ? read : status;
+    kp_status read =
+        kp_result_file_collect(out, arena, output, NULL, status == KP_OK ? err : &unread);
+    if (read != KP_OK)
+        *out = (kp_results){0};
+    if (status == KP_OK && read != KP_OK)
+        return tool_blame_output(target, read, "result file to $KERNELPACE_OUTPUT", err);
+    return status;
 }
 
 const tool tool_command = {.name = "command", .run = run};

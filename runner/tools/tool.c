@@ -1,8 +1,11 @@
 #include "runner/tools/tool.h"
 
+#include "core/base/file.h"
+
 #include <string.h>
 
-static const tool *const tools[] = {&tool_harness, &tool_command, &tool_process};
+static const tool *const tools[] = {&tool_harness, &tool_nvbench, &tool_google_benchmark,
+                                    &tool_pytest,  &tool_command, &tool_process};
 
 kp_status tool_find(const tool **out, const kp_suite *suite, kp_error *err)
 {
@@ -54,4 +57,32 @@ kp_status tool_run_child(child **out, kp_arena *arena, const tool_target *target
     if (child_is_to_blame(status))
         tool_name_command(target, err);
     return status;
+}
+
+kp_status tool_output_folder(const char **out, kp_arena *arena, const tool_target *target,
+                             kp_error *err)
+{
+    const char *path = kp_sprintf(arena, "%s/output", target->scratch_dir);
+    if (kp_file_remove(path, err) != KP_OK || kp_folder_make(out, arena, path, 0755, err) != KP_OK)
+        return KP_UNAVAILABLE;
+    return KP_OK;
+}
+
+kp_status tool_blame_output(const tool_target *target, kp_status status, const char *what,
+                            kp_error *err)
+{
+    if (status == KP_NOT_FOUND)
+        kp_error_set(err, "wrote no %s", what);
+    else
+        kp_error_prefix(err, "wrote a result file that cannot be read");
+    tool_name_command(target, err);
+    return KP_FAILED;
+}
+
+bool tool_names_a_failure(const kp_results *given)
+{
+    for (size_t i = 0; i < given->benchmarks.count; i++)
+        if (given->benchmarks.items[i].status == KP_RESULT_FAILED)
+            return true;
+    return false;
 }

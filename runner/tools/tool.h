@@ -13,6 +13,7 @@ typedef struct {
     kp_properties env;
     unsigned core_from_last; /* For the tools that hold their process to a core. */
     const observer *watcher;
+    void *notes; /* What the tool's `prepare` found out. */
 } tool_target;
 
 /* Which benchmarks the job is about. */
@@ -37,13 +38,21 @@ typedef struct {
     const char *name;
     /* Runs one fresh process. It may give more benchmarks than were wanted, and gives a result that
      * is skipped for one that is ignored. A failure of the process as a whole is KP_FAILED or
-     * KP_TIMEOUT, with whatever results there are. Any other error ends the job. */
+     * KP_TIMEOUT, with whatever results there are. KP_INVALID says that kernelpace.yml does not
+     * make it measure this side's code. Any other error ends the job. */
     kp_status (*run)(kp_results *out, kp_arena *arena, const tool_request *request, kp_error *err);
+    /* Optional, and called once before the others. It fails as `run` does. */
+    kp_status (*prepare)(tool_target *target, kp_arena *arena, kp_error *err);
+    /* Optional: the benchmarks, in their order, with none of them run. A tool that has it leaves
+     * the selection to its caller. It fails as `run` does; KP_NOT_FOUND if the program cannot. */
+    kp_status (*list)(kp_results *out, kp_arena *arena, const tool_target *target, kp_error *err);
     bool speaks_protocol; /* It can be measured live, and keeps one failure from the rest itself. */
     bool times_process;   /* Its time includes the program's start. */
+    bool reports_as_it_goes; /* After a crash it gives the benchmarks that had ended. */
 } tool;
 
-extern const tool tool_harness, tool_command, tool_process;
+extern const tool tool_harness, tool_nvbench, tool_google_benchmark, tool_pytest, tool_command,
+    tool_process;
 
 /* KP_INVALID names the line of kernelpace.yml. */
 KP_CHECKED kp_status tool_find(const tool **out, const kp_suite *suite, kp_error *err);
@@ -53,5 +62,12 @@ child_spec tool_child_spec(const tool_target *target);
 /* Runs the child to its end. The message of a failure starts with the command. */
 KP_CHECKED kp_status tool_run_child(child **out, kp_arena *arena, const tool_target *target,
                                     const child_spec *spec, kp_error *err);
+/* An empty folder for what one process writes, so that an earlier one's is never read as its. */
+KP_CHECKED kp_status tool_output_folder(const char **out, kp_arena *arena,
+                                        const tool_target *target, kp_error *err);
+/* Explains, as a failure of the command, why reading its `what` gave `status`. */
+KP_CHECKED kp_status tool_blame_output(const tool_target *target, kp_status status,
+                                       const char *what, kp_error *err);
+bool tool_names_a_failure(const kp_results *given);
 /* Puts the target's command before a message from child_wait. */
 void tool_name_command(const tool_target *target, kp_error *err);
