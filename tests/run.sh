@@ -19,6 +19,7 @@ needs=(
     "library cmocka libcmocka-dev"
     "library benchmark libbenchmark-dev"
     "python pytest python3-pytest"
+    "python pytest_benchmark python3-pytest-benchmark"
     "python numpy python3-numpy"
     "python PIL python3-pil"
     "python cv2 python3-opencv"

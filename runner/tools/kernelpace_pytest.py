@@ -12,7 +12,6 @@ import math
 import os
 import platform
 import sys
-import time
 from pathlib import Path
 from typing import Any, Callable, Generator
 
@@ -53,7 +52,6 @@ def has_gpu(cupy: Any) -> bool:
         return False
 
 
-@functools.lru_cache(maxsize=None)
 def synchronised(timer: Callable[[], float]) -> Callable[[], float]:
     def read() -> float:
         synchronise()
@@ -103,7 +101,9 @@ class Driver:
     def write(self, rows: list[dict[str, Any]], **more: Any) -> None:
         entry = {"kernelpace": 1, "benchmarks": rows, **more}
         with open(self.output, "a", encoding="utf-8", errors="replace") as journal:
-            journal.write(json.dumps(entry, ensure_ascii=False).replace("\\u0000", "\\ufffd") + "\n")
+            journal.write(
+                json.dumps(entry, ensure_ascii=False).replace("\\u0000", "\\ufffd") + "\n"
+            )
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         """Importing the files that hold nothing wanted would cost every process time."""
@@ -129,7 +129,7 @@ class Driver:
         params = item.callspec.params if hasattr(item, "callspec") else {}
         self.row = {
             "name": item.nodeid,
-            "group": item.nodeid.partition("[")[0],
+            "group": item.name.partition("[")[0],
             "params": {name: plain(value) for name, value in params.items()},
             "status": "skipped",
             "reason": "it did not call its benchmark fixture",
@@ -141,11 +141,11 @@ class Driver:
     def pytest_runtest_call(self, item: pytest.Function) -> Generator[None, Any, None]:
         # Wrapping the fixture's timer, rather than setting the default, also covers a marker's.
         fixture = item.funcargs["benchmark"]
-        if fixture._timer is time.perf_counter:
-            fixture._get_precision = lambda timer: 1e-7  # Finding it takes up to a second.
         fixture._timer = synchronised(fixture._timer)
+        # Finding it takes up to a second, and our rounds are far longer than any clock's tick.
+        fixture._get_precision = lambda timer: 1e-7
         yield
-        if fixture.stats and not fixture.has_error:
+        if getattr(fixture, "stats", None) and not fixture.has_error:
             numbers = {
                 str(name): value
                 for name, value in fixture.extra_info.items()
@@ -171,7 +171,9 @@ class Driver:
         self.write([], all_reported=all_reported)
 
     def imported(self) -> dict[str, Path]:
-        files = {name: getattr(sys.modules.get(name), "__file__", None) for name in self.own_modules}
+        files = {
+            name: getattr(sys.modules.get(name), "__file__", None) for name in self.own_modules
+        }
         return {name: Path(file).resolve() for name, file in files.items() if file}
 
     def misplaced(self) -> str | None:

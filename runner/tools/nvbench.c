@@ -14,7 +14,7 @@ typedef struct {
     command_line line;    /* Without the flags that we replace, and without `selection`. */
     kp_strings selection; /* The user's -b and -a. */
     kp_strings short_run;
-    bool can_select;
+    bool can_select; /* Until a run or the list shows otherwise. */
 } nvbench_notes;
 
 static const char *const replaced_flags[] = {"-d",
@@ -77,6 +77,7 @@ static void add_flags(kp_strings *flags, kp_arena *arena, const char *spaced)
 static kp_status prepare(tool_target *target, kp_arena *arena, kp_error *err)
 {
     nvbench_notes *notes = target->notes = KP_NEW(arena, nvbench_notes, 1);
+    notes->can_select = true;
     take_apart(notes, arena, target->suite->run);
     kp_str help = kp_str_of("");
     kp_status status = ask(&help, arena, target, "--help", err);
@@ -117,7 +118,7 @@ static void restore_names(kp_results *given, kp_arena *arena, const tool_request
     for (size_t i = 0; i < request->wanted_count; i++) {
         const kp_result *wanted = &request->wanted[i];
         kp_result *state = kp_map_get(&by_key, nvbench_state_key(arena, wanted));
-        if (state && kp_equal(state->instrument, wanted->instrument))
+        if (state && wanted->device) /* Else its name is only the list's guess. */
             state->name = wanted->name;
     }
 }

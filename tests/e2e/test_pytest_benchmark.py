@@ -1,0 +1,191 @@
+"""The pytest-benchmark driver and its plugin, against the real pytest-benchmark. A scripted clock
+stands in for time: the library moves it at once, and the mock GPU only when it is synchronised."""
+import textwrap
+
+import pytest
+
+from support import rows, statuses, warnings
+
+PYTEST = "/usr/bin/python3 -m pytest -p no:cacheprovider --benchmark-timer=clock.now"
+CLOCK = """
+seconds = 0.0
+def now():
+    global seconds
+    seconds += 1e-9
+    return seconds
+"""
+MOCK_GPU = """
+import clock
+queued = 0.0
+def launch(ms):
+    global queued
+    queued += ms / 1e3
+    clock.seconds += 1e-3
+def wait():
+    global queued
+    clock.seconds, queued = clock.seconds + queued, 0.0
+"""
+MOCK_TORCH = """
+from types import SimpleNamespace as Module
+from mock_gpu import launch, wait
+__version__, version = "2.99", Module(cuda="13.0")
+cuda = Module(is_initialized=lambda: True, synchronize=wait, get_device_name=lambda: "Mock GPU")
+"""
+MOCK_CUPY = """
+from types import SimpleNamespace as Module
+from mock_gpu import launch, wait
+__version__ = "2.99"
+cuda = Module(runtime=Module(getDeviceCount=lambda: 1, deviceSynchronize=wait))
+"""
+TESTS = """
+import pytest, mylib
+
+@pytest.mark.parametrize("size", [1, 2])
+def test_work(benchmark, size):
+    benchmark.extra_info["bytes"] = 8 * size
+    benchmark(mylib.work, size)
+
+def test_that_is_no_benchmark():
+    assert False
+"""
+# The plugins of other tests' packages would only slow each start.
+ENV = "env: {PYTEST_DISABLE_PLUGIN_AUTOLOAD: '1', PYTEST_PLUGINS: pytest_benchmark.plugin}\n"
+
+
+@pytest.fixture(autouse=True)
+def site(tmp_path, monkeypatch):
+    """Stands for the packages that are installed on the machine."""
+    folder = tmp_path / "site"
+    folder.mkdir()
+    modules = {"clock": CLOCK, "mock_gpu": MOCK_GPU, "torch": MOCK_TORCH, "cupy": MOCK_CUPY}
+    for name, text in modules.items():
+        (folder / f"{name}.py").write_text(text)
+    monkeypatch.setenv("PYTHONPATH", str(folder))
+    return folder
+
+
+def library(ms, folder="mylib"):
+    work = f"import clock\ndef work(size):\n    clock.seconds += {ms} / 1e3\n"
+    return {f"{folder}/__init__.py": work}
+
+
+def project(run=PYTEST, config="", tests=TESTS):
+    return {
+        "kernelpace.yml": f"{ENV}{config}suites:\n  - name: s\n    tool: pytest-benchmark\n"
+        f"    run: {run}\n",
+        "bench/test_a.py": textwrap.dedent(tests),
+    }
+
+
+def short(by_name):
+    return {name.rpartition("::")[2]: value for name, value in by_name.items()}
+
+
+def test_a_slower_case_is_found_and_settled_ones_stop_running(repo, tmp_path):
+    log = tmp_path / "runs"
+    conftest = f"def pytest_runtest_call(item):\n    print(item.name, file=open('{log}', 'a'))\n"
+    usual = {"pytest.ini": "[pytest]\naddopts = --benchmark-disable -x\n", "conftest.py": conftest}
+    repo.commit(project(PYTEST + " bench | tail -1") | usual | library(1.03))
+    repo.write(library("(20.6 if size == 2 else 1.03)"))
+    report = repo.compare(status=1)
+    assert statuses(report) == {
+        "bench/test_a.py::test_work[2]": "regression",
+        "bench/test_a.py::test_work[1]": "untouched",
+    }
+    slower = report["benchmarks"][0]
+    assert slower["params"] == {"size": "2"} and slower["head"] == pytest.approx(20.6e6, rel=1e-4)
+    assert [log.read_text().count(f"[{size}]") for size in (1, 2)] == [2 + 2 * 8, 2 + 2 * 3]
+
+
+@pytest.mark.parametrize("module, marker", [("torch", ""), ("cupy", "timer=clock.now")])
+def test_the_gpus_work_is_timed_and_not_its_launch(repo, module, marker):
+    tests = f"""
+        import clock, pytest, {module}, kernel
+        @pytest.mark.benchmark({marker})
+        def test_kernel(benchmark):
+            benchmark({module}.launch, kernel.MS)
+    """
+    repo.commit(project(tests=tests) | {"kernel.py": "MS = 1.03"})
+    repo.write({"kernel.py": "MS = 39.6"})
+    report = repo.compare(status=1)
+    assert report["impact"] == pytest.approx(1 / 20 - 1, rel=1e-4)
+    assert report["head"]["environment"][f"lib.{module}"] == "2.99"
+
+
+def test_each_way_to_fail_is_laid_on_its_test(repo):
+    def tests(*bodies):
+        return "import os, pytest, mylib\n" + "".join(
+            f"def test_{number}(benchmark):\n    {body}\n" for number, body in enumerate(bodies)
+        )
+
+    timed = "benchmark(mylib.work, 1)"
+    broken = {
+        "benchmark(lambda: 1 / 0)": "ZeroDivisionError",
+        f"{timed}; assert False, 'wrong answer'": "wrong answer",
+        "os.kill(os.getpid(), 11)": "SIGSEGV",
+        "pytest.skip('no GPU')": "no GPU",
+    }
+    repo.commit(project(tests=tests(*[timed] * 5)) | library(1.03))
+    repo.write(project(tests=tests(*broken, timed)) | library(20.6))
+    found = short(rows(repo.compare(status=1)))
+    expected = ["failed", "failed", "failed", "skipped", "regression"]
+    assert [row["status"] for _, row in sorted(found.items())] == expected
+    for number, cause in enumerate(broken.values()):
+        assert cause in found[f"test_{number}"]["reason"]
+
+
+@pytest.mark.parametrize("pipe", ["", " | cat"])
+def test_a_file_that_does_not_import_is_no_removal(repo, pipe):
+    repo.commit(project(PYTEST + pipe) | library(1.03))
+    repo.write({"mylib/__init__.py": "import missing_package"})
+    assert set(statuses(repo.compare(status=1)).values()) == {"failed"}
+
+
+@pytest.mark.parametrize(
+    "run, build",
+    [
+        (f"PYTHONPATH=src:$PYTHONPATH {PYTEST}", ""),
+        (f"PYTHONPATH=src:SITE {PYTEST}", ""),
+        (
+            PYTEST.replace("/usr/bin", ".venv/bin"),
+            "build: /usr/bin/python3 -m venv --without-pip --system-site-packages .venv && "
+            "cp -r src/mylib .venv/lib/python3*/site-packages\n",
+        ),
+    ],
+)
+def test_each_side_of_a_src_layout_imports_its_own_code(repo, site, run, build):
+    repo.commit(project(run.replace("SITE", str(site)), build) | library(1.03, "src/mylib"))
+    repo.write(library(20.6, "src/mylib"))
+    assert repo.compare(status=1)["counts"]["regression"] == 2
+
+
+def test_an_installed_copy_of_the_library_is_an_error(repo, site):
+    (site / "mylib.py").write_text(library(1.03)["mylib/__init__.py"])
+    repo.commit(project() | library(1.03, "src/mylib"))
+    repo.write(library(20.6, "src/mylib"))
+    assert f"mylib was imported from {site}/mylib.py" in repo.run_compare(status=2).stderr
+
+    repo.write(project(f"PYTHONPATH=src:$PYTHONPATH {PYTEST}"))
+    report = repo.compare()
+    assert report["conclusion"] == "neutral"
+    assert "mylib was imported from" in warnings(report)["base_failed"]["message"]
+
+
+def test_overlay_ignore_and_the_caches(repo, tmp_path):
+    tests = f"""
+        import os, pytest, mylib
+        def test_work(benchmark):
+            cache = os.environ["TORCHINDUCTOR_CACHE_DIR"]
+            assert cache.startswith(os.environ["KERNELPACE_CACHE"])
+            if not os.path.exists(cache):
+                os.mkdir(cache)
+                print("compiled", file=open("{tmp_path}/compiles", "a"))
+            benchmark(mylib.work, 1)
+        def test_slow(benchmark):
+            os.abort()
+    """
+    repo.commit(library(20.6))
+    config = 'overlay: [bench/]\nbenchmarks:\n  "*slow": {ignore: true}\n'
+    repo.write(project(config=config, tests=tests) | library(1.03))
+    assert short(statuses(repo.compare())) == {"test_work": "improvement", "test_slow": "ignored"}
+    assert (tmp_path / "compiles").read_text().count("compiled") == 2
