@@ -53,14 +53,15 @@ install_missing() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
 
-# Usage: build_in DIR CMAKE_OPTION...
+# Usage: [build_target=TARGET] build_in DIR CMAKE_OPTION...
 # Run it from the top of the repository. The build's output is shown only if it fails.
 build_in() {
     local dir=$1
     shift
     echo "Building in $dir/" >&2
     mkdir -p "$dir"
-    if ! { cmake -S . -B "$dir" "$@" && cmake --build "$dir" -j "$(nproc)"; } >"$dir/build.log" 2>&1; then
+    if ! { cmake -S . -B "$dir" "$@" &&
+        cmake --build "$dir" -j "$(nproc)" --target "${build_target:-all}"; } >"$dir/build.log" 2>&1; then
         tail -n 60 "$dir/build.log" >&2
         echo "The build failed; $dir/build.log has all of its output." >&2
         return 3

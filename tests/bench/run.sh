@@ -1,14 +1,15 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, and measures the figures of docs/calibration.md
-# and docs/uploads.md.
-# Usage: run.sh [PART...]   The parts are traces, simulations, false-alarms, found, cost and history.
+# Installs what is missing, builds, and measures the figures of docs/calibration.md,
+# docs/uploads.md and docs/formats.md.
+# Usage: run.sh [PART...]
+# The parts are traces, simulations, false-alarms, found, cost, history and formats.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source deploy/packages.sh
 
 install_missing "${BUILD_NEEDS[@]}" "command git git" "library cmocka libcmocka-dev" \
     "library benchmark libbenchmark-dev" "python scipy python3-scipy" \
-    "file /usr/share/benchmark/compare.py libbenchmark-tools"
+    "file /usr/share/benchmark/compare.py libbenchmark-tools" "file /usr/bin/time time"
 build_in build -DKERNELPACE_TESTS=ON
 
 history() {
@@ -24,7 +25,7 @@ live() {
     /usr/bin/python3 -B tests/bench/live.py build/kernelpace "$@"
 }
 
-[ $# -gt 0 ] || set -- traces simulations false-alarms found cost history
+[ $# -gt 0 ] || set -- traces simulations false-alarms found cost history formats
 status=0
 for part in "$@"; do
     echo "== $part"
@@ -35,6 +36,7 @@ for part in "$@"; do
     found) live found 30 ;;
     cost) live cost 6 ;;
     history) history ;;
+    formats) /usr/bin/python3 -B tests/bench/formats/diff_speed.py build/kernelpace ;;
     *)
         echo "There is no part \"$part\"." >&2
         exit 2

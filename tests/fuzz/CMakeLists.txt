@@ -1,0 +1,11 @@
+# Each PART_NAME.c is one libFuzzer program, linked with kp_PART. run.sh gives the compiler and flags.
+file(GLOB targets CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.c)
+add_custom_target(fuzz)
+foreach(source IN LISTS targets)
+  get_filename_component(name "${source}" NAME_WE)
+  string(REGEX REPLACE "_.*" "" part "${name}")
+  add_executable(fuzz_${name} "${source}")
+  target_link_libraries(fuzz_${name} PRIVATE kp_${part})
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzz fuzz_${name})
+endforeach()

@@ -1,0 +1,68 @@
+/* The reader that the variant names, or detection. Whatever they accept must be sound. */
+#include "core/formats/native.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <math.h>
+
+static bool load_samples(kp_str *out, kp_arena *arena, const void *context, const char *path)
+{
+    (void)arena, (void)context;
+    static const float seconds[] = {1e-6F, 2e-6F, 3e-6F};
+    *out = (kp_str){(const char *)seconds, sizeof seconds};
+    return kp_ends_with(path, ".bin");
+}
+
+static void check_row(const kp_result *row)
+{
+    FUZZ_CHECK(*row->name && row->unit && row->statistic);
+    if (row->status != KP_RESULT_OK) {
+        FUZZ_CHECK(*row->reason && isnan(row->value) && row->samples.count == 0);
+        return;
+    }
+    FUZZ_CHECK(isfinite(row->value) && (row->value > 0 || !kp_equal(row->unit, "ns")));
+    for (size_t i = 0; i < row->samples.count; i++)
+        FUZZ_CHECK(isfinite(row->samples.items[i]));
+}
+
+/* `upload` sends what it has read in our own format, which the server must read the same. */
+static void check_round_trip(kp_arena *arena, const kp_results *results)
+{
+    kp_writer writer = kp_writer_new(arena);
+    kp_native_write(&writer, NULL, results);
+    kp_results again;
+    kp_error err;
+    if (kp_results_parse(&again, arena, kp_buf_str(&writer.text), (kp_read_options){0}, &err)) {
+        fprintf(stderr, "%s\n", err.message);
+        abort();
+    }
+    FUZZ_CHECK(again.benchmarks.count == results->benchmarks.count);
+    for (size_t i = 0; i < again.benchmarks.count; i++) {
+        const kp_result *a = &results->benchmarks.items[i], *b = &again.benchmarks.items[i];
+        FUZZ_CHECK(a->status == b->status && (a->status != KP_RESULT_OK || a->value == b->value));
+    }
+}
+
+static void read_as(const char *format, kp_str bytes)
+{
+    const kp_side_files side_files = {load_samples, NULL};
+    kp_arena arena = {0};
+    kp_results results;
+    kp_error err = {0};
+    kp_status status =
+        kp_results_parse(&results, &arena, bytes, (kp_read_options){format, &side_files}, &err);
+    if (status == KP_OK) {
+        for (size_t i = 0; i < results.benchmarks.count; i++)
+            check_row(&results.benchmarks.items[i]);
+        check_round_trip(&arena, &results);
+    } else {
+        FUZZ_CHECK((status == KP_INVALID || status == KP_TOO_LARGE) && *err.message);
+    }
+    kp_arena_free(&arena);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    /* An input's size picks one way, so that a finding can be repeated. */
+    read_as(size % 4 ? fuzz_variant() : NULL, (kp_str){(const char *)data, size});
+    return 0;
+}
