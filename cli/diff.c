@@ -2,13 +2,6 @@
 #include "cli/terminal.h"
 #include "core/files/result_file.h"
 
-static kp_status read_run(kp_run *out, kp_arena *arena, const char *path, const char *format,
-                          kp_error *err)
-{
-    out->file = kp_result_file_name(path);
-    return kp_result_file_read(&out->results, arena, path, format, err);
-}
-
 kp_status cli_diff(cli_call *call, kp_error *err)
 {
     kp_arena *arena = call->arena;
@@ -34,7 +27,9 @@ kp_status cli_diff(cli_call *call, kp_error *err)
         .evidence = KP_UNPAIRED_FILES,
         .config = threshold ? kp_sprintf(arena, "unpaired_threshold: %s", threshold) : ""};
     for (kp_side side = 0; side < KP_SIDES; side++)
-        KP_TRY(read_run(&files.runs[side], arena, call->operands.items[side], format, err));
+        files.runs[side].file = kp_result_file_name(call->operands.items[side]);
+    kp_results *const results[] = {&files.runs[KP_BASE].results, &files.runs[KP_HEAD].results};
+    KP_TRY(kp_result_file_read_two(results, arena, call->operands.items, format, err));
     files.testbed = kp_default_testbed(&files.runs[KP_HEAD].results.environment);
 
     kp_report report;

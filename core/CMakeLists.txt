@@ -1,4 +1,4 @@
-pkg_check_modules(core_libs REQUIRED IMPORTED_TARGET libcjson libcrypto libcurl yaml-0.1)
+pkg_check_modules(core_libs REQUIRED IMPORTED_TARGET libcrypto libcurl yaml-0.1)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
 add_library(kp_core STATIC ${sources})

@@ -14,7 +14,6 @@ BUILD_NEEDS=(
     "command npm npm"
     "file /usr/include/stdio.h libc6-dev"
     "file /etc/ssl/certs/ca-certificates.crt ca-certificates"
-    "library libcjson libcjson-dev"
     "library libcrypto libssl-dev"
     "library libcurl libcurl4-openssl-dev"
     "library libgit2 libgit2-dev"

@@ -1,10 +1,12 @@
 #include "core/base/arena.h"
 
 #include <stdalign.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Under AddressSanitizer each allocation is its own block, so that overruns are seen. */
 #ifdef __SANITIZE_ADDRESS__
@@ -12,9 +14,12 @@ enum { SHARED_BLOCK_BYTES = 0 };
 #else
 enum { SHARED_BLOCK_BYTES = 32 * 1024 };
 #endif
+/* An arena that has grown large takes huge pages, since faults would be a quarter of its time. */
+enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 struct kp_arena_block {
     struct kp_arena_block *next;
+    size_t mapped_bytes; /* 0 if it is from calloc. */
     alignas(max_align_t) char data[];
 };
 
@@ -30,11 +35,26 @@ static _Noreturn void out_of_memory(void)
     abort();
 }
 
+static struct kp_arena_block *map_block(size_t bytes)
+{
+    bytes = (bytes + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+    struct kp_arena_block *block =
+        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (block == MAP_FAILED)
+        return NULL;
+    madvise(block, bytes, MADV_HUGEPAGE);
+    block->mapped_bytes = bytes;
+    return block;
+}
+
 static char *add_block(kp_arena *arena, size_t bytes)
 {
-    struct kp_arena_block *block = calloc(1, sizeof *block + bytes);
+    bytes += sizeof(struct kp_arena_block);
+    bool is_huge = SHARED_BLOCK_BYTES && bytes >= HUGE_PAGE_BYTES / 2;
+    struct kp_arena_block *block = is_huge ? map_block(bytes) : calloc(1, bytes);
     if (!block)
         out_of_memory();
+    arena->total_bytes += bytes;
     block->next = arena->blocks;
     arena->blocks = block;
     return block->data;
@@ -45,13 +65,16 @@ void *kp_arena_alloc(kp_arena *arena, size_t count, size_t size)
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         out_of_memory();
-    if (bytes + 1 > SHARED_BLOCK_BYTES / 4)
+    size_t block_bytes = SHARED_BLOCK_BYTES && arena->total_bytes > HUGE_PAGE_BYTES / 2
+                             ? HUGE_PAGE_BYTES - sizeof(struct kp_arena_block)
+                             : SHARED_BLOCK_BYTES;
+    if (bytes + 1 > block_bytes / 4)
         return add_block(arena, bytes);
 
     bytes = (bytes / alignof(max_align_t) + 1) * alignof(max_align_t);
     if (bytes > arena->left_bytes) {
-        arena->next = add_block(arena, SHARED_BLOCK_BYTES);
-        arena->left_bytes = SHARED_BLOCK_BYTES;
+        arena->next = add_block(arena, block_bytes);
+        arena->left_bytes = block_bytes;
     }
     char *memory = arena->next;
     arena->next += bytes;
@@ -98,7 +121,10 @@ void kp_arena_free(kp_arena *arena)
     while (arena->blocks) {
         struct kp_arena_block *block = arena->blocks;
         arena->blocks = block->next;
-        free(block);
+        if (block->mapped_bytes)
+            munmap(block, block->mapped_bytes);
+        else
+            free(block);
     }
     *arena = (kp_arena){0};
 }

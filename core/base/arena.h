@@ -10,7 +10,7 @@ typedef struct {
     struct kp_arena_block *blocks;
     struct kp_arena_cleanup *cleanups;
     char *next;
-    size_t left_bytes;
+    size_t left_bytes, total_bytes;
 } kp_arena;
 
 /* Zeroed, and aligned for any type. */

@@ -21,6 +21,9 @@ static kp_status read_all(kp_str *out, kp_arena *arena, int fd, const char *path
         return status;
     }
     kp_buf contents = {.arena = arena};
+    struct stat facts;
+    if (fstat(fd, &facts) == 0 && (size_t)facts.st_size <= limit_bytes)
+        kp_buf_reserve(&contents, (size_t)facts.st_size);
     char chunk[16384];
     ssize_t size;
     while ((size = read(fd, chunk, sizeof chunk)) > 0 && contents.size <= limit_bytes)

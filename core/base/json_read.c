@@ -1,24 +1,34 @@
 #include "core/base/json_read.h"
 
-#include <cJSON.h>
+#include "core/base/json_value.h"
+
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
+
+static bool is(const kp_json *value, json_type type)
+{
+    return value && value->type == type;
+}
 
 const kp_json *kp_json_at(const kp_json *object, const char *dotted_path)
 {
-    size_t size = strcspn(dotted_path, ".");
-    const kp_json *member = cJSON_IsObject(object) ? kp_json_first(object) : NULL;
-    while (member && (strncmp(member->string, dotted_path, size) != 0 || member->string[size]))
-        member = member->next;
-    if (dotted_path[size])
-        return kp_json_at(member, dotted_path + size + 1);
-    return cJSON_IsNull(member) ? NULL : member;
+    KP_JSON_EACH (member, is(object, JSON_OBJECT) ? object : NULL) {
+        if (member->initial != *dotted_path)
+            continue;
+        const char *name = member->name, *path = dotted_path;
+        while (*name && *name == *path && *path != '.')
+            name++, path++;
+        if (!*name && *path == '.')
+            return kp_json_at(member, path + 1);
+        if (!*name && !*path)
+            return is(member, JSON_NULL) ? NULL : member;
+    }
+    return NULL;
 }
 
 const kp_json *kp_json_first(const kp_json *array_or_object)
 {
-    return array_or_object ? array_or_object->child : NULL;
+    return kp_json_count(array_or_object) ? array_or_object->first : NULL;
 }
 
 const kp_json *kp_json_next(const kp_json *item)
@@ -28,39 +38,39 @@ const kp_json *kp_json_next(const kp_json *item)
 
 const char *kp_json_name(const kp_json *member)
 {
-    return member ? member->string : NULL;
+    return member ? member->name : NULL;
 }
 
 const char *kp_json_as_string(const kp_json *value)
 {
-    return cJSON_GetStringValue(value);
+    return is(value, JSON_STRING) ? value->string : NULL;
 }
 
 bool kp_json_as_number(double *out, const kp_json *value)
 {
-    if (!value || !cJSON_IsNumber(value) || !isfinite(value->valuedouble))
+    if (!is(value, JSON_NUMBER) || !isfinite(value->number))
         return false;
-    *out = value->valuedouble;
+    *out = value->number;
     return true;
 }
 
 const char *kp_json_as_text(kp_arena *arena, const kp_json *value)
 {
-    bool spelled = cJSON_IsNumber(value) || cJSON_IsBool(value);
+    bool spelled = is(value, JSON_NUMBER) || is(value, JSON_BOOL);
     return spelled ? kp_json_text(arena, value) : kp_json_as_string(value);
 }
 
 void kp_json_copy(kp_writer *writer, const char *key, const kp_json *value)
 {
     double number;
-    if (cJSON_IsObject(value) || cJSON_IsArray(value)) {
-        bool is_object = cJSON_IsObject(value);
+    if (is(value, JSON_OBJECT) || is(value, JSON_ARRAY)) {
+        bool is_object = is(value, JSON_OBJECT);
         (is_object ? kp_write_object : kp_write_array)(writer, key);
         KP_JSON_EACH (item, value)
-            kp_json_copy(writer, item->string, item);
+            kp_json_copy(writer, item->name, item);
         (is_object ? kp_write_object_end : kp_write_array_end)(writer);
-    } else if (cJSON_IsBool(value)) {
-        kp_write_bool(writer, key, cJSON_IsTrue(value));
+    } else if (is(value, JSON_BOOL)) {
+        kp_write_bool(writer, key, value->truth);
     } else if (kp_json_as_number(&number, value)) {
         kp_write_number(writer, key, number);
     } else {
@@ -77,23 +87,23 @@ const char *kp_json_text(kp_arena *arena, const kp_json *value)
 
 bool kp_json_is_array(const kp_json *value)
 {
-    return cJSON_IsArray(value);
+    return is(value, JSON_ARRAY);
 }
 
 bool kp_json_is_object(const kp_json *value)
 {
-    return cJSON_IsObject(value);
+    return is(value, JSON_OBJECT);
 }
 
 size_t kp_json_count(const kp_json *array_or_object)
 {
-    return (size_t)cJSON_GetArraySize(array_or_object);
+    return array_or_object ? array_or_object->count : 0;
 }
 
 kp_fields kp_fields_of(const kp_json *object, kp_error *err)
 {
     kp_fields fields = {.object = object, .err = err};
-    if (!cJSON_IsObject(object))
+    if (!is(object, JSON_OBJECT))
         kp_fields_fail(&fields, "expected a JSON object");
     return fields;
 }
@@ -114,25 +124,25 @@ void kp_fields_only(kp_fields *fields, const char *const *known)
     if (fields->status != KP_OK)
         return;
     KP_JSON_EACH (member, fields->object)
-        if (kp_word_index(member->string, known) < 0)
+        if (kp_word_index(member->name, known) < 0)
             kp_fields_fail(fields, "unknown field \"%s\"; the nearest known is \"%s\"",
-                           member->string, kp_word_nearest(member->string, known));
+                           member->name, kp_word_nearest(member->name, known));
 }
 
-static const kp_json *typed(kp_fields *fields, const char *path,
-                            cJSON_bool (*is_type)(const cJSON *), const char *type)
+static const kp_json *typed(kp_fields *fields, const char *path, json_type type,
+                            const char *type_name)
 {
     const kp_json *value = kp_json_at(fields->object, path);
-    if (!value || is_type(value))
+    if (!value || value->type == type)
         return value;
-    kp_fields_fail(fields, "\"%s\" must be %s", path, type);
+    kp_fields_fail(fields, "\"%s\" must be %s", path, type_name);
     return NULL;
 }
 
 const char *kp_field_string(kp_fields *fields, const char *path, const char *fallback)
 {
-    const kp_json *value = typed(fields, path, cJSON_IsString, "a string");
-    return value ? value->valuestring : fallback;
+    const kp_json *value = typed(fields, path, JSON_STRING, "a string");
+    return value ? value->string : fallback;
 }
 
 const char *kp_field_required(kp_fields *fields, const char *path)
@@ -171,16 +181,16 @@ int64_t kp_field_int(kp_fields *fields, const char *path, int64_t fallback)
 
 bool kp_field_bool(kp_fields *fields, const char *path, bool fallback)
 {
-    const kp_json *value = typed(fields, path, cJSON_IsBool, "true or false");
-    return value ? cJSON_IsTrue(value) : fallback;
+    const kp_json *value = typed(fields, path, JSON_BOOL, "true or false");
+    return value ? value->truth : fallback;
 }
 
 const kp_json *kp_field_array(kp_fields *fields, const char *path)
 {
-    return typed(fields, path, cJSON_IsArray, "an array");
+    return typed(fields, path, JSON_ARRAY, "an array");
 }
 
 const kp_json *kp_field_object(kp_fields *fields, const char *path)
 {
-    return typed(fields, path, cJSON_IsObject, "an object");
+    return typed(fields, path, JSON_OBJECT, "an object");
 }

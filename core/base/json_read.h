@@ -3,10 +3,10 @@
 
 #include "core/base/json_write.h"
 
-typedef struct cJSON kp_json;
+typedef struct kp_json kp_json;
 
 /* Refuses, with line and column, whatever is not one whole JSON value in UTF-8, and strings that
- * hold a NUL. KP_TOO_LARGE past five million values, which take 400 MB once parsed. */
+ * hold a NUL. KP_TOO_LARGE past five million values, which take 160 MB once parsed. */
 KP_CHECKED kp_status kp_json_parse(const kp_json **out, kp_arena *arena, kp_str text,
                                    kp_error *err);
 /* The same for the array or object that opens at `*offset`, among other text, and `*offset` moves

@@ -38,7 +38,7 @@ char *kp_sprintf(kp_arena *arena, const char *format, ...)
 
 bool kp_equal(const char *a, const char *b)
 {
-    return a && b ? strcmp(a, b) == 0 : a == b;
+    return a && b ? *a == *b && strcmp(a, b) == 0 : a == b;
 }
 
 const char *kp_after(const char *text, const char *prefix)
@@ -230,8 +230,12 @@ static size_t escape_sequence_size(kp_str bytes)
 char *kp_printable(kp_arena *arena, kp_str bytes, bool keep_lines)
 {
     kp_buf out = {.arena = arena};
-    kp_buf_puts(&out, "");
-    for (size_t at = 0; at < bytes.size;) {
+    size_t at = 0;
+    while (at < bytes.size && bytes.data[at] >= ' ' && bytes.data[at] <= '~')
+        at++;
+    kp_buf_reserve(&out, bytes.size);
+    kp_buf_append(&out, (kp_str){bytes.data, at});
+    while (at < bytes.size) {
         kp_str rest = {bytes.data + at, bytes.size - at};
         size_t size = escape_sequence_size(rest);
         if (size) {
@@ -252,7 +256,7 @@ char *kp_printable(kp_arena *arena, kp_str bytes, bool keep_lines)
     return out.data;
 }
 
-static void reserve(kp_buf *buf, size_t more)
+void kp_buf_reserve(kp_buf *buf, size_t more)
 {
     if (buf->data && buf->size + more < buf->capacity)
         return;
@@ -265,7 +269,7 @@ static void reserve(kp_buf *buf, size_t more)
 
 void kp_buf_append(kp_buf *buf, kp_str bytes)
 {
-    reserve(buf, bytes.size);
+    kp_buf_reserve(buf, bytes.size);
     if (bytes.size)
         memcpy(buf->data + buf->size, bytes.data, bytes.size);
     buf->size += bytes.size;
@@ -286,10 +290,14 @@ void kp_buf_vprintf(kp_buf *buf, const char *format, va_list args)
 {
     va_list again;
     va_copy(again, args);
-    int size = vsnprintf(NULL, 0, format, args);
-    reserve(buf, size > 0 ? (size_t)size : 0);
-    if (size > 0)
+    char brief[256]; /* Most texts fit, and are then formatted only once. */
+    int size = vsnprintf(brief, sizeof brief, format, args);
+    if (size < (int)sizeof brief) {
+        kp_buf_append(buf, (kp_str){brief, size > 0 ? (size_t)size : 0});
+    } else {
+        kp_buf_reserve(buf, (size_t)size);
         buf->size += (size_t)vsnprintf(buf->data + buf->size, (size_t)size + 1, format, again);
+    }
     va_end(again);
 }
 

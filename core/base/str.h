@@ -58,6 +58,8 @@ size_t kp_utf8_size(kp_str bytes);
  * Line ends become spaces unless `keep_lines`. */
 char *kp_printable(kp_arena *arena, kp_str bytes, bool keep_lines);
 
+/* Makes room for that many more bytes. */
+void kp_buf_reserve(kp_buf *buf, size_t more);
 void kp_buf_append(kp_buf *buf, kp_str bytes);
 void kp_buf_puts(kp_buf *buf, const char *text);
 void kp_buf_putc(kp_buf *buf, char c);

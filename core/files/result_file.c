@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 
 #include <limits.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,8 +27,9 @@ static kp_status parse(kp_results *out, kp_arena *arena, kp_str bytes, const cha
     kp_side_files side_files = {
         load_from_folder,
         slash ? kp_str_copy(arena, (kp_str){path, (size_t)(slash - path) + 1}) : "."};
-    return kp_results_parse(out, arena, bytes, (kp_read_options){format, path ? &side_files : NULL},
-                            err);
+    return kp_results_parse(
+        out, arena, bytes, (kp_read_options){format, path ? &side_files : NULL, .terminated = true},
+        err);
 }
 
 const char *kp_result_file_name(const char *path)
@@ -47,6 +49,36 @@ kp_status kp_result_file_read(kp_results *out, kp_arena *arena, const char *path
     if (out->benchmarks.count == 0)
         return kp_fail(err, KP_INVALID, "%s has no benchmarks", name);
     return KP_OK;
+}
+
+typedef struct {
+    kp_results *out;
+    kp_arena *arena;
+    const char *path, *format;
+    kp_status status;
+    kp_error err;
+} task;
+
+static void *run_task(void *given)
+{
+    task *t = given;
+    t->status = kp_result_file_read(t->out, t->arena, t->path, t->format, &t->err);
+    return NULL;
+}
+
+kp_status kp_result_file_read_two(kp_results *const out[2], kp_arena *arena,
+                                  const char *const paths[2], const char *format, kp_error *err)
+{
+    task second = {out[1], kp_arena_nested(arena), paths[1], .format = format};
+    pthread_t thread;
+    bool started = pthread_create(&thread, NULL, run_task, &second) == 0;
+    kp_status status = kp_result_file_read(out[0], arena, paths[0], format, err);
+    if (started)
+        pthread_join(thread, NULL);
+    else
+        run_task(&second);
+    KP_TRY(status);
+    return second.status == KP_OK ? KP_OK : kp_fail(err, second.status, "%s", second.err.message);
 }
 
 kp_status kp_result_file_collect(kp_results *out, kp_arena *arena, const char *path,

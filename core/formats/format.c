@@ -201,7 +201,7 @@ kp_status kp_results_parse(kp_results *out, kp_arena *arena, kp_str bytes, kp_re
     if (options.format && !*wanted)
         status = kp_fail(err, KP_INVALID, "there is no format \"%.100s\"", options.format);
     if (status == KP_OK)
-        status = kp_plain_text(&source.text, arena, bytes, err);
+        status = kp_plain_text(&source.text, arena, bytes, options.terminated, err);
     if (status == KP_OK)
         status = choose_format(&format, &source, arena, *wanted, err);
     if (status != KP_OK)

@@ -41,6 +41,7 @@ extern const kp_format *const kp_formats[];
 typedef struct {
     const char *format;              /* NULL detects it. */
     const kp_side_files *side_files; /* May be NULL. */
+    bool terminated; /* A NUL follows the bytes, and they outlive the results. Saves a copy. */
 } kp_read_options;
 
 /* Reads a file's bytes. Every ok result has a value, and repeats of one benchmark have become its

@@ -6,16 +6,17 @@
 
 /* A benchmark, which the file spreads over a row for each repetition and each aggregate. */
 typedef struct {
-    size_t row;
+    size_t row, namesakes;
+    long long family, instance;
     kp_summary summary; /* From the aggregates. */
 } benchmark;
 
 typedef struct {
     kp_results *out;
     kp_arena *arena;
-    kp_map by_identity, names;
-    kp_map untyped_names; /* Of the rows without "run_type", which came in 2018. */
-    KP_LIST(benchmark *) benchmarks;
+    kp_map by_name, namesakes;
+    kp_map untyped_names;  /* Of the rows without "run_type", which came in 2018. */
+    benchmark *benchmarks; /* One for each of out's rows. */
 } reading;
 
 static bool is_integer(const char *text)
@@ -29,8 +30,10 @@ kp_status kp_google_benchmark_split_name(kp_result *row, kp_arena *arena, kp_err
     static const char *const settings[] = {"min_time", "min_warmup_time", "iterations", "repeats",
                                            NULL};
     static const char *const clocks[] = {"real_time", "manual_time", "process_time", NULL};
-    char *rest = kp_strdup(arena, row->name), *copy = strsep(&rest, "/");
-    size_t group_size = strlen(copy), position = 0;
+    char copy[KP_MOST_NAME_BYTES + 1], *rest = copy;
+    KP_TRY(kp_check_count(strlen(row->name), KP_MOST_NAME_BYTES, "bytes in a name", err));
+    memcpy(copy, row->name, strlen(row->name) + 1);
+    size_t group_size = strlen(strsep(&rest, "/")), position = 0;
     bool in_group = true;
     for (char *part; (part = strsep(&rest, "/"));) {
         char *colon = strrchr(part, ':');
@@ -66,22 +69,37 @@ static const char *untyped_aggregate(const char **name, reading *r)
     return suffix + 1;
 }
 
+static kp_status add_benchmark(benchmark **out, reading *r, const char *name, benchmark given,
+                               kp_error *err)
+{
+    kp_result *row;
+    KP_TRY(kp_row_add(&row, r->out, r->arena, name, err));
+    KP_TRY(kp_google_benchmark_split_name(row, r->arena, err));
+    for (benchmark *first = kp_map_get(&r->by_name, name);
+         first && kp_map_get(&r->by_name, row->name);)
+        row->name = kp_sprintf(r->arena, "%s #%zu", name, ++first->namesakes + 1);
+    given.row = r->out->benchmarks.count - 1;
+    *out = &r->benchmarks[given.row];
+    **out = given;
+    kp_map_put(&r->by_name, r->arena, row->name, *out);
+    return KP_OK;
+}
+
 /* Two registrations can have one name, and then only their indexes differ. */
 static kp_status find_benchmark(benchmark **out, reading *r, const char *name, kp_fields *fields)
 {
-    long long family = kp_field_int(fields, "family_index", 0);
-    long long instance = kp_field_int(fields, "per_family_instance_index", 0);
+    benchmark given = {.family = kp_field_int(fields, "family_index", 0),
+                       .instance = kp_field_int(fields, "per_family_instance_index", 0),
+                       .summary = {NAN, NAN, NAN, NAN}};
     KP_TRY(fields->status);
-    const char *identity = kp_sprintf(r->arena, "%lld %lld %s", family, instance, name);
-    if ((*out = kp_map_get(&r->by_identity, identity)))
+    if (!(*out = kp_map_get(&r->by_name, name)))
+        return add_benchmark(out, r, name, given, fields->err);
+    if ((*out)->family == given.family && (*out)->instance == given.instance)
         return KP_OK;
-    kp_result *row;
-    KP_TRY(kp_row_add(&row, r->out, r->arena, name, fields->err));
-    KP_TRY(kp_google_benchmark_split_name(row, r->arena, fields->err));
-    row->name = kp_name_apart(&r->names, r->arena, name);
-    *out = *KP_PUSH(r->arena, &r->benchmarks) = KP_NEW(r->arena, benchmark, 1);
-    **out = (benchmark){r->out->benchmarks.count - 1, {NAN, NAN, NAN, NAN}};
-    kp_map_put(&r->by_identity, r->arena, identity, *out);
+    const char *key = kp_sprintf(r->arena, "%lld %lld %s", given.family, given.instance, name);
+    if (!(*out = kp_map_get(&r->namesakes, key)))
+        KP_TRY(add_benchmark(out, r, name, given, fields->err));
+    kp_map_put(&r->namesakes, r->arena, key, *out);
     return KP_OK;
 }
 
@@ -150,8 +168,8 @@ static kp_status read_row(reading *r, const kp_json *item, kp_error *err)
     kp_fields fields = kp_fields_of(item, err);
     const char *name = kp_field_required(&fields, "name"), *aggregate = NULL;
     const char *type = kp_field_string(&fields, "run_type", NULL);
-    if (kp_json_at(item, "big_o") || kp_equal(kp_string_at(item, "aggregate_name"), "RMS") ||
-        (kp_ends_with(name, "_RMS") && !kp_json_at(item, "real_time")))
+    if ((kp_ends_with(name, "_BigO") || kp_ends_with(name, "_RMS")) &&
+        !kp_json_at(item, "real_time") && !kp_json_at(item, "iterations"))
         return fields.status; /* A fit over a whole family. */
     if (!type)
         aggregate = untyped_aggregate(&name, r);
@@ -229,15 +247,17 @@ static kp_status read_file(kp_results *out, kp_arena *arena, const kp_source *so
     KP_TRY(kp_check_count(kp_json_count(items), KP_MOST_ROWS, "rows", err));
     KP_TRY(read_context(&out->environment, arena, context, err));
 
-    reading r = {.out = out, .arena = arena};
+    out->benchmarks.capacity = kp_json_count(items);
+    out->benchmarks.items = KP_NEW(arena, kp_result, out->benchmarks.capacity);
+    reading r = {out, arena, .benchmarks = KP_NEW(arena, benchmark, kp_json_count(items))};
     KP_JSON_EACH (item, items)
         if (!kp_json_at(item, "run_type") && kp_string_at(item, "name"))
             kp_map_put(&r.untyped_names, arena, kp_string_at(item, "name"), &r);
     size_t number = 0;
     KP_JSON_EACH (item, items)
         KP_TRY(kp_row_blame(read_row(&r, item, err), ++number, kp_string_at(item, "name"), err));
-    for (size_t i = 0; i < r.benchmarks.count; i++)
-        finish(&out->benchmarks.items[i], r.benchmarks.items[i]->summary);
+    for (size_t i = 0; i < out->benchmarks.count; i++)
+        finish(&out->benchmarks.items[i], r.benchmarks[i].summary);
     return KP_OK;
 }
 

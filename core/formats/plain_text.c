@@ -32,9 +32,21 @@ static kp_status from_utf16(char **out, size_t *out_size, kp_arena *arena, kp_st
                    kp_line_at((kp_str){*out, *out_size}, *out_size), cut ? "cut short" : "damaged");
 }
 
+/* How many bytes at the start are ASCII and not NUL, in steps of eight. */
+static size_t ascii_size(kp_str text)
+{
+    size_t size = 0;
+    for (uint64_t word; size + sizeof word <= text.size; size += sizeof word) {
+        memcpy(&word, text.data + size, sizeof word);
+        if ((word | (word - 0x0101010101010101U)) & 0x8080808080808080U)
+            break;
+    }
+    return size;
+}
+
 static kp_status check_utf8(kp_str text, kp_error *err)
 {
-    for (size_t at = 0, size; at < text.size; at += size) {
+    for (size_t at = ascii_size(text), size; at < text.size; at += size) {
         char c = text.data[at];
         size = c & 0x80 ? kp_utf8_size((kp_str){text.data + at, text.size - at}) : c != '\0';
         if (size == 0)
@@ -116,6 +128,19 @@ static const char *after_escape(const char *text)
     return text + (*text >= '0' && *text <= '~');
 }
 
+/* Most files have nothing to clean, and this finds that several times faster. */
+static bool is_clean(const char *text)
+{
+    if (strchr(text, '\033') || strchr(text, '\r') || strchr(text, '\t') || strstr(text, BOM))
+        return false;
+    for (const char *line = text; *line; line += *line == '\n') {
+        if (*line != ' ' && after_time(line))
+            return false;
+        line = strchrnul(line, '\n');
+    }
+    return true;
+}
+
 /* In place, since it only takes away. Gives the new size. */
 static size_t clean(char *text)
 {
@@ -144,15 +169,19 @@ static size_t clean(char *text)
     return (size_t)(to - text);
 }
 
-kp_status kp_plain_text(kp_str *out, kp_arena *arena, kp_str bytes, kp_error *err)
+kp_status kp_plain_text(kp_str *out, kp_arena *arena, kp_str bytes, bool terminated, kp_error *err)
 {
-    char *text;
+    char *own = NULL;
     size_t size = bytes.size;
     if (size >= 2 && (!memcmp(bytes.data, "\xff\xfe", 2) || !memcmp(bytes.data, "\xfe\xff", 2)))
-        KP_TRY(from_utf16(&text, &size, arena, bytes, err));
-    else
-        text = kp_str_copy(arena, bytes);
-    KP_TRY(check_utf8((kp_str){text, size}, err));
-    *out = (kp_str){text, clean(text)};
+        KP_TRY(from_utf16(&own, &size, arena, bytes, err));
+    else if (!terminated)
+        own = kp_str_copy(arena, bytes);
+    *out = (kp_str){own ? own : bytes.data, size};
+    KP_TRY(check_utf8(*out, err));
+    if (!is_clean(out->data)) {
+        own = own ? own : kp_str_copy(arena, bytes);
+        *out = (kp_str){own, clean(own)};
+    }
     return KP_OK;
 }

@@ -26,8 +26,12 @@ kp_result kp_result_named(const char *name)
 
 const char *kp_result_key(kp_arena *arena, const kp_result *result)
 {
-    return kp_sprintf(arena, "%zu %zu %s%s%s", strlen(result->suite), strlen(result->name),
-                      result->suite, result->name, result->instrument);
+    const char *between = "\xff"; /* No UTF-8 has this byte. */
+    char *key = KP_NEW(
+        arena, char, strlen(result->suite) + strlen(result->name) + strlen(result->instrument) + 3);
+    char *end = stpcpy(stpcpy(key, result->suite), between);
+    stpcpy(stpcpy(stpcpy(end, result->name), between), result->instrument);
+    return key;
 }
 
 void kp_result_end(kp_result *result, kp_result_status status, const char *reason)

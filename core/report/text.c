@@ -40,6 +40,15 @@ static void put_lines(page *to, const char *style, size_t indent, const char *te
     }
 }
 
+static void put_spaces(page *to, size_t count)
+{
+    static const char spaces[] = "                ";
+    for (size_t size; count; count -= size) {
+        size = count < sizeof spaces - 1 ? count : sizeof spaces - 1;
+        kp_buf_append(&to->out, (kp_str){spaces, size});
+    }
+}
+
 static void put_cells(page *to, const kp_cells *cells, const char *verdict_style, const char *style)
 {
     for (size_t i = 0; i < KP_COUNT(columns); i++) {
@@ -47,13 +56,13 @@ static void put_cells(page *to, const kp_cells *cells, const char *verdict_style
         const char *text = cells->text[cell];
         if (to->widths[cell] == 0)
             continue;
-        int padding = (int)(to->widths[cell] - kp_characters(text));
+        size_t padding = cell == KP_CELL_NAME ? 0 : to->widths[cell] - kp_characters(text);
         bool is_verdict = cell == KP_CELL_STATUS || cell == KP_CELL_CHANGE;
         if (cell != KP_CELL_STATUS)
-            kp_buf_printf(&to->out, "  %*s", cell == KP_CELL_NAME ? 0 : padding, "");
+            put_spaces(to, 2 + padding);
         put(to, is_verdict ? verdict_style : style, text);
         if (cell == KP_CELL_STATUS)
-            kp_buf_printf(&to->out, "%*s", padding, "");
+            put_spaces(to, padding);
     }
 }
 

@@ -15,10 +15,9 @@ size_t kp_characters(const char *text)
 }
 
 /* Three significant digits, with no exponent. */
-static const char *rounded(kp_arena *arena, double value)
+static int decimals(double value)
 {
-    double size = fabs(value);
-    return kp_sprintf(arena, "%.*f", size < 9.995 ? 2 : size < 99.95 ? 1 : 0, value);
+    return fabs(value) < 9.995 ? 2 : fabs(value) < 99.95 ? 1 : 0;
 }
 
 const char *kp_value_text(kp_arena *arena, double value, const char *unit)
@@ -31,7 +30,7 @@ const char *kp_value_text(kp_arena *arena, double value, const char *unit)
     size_t scale = 0;
     for (; scale + 1 < KP_COUNT(time_units) && fabs(value) >= 999.5; scale++)
         value /= 1000;
-    return kp_sprintf(arena, "%s %s", rounded(arena, value), time_units[scale]);
+    return kp_sprintf(arena, "%.*f %s", decimals(value), value, time_units[scale]);
 }
 
 const char *kp_rate_text(kp_arena *arena, double rate, const char *unit)
@@ -40,7 +39,7 @@ const char *kp_rate_text(kp_arena *arena, double rate, const char *unit)
     size_t scale = 0;
     for (; scale + 1 < KP_COUNT(prefixes) && fabs(rate) >= 999.5; scale++)
         rate /= 1000;
-    return kp_sprintf(arena, "%s %s%s", rounded(arena, rate), prefixes[scale], unit);
+    return kp_sprintf(arena, "%.*f %s%s", decimals(rate), rate, prefixes[scale], unit);
 }
 
 static const char *percent(kp_arena *arena, double change)
@@ -110,8 +109,10 @@ const char *kp_label_text(kp_arena *arena, const kp_row *row)
                                  benchmark->instrument, benchmark->device};
     kp_buf label = {.arena = arena};
     for (size_t i = 0; i < KP_COUNT(parts); i++)
-        if (parts[i] && *parts[i])
-            kp_buf_printf(&label, "%s%s", label.size ? " · " : "", parts[i]);
+        if (parts[i] && *parts[i]) {
+            kp_buf_puts(&label, label.size ? " · " : "");
+            kp_buf_puts(&label, parts[i]);
+        }
     return kp_buf_text(&label);
 }
 

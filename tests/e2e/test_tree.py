@@ -19,7 +19,6 @@ LIBRARY_HOMES = {
     "sqlite3.h": "server/store",
     "microhttpd.h": "server/http",
     "git2": "runner/git",
-    "cJSON.h": "core/base",
     "openssl/": "core/base",
     "curl/": "core/client",
     "yaml.h": "core/config",

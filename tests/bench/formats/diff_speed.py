@@ -65,13 +65,16 @@ def measure(command: list[str | Path], folder: Path, status: int, mark: str) -> 
 def main(kernelpace: str, folder: Path) -> bool:
     files = {count: write_files(folder, count) for count in (COUNT, 10 * COUNT)}
     runs: dict[int, list[Cost]] = {count: [] for count in files}
-    for _ in range(RUNS):
+    their_command = [sys.executable, COMPARE_PY, "benchmarks", *files[COUNT]]
+    their_runs = []
+    for run in range(RUNS):
+        if run % 3 == 1:
+            their_runs.append(measure(their_command, folder, 0, "BM_filter99<"))
         for count, paths in files.items():
             mark = f"{count // 100} regressions"
             runs[count].append(measure([kernelpace, "diff", *paths], folder, 1, mark))
-    small, large = (Cost(*map(statistics.median, zip(*costs))) for costs in runs.values())
-    theirs = measure(
-        [sys.executable, COMPARE_PY, "benchmarks", *files[COUNT]], folder, 0, "BM_filter99<"
+    theirs, small, large = (
+        Cost(*map(statistics.median, zip(*costs))) for costs in (their_runs, *runs.values())
     )
 
     for name, count, cost in (

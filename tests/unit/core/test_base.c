@@ -105,15 +105,26 @@ TEST(bad_json_is_refused_with_its_place)
         {"\"a\\u0000b\"", "holds a NUL"},
         {"\"\xe9\"", "not UTF-8"},
         {"\"\\", "cut short"},
+        {"[tru", "cut short"},
+        {"[\"a\nb\"]", "line 1, column 4: a string is cut short"},
+        {"[1,]", "column 4: this is not valid JSON"},
+        {"[1 2]", "column 4: this is not valid JSON"},
+        {"[1.2.3]", "column 2: this is not valid JSON"},
+        {"{\"a\" 1}", "column 6: this is not valid JSON"},
+        {"[\"\\x\"]", "column 3: this is not valid JSON"},
+        {"[\"\\ud83d\\u0041\"]", "column 3: this is not valid JSON"},
     };
     const kp_json *parsed;
     for (size_t i = 0; i < KP_COUNT(cases); i++)
         assert_fails(kp_json_parse(&parsed, arena, kp_str_of(cases[i].text), err), KP_INVALID,
                      cases[i].message);
     assert_ok(kp_json_parse(&parsed, arena, kp_str_of("\"a\\\\u0000\""), err));
+    assert_ok(kp_json_parse(&parsed, arena,
+                            kp_str_of("\"\\u0041\\u00b5\\u20AC\\ud83d\\ude00\\/\\n\""), err));
+    assert_string_equal(kp_json_as_string(parsed), "Aµ€😀/\n");
 }
 
-TEST(json_that_would_exhaust_memory_is_refused_unparsed)
+TEST(json_that_would_exhaust_memory_is_refused)
 {
     enum { SIZE = 12000000 };
     char *text = memset(KP_NEW(arena, char, SIZE), '[', SIZE);
@@ -148,7 +159,7 @@ int main(void)
         cmocka_unit_test(every_double_survives_json),
         cmocka_unit_test(the_writer_always_gives_valid_json),
         cmocka_unit_test(bad_json_is_refused_with_its_place),
-        cmocka_unit_test(json_that_would_exhaust_memory_is_refused_unparsed),
+        cmocka_unit_test(json_that_would_exhaust_memory_is_refused),
         cmocka_unit_test(fields_are_case_sensitive_and_remember_the_first_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
