@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds and tests. --all adds the tests that need root, and the bundle.
+# Installs what is missing, builds and tests. --all adds the tests that need root, the bundle
+# and the fuzzers.
 # Set KERNELPACE_WERROR=ON to make compiler warnings errors.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -16,6 +17,7 @@ esac
 
 needs=(
     "command git git"
+    "command hyperfine hyperfine"
     "library cmocka libcmocka-dev"
     "library benchmark libbenchmark-dev"
     "python pytest python3-pytest"
@@ -40,3 +42,4 @@ for dir in build/sanitize build; do
     ctest --test-dir "$dir" -j "$(nproc)" --output-on-failure --no-tests=error
 done
 /usr/bin/python3 -B -m pytest -q -rs -p no:cacheprovider tests/e2e "${selection[@]}"
+[ "${1:-}" != --all ] || tests/fuzz/run.sh

@@ -19,7 +19,8 @@ static void check_row(const kp_result *row)
         FUZZ_CHECK(*row->reason && isnan(row->value) && row->samples.count == 0);
         return;
     }
-    FUZZ_CHECK(isfinite(row->value) && (row->value > 0 || !kp_equal(row->unit, "ns")));
+    FUZZ_CHECK(isfinite(row->value) &&
+               (row->value + row->resolution > 0 || !kp_equal(row->unit, "ns")));
     for (size_t i = 0; i < row->samples.count; i++)
         FUZZ_CHECK(isfinite(row->samples.items[i]));
 }
@@ -48,8 +49,8 @@ static void read_as(const char *format, kp_str bytes)
     kp_arena arena = {0};
     kp_results results;
     kp_error err = {0};
-    kp_status status =
-        kp_results_parse(&results, &arena, bytes, (kp_read_options){format, &side_files}, &err);
+    kp_status status = kp_results_parse(&results, &arena, bytes,
+                                        (kp_read_options){format, &side_files, false}, &err);
     if (status == KP_OK) {
         for (size_t i = 0; i < results.benchmarks.count; i++)
             check_row(&results.benchmarks.items[i]);

@@ -13,10 +13,10 @@ static inline const char *fuzz_variant(void)
     return getenv("FUZZ_VARIANT");
 }
 
-#define FUZZ_CHECK(condition)                                              \
-    do {                                                                   \
-        if (!(condition)) {                                                \
+#define FUZZ_CHECK(condition)                                               \
+    do {                                                                    \
+        if (!(condition)) {                                                 \
             fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition); \
-            abort();                                                       \
-        }                                                                  \
+            abort();                                                        \
+        }                                                                   \
     } while (0)

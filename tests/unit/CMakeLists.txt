@@ -4,6 +4,7 @@ foreach(source IN LISTS tests)
   string(REGEX REPLACE "/test_(.*)\\.c$" "_\\1" name "unit_${source}")
   add_executable(${name} "${source}")
   target_link_libraries(${name} PRIVATE kp_server kp_runner PkgConfig::cmocka)
+  target_compile_definitions(${name} PRIVATE KERNELPACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 

@@ -89,6 +89,34 @@ TEST(a_bad_row_is_named)
                  KP_INVALID, "must be 1");
 }
 
+TEST(an_interval_without_samples_outlives_being_written)
+{
+    kp_results given, again;
+    assert_ok(parse_rows(
+        &given, arena, "{\"name\": \"a\", \"value\": 9, \"mean\": 8, \"stddev\": 1, \"count\": 9}",
+        err));
+    kp_writer writer = kp_writer_new(arena);
+    kp_native_write(&writer, NULL, &given);
+    assert_ok(kp_results_parse(&again, arena, kp_buf_str(&writer.text), (kp_read_options){0}, err));
+    const kp_result *before = given.benchmarks.items, *after = again.benchmarks.items;
+    assert_true(after->low == before->low && after->high == before->high && after->mean == 8);
+}
+
+TEST(a_time_of_zero_or_less_is_a_failure)
+{
+    kp_results results;
+    assert_ok(
+        parse_rows(&results, arena,
+                   "{\"name\": \"a\", \"value\": 0}, {\"name\": \"b\", \"samples\": [5, -1, 5]},"
+                   "{\"name\": \"c\", \"value\": 5}, {\"name\": \"c\", \"value\": 0},"
+                   "{\"name\": \"coarse\", \"samples\": [5, 0, 5]},"
+                   "{\"name\": \"leaks\", \"value\": 0, \"unit\": \"B\"}",
+                   err));
+    for (size_t i = 0; i < 5; i++)
+        assert_int_equal(results.benchmarks.items[i].status,
+                         i < 3 ? KP_RESULT_FAILED : KP_RESULT_OK);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -96,6 +124,8 @@ int main(void)
         cmocka_unit_test(repeats_become_samples_and_a_failed_repeat_wins),
         cmocka_unit_test(what_is_written_reads_back_the_same),
         cmocka_unit_test(a_bad_row_is_named),
+        cmocka_unit_test(an_interval_without_samples_outlives_being_written),
+        cmocka_unit_test(a_time_of_zero_or_less_is_a_failure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
