@@ -50,7 +50,7 @@ static struct kp_arena_block *map_block(size_t bytes)
 static char *add_block(kp_arena *arena, size_t bytes)
 {
     bytes += sizeof(struct kp_arena_block);
-    bool is_huge = SHARED_BLOCK_BYTES && bytes >= HUGE_PAGE_BYTES / 2;
+    bool is_huge = SHARED_BLOCK_BYTES > 0 && bytes >= HUGE_PAGE_BYTES / 2;
     struct kp_arena_block *block = is_huge ? map_block(bytes) : calloc(1, bytes);
     if (!block)
         out_of_memory();
@@ -65,7 +65,7 @@ void *kp_arena_alloc(kp_arena *arena, size_t count, size_t size)
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         out_of_memory();
-    size_t block_bytes = SHARED_BLOCK_BYTES && arena->total_bytes > HUGE_PAGE_BYTES / 2
+    size_t block_bytes = SHARED_BLOCK_BYTES > 0 && arena->total_bytes > HUGE_PAGE_BYTES / 2
                              ? HUGE_PAGE_BYTES - sizeof(struct kp_arena_block)
                              : SHARED_BLOCK_BYTES;
     if (bytes + 1 > block_bytes / 4)

@@ -95,7 +95,7 @@ static kp_json *new_value(parser *p)
 
 static char *new_text(parser *p, size_t bytes)
 {
-    if (bytes > p->spare_text_bytes) {
+    if (!p->spare_text || bytes > p->spare_text_bytes) {
         p->spare_text_bytes = bytes + 16 * block_size(p);
         p->spare_text = KP_NEW(p->arena, char, p->spare_text_bytes);
     }

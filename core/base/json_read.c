@@ -28,7 +28,7 @@ const kp_json *kp_json_at(const kp_json *object, const char *dotted_path)
 
 const kp_json *kp_json_first(const kp_json *array_or_object)
 {
-    return kp_json_count(array_or_object) ? array_or_object->first : NULL;
+    return array_or_object && array_or_object->count ? array_or_object->first : NULL;
 }
 
 const kp_json *kp_json_next(const kp_json *item)

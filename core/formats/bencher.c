@@ -77,8 +77,12 @@ static kp_status read_file(kp_results *out, kp_arena *arena, const kp_source *so
 static bool detect(const kp_source *source)
 {
     const kp_json *measures = kp_json_first(source->json);
-    return kp_json_is_object(source->json) && kp_json_is_object(measures) &&
-           !isnan(kp_number_at(kp_json_first(measures), "value"));
+    if (!kp_json_is_object(source->json) || !kp_json_is_object(measures))
+        return false;
+    KP_JSON_EACH (member, kp_json_first(measures)) /* The value may be null. */
+        if (kp_equal(kp_json_name(member), "value"))
+            return true;
+    return false;
 }
 
 const kp_format kp_bencher_format = {"bencher", detect, read_file};

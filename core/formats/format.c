@@ -155,6 +155,21 @@ static kp_status find_json(const kp_format **out, kp_source *source, kp_arena *a
     return KP_OK;
 }
 
+static kp_status fail_unknown(kp_str text, kp_arena *arena, kp_error *err)
+{
+    const char *start = after_blanks(text.data), *at = start;
+    kp_buf quote = {.arena = arena};
+    while (*at && (quote.size < 60 || (*at & 0xc0) == 0x80)) {
+        const char *next = after_blanks(at);
+        if (*next)
+            kp_buf_append(&quote, (kp_str){next == at ? at : " ", 1});
+        at = next == at ? at + 1 : next;
+    }
+    return kp_fail(err, KP_INVALID, "the file is in no known format; line %zu starts \"%s%s\"",
+                   kp_line_at(text, (size_t)(start - text.data)),
+                   kp_printable(arena, kp_buf_str(&quote), false), *at ? "..." : "");
+}
+
 static kp_status choose_format(const kp_format **out, kp_source *source, kp_arena *arena,
                                const kp_format *wanted, kp_error *err)
 {
@@ -170,13 +185,7 @@ static kp_status choose_format(const kp_format **out, kp_source *source, kp_aren
     }
     KP_TRY(status);
     *out = *out ? *out : wanted;
-    if (*out)
-        return KP_OK;
-    size_t size = strcspn(start, "\n");
-    return kp_fail(err, KP_INVALID, "the file is in no known format; line %zu is \"%s%s\"",
-                   kp_line_at(source->text, (size_t)(start - source->text.data)),
-                   kp_printable(arena, (kp_str){start, size < 60 ? size : 60}, false),
-                   size > 60 ? "..." : "");
+    return *out ? KP_OK : fail_unknown(source->text, arena, err);
 }
 
 /* Adds the list of formats to the error. */

@@ -11,6 +11,7 @@ static kp_status read_params(kp_result *row, kp_arena *arena, kp_fields *fields)
                                 fields->err));
     const kp_json *only = kp_json_at(fields->object, "parameter"); /* Before hyperfine 1.11. */
     KP_TRY(kp_row_set_param(row, arena, "parameter", kp_json_as_text(arena, only), fields->err));
+    kp_properties_sort(&row->params);
     kp_buf name = {.arena = arena};
     kp_buf_puts(&name, row->name);
     for (size_t i = 0; i < row->params.count; i++)

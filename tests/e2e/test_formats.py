@@ -160,8 +160,8 @@ BAD = [
     (GOOD.replace(b"3},", b"3}]},"), "line 2, column 64: this is not valid JSON"),
     (GOOD.decode().encode("utf-16")[:-1], "line 4: the UTF-16 text is cut short"),
     (GOOD.replace(b'"b"', b'"\xb5"'), "line 4: this is not UTF-8 text (byte 0xb5)"),
-    (b"\n<html>Not Found</html>", 'no known format; line 2 is "<html>Not Found</html>"'),
-    (b'{"message": "Not Found"}', "no known format"),
+    (b"\n<html>Not Found</html>", 'no known format; line 2 starts "<html>Not Found</html>"'),
+    (b'{\n  "message": "Not Found"\n}\n', 'line 1 starts "{ "message": "Not Found" }"'),
 ]
 
 

@@ -236,8 +236,8 @@ TEST(pytest_benchmark_tests)
 TEST(hyperfine_commands)
 {
     kp_results results = read_seed(arena, "hyperfine/commands.json", (kp_read_options){0});
-    assert_rows(results, "pack [level=1]: median 5e+08 ns of 1\n"
-                         "pack [level=1] #2: median 1e+09 ns of 2\n"
+    assert_rows(results, "pack [by=x level=1]: median 5e+08 ns of 1\n"
+                         "pack [by=x level=1] #2: median 1e+09 ns of 2\n"
                          "false: failed, the command exite\n"
                          "crash: failed, a signal ended th\n"
                          "true: failed, the tool gave no \n");
@@ -252,6 +252,9 @@ TEST(bencher_measures)
                          "link: value 2e+09 ns of 0\n"
                          "heap: value 0 Final Bytes of 0\n");
     assert_near(kp_metrics_get(&results.benchmarks.items[0].metrics, "allocations"), 7, 0);
+    results =
+        read_bytes(arena, kp_str_of("{\"a\": {\"hits\": {\"value\": NaN}}}"), (kp_read_options){0});
+    assert_rows(results, "a: failed, the tool gave no \n");
 }
 
 TEST(action_units_and_directions)
