@@ -10,6 +10,7 @@ enum { EXIT_PASS, EXIT_VERDICT_FAILS, EXIT_BAD_INPUT, EXIT_COULD_NOT };
 
 static const cli_command commands[] = {
     {"demo", "", "Measure a pull request on the bundled kernels, from webhook to report", cli_demo},
+    {"init", "", "Write a kernelpace.yml for this repository, and a first benchmark", cli_init},
     {"compare", "BASE [HEAD]", "Build two commits, or one and the working tree, and compare them",
      cli_compare},
     {"diff", "BASE_FILE HEAD_FILE", "Compare two result files", cli_diff},

@@ -3,11 +3,16 @@
 #include <regex.h>
 #include <stdlib.h>
 
+static void compile(regex_t *out, const char *pattern)
+{
+    if (regcomp(out, pattern, REG_EXTENDED | REG_ICASE) != 0)
+        abort();
+}
+
 search_matches search_all(kp_arena *arena, const char *pattern, const char *text)
 {
     regex_t compiled;
-    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE) != 0)
-        abort();
+    compile(&compiled, pattern);
     search_matches all = {0};
     regmatch_t found[SEARCH_GROUPS];
     size_t at = 0;
@@ -42,4 +47,17 @@ const char *search_remove(kp_arena *arena, const char *pattern, const char *text
         kp_buf_append(&rest, (kp_str){text + at, all.items[i].start - at});
     kp_buf_puts(&rest, text + at);
     return kp_buf_text(&rest);
+}
+
+kp_strings search_select(kp_arena *arena, const char *pattern, const kp_strings *texts,
+                         bool matching)
+{
+    regex_t compiled;
+    compile(&compiled, pattern);
+    kp_strings chosen = {0};
+    for (size_t i = 0; i < texts->count; i++)
+        if ((regexec(&compiled, texts->items[i], 0, NULL, 0) == 0) == matching)
+            *KP_PUSH(arena, &chosen) = texts->items[i];
+    regfree(&compiled);
+    return chosen;
 }

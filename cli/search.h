@@ -17,3 +17,6 @@ search_matches search_all(kp_arena *arena, const char *pattern, const char *text
 const char *search_first(kp_arena *arena, const char *pattern, const char *text, size_t group);
 /* The text without its matches. */
 const char *search_remove(kp_arena *arena, const char *pattern, const char *text);
+/* The texts that match, or else those that do not. */
+kp_strings search_select(kp_arena *arena, const char *pattern, const kp_strings *texts,
+                         bool matching);

@@ -17,6 +17,7 @@ esac
 
 needs=(
     "command git git"
+    "command meson meson"
     "command hyperfine hyperfine"
     "library cmocka libcmocka-dev"
     "library benchmark libbenchmark-dev"

@@ -83,3 +83,9 @@ kp_status repo_list_changes(kp_strings *out, repo *user, kp_error *err)
 {
     return list_by_status(out, user, 0, 0, err);
 }
+
+bool repo_ignores(repo *user, const char *path)
+{
+    unsigned status = 0;
+    return git_status_file(&status, user->git, path) == 0 && status & GIT_STATUS_IGNORED;
+}

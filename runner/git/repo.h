@@ -41,6 +41,8 @@ kp_strings repo_refs_at(repo *from, const char *prefix, const char *sha);
 
 /* The working tree's files, tracked or not, without the ignored ones. Sorted. */
 KP_CHECKED kp_status repo_list_files(kp_strings *out, repo *user, kp_error *err);
+/* Whether the file is untracked and ignored. */
+bool repo_ignores(repo *user, const char *path);
 /* The tracked files that differ from HEAD's. */
 KP_CHECKED kp_status repo_list_changes(kp_strings *out, repo *user, kp_error *err);
 
