@@ -4,8 +4,6 @@
 #include <string.h>
 
 #define TO_OUTPUT " >\"$KERNELPACE_OUTPUT\""
-#define SHORT_CRITERION_RUN \
-    " -- --warm-up-time 0.02 --measurement-time 0.05 --sample-size 10 --nresamples 1001 --noplot"
 
 static bool fits(const project *in)
 {
@@ -25,6 +23,21 @@ static const char *target_name(const project *in, const char *crate, const char 
             return name;
     }
     return path_name(search_remove(arena, "(/main)?\\.rs$", path));
+}
+
+/* Old releases take only whole seconds. */
+static const char *short_criterion_run(const project *in)
+{
+    kp_strings manifests = project_find(in, "(^|/)Cargo\\.(toml|lock)$");
+    bool is_old = false;
+    for (size_t i = 0; i < manifests.count; i++)
+        is_old |= search_first(in->arena,
+                               "criterion(\"?\\]?\nversion)? *= *(\\{[^}]*)?\"[=^~]?0\\.[1-4][.\"]",
+                               project_read(in, manifests.items[i]), 0) != NULL;
+    return kp_sprintf(
+        in->arena,
+        " -- --warm-up-time %s --measurement-time %s --sample-size 10 --nresamples 1001 --noplot",
+        is_old ? "1" : "0.02", is_old ? "1" : "0.05");
 }
 
 static void add_targets(plan *out, const project *in, const kp_strings *files, const char *cargo,
@@ -54,7 +67,7 @@ static void use_benchmarks(plan *out, const project *in)
         plan_found(out, "Criterion", &criterion);
     if (built_in.count)
         plan_found(out, "cargo bench", &built_in);
-    add_targets(out, in, &criterion, "cargo", SHORT_CRITERION_RUN);
+    add_targets(out, in, &criterion, "cargo", short_criterion_run(in));
     /* Only a nightly compiler has #[bench]. */
     add_targets(out, in, &built_in, project_has(in, "^rust-toolchain") ? "cargo" : "cargo +nightly",
                 "");

@@ -219,7 +219,9 @@ def test_criterion_and_go_write_their_output_to_the_result_file(repo):
     manifest = '[package]\n[[bench]]\nname = "quick"\npath = "benches/a.rs"\nharness = false\n'
     files = {"core/Cargo.toml": manifest, "core/benches/a.rs": "criterion_main!(all);"}
     config = config_of(repo, {"Cargo.toml": "[workspace]\n", **files})
-    assert "--bench quick --manifest-path core/Cargo.toml -- --warm-up-time" in config
+    assert "--bench quick --manifest-path core/Cargo.toml -- --warm-up-time 0.02 " in config
+    old = {"Cargo.lock": '[[package]]\nname = "criterion"\nversion = "0.3.6"\n'}
+    assert "--warm-up-time 1 --measurement-time 1 " in config_of(repo, old)
     config = config_of(repo, {"Cargo.toml": None, "go.mod": "", "a_test.go": "\nfunc BenchmarkA("})
     assert '-bench . -benchtime 20ms ./... >"$KERNELPACE_OUTPUT"\n    tool: command' in config
 
