@@ -103,6 +103,8 @@ kp_status kp_native_read(kp_results *out, kp_arena *arena, const kp_json *object
     const kp_json *environment = kp_field_object(&fields, "environment");
     const kp_json *benchmarks = kp_required_array(&fields, "benchmarks");
     KP_TRY(fields.status);
+    KP_TRY(kp_check_count(kp_json_count(environment), KP_MOST_ENVIRONMENT_KEYS, "environment keys",
+                          err));
     KP_TRY(kp_properties_read(&out->environment, arena, environment, err));
 
     KP_JSON_EACH (item, benchmarks) {
