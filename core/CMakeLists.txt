@@ -1,6 +1,6 @@
 pkg_check_modules(core_libs REQUIRED IMPORTED_TARGET libcrypto libcurl yaml-0.1)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS */*.c)
 add_library(kp_core STATIC ${sources})
 target_include_directories(kp_core PUBLIC "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(kp_core PUBLIC _GNU_SOURCE KERNELPACE_VERSION="${PROJECT_VERSION}")

@@ -4,6 +4,7 @@
 #include "core/formats/native.h"
 #include "core/formats/plain_text.h"
 #include "core/formats/reader.h"
+#include "core/formats/text/formats.h"
 #include "core/stats/summary.h"
 
 #include <float.h>
@@ -20,6 +21,13 @@ const kp_format *const kp_formats[] = {
     &kp_action_smaller_format,
     &kp_action_bigger_format,
     &kp_bencher_format, /* Its mark is the weakest. */
+    &kp_nvbench_csv_format,
+    &kp_pytest_console_format,
+    &kp_google_console_format,
+    &kp_timeit_format,
+    &kp_cargo_format,
+    &kp_criterion_format,
+    &kp_go_format,
     NULL,
 };
 
@@ -47,8 +55,9 @@ static kp_status check_row(kp_result *row, kp_error *err)
     }
     if (largest > FLT_MAX) /* Samples are stored as float32. */
         return kp_fail(err, KP_INVALID, "a figure is beyond 3e38");
-    /* A coarse clock can give a sample of zero. */
-    if (kp_equal(row->unit, "ns") && !(row->value > 0 && least >= 0))
+    /* A coarse clock can give a sample of zero, and a table with few digits a value. */
+    bool has_time = row->value > 0 || (row->value == 0 && row->resolution > 0);
+    if (kp_equal(row->unit, "ns") && !(has_time && least >= 0))
         kp_result_end(row, KP_RESULT_FAILED, KP_NO_TIME);
     else if (isnan(row->value))
         kp_result_end(row, KP_RESULT_FAILED, "the tool gave no value");
@@ -180,6 +189,8 @@ static kp_status choose_format(const kp_format **out, kp_source *source, kp_aren
     kp_status status = find_json(out, source, arena, wanted, err);
     /* In a tool's console output, broken JSON is something that a benchmark printed. */
     if (!*out && (status == KP_OK || !opens_json(start))) {
+        source->text = kp_plain_spaces(arena, source->text);
+        start = after_blanks(source->text.data);
         *out = detect(&(kp_source){.text = source->text}, wanted);
         status = *out ? KP_OK : status;
     }

@@ -247,8 +247,7 @@ static bool same_params(const kp_properties *a, const kp_properties *b)
     return a->count == b->count;
 }
 
-/* A state's name has five digits of each float, so different states can share one. */
-static void tell_states_apart(kp_results *results, kp_arena *arena)
+void kp_nvbench_tell_states_apart(kp_results *results, kp_arena *arena)
 {
     kp_result *rows = results->benchmarks.items;
     kp_map firsts = {0}, shared = {0};
@@ -307,7 +306,7 @@ static kp_status read_file(kp_results *out, kp_arena *arena, const kp_source *so
     KP_JSON_EACH (item, benchmarks)
         KP_TRY(
             kp_row_blame(read_benchmark(&r, item, err), ++number, kp_string_at(item, "name"), err));
-    tell_states_apart(out, arena);
+    kp_nvbench_tell_states_apart(out, arena);
     read_devices(&r, kp_json_at(source->json, "devices"));
     kp_environment_copy(&out->environment, arena, source->json, facts);
     return KP_OK;

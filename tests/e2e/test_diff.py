@@ -107,3 +107,126 @@ def test_a_file_may_be_standard_input(tmp_path):
 )
 def test_a_bad_file_is_named_and_is_no_pass(diff, head, cause):
     assert cause in diff(result_file(a=1), head, status=2)
+
+
+def within(contents, *flags, status=None):
+    text = contents if isinstance(contents, str) else json.dumps(contents)
+    done = kernelpace("diff", "-", "--json", *flags, input=text, status=status)
+    return done.stderr if status == 2 else json.loads(done.stdout)
+
+
+def sides(report):
+    return {name: (row["base"], row["head"]) for name, row in rows(report).items()}
+
+
+def grid(*benchmarks):
+    return result_file(
+        **{name: {"params": params, "value": value} for name, params, value in benchmarks}
+    )
+
+
+TYPES = grid(
+    ("cast [In=U8 Out=U8 N=2^4]", dict(In="U8", Out="U8", N=16), 10),
+    ("cast [In=F32 Out=U8 N=2^4]", dict(In="F32", Out="U8", N=16), 20),
+    ("cast [In=U8 Out=F32 N=2^4]", dict(In="U8", Out="F32", N=16), 30),
+    ("cast [In=U8 Out=F32 N=2^5]", dict(In="U8", Out="F32", N=32), 15),
+    ("other", {}, 1),
+)
+
+
+def test_an_axis_pairs_what_differs_only_there_and_names_the_rest():
+    report = within(TYPES, "--axis", "In=U8,F32", status=1)
+    assert sides(report) == {"cast [In=* Out=U8 N=2^4]": (10, 20)}
+    assert report["benchmarks"][0]["params"] == {"Out": "U8", "N": "16"}
+    assert report["base"]["file"] == "standard input (In=U8)"
+    assert report["head"]["file"] == "standard input (In=F32)"
+    assert "In=F32: cast [In=U8 Out=F32 N=2^4], cast" in warnings(report)["no_partner"]["message"]
+    assert sides(within(TYPES, "--axis", "N=2^4,32")) == {"cast [In=U8 Out=F32 N=*]": (30, 15)}
+
+
+@pytest.mark.parametrize(
+    "benchmarks, axis, name",
+    [
+        ([("f[1-1]", dict(b=1, c=1), 1), ("f[1-5]", dict(b=1, c=5), 2)], "c=1,5", "f[1-*]"),
+        (
+            [("f[s0]", dict(s="(1, 2)"), 1), ("f[s1]", dict(s="(3, 4)"), 2)],
+            "s=(1, 2),(3, 4)",
+            "f[s=*]",
+        ),
+        (
+            [("sleep 1 [t=1]", dict(t=1), 1), ("sleep 2 [t=2]", dict(t=2), 2)],
+            "t=1,2",
+            "sleep * [t=*]",
+        ),
+        ([("f_eager", {}, 1), ("f_jit", {}, 2), ("f_jitter", {}, 3)], "eager,jit", "f_*"),
+        ([("f/1", {}, 1), ("f/2", {}, 2), ("f/1.2", {}, 3)], "1,2", "f/*"),
+    ],
+)
+def test_an_axis_works_however_the_name_spells_it(benchmarks, axis, name):
+    report = within(grid(*benchmarks), "--axis", axis)
+    assert sides(report) == {name: (1, 2)} and report["warnings"] == []
+
+
+def test_a_failure_with_no_partner_is_not_left_out():
+    file = result_file(f_eager=1, f_jit=1, g_jit={"status": "failed", "reason": "crash"})
+    report = within(file, "--axis", "eager,jit", status=1)
+    assert statuses(report) == {"g_jit": "failed", "f_*": "untouched"}
+
+
+@pytest.mark.parametrize(
+    "flags, cause",
+    [
+        (["--axis", "T=U8,F32"], 'no axis "T". Its axes are:\n  In: U8, F32\n'),
+        (["--axis", "N=2^4,7"], 'N is never "7" in standard input; its values are 2^4, 2^5'),
+        (["--axis", "U8,F16"], 'has the word "F16"'),
+        (["--axis", "U8,F32"], "say which axis is meant"),
+        (["--axis", "cast,other"], "no two benchmarks"),
+        (["--axis", "In"], "must be NAME=BASE,HEAD"),
+        (["--axis", "In=U8,U8"], "two different values"),
+        (["--axis", "In=U8,F32", "second"], "give only one"),
+        ([], "give a second file or --axis"),
+    ],
+)
+def test_a_wrong_axis_is_refused_with_what_there_is(flags, cause):
+    assert cause in within(TYPES, *flags, status=2)
+
+
+LOOP = "ns ± 0 ns per loop (mean ± std. dev. of 7 runs, 10 loops each)\n"
+
+
+@pytest.mark.parametrize(
+    "note, name",
+    [
+        (f"Mine\n```\n100 {LOOP}300 {LOOP}```\nYours\n200 {LOOP}300 {LOOP}", "timeit 1"),
+        (f"**After:**\n200 {LOOP}\n## Before\n100 {LOOP}", "timeit 1"),
+        (f"On main:\nx = 1\n%timeit f(x)\n100 {LOOP}This PR:\n%timeit f(x)\n200 {LOOP}", "f(x)"),
+        (
+            f"%timeit f()\nold: 100 {LOOP}new: 200 {LOOP}%timeit g()\nold: 1 {LOOP}new: 1 {LOOP}",
+            "f()",
+        ),
+        ("note: a\nBenchmarkF 1 100 ns/op\nnote: b\nBenchmarkF 1 200 ns/op\n", "BenchmarkF"),
+    ],
+)
+def test_a_note_with_two_lists_is_compared_as_it_is(note, name):
+    report = within(note, status=1)
+    assert sides(report)[name] == (100, 200) and report["warnings"] == []
+
+
+def test_nameless_lists_of_different_lengths_are_not_paired():
+    note = f"Before\n100 {LOOP}300 {LOOP}After\n300 {LOOP}"
+    assert "does not hold two matching lists" in within(note, status=2)
+
+
+@pytest.mark.skipif(not REFERENCE.exists(), reason="needs the shared data folder")
+def test_kornias_tables_and_pytorchs_note_are_compared_as_they_were_posted():
+    tables = (SHARED_DATA / "results/pytest-benchmark-console/kornia-rtx3060ti.txt").read_text()
+    report = within(tables, "--axis", "eager,inductor")
+    assert len(report["benchmarks"]) == 197
+    assert sides(report)["test_aug_2d_sharpness[1-1-128-128-cuda-float32-*]"][1] == 631911
+    assert "test_aug_2d_snow[5-3" in warnings(report)["no_partner"]["message"]
+    assert report["benchmarks"][0]["testbed"] == "NVIDIA GeForce RTX 3060 Ti"
+
+    note = (SHARED_DATA / "results/timeit/variance-before-and-after.txt").read_text()
+    report = within(note, status=1)
+    assert (report["counts"]["regression"], report["counts"]["untouched"]) == (7, 3)
+    assert report["benchmarks"][0]["name"].startswith("tensor = torch.randn(10000, 1).cuda(); ")
