@@ -298,6 +298,7 @@ def test_go_has_samples_other_units_and_every_kind_of_failure():
     assert (copy["suite"], copy["params"], copy["samples"]) == ("a", {"size": "8"}, [10, 20])
     assert (copy["metrics"]["bytes"], copy["metrics"]["allocs/op"]) == (8, 3)
     assert (rate["unit"], rate["better"]) == ("frames/s", "higher")
+    assert values("BenchmarkWait 1 2.5 ms\n") == {"BenchmarkWait": 2.5e6}
 
 
 CARGO = """\

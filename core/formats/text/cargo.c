@@ -124,7 +124,7 @@ static kp_status read_estimates(cargo_reader *cargo, kp_str name, kp_str text)
     if (!whole || !*result.unit)
         return kp_refuse_line(&cargo->in, "a benchmark's name and three times");
     double to_99_percent = 2.576 / 1.96;
-    kp_set_value(&result, values[1], "mean", NAN, 0);
+    kp_set_value(&result, values[1], "middle estimate", NAN, 0);
     result.low = values[1] - to_99_percent * fabs(values[1] - values[0]);
     result.high = values[1] + to_99_percent * fabs(values[2] - values[1]);
     cargo->panic = NULL;

@@ -60,7 +60,8 @@ static kp_result result_named(go_reader *go, kp_str name)
 static void choose_value(go_reader *go, kp_result *result, kp_figure figure, kp_str unit)
 {
     const char *name = kp_reader_copy(&go->in, unit), *better = kp_map_get(&go->directions, name);
-    double ns = kp_drop_end(&unit, "/op") ? kp_ns_in_word(unit) : 0;
+    kp_drop_end(&unit, "/op");
+    double ns = kp_ns_in_word(unit);
     result->unit = ns ? "ns" : name;
     result->higher_is_better = better ? kp_equal(better, "higher") : kp_ends_with(name, "/s");
     kp_set_value(result, figure.value * (ns ? ns : 1), "mean", NAN, 0);

@@ -168,7 +168,7 @@ static kp_status read_row(google_reader *google, table_row row)
     KP_TRY(start_result(&result, google, row.name));
     kp_row_set_summary(&result, aggregated ? aggregates : summary);
     kp_allow_for_rounding(&result, row.time.step);
-    if (!aggregated && fabs(row.iterations.value) < 1e18)
+    if (!aggregated && fabs(row.iterations.value) < 1e15)
         result.batch = (int64_t)row.iterations.value;
     read_counters(google, &result, &row);
     return kp_reader_keep(&google->in, &result);

@@ -132,7 +132,7 @@ static kp_status read_row(table *of, kp_reader *in)
                                              cells[ROUNDS]});
     if (isnan(result.value))
         kp_set_value(&result, cells[MIN], "min", NAN, 0);
-    if (fabs(cells[ITERATIONS]) < 1e18)
+    if (fabs(cells[ITERATIONS]) < 1e15)
         result.batch = (int64_t)cells[ITERATIONS];
     return kp_reader_keep(in, &result);
 }
