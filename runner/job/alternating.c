@@ -158,22 +158,26 @@ static kp_status run_chunk(chunk *c, tally_list *left, kp_error *err)
     return KP_OK;
 }
 
-/* As many from the start of `left` as fit. One that is too long for the time left is passed over.
- */
-static void fill_chunk(chunk *c, const tally_list *left, double left_ms)
+/* As many from the start of `left` as fit. True if the time left kept any out. */
+static bool fill_chunk(chunk *c, const tally_list *left, double left_ms)
 {
     const suite_ledger *suite = c->suite;
     const tool_target *target = &suite->targets[suite->tools[KP_HEAD] ? KP_HEAD : KP_BASE];
     double longest_ms = pace_longest_pair_ms(&suite->pace, target->suite->timeout_ms), weight = 0;
     size_t name_bytes = 0;
+    bool squeezed = false;
     for (size_t i = 0; i < left->count && name_bytes < ISOLATION_MOST_NAME_BYTES; i++) {
         double ms = pace_predict_ms(&suite->pace, weight + tally_weight(left->items[i]));
-        if (ms > caution * left_ms || (c->asked.count && ms > longest_ms))
+        if (c->asked.count && ms > longest_ms)
+            break;
+        squeezed |= ms > caution * left_ms;
+        if (ms > caution * left_ms)
             continue;
         weight += tally_weight(left->items[i]);
         name_bytes += strlen(left->items[i]->sides[KP_HEAD].name) + 1;
         *KP_PUSH(c->scratch, &c->asked) = left->items[i];
     }
+    return squeezed;
 }
 
 static int by_position(const void *a, const void *b)
@@ -182,26 +186,13 @@ static int by_position(const void *a, const void *b)
     return (x->position > y->position) - (x->position < y->position);
 }
 
-/* Those with the fewest pairs go first, and of those, the likeliest to have changed. */
-static int by_urgency(const void *a, const void *b)
-{
-    const tally *x = *(tally *const *)a, *y = *(tally *const *)b;
-    size_t x_pairs = x->sides[KP_HEAD].pairs.count, y_pairs = y->sides[KP_HEAD].pairs.count;
-    if (x_pairs != y_pairs)
-        return x_pairs < y_pairs ? -1 : 1;
-    double more = tally_suspicion(x) - tally_suspicion(y);
-    return more != 0 ? (more < 0) - (more > 0) : by_position(a, b);
-}
-
 kp_status alternating_round(bool *progressed, session *s, suite_ledger *suite, tally_list *wanted,
                             int64_t until_ms, kp_error *err)
 {
-    if (wanted->count)
-        qsort(wanted->items, wanted->count, sizeof(tally *), by_urgency);
-    while (wanted->count && kp_monotonic_ms() < until_ms) {
+    for (bool last = false; !last && wanted->count && kp_monotonic_ms() < until_ms;) {
         kp_arena scratch = {0};
         chunk c = {s, suite, &scratch, .processes = 0};
-        fill_chunk(&c, wanted, (double)(until_ms - kp_monotonic_ms()));
+        last = suite->squeezed = fill_chunk(&c, wanted, (double)(until_ms - kp_monotonic_ms()));
         if (c.asked.count == 0)
             break;
         /* In the tool's own order, so that the first to give no result is the one that crashed. */

@@ -39,6 +39,14 @@ static void add_samples(kp_result *kept, kp_arena *arena, const kp_result *resul
     kept->value = kp_median(kept->samples.items, kept->samples.count);
 }
 
+static double best_of(const kp_result *result)
+{
+    double best = result->value;
+    for (size_t i = 0; i < result->samples.count; i++)
+        best = (result->higher_is_better ? fmax : fmin)(best, result->samples.items[i]);
+    return best;
+}
+
 void tally_record(tally *entry, kp_arena *arena, kp_side side, const kp_result *result,
                   bool recorded)
 {
@@ -50,6 +58,7 @@ void tally_record(tally *entry, kp_arena *arena, kp_side side, const kp_result *
         kept->higher_is_better = result->higher_is_better;
         kept->output_hash = kp_strdup(arena, result->output_hash);
         kept->value = result->value;
+        entry->first_best[side] = best_of(result);
     }
     if (kept->status != KP_RESULT_OK)
         return;
@@ -90,7 +99,7 @@ double tally_suspicion(const tally *entry)
         most = fmax(most, pairs->items[i].best);
     }
     if (pairs->count == 0)
-        least = most = log(entry->sides[KP_HEAD].value / entry->sides[KP_BASE].value);
+        least = most = log(entry->first_best[KP_HEAD] / entry->first_best[KP_BASE]);
     return isfinite(least) ? fmax(0, fmax(least, -most)) : 0;
 }
 

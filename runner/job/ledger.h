@@ -16,7 +16,8 @@ typedef enum {
 typedef struct {
     kp_result sides[KP_SIDES];
     presence presence[KP_SIDES];
-    size_t position; /* In its suite. */
+    double first_best[KP_SIDES]; /* The best sample of the first run. */
+    size_t position;             /* In its suite. */
     double threshold;
     bool ignored;
     bool settled;
@@ -38,6 +39,7 @@ typedef struct {
     tally_list tallies;
     kp_map by_key;
     bool live;
+    bool squeezed; /* Its last chunk was cut to the time that was left. */
     size_t rounds;
     kp_side first;      /* Which side starts this round. */
     int isolation_left; /* See isolation.c. */

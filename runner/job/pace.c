@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static const double least_weight = 20, calls_in_a_run = 8, clearly_different = 1.25;
+static const double least_weight = 20, calls_in_a_run = 8, clearly_different = 2;
 static const double usual_pair_ms = 60000, start_ups_in_a_pair = 5;
 
 double pace_weight(const kp_result *result)

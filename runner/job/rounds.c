@@ -5,10 +5,9 @@
 #include "core/compare/row.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-/* This much of the budget is kept for the benchmarks that look changed, to confirm or clear them.
- */
-static const double reserve = 0.2, suspect_factor = 1.5;
+static const double suspect_factor = 1.5;
 
 typedef enum { NOT_NEEDED, NEEDED, UNMEASURED, SUSPECT } need;
 
@@ -52,7 +51,22 @@ typedef struct {
     tally_list live, alternating;
 } plan;
 
-/* Of the benchmarks with at least that need. */
+static int by_suspicion(const void *a, const void *b)
+{
+    const tally *x = *(tally *const *)a, *y = *(tally *const *)b;
+    double more = tally_suspicion(x) - tally_suspicion(y);
+    return more != 0 ? (more < 0) - (more > 0)
+                     : (x->position > y->position) - (x->position < y->position);
+}
+
+static int by_fewest_pairs(const void *a, const void *b)
+{
+    size_t x = (*(tally *const *)a)->sides[KP_HEAD].pairs.count;
+    size_t y = (*(tally *const *)b)->sides[KP_HEAD].pairs.count;
+    return x != y ? (x > y) - (x < y) : by_suspicion(a, b);
+}
+
+/* Of the benchmarks with at least that need, the most pressing first. */
 static plan *make_plans(session *s, kp_arena *scratch, need least)
 {
     kp_quantiles quantiles = kp_quantiles_for(count_compared(s));
@@ -67,6 +81,9 @@ static plan *make_plans(session *s, kp_arena *scratch, need least)
             tally_list *list = live ? &plans[i].live : &plans[i].alternating;
             *KP_PUSH(scratch, list) = entry;
         }
+        if (plans[i].alternating.count)
+            qsort(plans[i].alternating.items, plans[i].alternating.count, sizeof(tally *),
+                  least == SUSPECT ? by_suspicion : by_fewest_pairs);
     }
     return plans;
 }
@@ -87,7 +104,8 @@ static kp_status run_round(bool *progressed, session *s, need least, int64_t unt
                        : kp_random_bit() ? KP_HEAD
                                          : KP_BASE;
         status = live_round(s, suite, &plans[i].live, err);
-        if (status == KP_OK)
+        /* Before the reserve, a smaller chunk still would be mostly start-up. */
+        if (status == KP_OK && !(suite->squeezed && least == NEEDED && until_ms < s->deadline_ms))
             status = alternating_round(&measured, s, suite, &plans[i].alternating, until_ms, err);
         suite->first = measured ? suite->first : last_first;
         suite->rounds += measured;
@@ -97,16 +115,34 @@ static kp_status run_round(bool *progressed, session *s, need least, int64_t unt
     return status;
 }
 
+/* The end of the budget is kept for the benchmarks that look changed, to confirm or clear them.
+ * Where few rounds fit, that is the only way to a verdict, so it gets more. */
+static int64_t reserve_for_suspects_ms(const session *s)
+{
+    enum { FEW_ROUNDS = 8 };
+    double round_ms = 0;
+    for (size_t i = 0; i < s->suites.count; i++)
+        round_ms += s->suites.items[i].live ? 0 : s->suites.items[i].pace.latest.ms;
+    int64_t left_ms = s->deadline_ms - kp_monotonic_ms();
+    return FEW_ROUNDS * round_ms > (double)left_ms ? left_ms / 2 : left_ms / 5;
+}
+
 kp_status rounds_run(session *s, kp_error *err)
 {
-    int64_t reserve_ms = (int64_t)(reserve * (double)s->selection.policy->budget_ms);
+    int64_t reserve_ms = reserve_for_suspects_ms(s);
     for (bool progressed = true; progressed;) {
         progressed = false;
         KP_TRY(run_round(&progressed, s, NEEDED, s->deadline_ms - reserve_ms, err));
     }
     for (bool progressed = true; progressed;) {
         progressed = false;
-        for (need least = SUSPECT; least > NOT_NEEDED && !progressed; least--)
+        /* One more pair seldom decides, so the time goes to fewer suspects, for more pairs. */
+        for (int rounds = 3; rounds > 0 && !progressed; rounds--) {
+            int64_t now_ms = kp_monotonic_ms();
+            KP_TRY(run_round(&progressed, s, SUSPECT, now_ms + (s->deadline_ms - now_ms) / rounds,
+                             err));
+        }
+        for (need least = UNMEASURED; least > NOT_NEEDED && !progressed; least--)
             KP_TRY(run_round(&progressed, s, least, s->deadline_ms, err));
     }
     return KP_OK;

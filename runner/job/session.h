@@ -35,7 +35,8 @@ void session_record_pair(session *s, tally *entry, const kp_result results[KP_SI
 /* Each schedule gives each of `wanted` one more pair, as far as the time lasts. */
 KP_CHECKED kp_status live_round(session *s, suite_ledger *suite, const tally_list *wanted,
                                 kp_error *err);
-/* This one also takes benchmarks that only one side runs. It starts only what it expects to end by
- * `until_ms`, sets `*progressed` if that is anything, and leaves the rest in `wanted`. */
+/* This one also takes benchmarks that only one side runs. It starts, in their order, only
+ * those that it expects to end by `until_ms`, sets `*progressed` if that is anything, and leaves
+ * the rest in `wanted`. */
 KP_CHECKED kp_status alternating_round(bool *progressed, session *s, suite_ledger *suite,
                                        tally_list *wanted, int64_t until_ms, kp_error *err);

@@ -7,7 +7,7 @@
 
 static const char *const short_run[] = {
     /* Releases before 1.8 refuse a unit here, and later ones only ask for it. */
-    "--benchmark_min_time=0.005",
+    "--benchmark_min_time=0.002",
     "--benchmark_repetitions=3",
     "--benchmark_report_aggregates_only=false",
     "--benchmark_out_format=json",

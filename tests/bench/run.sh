@@ -1,14 +1,16 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and measures the figures of docs/calibration.md,
-# docs/uploads.md and docs/formats.md.
+# docs/uploads.md, docs/formats.md and docs/tools.md.
 # Usage: run.sh [PART...]
-# The parts are traces, simulations, false-alarms, found, cost, history and formats.
+# The parts are traces, simulations, false-alarms, found, cost, history, formats and large-suite;
+# and kornia, which needs micromamba and runs only when it is named.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source deploy/packages.sh
 
 install_missing "${BUILD_NEEDS[@]}" "command git git" "library cmocka libcmocka-dev" \
     "library benchmark libbenchmark-dev" "python scipy python3-scipy" \
+    "python pytest_benchmark python3-pytest-benchmark" \
     "file /usr/share/benchmark/compare.py libbenchmark-tools" "file /usr/bin/time time"
 build_in build -DKERNELPACE_TESTS=ON
 
@@ -25,7 +27,7 @@ live() {
     /usr/bin/python3 -B tests/bench/live.py build/kernelpace "$@"
 }
 
-[ $# -gt 0 ] || set -- traces simulations false-alarms found cost history formats
+[ $# -gt 0 ] || set -- traces simulations false-alarms found cost history formats large-suite
 status=0
 for part in "$@"; do
     echo "== $part"
@@ -37,6 +39,8 @@ for part in "$@"; do
     cost) live cost 6 ;;
     history) history ;;
     formats) /usr/bin/python3 -B tests/bench/formats/diff_speed.py build/kernelpace ;;
+    large-suite) /usr/bin/python3 -B tests/bench/drivers/large_suite.py build/kernelpace 120 ;;
+    kornia) tests/bench/drivers/kornia.sh build/kernelpace ;;
     *)
         echo "There is no part \"$part\"." >&2
         exit 2

@@ -7,8 +7,8 @@ TEST(two_sizes_of_chunk_show_the_start_up)
     assert_near(pace_predict_ms(&known, 100), 0, 0);
     pace_observe(&known, 400, 10000 + 400 * 50);
     assert_near(pace_predict_ms(&known, 200), 15000, 1e-6);
-    pace_observe(&known, 200, 10000 + 200 * 50);
-    pace_observe(&known, 190, 10000 + 190 * 50); /* Too near the last to give a slope. */
+    pace_observe(&known, 100, 10000 + 100 * 50);
+    pace_observe(&known, 130, 10000 + 130 * 50); /* Too near the last to give a slope. */
     assert_near(pace_predict_ms(&known, 0), 10000, 1e-6);
     assert_near(pace_predict_ms(&known, 1000), 60000, 1e-6);
 }
