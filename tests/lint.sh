@@ -6,7 +6,8 @@ source deploy/packages.sh
 
 # The formatter's output differs between its versions, so all use one that Debian and Ubuntu share.
 install_missing "command clang-format-14 clang-format-14" "command clang-tidy-14 clang-tidy-14" \
-    "command shellcheck shellcheck" "python flake8 python3-flake8" "command npm npm"
+    "command shellcheck shellcheck" "python flake8 python3-flake8" "python mypy python3-mypy" \
+    "python pytest python3-pytest" "command npm npm"
 
 files() {
     git ls-files -z --cached --others --exclude-standard -- "$@"
@@ -18,6 +19,9 @@ echo "shellcheck"
 files '*.sh' .ci/run | xargs -0 shellcheck --external-sources
 echo "flake8"
 files '*.py' | xargs -0 /usr/bin/python3 -m flake8
+echo "mypy"
+/usr/bin/python3 -m mypy --strict --allow-untyped-decorators --cache-dir=build/mypy \
+    runner/tools/kernelpace_pytest.py
 echo "tsc, eslint, prettier"
 (cd web && npm ci --ignore-scripts --no-audit --no-fund --silent && npm run --silent check)
 echo "clang-tidy"

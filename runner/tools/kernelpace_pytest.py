@@ -28,6 +28,7 @@ SHORT_RUN = [
     "--benchmark-warmup=on",
     "--benchmark-warmup-iterations=1",
     "--maxfail=0",
+    "--no-header",  # Some projects spend seconds on describing the machine there.
 ]
 # These plugins disable or distort timing.
 SWITCHED_OFF = {"xdist": "--numprocesses=0", "pytest_cov": "--no-cov"}
@@ -115,7 +116,7 @@ class Driver:
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        """Ids as arguments would not do: they do not narrow a folder, and an unknown one is fatal."""
+        """Ids as arguments would not narrow a folder, and an unknown one would be fatal."""
         items[:] = [item for item in items if "benchmark" in getattr(item, "fixturenames", ())]
         self.found_tests = bool(items)
         if self.only_list:
@@ -140,7 +141,7 @@ class Driver:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_call(self, item: pytest.Function) -> Generator[None, Any, None]:
         # Wrapping the fixture's timer, rather than setting the default, also covers a marker's.
-        fixture = item.funcargs["benchmark"]
+        fixture: Any = item.funcargs["benchmark"]
         fixture._timer = synchronised(fixture._timer)
         # Finding it takes up to a second, and our rounds are far longer than any clock's tick.
         fixture._get_precision = lambda timer: 1e-7

@@ -16,8 +16,8 @@ git -c advice.detachedHead=false clone -q --branch v0.8.2 \
 cd "$work/kornia"
 
 "$kernelpace" init
-# Eager mode, as kornia's default is to compile; and one thread, as the machine may be shared.
-sed -i -E 's/^( *run: .*pytest.*)$/\1 --optimizer=eager/' kernelpace.yml
+# No compiler, as kornia's default is inductor; and one thread, as the machine may be shared.
+sed -i -E 's/^( *run: .*pytest.*)$/\1 --optimizer=/' kernelpace.yml
 printf 'budget: 4m\nenv: {OMP_NUM_THREADS: "1"}\n' >>kernelpace.yml
 cat kernelpace.yml
 

@@ -97,6 +97,9 @@ def measure(kernelpace, budget_s, tool, folder):
         f"changes found, {len(flagged - set(PLANTED))} false; {min(pairs)} to {max(pairs)} pairs",
         flush=True,
     )
+    for row in rows:
+        if index_of(row) in set(PLANTED) ^ flagged:
+            print(f"  {row['name']}: {row['status']}, {row['interval']} in {row['pairs']} pairs")
     return report["measuring_s"] <= budget_s + 0.5 and flagged >= set(PLANTED)
 
 
