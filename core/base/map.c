@@ -32,16 +32,22 @@ void *kp_map_get(const kp_map *map, const char *key)
     return map->count ? find(map, key, hash_of(key))->value : NULL;
 }
 
+void kp_map_reserve(kp_map *map, kp_arena *arena, size_t count)
+{
+    if (2 * count <= map->capacity)
+        return;
+    kp_map old = *map;
+    for (map->capacity = 16; map->capacity < 2 * count;)
+        map->capacity *= 2;
+    map->slots = KP_NEW(arena, struct kp_map_slot, map->capacity);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i].key)
+            *find(map, old.slots[i].key, old.slots[i].hash) = old.slots[i];
+}
+
 void kp_map_put(kp_map *map, kp_arena *arena, const char *key, void *value)
 {
-    if (2 * (map->count + 1) > map->capacity) {
-        kp_map old = *map;
-        map->capacity = old.capacity ? 2 * old.capacity : 16;
-        map->slots = KP_NEW(arena, struct kp_map_slot, map->capacity);
-        for (size_t i = 0; i < old.capacity; i++)
-            if (old.slots[i].key)
-                *find(map, old.slots[i].key, old.slots[i].hash) = old.slots[i];
-    }
+    kp_map_reserve(map, arena, map->count + 1);
     uint64_t hash = hash_of(key);
     struct kp_map_slot *slot = find(map, key, hash);
     map->count += !slot->key;

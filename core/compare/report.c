@@ -22,6 +22,7 @@ static void match_rows(kp_report *report, kp_arena *arena)
     report->rows.capacity = most;
 
     kp_map rows = {0};
+    kp_map_reserve(&rows, arena, most / 2);
     for (int side = KP_HEAD; side >= KP_BASE; side--) {
         for (size_t i = 0; i < runs[side].results.benchmarks.count; i++) {
             const kp_result *result = &runs[side].results.benchmarks.items[i];

@@ -88,6 +88,7 @@ static kp_status merge_repeats(kp_results *results, kp_arena *arena, kp_error *e
 {
     kp_result *rows = results->benchmarks.items;
     kp_map seen = {0};
+    kp_map_reserve(&seen, arena, results->benchmarks.count);
     size_t kept = 0;
     for (size_t i = 0; i < results->benchmarks.count; i++) {
         KP_TRY(kp_row_blame(check_row(&rows[i], err), i + 1, rows[i].name, err));

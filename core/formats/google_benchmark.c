@@ -250,6 +250,7 @@ static kp_status read_file(kp_results *out, kp_arena *arena, const kp_source *so
     out->benchmarks.capacity = kp_json_count(items);
     out->benchmarks.items = KP_NEW(arena, kp_result, out->benchmarks.capacity);
     reading r = {out, arena, .benchmarks = KP_NEW(arena, benchmark, kp_json_count(items))};
+    kp_map_reserve(&r.by_name, arena, kp_json_count(items));
     KP_JSON_EACH (item, items)
         if (!kp_json_at(item, "run_type") && kp_string_at(item, "name"))
             kp_map_put(&r.untyped_names, arena, kp_string_at(item, "name"), &r);
