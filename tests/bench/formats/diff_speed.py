@@ -72,6 +72,7 @@ def main(kernelpace: str, folder: Path) -> bool:
             their_runs.append(measure(their_command, folder, 0, "BM_filter99<"))
         for count, paths in files.items():
             mark = f"{count // 100} regressions"
+            measure([kernelpace, "diff", *paths], folder, 1, mark)  # A warm-up.
             runs[count].append(measure([kernelpace, "diff", *paths], folder, 1, mark))
     theirs, small, large = (
         Cost(*map(statistics.median, zip(*costs))) for costs in (their_runs, *runs.values())

@@ -103,7 +103,8 @@ static void check_contract(kp_arena *arena, const kp_format *format, kp_str byte
     kp_error err;
     for (const kp_format *const *rival = kp_formats; *rival; rival++) {
         kp_source source = {.text = bytes};
-        if (kp_json_parse_within(&source.json, &(size_t){0}, arena, bytes, &err) != KP_OK)
+        if (!strchr("{[", *bytes.data) ||
+            kp_json_parse_within(&source.json, &(size_t){0}, arena, bytes, &err) != KP_OK)
             source.json = NULL;
         REQUIRE((*rival)->read == format->read || (*rival)->detect == format->detect ||
                     !(*rival)->detect(&source),
