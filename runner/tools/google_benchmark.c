@@ -13,14 +13,26 @@ static const char *const short_run[] = {
     "--benchmark_out_format=json",
 };
 
+/* The reader calls a second registration of one name "NAME #2". */
+static const char *end_of_own_name(const char *name)
+{
+    const char *mark = strrchr(name, '#');
+    int64_t rank;
+    bool is_ranked = mark && mark > name && mark[-1] == ' ' && kp_parse_int(&rank, mark + 1);
+    return is_ranked ? mark - 1 : name + strlen(name);
+}
+
 /* An extended regular expression, in which ] and } must not be escaped. */
 static const char *filter_flag(kp_arena *arena, const tool_request *request)
 {
     kp_buf flag = {.arena = arena};
     kp_buf_puts(&flag, "--benchmark_filter=^(");
     for (size_t i = 0; i < request->wanted_count; i++) {
-        for (const char *c = request->wanted[i].name; *c; c++)
+        const char *name = request->wanted[i].name, *end = end_of_own_name(name);
+        for (const char *c = name; c < end; c++)
             kp_buf_printf(&flag, "%s%c", strchr(".[\\()*+?{|^$", *c) ? "\\" : "", *c);
+        if (*end)
+            kp_buf_printf(&flag, "(%s)?", end);
         kp_buf_puts(&flag, i + 1 < request->wanted_count ? "|" : ")$");
     }
     return kp_buf_text(&flag);

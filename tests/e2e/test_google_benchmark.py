@@ -127,3 +127,12 @@ def test_names_too_long_for_one_command_line_go_in_chunks(repo, project):
     repo.commit(project() | times(dict.fromkeys(names, 1003)))
     report = repo.compare()
     assert report["counts"]["untouched"] == 60 and "budget_reached" not in warnings(report)
+
+
+def test_a_name_that_is_registered_twice_is_two_benchmarks(repo, project):
+    repo.commit(project() | {"times.txt": "1003 a\n1003 a\n"})
+    repo.write({"times.txt": "1003 a\n1110.7 a\n"})
+    assert statuses(repo.compare(status=1)) == {
+        "a/manual_time #2": "regression",
+        "a/manual_time": "untouched",
+    }
