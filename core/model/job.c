@@ -19,6 +19,9 @@ void kp_lease_write(kp_writer *writer, const kp_lease *lease)
     kp_write_string(writer, "head_branch", lease->spec.head_branch);
     kp_write_string(writer, "fetch_ref", lease->spec.fetch_ref);
     kp_write_bool(writer, "merge_base", lease->spec.merge_base);
+    kp_write_bool(writer, "untrusted", lease->spec.untrusted);
+    kp_write_int(writer, "pull", lease->pull);
+    kp_write_bool(writer, "build_network", lease->build_network);
     kp_write_string(writer, "filter", lease->spec.filter);
     kp_write_object_end(writer);
 }
@@ -38,6 +41,9 @@ kp_status kp_lease_read(kp_lease *out, const kp_json *object, kp_error *err)
     out->spec.head_branch = kp_field_string(&fields, "head_branch", NULL);
     out->spec.fetch_ref = kp_field_string(&fields, "fetch_ref", NULL);
     out->spec.merge_base = kp_field_bool(&fields, "merge_base", false);
+    out->spec.untrusted = kp_field_bool(&fields, "untrusted", true);
+    out->pull = kp_field_int(&fields, "pull", 0);
+    out->build_network = kp_field_bool(&fields, "build_network", false);
     out->spec.filter = kp_field_string(&fields, "filter", NULL);
     if (!kp_is_project_name(out->project))
         kp_fields_fail(&fields, "\"%s\" is no project name", out->project);

@@ -10,6 +10,7 @@ typedef struct {
     const char *base_branch, *head_branch; /* May be NULL. */
     const char *fetch_ref;                 /* Where a pull request's head is found; may be NULL. */
     bool merge_base;                       /* Measure where head left the base, not the base. */
+    bool untrusted;                        /* The head is a stranger's, as from a fork. */
     const char *filter;                    /* May be NULL. */
 } kp_job_spec;
 
@@ -20,6 +21,8 @@ typedef struct {
     int64_t log_bytes; /* Where this attempt's log starts. */
     const char *project;
     const char *repository; /* NULL if the project has none. */
+    int64_t pull;           /* 0 if it is for no pull request. */
+    bool build_network;     /* The project's administrator lets builds use the network. */
     kp_job_spec spec;
 } kp_lease;
 

@@ -11,6 +11,7 @@ CREATE TABLE project (
     forge_api_url  TEXT,
     forge_repo     TEXT,
     forge_token    TEXT,
+    build_network  INTEGER NOT NULL, -- Builds may use the network.
     created_ms     INTEGER NOT NULL
 ) STRICT;
 
@@ -82,6 +83,7 @@ CREATE TABLE job (
     head_branch    TEXT,
     fetch_ref      TEXT,
     merge_base     INTEGER NOT NULL,
+    untrusted      INTEGER NOT NULL, -- The head is a fork's.
     filter         TEXT,
 
     -- The lease. Only the token that claimed the present attempt may write to the job.

@@ -18,6 +18,7 @@ static void write_project(kp_writer *writer, const http_exchange *x, const proje
     kp_write_string(
         writer, "webhook_url",
         kp_sprintf(x->call.arena, "%s/api/v1/projects/%s/webhook", x->public_url, record->name));
+    kp_write_bool(writer, "build_network", record->build_network);
     kp_write_optional(writer, "webhook_secret", new_secret);
     kp_write_object(writer, "forge");
     kp_write_string(writer, "kind", record->forge.kind);
@@ -39,8 +40,8 @@ static kp_status reply_project(http_exchange *x, unsigned code, const project *r
 /* Changes only what the body names. */
 static kp_status read_settings(project *record, http_exchange *x, kp_error *err)
 {
-    static const char *const known[] = {
-        "name", "repository", "default_branch", "public", "webhook_secret", "forge", NULL};
+    static const char *const known[] = {"name",           "repository", "default_branch", "public",
+                                        "webhook_secret", "forge",      "build_network",  NULL};
     static const char *const known_in_forge[] = {"kind", "api_url", "repo", "token", NULL};
     kp_fields fields;
     KP_TRY(http_body_fields(&fields, x, known, err));
@@ -51,6 +52,7 @@ static kp_status read_settings(project *record, http_exchange *x, kp_error *err)
     record->repository = kp_field_string(&fields, "repository", record->repository);
     record->default_branch = kp_field_string(&fields, "default_branch", record->default_branch);
     record->is_public = kp_field_bool(&fields, "public", record->is_public);
+    record->build_network = kp_field_bool(&fields, "build_network", record->build_network);
     record->webhook_secret = kp_field_string(&fields, "webhook_secret", record->webhook_secret);
     const kp_json *forge_object = kp_field_object(&fields, "forge");
     if (fields.status != KP_OK || !forge_object)

@@ -27,6 +27,8 @@ static kp_status claim(kp_lease *out, store_txn *txn, job_claim terms, kp_error 
     out->lease_ms = terms.until_ms - terms.now_ms;
     out->project = owner.name;
     out->repository = owner.repository;
+    out->pull = claimed.pull;
+    out->build_network = owner.build_network;
     out->spec = claimed.spec;
     return store_log_size(&out->log_bytes, txn, out->job_id, err);
 }

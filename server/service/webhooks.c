@@ -69,7 +69,8 @@ static kp_status queue_pull(const intake *in, pull_request *pull, kp_error *err)
                                       .base_branch = event->base_branch,
                                       .head_branch = branch,
                                       .fetch_ref = event->fetch_ref,
-                                      .merge_base = true});
+                                      .merge_base = true,
+                                      .untrusted = event->from_fork});
     if (event->from_fork) {
         fresh.state = JOB_HELD;
         fresh.reason = "it comes from a fork, so an administrator must approve it";

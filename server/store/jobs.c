@@ -7,7 +7,8 @@
 
 #define SELECT_JOB                                                                             \
     "SELECT job.id, project_id, project.name, state, reason, origin, pull, title, base, head," \
-    " base_branch, head_branch, fetch_ref, merge_base, filter, attempt, token_id, runner,"     \
+    " base_branch, head_branch, fetch_ref, merge_base, untrusted, filter, attempt, token_id,"  \
+    " runner,"                                                                                 \
     " coalesce(phase, ''), coalesce(fraction, 0), conclusion, summary, job.created_ms,"        \
     " started_ms, finished_ms, testbed, coalesce(first_id, job.id)"                            \
     " FROM job JOIN project ON project.id = project_id"
@@ -24,6 +25,7 @@ static void read_spec(kp_job_spec *out, query *q)
     out->head_branch = query_text(q);
     out->fetch_ref = query_text(q);
     out->merge_base = query_int(q);
+    out->untrusted = query_int(q);
     out->filter = query_text(q);
 }
 
@@ -57,10 +59,10 @@ kp_status store_job_add(job *record, store_txn *txn, kp_error *err)
     query q = query_start(
         txn, "INSERT INTO job (project_id, state, reason, origin, priority, pull, title, base,"
              " head, base_branch, head_branch, fetch_ref, merge_base, filter, created_ms,"
-             " testbed, first_id)"
+             " testbed, first_id, untrusted)"
              " VALUES (:project, :state, :reason, :origin, :priority, :pull, :title, :base, :head,"
              " :base_branch, :head_branch, :fetch_ref, :merge_base, :filter, :now,"
-             " :testbed, :first) RETURNING id");
+             " :testbed, :first, :untrusted) RETURNING id");
     query_bind_int(&q, ":project", record->project_id);
     query_bind_text(&q, ":state", job_state_names[record->state]);
     query_bind_text(&q, ":reason", record->reason);
@@ -76,6 +78,7 @@ kp_status store_job_add(job *record, store_txn *txn, kp_error *err)
     query_bind_text(&q, ":head_branch", record->spec.head_branch);
     query_bind_text(&q, ":fetch_ref", record->spec.fetch_ref);
     query_bind_int(&q, ":merge_base", record->spec.merge_base);
+    query_bind_int(&q, ":untrusted", record->spec.untrusted);
     query_bind_text(&q, ":filter", record->spec.filter);
     query_bind_int(&q, ":now", record->created_ms);
     if (query_next(&q))

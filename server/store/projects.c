@@ -4,7 +4,7 @@
 
 #define COLUMNS                                                                                \
     "id, name, repository, default_branch, public, webhook_secret, forge_kind, forge_api_url," \
-    " forge_repo, forge_token, created_ms"
+    " forge_repo, forge_token, build_network, created_ms"
 
 static void read_project(project *out, query *q)
 {
@@ -18,6 +18,7 @@ static void read_project(project *out, query *q)
     out->forge.api_url = query_text(q);
     out->forge.repo = query_text(q);
     out->forge.token = query_text(q);
+    out->build_network = query_int(q);
     out->created_ms = query_int(q);
 }
 
@@ -25,10 +26,11 @@ kp_status store_project_save(project *record, store_txn *txn, kp_error *err)
 {
     query q = query_start(
         txn, "INSERT INTO project (" COLUMNS ") VALUES (:id, :name, :repository, :branch, :public,"
-             " :secret, :kind, :api_url, :repo, :token, :created)"
+             " :secret, :kind, :api_url, :repo, :token, :network, :created)"
              " ON CONFLICT (id) DO UPDATE SET repository = :repository, default_branch = :branch,"
              " public = :public, webhook_secret = :secret, forge_kind = :kind,"
-             " forge_api_url = :api_url, forge_repo = :repo, forge_token = :token RETURNING id");
+             " forge_api_url = :api_url, forge_repo = :repo, forge_token = :token,"
+             " build_network = :network RETURNING id");
     query_bind_id(&q, ":id", record->id);
     query_bind_text(&q, ":name", record->name);
     query_bind_text(&q, ":repository", record->repository);
@@ -39,6 +41,7 @@ kp_status store_project_save(project *record, store_txn *txn, kp_error *err)
     query_bind_text(&q, ":api_url", record->forge.api_url);
     query_bind_text(&q, ":repo", record->forge.repo);
     query_bind_text(&q, ":token", record->forge.token);
+    query_bind_int(&q, ":network", record->build_network);
     query_bind_int(&q, ":created", record->created_ms);
     if (query_next(&q))
         record->id = query_int(&q);

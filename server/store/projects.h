@@ -7,7 +7,7 @@ typedef struct {
     int64_t id;
     const char *name;
     const char *repository, *default_branch; /* May be NULL. */
-    bool is_public;
+    bool is_public, build_network;
     const char *webhook_secret;
     struct {
         const char *kind;
