@@ -52,6 +52,23 @@ install_missing() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
 
+# Usage: install_from_conda_forge PROGRAM DIR
+# Installs it as DIR/bin/PROGRAM, unless it is there or on the PATH. Without micromamba it says so,
+# and succeeds.
+install_from_conda_forge() {
+    local program=$1 dir=$2
+    if [ -x "$dir/bin/$program" ] || is_present command "$program"; then
+        return 0
+    fi
+    if ! is_present command micromamba; then
+        echo "There is no $program, and no micromamba to install it; what needs it is skipped." >&2
+        return 0
+    fi
+    echo "Installing $program from conda-forge in $dir" >&2
+    micromamba create -y -q -p "$(realpath -m "$dir")" --override-channels -c conda-forge \
+        "$program" >&2 </dev/null
+}
+
 # Usage: [build_target=TARGET] build_in DIR CMAKE_OPTION...
 # Run it from the top of the repository. The build's output is shown only if it fails.
 build_in() {

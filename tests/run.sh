@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds and tests. --all adds the tests that need root, the bundle
-# and the fuzzers.
+# Installs what is missing, builds and tests. --all adds the tests that need root or Gitea, the
+# bundle and the fuzzers.
 # Set KERNELPACE_WERROR=ON to make compiler warnings errors.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -17,6 +17,9 @@ esac
 
 needs=(
     "command git git"
+    "command git-lfs git-lfs"
+    "command ssh-keygen openssh-client"
+    "command openssl openssl"
     "command meson meson"
     "command hyperfine hyperfine"
     "library cmocka libcmocka-dev"
@@ -34,6 +37,7 @@ if grep -q '^ID=debian' /etc/os-release; then
     needs+=("command chromium chromium" "command chromedriver chromium-driver")
 fi
 install_missing "${BUILD_NEEDS[@]}" "${needs[@]}"
+[ "${1:-}" != --all ] || install_from_conda_forge gitea build/gitea
 
 options=(-DKERNELPACE_TESTS=ON "-DKERNELPACE_WERROR=${KERNELPACE_WERROR:-OFF}")
 build_in build "${options[@]}"

@@ -5,6 +5,7 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
+from gitea import Gitea, find_program
 from support import BUILD, NVML, SANITIZER_STATUS, TOP, Daemon, Repository, Server
 
 
@@ -76,6 +77,20 @@ def standin_gpu(monkeypatch):
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
     monkeypatch.setenv("LD_LIBRARY_PATH", str(NVML))
     return BUILD / "tests" / "harness" / "standin_gpu_bench"
+
+
+@pytest.fixture(scope="session")
+def gitea():
+    """Mark a test that uses it only_with_all."""
+    program = find_program()
+    if not program:
+        pytest.skip("needs gitea, which tests/run.sh --all installs with micromamba")
+    forge = Gitea(program)
+    try:
+        forge.start()
+        yield forge
+    finally:
+        forge.stop()
 
 
 @pytest.fixture(scope="session")
