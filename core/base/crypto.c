@@ -1,8 +1,10 @@
 #include "core/base/crypto.h"
 
 #include <openssl/crypto.h>
+#include <openssl/err.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
+#include <openssl/pem.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 #include <stdio.h>
@@ -78,4 +80,46 @@ bool kp_secret_equal(const char *a, const char *b)
 {
     size_t size = strlen(a);
     return size == strlen(b) && CRYPTO_memcmp(a, b, size) == 0;
+}
+
+static char *base64url(kp_arena *arena, kp_str bytes)
+{
+    char *text = KP_NEW(arena, char, (bytes.size + 2) / 3 * 4 + 1);
+    EVP_EncodeBlock((unsigned char *)text, (const unsigned char *)bytes.data, (int)bytes.size);
+    text[strcspn(text, "=")] = '\0';
+    for (char *at = text; (at = strpbrk(at, "+/"));)
+        *at = *at == '+' ? '-' : '_';
+    return text;
+}
+
+/* Empty if the key will not do. */
+static kp_str sign_rs256(kp_arena *arena, const char *key_pem, kp_str message)
+{
+    BIO *source = BIO_new_mem_buf(key_pem, -1);
+    EVP_MD_CTX *context = EVP_MD_CTX_new();
+    require(source && context);
+    /* With no passphrase at all, OpenSSL would ask for one on the terminal. */
+    EVP_PKEY *key = PEM_read_bio_PrivateKey(source, NULL, NULL, (char[]){""});
+    size_t size = key && EVP_PKEY_is_a(key, "RSA") ? (size_t)EVP_PKEY_get_size(key) : 0;
+    char *signature = KP_NEW(arena, char, size + 1);
+    bool worked = size && EVP_DigestSignInit(context, NULL, EVP_sha256(), NULL, key) == 1 &&
+                  EVP_DigestSign(context, (unsigned char *)signature, &size,
+                                 (const unsigned char *)message.data, message.size) == 1;
+    EVP_MD_CTX_free(context);
+    EVP_PKEY_free(key);
+    BIO_free(source);
+    ERR_clear_error();
+    return (kp_str){signature, worked ? size : 0};
+}
+
+kp_status kp_jwt_rs256(const char **out, kp_arena *arena, const char *key_pem, kp_str claims,
+                       kp_error *err)
+{
+    const char *header = base64url(arena, kp_str_of("{\"alg\":\"RS256\",\"typ\":\"JWT\"}"));
+    const char *message = kp_sprintf(arena, "%s.%s", header, base64url(arena, claims));
+    kp_str signature = sign_rs256(arena, key_pem, kp_str_of(message));
+    if (!signature.size)
+        return kp_fail(err, KP_INVALID, "expected an RSA private key in PEM, with no passphrase");
+    *out = kp_sprintf(arena, "%s.%s", message, base64url(arena, signature));
+    return KP_OK;
 }

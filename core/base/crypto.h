@@ -1,4 +1,4 @@
-/* Hashes and secrets, all as lower-case hex. Safe from any thread. */
+/* Hashes and secrets, as lower-case hex, and signed tokens. Safe from any thread. */
 #pragma once
 
 #include "core/base/str.h"
@@ -13,3 +13,8 @@ char *kp_random_secret(kp_arena *arena);
 bool kp_random_bit(void);
 /* Takes the same time wherever the two differ. */
 bool kp_secret_equal(const char *a, const char *b);
+
+/* A JSON Web Token that holds `claims`, signed with RS256. KP_INVALID unless `key_pem` is an RSA
+ * private key with no passphrase. */
+KP_CHECKED kp_status kp_jwt_rs256(const char **out, kp_arena *arena, const char *key_pem,
+                                  kp_str claims, kp_error *err);

@@ -2,8 +2,7 @@
  */
 #pragma once
 
-#include "core/base/json_read.h"
-#include "core/model/properties.h"
+#include "core/client/http.h"
 
 typedef struct kp_client kp_client;
 
@@ -17,11 +16,6 @@ typedef struct {
     bool (*cancelled)(void);
 } kp_request;
 
-typedef struct {
-    long code;
-    kp_str body;
-} kp_reply;
-
 /* The client lives as long as `arena`. `token` may be NULL. The first call in a process must come
  * before it starts threads. */
 KP_CHECKED kp_status kp_client_open(kp_client **out, kp_arena *arena, const char *server_url,
@@ -34,8 +28,3 @@ KP_CHECKED kp_status kp_client_send(kp_reply *out, kp_arena *arena, kp_client *c
 /* The same, for a reply in JSON. `*out` is NULL if the reply has no body. */
 KP_CHECKED kp_status kp_client_json(const kp_json **out, kp_arena *arena, kp_client *client,
                                     const kp_request *request, kp_error *err);
-
-/* Adds `name=value` to a path's query, escaped. A NULL value adds nothing. */
-void kp_query_add(kp_buf *path, const char *name, const char *value);
-/* The text as one part of a path or a query. */
-const char *kp_url_escape(kp_arena *arena, const char *text);

@@ -1,6 +1,6 @@
 #include "server/forge/forge.h"
 
-static const forge *const forges[] = {&forge_github};
+static const forge *const forges[] = {&forge_github, &forge_gitlab, &forge_gitea};
 
 kp_status forge_find(const forge **out, const char *name, kp_error *err)
 {

@@ -1,145 +1,152 @@
 #include "core/base/crypto.h"
-#include "core/base/date.h"
-#include "core/model/measurement.h"
-#include "server/forge/forge.h"
+#include "server/forge/calls.h"
+#include "server/forge/github_app.h"
+#include "server/forge/github_style.h"
+#include "server/forge/payload.h"
 
-#include <ctype.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { DESCRIPTION_LIMIT_CHARACTERS = 140 };
 
 static kp_status verify(kp_arena *arena, const forge_delivery *delivery, const char *secret,
                         kp_error *err)
 {
-    const char *given = kp_properties_get(&delivery->headers, "x-hub-signature-256");
-    if (!given)
-        return kp_fail(err, KP_UNAUTHORIZED,
-                       "X-Hub-Signature-256 is missing; give the webhook the project's secret");
-    const char *expected = kp_hmac_sha256(arena, secret, delivery->body);
-    if (!kp_secret_equal(given, kp_sprintf(arena, "sha256=%s", expected)))
-        return kp_fail(err, KP_UNAUTHORIZED, "the signature does not match the project's secret");
-    return KP_OK;
+    return payload_verify(
+        "X-Hub-Signature-256", kp_properties_get(&delivery->headers, "x-hub-signature-256"),
+        kp_sprintf(arena, "sha256=%s", kp_hmac_sha256(arena, secret, delivery->body)), err);
 }
 
-/* GitHub's default content type is a form with one field. */
-static kp_str payload(kp_arena *arena, kp_str body)
+static void read_pull_event(forge_event *event, kp_arena *arena, kp_fields *fields,
+                            const char *action)
 {
-    static const char field[] = "payload=";
-    if (body.size < strlen(field) || memcmp(body.data, field, strlen(field)) != 0)
-        return body;
-    char *decoded = KP_NEW(arena, char, body.size);
-    size_t size = 0;
-    for (size_t i = strlen(field); i < body.size && body.data[i] != '&'; i++) {
-        const char *at = body.data + i;
-        if (at[0] == '%' && i + 2 < body.size && isxdigit((unsigned char)at[1]) &&
-            isxdigit((unsigned char)at[2])) {
-            decoded[size++] = (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
-            i += 2;
-        } else {
-            decoded[size++] = (char)(at[0] == '+' ? ' ' : at[0]);
-        }
-    }
-    return (kp_str){decoded, size};
+    static const char *const wanted[] = {
+        "opened",    "reopened",         "synchronize",        "edited", "labeled",
+        "unlabeled", "ready_for_review", "converted_to_draft", "closed", NULL};
+    if (payload_wants(event, arena, action, wanted))
+        github_style_pull_event(event, forge_github.dialect, arena, fields);
 }
 
-/* NULL for an absent field, and for the id of zeros that stands for no commit. */
-static const char *optional_commit(kp_fields *fields, const char *path)
+/* A queue's branch is gh-readonly-queue/BASE/pr-NUMBER-COMMIT. */
+static int64_t queued_pull(const char *ref)
 {
-    const char *sha = kp_field_string(fields, path, NULL);
-    if (sha && !kp_is_sha(sha))
-        kp_fields_fail(fields, "\"%s\" must be a full commit id", path);
-    return sha && sha[strspn(sha, "0")] ? sha : NULL;
+    const char *slash = strrchr(ref, '/');
+    const char *digits = slash ? kp_after(slash, "/pr-") : NULL;
+    size_t count = digits ? strspn(digits, "0123456789") : 0;
+    return count && count < 16 ? strtoll(digits, NULL, 10) : 0;
 }
 
-static const char *required_commit(kp_fields *fields, const char *path)
+static void read_merge_group(forge_event *event, kp_arena *arena, kp_fields *fields,
+                             const char *action)
 {
-    const char *sha = optional_commit(fields, path);
-    if (!sha)
-        kp_fields_fail(fields, "\"%s\" is required", path);
-    return sha;
-}
-
-/* A deleted fork's repository is null, which differs from the base's as well. */
-static bool is_from_fork(kp_fields *fields)
-{
-    return !kp_equal(kp_field_string(fields, "pull_request.head.repo.full_name", NULL),
-                     kp_field_string(fields, "pull_request.base.repo.full_name", NULL));
-}
-
-static void read_pull_request(forge_event *event, kp_arena *arena, kp_fields *fields)
-{
-    static const char *const measured[] = {"opened", "reopened", "synchronize", "ready_for_review",
-                                           NULL};
-    const char *action = kp_field_required(fields, "action");
-    bool new_base = kp_equal(action, "edited") && kp_json_at(fields->object, "changes.base");
-    if (kp_word_index(action, measured) < 0 && !new_base && !kp_equal(action, "closed")) {
-        event->why_ignored = kp_sprintf(arena, "the action \"%s\" changes no code", action);
+    if (!payload_wants(event, arena, action,
+                       (const char *const[]){"checks_requested", "destroyed", NULL}))
         return;
-    }
-    bool closed = kp_equal(action, "closed") ||
-                  kp_equal(kp_field_string(fields, "pull_request.state", NULL), "closed");
-    event->kind = closed ? EVENT_PULL_CLOSED : EVENT_PULL_UPDATED;
-    event->number = kp_field_int(fields, "pull_request.number", kp_field_int(fields, "number", 0));
-    if (event->number < 1)
-        kp_fields_fail(fields, "\"number\" must be 1 or more");
-    event->title = kp_field_string(fields, "pull_request.title", NULL);
-    event->head = required_commit(fields, "pull_request.head.sha");
-    event->head_ref = kp_field_string(fields, "pull_request.head.ref", NULL);
-    event->before = optional_commit(fields, "before");
-    event->base = required_commit(fields, "pull_request.base.sha");
-    event->base_branch = kp_field_string(fields, "pull_request.base.ref", NULL);
-    event->fetch_ref = kp_sprintf(arena, "refs/pull/%" PRId64 "/head", event->number);
-    event->from_fork = is_from_fork(fields);
-    if (!kp_parse_time(&event->updated_ms, kp_field_string(fields, "pull_request.updated_at", "")))
-        event->updated_ms = 0;
-}
-
-static void read_push(forge_event *event, kp_arena *arena, kp_fields *fields)
-{
-    const char *ref = kp_field_required(fields, "ref");
-    event->is_tag = kp_after(ref, "refs/tags/");
-    event->head_ref = kp_after(ref, event->is_tag ? "refs/tags/" : "refs/heads/");
-    if (!event->head_ref) {
-        event->why_ignored = kp_sprintf(arena, "%s is neither a branch nor a tag", ref);
-        return;
-    }
-    event->kind = EVENT_PUSH;
-    kp_field_required(fields, "after");
-    event->head = optional_commit(fields, "after");
-    /* For an annotated tag, `after` is the tag object. */
-    if (event->head && event->is_tag && optional_commit(fields, "head_commit.id"))
-        event->head = optional_commit(fields, "head_commit.id");
-    event->before = optional_commit(fields, "before");
-    event->forced = kp_field_bool(fields, "forced", false);
-    event->default_branch = kp_field_string(fields, "repository.default_branch", NULL);
-    const char *message = kp_field_string(fields, "head_commit.message", NULL);
-    if (message)
-        event->title = kp_str_copy(arena, (kp_str){message, strcspn(message, "\n")});
+    event->kind = EVENT_MERGE_GROUP;
+    forge_merge_group *group = &event->group;
+    group->head = payload_required_commit(arena, fields, "merge_group.head_sha");
+    group->base = payload_required_commit(arena, fields, "merge_group.base_sha");
+    const char *base_ref = kp_field_required(fields, "merge_group.base_ref");
+    const char *head_ref = kp_field_required(fields, "merge_group.head_ref");
+    group->base_branch =
+        kp_after(base_ref, "refs/heads/") ? kp_after(base_ref, "refs/heads/") : base_ref;
+    group->fetch_ref =
+        kp_after(head_ref, "refs/") ? head_ref : kp_sprintf(arena, "refs/heads/%s", head_ref);
+    group->title = payload_first_line(arena, fields, "merge_group.head_commit.message");
+    group->pull = queued_pull(head_ref);
+    group->withdrawn = kp_equal(action, "destroyed");
 }
 
 static kp_status parse(forge_event *out, kp_arena *arena, const forge_delivery *delivery,
                        kp_error *err)
 {
+    static const payload_reader readers[] = {
+        {"pull_request", "action", read_pull_event},
+        {"push", NULL, github_style_push_event},
+        {"merge_group", "action", read_merge_group},
+        {"issue_comment", "action", github_style_comment_event},
+        {0},
+    };
     const char *name = kp_properties_get(&delivery->headers, "x-github-event");
     if (!name)
         return kp_fail(err, KP_INVALID, "X-GitHub-Event is missing");
-    *out = (forge_event){.delivery_id = kp_properties_get(&delivery->headers, "x-github-delivery")};
-    if (!out->delivery_id)
-        out->delivery_id = kp_sha256(arena, delivery->body);
-    bool is_push = kp_equal(name, "push");
-    if (!is_push && !kp_equal(name, "pull_request")) {
-        out->why_ignored = kp_sprintf(arena, "a \"%s\" event starts no job", name);
-        return KP_OK;
-    }
-
-    const kp_json *root;
-    KP_TRY(kp_json_parse(&root, arena, payload(arena, delivery->body), err));
-    kp_fields fields = kp_fields_of(root, err);
-    if (is_push)
-        read_push(out, arena, &fields);
-    else
-        read_pull_request(out, arena, &fields);
-    return fields.status;
+    return payload_parse(out, arena, readers, name,
+                         kp_properties_get(&delivery->headers, "x-github-delivery"), delivery->body,
+                         err);
 }
 
-const forge forge_github = {"github", verify, parse};
+/* GitHub refuses a description that holds a character of four bytes. */
+static const char *description_of(kp_arena *arena, const char *text)
+{
+    kp_buf narrow = {.arena = arena};
+    for (kp_str rest = kp_str_of(kp_printable(arena, kp_str_of(text), false)); rest.size;) {
+        size_t size = kp_utf8_size(rest);
+        kp_buf_append(&narrow, size == 4 ? kp_str_of("\xef\xbf\xbd") : (kp_str){rest.data, size});
+        rest = (kp_str){rest.data + size, rest.size - size};
+    }
+    return link_cut(arena, kp_buf_text(&narrow), SIZE_MAX, DESCRIPTION_LIMIT_CHARACTERS);
+}
+
+static kp_status post_check(forge_link *link, kp_arena *arena, const forge_check *check,
+                            kp_error *err)
+{
+    return (link->app_id ? github_app_post_check : github_style_post_status)(
+        link, arena, check, description_of(arena, check->description), err);
+}
+
+/* GitHub's own hosts have the API on a host beside them, and Enterprise Server under a path. */
+static const char *api_url(kp_arena *arena, const char *given)
+{
+    const char *host = strstr(given, "//") + 2;
+    if (strchr(host, '/') || kp_after(host, "api.") || kp_url_is_loopback(given))
+        return given;
+    if (kp_equal(host, "github.com") || kp_ends_with(host, ".ghe.com"))
+        return kp_sprintf(arena, "https://api.%s", host);
+    return calls_api_url(arena, given, "/api/v3");
+}
+
+static const forge_dialect dialect = {
+    .public_url = "https://api.github.com",
+    .api_url = api_url,
+    .sign_in_as_app = github_app_sign_in,
+    .accept = "application/vnd.github+json",
+    .rights =
+        {
+            [RIGHT_ACCOUNT] = "a valid personal access token",
+            [RIGHT_READ_CODE] = "the permission \"Contents: read\" on the repository",
+            [RIGHT_READ_PULLS] = "the permission \"Pull requests: read\" on the repository",
+            [RIGHT_READ_MEMBERS] =
+                "the permission \"Metadata: read\", and write access to the repository",
+            [RIGHT_COMMENT] = "the permission \"Pull requests: write\" on the repository",
+            [RIGHT_STATUS] = "the permission \"Commit statuses: write\" on the repository",
+            [RIGHT_CHECK_RUN] = "the permission \"Checks: write\" on the repository",
+            [RIGHT_APP] =
+                "the App's id and key, a true clock, and the App installed on the repository",
+        },
+    .comments_path = "/issues",
+    .comments_name = "comments",
+    .author_id = "user.id",
+    .author_name = "user.login",
+    .tip_commit = "commit.sha",
+    .tip_message = "commit.commit.message",
+    .pulls_path = "/pulls",
+    .recent_pulls = "state=all&sort=updated&direction=desc&per_page=50",
+    .read_pull = github_style_read_pull,
+};
+
+const forge forge_github = {
+    .name = "github",
+    .title = "GitHub",
+    .comment_limit_bytes = 65536,
+    .dialect = &dialect,
+    .verify = verify,
+    .parse = parse,
+    .post_check = post_check,
+    .find_comment = calls_find_comment,
+    .save_comment = github_style_save_comment,
+    .author_may_write = github_style_author_may_write,
+    .get_pull = calls_get_pull,
+    .list_pulls = calls_list_pulls,
+    .list_comments = calls_list_comments,
+    .get_branch = calls_get_branch,
+};

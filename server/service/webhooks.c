@@ -23,8 +23,9 @@ static job job_for(const intake *in, job_origin origin, kp_job_spec spec)
     return (job){.project_id = in->owner->id,
                  .state = JOB_QUEUED,
                  .origin = origin,
-                 .pull = in->event->number,
-                 .title = in->event->title,
+                 .pull = in->event->kind == EVENT_PULL ? in->event->pull.number : 0,
+                 .title =
+                     in->event->kind == EVENT_PULL ? in->event->pull.title : in->event->push.title,
                  .spec = spec,
                  .created_ms = in->call->now_ms};
 }
@@ -48,7 +49,7 @@ static kp_status cancel(bool *out_any, const intake *in, const job_list *older, 
 
 /* Deliveries overtake each other. The forge's clock has whole seconds, so a tie is settled by which
  * head replaced which. */
-static bool is_overtaken(const forge_event *event, const pull_request *pull)
+static bool is_overtaken(const forge_pull *event, const pull_request *pull)
 {
     if (event->updated_ms && event->updated_ms != pull->updated_ms)
         return event->updated_ms < pull->updated_ms;
@@ -58,7 +59,7 @@ static bool is_overtaken(const forge_event *event, const pull_request *pull)
 
 static kp_status queue_pull(const intake *in, pull_request *pull, kp_error *err)
 {
-    const forge_event *event = in->event;
+    const forge_pull *event = &in->event->pull;
     /* A fork's branch may share its name with one of ours, whose history must stay clean. */
     const char *branch = event->from_fork || !event->head_ref
                              ? lineage_branch_of_pull(in->call->arena, event->number)
@@ -83,7 +84,7 @@ static kp_status queue_pull(const intake *in, pull_request *pull, kp_error *err)
     return KP_OK;
 }
 
-static bool is_covered(const forge_event *event, const job_list *jobs)
+static bool is_covered(const forge_pull *event, const job_list *jobs)
 {
     bool covered = jobs->count > 0;
     for (size_t i = 0; i < jobs->count; i++) {
@@ -97,11 +98,11 @@ static bool is_covered(const forge_event *event, const job_list *jobs)
 
 static kp_status follow_pull(const intake *in, pull_request *pull, kp_error *err)
 {
-    const forge_event *event = in->event;
+    const forge_pull *event = &in->event->pull;
     job_list newest;
     bool any;
     KP_TRY(store_job_group(&newest, in->txn, pull->job_id, err));
-    if (event->kind == EVENT_PULL_CLOSED) {
+    if (!event->open) {
         KP_TRY(cancel(&any, in, &newest, "the pull request was closed", err));
         return any ? KP_OK : ignore(in, "the pull request has no job to cancel");
     }
@@ -116,7 +117,7 @@ static kp_status follow_pull(const intake *in, pull_request *pull, kp_error *err
 
 static kp_status take_pull(const intake *in, kp_error *err)
 {
-    const forge_event *event = in->event;
+    const forge_pull *event = &in->event->pull;
     pull_request pull;
     kp_status known = store_pull_get(&pull, in->txn, in->owner->id, event->number, err);
     if (known != KP_OK && known != KP_NOT_FOUND)
@@ -133,17 +134,17 @@ static kp_status take_pull(const intake *in, kp_error *err)
 
 static kp_status take_push(const intake *in, kp_error *err)
 {
-    const forge_event *event = in->event;
-    KP_TRY(store_ref_set(in->txn, in->owner->id, event->head_ref, event->head, err));
+    const forge_push *event = &in->event->push;
+    KP_TRY(store_ref_set(in->txn, in->owner->id, event->ref, event->head, err));
     if (event->forced && event->before && !event->is_tag)
         KP_TRY(lineage_note_force_push(lineage_of(in->txn, in->call->arena, in->owner->id),
-                                       event->head_ref, event->before, err));
+                                       event->ref, event->before, err));
     const char *default_branch = in->owner->default_branch ? in->owner->default_branch
                                  : event->default_branch   ? event->default_branch
                                                            : "main";
     if (!event->head)
         return ignore(in, "the push deleted a ref");
-    if (event->is_tag || !kp_equal(event->head_ref, default_branch))
+    if (event->is_tag || !kp_equal(event->ref, default_branch))
         return ignore(in, kp_sprintf(in->call->arena, "only pushes to the branch %s are measured",
                                      default_branch));
 
@@ -182,7 +183,9 @@ kp_status webhook_receive(webhook_outcome *out, const service_call *call, const 
     KP_TRY(sender->verify(call->arena, delivery, owner->webhook_secret, err));
     KP_TRY(sender->parse(&event, call->arena, delivery, err));
     *out = (webhook_outcome){.why_ignored = event.why_ignored};
-    if (event.kind == EVENT_IGNORED)
+    if (event.kind == EVENT_COMMENT || event.kind == EVENT_MERGE_GROUP)
+        out->why_ignored = "this event starts no job";
+    if (out->why_ignored)
         return KP_OK;
 
     intake in = {.call = call, .owner = owner, .event = &event, .outcome = out};

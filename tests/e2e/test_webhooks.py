@@ -123,7 +123,7 @@ def test_pull_requests_are_served_before_pushes(server):
     "body, cause",
     [
         (b"{", "cut short"),
-        ({"action": "opened", "number": 1}, "pull_request.head.sha"),
+        ({"action": "opened", "pull_request": {"number": 1}}, "head.sha"),
         (pull_event(BASE, "--upload-pack=x"), "must be a full commit id"),
         (pull_event(BASE, ONE, number=-1), "1 or more"),
     ],
@@ -154,6 +154,8 @@ def test_githubs_real_bodies(server):
         "pull_request-ready_for_review",
         "push-normal",
         "pull_request-edited-base",
+        "pull_request-converted_to_draft",
+        "pull_request-labeled",
         "push-forced",
         "push-new-branch",
     }

@@ -1,0 +1,137 @@
+/* Gitea, and Forgejo, which has its API and webhooks. */
+#include "core/base/crypto.h"
+#include "server/forge/calls.h"
+#include "server/forge/github_style.h"
+#include "server/forge/payload.h"
+
+#include <string.h>
+#include <strings.h>
+
+/* Gitea sets no limits. These keep its pages readable. */
+enum { DESCRIPTION_LIMIT_CHARACTERS = 255, COMMENT_LIMIT_BYTES = 65536 };
+
+static const char *header(kp_arena *arena, const forge_delivery *delivery, const char *name)
+{
+    const char *value =
+        kp_properties_get(&delivery->headers, kp_sprintf(arena, "x-gitea-%s", name));
+    return value ? value
+                 : kp_properties_get(&delivery->headers, kp_sprintf(arena, "x-forgejo-%s", name));
+}
+
+/* A form is signed over the JSON in it. */
+static kp_status verify(kp_arena *arena, const forge_delivery *delivery, const char *secret,
+                        kp_error *err)
+{
+    return payload_verify("X-Gitea-Signature", header(arena, delivery, "signature"),
+                          kp_hmac_sha256(arena, secret, payload_of(arena, delivery->body)), err);
+}
+
+static void read_pull(forge_pull *pull, kp_arena *arena, kp_fields *fields)
+{
+    github_style_read_pull(pull, arena, fields);
+    /* Older releases mark a draft by its title alone. */
+    if (!kp_json_at(fields->object, "draft") && pull->title)
+        pull->draft =
+            strncasecmp(pull->title, "WIP:", 4) == 0 || strncasecmp(pull->title, "[WIP]", 5) == 0;
+    /* With AGit, anyone who can read pushes a pull request to the repository itself. It has no
+     * branch, which shows as an empty label or as the pull request's own ref. */
+    bool has_branch = pull->head_ref && *pull->head_ref &&
+                      !kp_after(pull->head_ref, "refs/pull/") &&
+                      !kp_equal(kp_field_string(fields, "head.label", NULL), "");
+    if (!has_branch || kp_field_int(fields, "flow", 0) != 0) {
+        pull->from_fork = true;
+        pull->head_ref = NULL;
+    }
+}
+
+static void read_pull_event(forge_event *event, kp_arena *arena, kp_fields *fields,
+                            const char *action)
+{
+    static const char *const wanted[] = {"opened",        "reopened",      "synchronized", "edited",
+                                         "label_updated", "label_cleared", "closed",       NULL};
+    if (payload_wants(event, arena, action, wanted))
+        github_style_pull_event(event, forge_gitea.dialect, arena, fields);
+}
+
+static void read_deletion(forge_event *event, kp_arena *arena, kp_fields *fields,
+                          const char *action)
+{
+    (void)action;
+    event->kind = EVENT_PUSH;
+    forge_push *push = &event->push;
+    push->is_tag = kp_equal(kp_field_required(fields, "ref_type"), "tag");
+    const char *ref = kp_field_required(fields, "ref");
+    const char *name = kp_after(ref, push->is_tag ? "refs/tags/" : "refs/heads/");
+    push->ref = name ? name : ref;
+    push->default_branch = payload_string(arena, fields, "repository.default_branch");
+}
+
+static kp_status parse(forge_event *out, kp_arena *arena, const forge_delivery *delivery,
+                       kp_error *err)
+{
+    static const payload_reader readers[] = {
+        {"pull_request", "action", read_pull_event},
+        {"push", NULL, github_style_push_event},
+        {"delete", NULL, read_deletion},
+        {"issue_comment", "action", github_style_comment_event},
+        {0},
+    };
+    const char *name = header(arena, delivery, "event");
+    if (!name)
+        return kp_fail(err, KP_INVALID, "X-Gitea-Event is missing");
+    return payload_parse(out, arena, readers, name, header(arena, delivery, "delivery"),
+                         delivery->body, err);
+}
+
+static kp_status post_check(forge_link *link, kp_arena *arena, const forge_check *check,
+                            kp_error *err)
+{
+    const char *description =
+        link_cut(arena, check->description, SIZE_MAX, DESCRIPTION_LIMIT_CHARACTERS);
+    return github_style_post_status(link, arena, check, description, err);
+}
+
+static const char *api_url(kp_arena *arena, const char *given)
+{
+    return calls_api_url(arena, given, "/api/v1");
+}
+
+static const forge_dialect dialect = {
+    .api_url = api_url,
+    .accept = "application/json",
+    .rights =
+        {
+            [RIGHT_ACCOUNT] = "a token with the scope read:user",
+            [RIGHT_READ_CODE] = "the scope read:repository, and access to the repository",
+            [RIGHT_READ_PULLS] = "the scope read:repository, and access to the repository",
+            [RIGHT_READ_MEMBERS] = "a token of one of the repository's administrators",
+            [RIGHT_COMMENT] = "the scope write:issue, and access to the repository",
+            [RIGHT_STATUS] = "the scope write:repository, and write access to the repository",
+        },
+    .comments_path = "/issues",
+    .comments_name = "comments",
+    .author_id = "user.id",
+    .author_name = "user.login",
+    .tip_commit = "commit.id",
+    .tip_message = "commit.message",
+    .pulls_path = "/pulls",
+    .recent_pulls = "state=all&sort=recentupdate&limit=50",
+    .read_pull = read_pull,
+};
+
+const forge forge_gitea = {
+    .name = "gitea",
+    .title = "Gitea",
+    .comment_limit_bytes = COMMENT_LIMIT_BYTES,
+    .dialect = &dialect,
+    .verify = verify,
+    .parse = parse,
+    .post_check = post_check,
+    .find_comment = calls_find_comment,
+    .save_comment = github_style_save_comment,
+    .author_may_write = github_style_author_may_write,
+    .get_pull = calls_get_pull,
+    .list_pulls = calls_list_pulls,
+    .list_comments = calls_list_comments,
+    .get_branch = calls_get_branch,
+};
