@@ -11,7 +11,8 @@ static _Noreturn void print_help(const cli_call *call, const cli_flag *flags)
            command->name, command->operands, *command->operands ? " " : "");
     for (const cli_flag *flag = flags; flag->name; flag++)
         printf("  %-22s %s\n",
-               kp_sprintf(call->arena, "%s %s", flag->name, flag->value ? flag->placeholder : ""),
+               kp_sprintf(call->arena, "%s %s", flag->name,
+                          flag->placeholder ? flag->placeholder : ""),
                flag->help);
     kp_arena_free(call->arena);
     exit(0);
@@ -46,9 +47,10 @@ static kp_status read_flag(char ***at, const cli_call *call, const cli_flag *fla
         *flag->given = true;
         return equals ? kp_fail(err, KP_INVALID, "%s takes no value", name) : KP_OK;
     }
-    *flag->value = equals ? equals + 1 : (*at)[1];
-    if (!*flag->value || !**flag->value || (!equals && kp_after(*flag->value, "--")))
+    const char *value = equals ? equals + 1 : (*at)[1];
+    if (!value || !*value || (!equals && kp_after(value, "--")))
         return kp_fail(err, KP_INVALID, "%s needs its %s", name, flag->placeholder);
+    *(flag->values ? KP_PUSH(call->arena, flag->values) : flag->value) = value;
     *at += !equals;
     return KP_OK;
 }

@@ -21,13 +21,14 @@ struct cli_call {
     bool verdict_fails;  /* A command sets it to exit with 1. */
 };
 
-/* A flag has `value` and a `placeholder` for it, or else `given`. */
+/* A flag has a `placeholder` and `value`, or `values` if it may be repeated; or else `given`. */
 typedef struct {
     const char *name;
     const char *placeholder;
     const char *help;
     const char **value;
     bool *given;
+    kp_strings *values;
 } cli_flag;
 
 /* Reads flags and operands in any order. `flags` ends with a NULL name. With --help it prints the

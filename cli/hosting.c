@@ -14,17 +14,14 @@ kp_status hosting_start(hosting *out, kp_arena *arena, const server_options *opt
 
 kp_status hosting_add_runner(hosting *self, kp_arena *arena, runner_flags chosen, kp_error *err)
 {
-    const kp_property values[] = {{"--server", server_url(self->server)},
-                                  {"--work", chosen.work_dir},
-                                  {"--gpu", chosen.gpu},
-                                  {"--name", chosen.name},
-                                  {"--testbed", chosen.testbed}};
-    const char *argv[KP_COUNT(values) + 4] = {CHILD_SELF, "runner"};
-    size_t count = 2;
-    for (size_t i = 0; i < KP_COUNT(values); i++)
-        if (values[i].value)
-            argv[count++] = kp_sprintf(arena, "%s=%s", values[i].key, values[i].value);
-    argv[count] = chosen.no_sandbox ? "--no-sandbox" : NULL;
+    const char *url = server_url(self->server);
+    const cli_flag flags[] = {SERVER_FLAG(url), RUNNER_FLAGS(chosen), {0}};
+    kp_strings words = settings_given_flags(arena, flags);
+    const char **argv = KP_NEW(arena, const char *, words.count + 3);
+    argv[0] = CHILD_SELF;
+    argv[1] = "runner";
+    for (size_t i = 0; i < words.count; i++)
+        argv[i + 2] = words.items[i];
 
     const char *token;
     KP_TRY(server_temporary_token(&token, self->server, arena, "runner", err));

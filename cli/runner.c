@@ -1,9 +1,8 @@
-#include "cli/settings.h"
+#include "cli/enclosure.h"
 #include "cli/signals.h"
 #include "core/base/file.h"
 #include "core/base/log.h"
 #include "core/model/result.h"
-#include "runner/daemon/daemon.h"
 #include "runner/probe/host.h"
 
 kp_status cli_runner(cli_call *call, kp_error *err)
@@ -40,8 +39,7 @@ kp_status cli_runner(cli_call *call, kp_error *err)
     }
     KP_TRY(kp_folder_make(&options.work_dir, arena, options.work_dir, 0700, err));
 
-    if (!chosen.no_sandbox)
-        kp_log_warning("there is no sandbox: builds and benchmarks run with this user's rights");
+    KP_TRY(enclosure_prepare(&options, arena, &chosen, err));
     kp_log_info("%s is taking jobs from %s, on %s, in %s", options.name, server.url,
                 device ? gpu_uuid(device) : "the cpu", options.work_dir);
     return daemon_run(&options, err);

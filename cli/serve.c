@@ -38,8 +38,12 @@ kp_status cli_serve(cli_call *call, kp_error *err)
     };
     KP_TRY(cli_parse(call, flags, 0, 0, err));
     KP_TRY(check_options(&options, call->arena, lease, err));
-    if (!with_runner && (chosen.work_dir || chosen.gpu || chosen.name || chosen.testbed))
+    const cli_flag runners[] = {RUNNER_FLAGS(chosen), {0}};
+    if (!with_runner && settings_given_flags(call->arena, runners).count)
         return kp_fail(err, KP_INVALID, "a runner's flags need --runner");
+
+    if (!chosen.no_sandbox)
+        *KP_PUSH(call->arena, &chosen.hidden) = options.data_dir;
 
     signals_hold();
     hosting host;

@@ -33,3 +33,18 @@ kp_status settings_cache_folder(const char **out, kp_arena *arena, const char *n
         return kp_fail(err, KP_INVALID, "$HOME is not set, so give --work DIR");
     return KP_OK;
 }
+
+kp_strings settings_given_flags(kp_arena *arena, const cli_flag *flags)
+{
+    kp_strings words = {0};
+    for (; flags->name; flags++) {
+        if (flags->given && *flags->given)
+            *KP_PUSH(arena, &words) = flags->name;
+        if (flags->value && *flags->value)
+            *KP_PUSH(arena, &words) = kp_sprintf(arena, "%s=%s", flags->name, *flags->value);
+        for (size_t i = 0; flags->values && i < flags->values->count; i++)
+            *KP_PUSH(arena, &words) =
+                kp_sprintf(arena, "%s=%s", flags->name, flags->values->items[i]);
+    }
+    return words;
+}

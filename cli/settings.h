@@ -19,7 +19,32 @@
 typedef struct {
     const char *work_dir, *gpu, *name, *testbed;
     bool no_sandbox;
+    kp_strings mounts, hidden, variables;
+    const char *rootfs, *time_limit, *memory_limit, *process_limit, *output_limit, *disk_limit,
+        *tmp_limit;
 } runner_flags;
+
+#define SANDBOX_FLAGS(chosen)                                                              \
+    {"--mount", "DIR", "Show it in the sandbox, read-only; repeatable",                    \
+     .values = &(chosen).mounts},                                                          \
+        {"--hide", "PATH", "Keep it unseen, though it is in a mount; repeatable",          \
+         .values = &(chosen).hidden},                                                      \
+        {"--env", "NAME[=VALUE]", "Pass a variable into the sandbox; repeatable",          \
+         .values = &(chosen).variables},                                                   \
+        {"--rootfs", "DIR", "An unpacked image, for this machine's system folders",        \
+         .value = &(chosen).rootfs},                                                       \
+        {"--memory-limit", "SIZE", "For one command (default: 3/4 of the machine's)",      \
+         .value = &(chosen).memory_limit},                                                 \
+        {"--process-limit", "N", "Its processes and threads (default: 8192)",              \
+         .value = &(chosen).process_limit},                                                \
+        {"--output-limit", "SIZE", "What it may print (default: 256M)",                    \
+         .value = &(chosen).output_limit},                                                 \
+        {"--tmp-limit", "SIZE", "Its /tmp, and its /dev/shm (default: 1/8 of the memory)", \
+         .value = &(chosen).tmp_limit},                                                    \
+    {                                                                                      \
+        "--disk-limit", "SIZE", "A side's checkout and cache (default: 50G)",              \
+            .value = &(chosen).disk_limit                                                  \
+    }
 
 #define RUNNER_FLAGS(chosen)                                                                     \
     {"--work", "DIR", "Where the runner keeps mirrors and builds", .value = &(chosen).work_dir}, \
@@ -27,10 +52,16 @@ typedef struct {
         {"--name", "NAME", "The runner's name (default: the host's)", .value = &(chosen).name},  \
         {"--testbed", "LABEL", "What results are filed under (default: the GPU's name)",         \
          .value = &(chosen).testbed},                                                            \
+        {"--time-limit", "DURATION", "For a whole job (default: 6h)",                            \
+         .value = &(chosen).time_limit},                                                         \
+        SANDBOX_FLAGS(chosen),                                                                   \
     {                                                                                            \
         "--no-sandbox", .help = "Accept that builds run with the runner's own rights",           \
                         .given = &(chosen).no_sandbox                                            \
     }
+
+/* The flags among `flags` that have been given, as words for another command line. */
+kp_strings settings_given_flags(kp_arena *arena, const cli_flag *flags);
 
 typedef struct {
     const char *url, *token;

@@ -1,10 +1,19 @@
 pkg_check_modules(runner_libs REQUIRED IMPORTED_TARGET libgit2>=1.5)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/sandbox/init/init\\.c$")
 add_library(kp_runner STATIC ${sources})
 target_link_libraries(kp_runner PUBLIC kp_core PRIVATE PkgConfig::runner_libs ${CMAKE_DL_LIBS})
 
 kernelpace_embed(kp_runner harness_files "kernelpace.h=${CMAKE_BINARY_DIR}/include/kernelpace.h")
 kernelpace_embed(kp_runner pytest_files
   "kernelpace_pytest.py=${CMAKE_CURRENT_SOURCE_DIR}/tools/kernelpace_pytest.py")
-add_dependencies(kp_runner kernelpace_harness_header)
+
+# A sandbox's first process. It is static, so that it starts in any image.
+add_executable(sandbox_init sandbox/init/init.c)
+target_include_directories(sandbox_init PRIVATE "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(sandbox_init PRIVATE _GNU_SOURCE)
+target_compile_options(sandbox_init PRIVATE -fno-sanitize=all)
+target_link_options(sandbox_init PRIVATE -fno-sanitize=all -static -s)
+kernelpace_embed(kp_runner sandbox_files "init=${CMAKE_CURRENT_BINARY_DIR}/sandbox_init")
+add_dependencies(kp_runner kernelpace_harness_header sandbox_init)

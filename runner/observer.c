@@ -1,5 +1,7 @@
 #include "runner/observer.h"
 
+#include "core/base/clock.h"
+
 #include <stdio.h>
 
 void observer_note(const observer *watcher, const char *format, ...)
@@ -28,5 +30,7 @@ void observer_phase(const observer *watcher, double fraction, const char *format
 
 kp_status observer_check(const observer *watcher, kp_error *err)
 {
+    if (watcher->deadline_ms && kp_monotonic_ms() >= watcher->deadline_ms)
+        return kp_fail(err, KP_CANCELLED, "out of time");
     return watcher->cancelled(watcher->context) ? kp_fail(err, KP_CANCELLED, "interrupted") : KP_OK;
 }

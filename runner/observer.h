@@ -9,6 +9,7 @@ typedef struct {
     /* Asked several times a second while the job waits. Once true, it ends with KP_CANCELLED. */
     bool (*cancelled)(void *context);
     void *context;
+    int64_t deadline_ms; /* On the monotonic clock, when it counts as cancelled. 0: never. */
 } observer;
 
 /* Adds a line of our own to the log, marked apart from what children print. */

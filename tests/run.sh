@@ -17,6 +17,7 @@ esac
 
 needs=(
     "command git git"
+    "command bwrap bubblewrap"
     "command git-lfs git-lfs"
     "command ssh-keygen openssh-client"
     "command openssl openssl"

@@ -31,15 +31,24 @@ static kp_status run_job(kp_measurement *out, kp_arena *arena, const runner *sel
     observer_note(watcher, "attempt %" PRId64 ", on %s", lease->attempt, options->name);
     if (!lease->repository)
         return kp_fail(err, KP_INVALID, "the project has no repository to fetch; set one");
+    observer *limited = KP_NEW(arena, observer, 1);
+    *limited = *watcher;
+    limited->deadline_ms = kp_monotonic_ms() + options->job_limit_ms;
     job_request request = {.remote = lease->repository,
                            .spec = lease->spec,
                            .work_dir =
                                kp_sprintf(arena, "%s/%s", options->work_dir, lease->project),
                            .gpu = options->gpu,
                            .testbed = options->testbed,
+                           .sandbox = options->sandbox,
+                           .build_network = lease->build_network,
                            .retry_clean = true,
-                           .watcher = watcher};
-    return job_run(out, arena, &request, err);
+                           .watcher = limited};
+    kp_status status = job_run(out, arena, &request, err);
+    if (status == KP_CANCELLED && kp_monotonic_ms() >= limited->deadline_ms)
+        return kp_fail(err, KP_FAILED, "the job took over %s (the runner's --time-limit)",
+                       kp_duration_text(arena, options->job_limit_ms));
+    return status;
 }
 
 /* Hands in the measurement, or else the failure, and waits out a server that is away. */

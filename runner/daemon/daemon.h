@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runner/probe/gpu.h"
+#include "runner/sandbox/sandbox.h"
 
 typedef struct {
     const char *server_url, *token;
@@ -9,6 +10,8 @@ typedef struct {
     const char *work_dir; /* Gets a folder for each project. */
     const gpu *gpu;       /* NULL if there is none. */
     const char *testbed;
+    const sandbox *sandbox; /* May be NULL. */
+    int64_t job_limit_ms;
     bool (*interrupted)(void);
 } daemon_options;
 

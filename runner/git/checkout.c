@@ -1,26 +1,53 @@
 #include "core/base/file.h"
 #include "runner/git/handles.h"
 
+#include <string.h>
+
 static int add_tag_line(const char *name, git_oid *id, void *lines)
 {
     kp_buf_printf(lines, "%s %s\n", git_oid_tostr_s(id), name);
     return 0;
 }
 
+/* The way from one absolute folder to another path. */
+static const char *way_to(kp_arena *arena, const char *from, const char *to)
+{
+    kp_buf way = {.arena = arena};
+    char *start = kp_sprintf(arena, "%s/", from);
+    while (!kp_after(to, start)) {
+        *strrchr(start, '/') = '\0';
+        strrchr(start, '/')[1] = '\0';
+        kp_buf_puts(&way, "../");
+    }
+    kp_buf_puts(&way, kp_after(to, start));
+    return kp_buf_text(&way);
+}
+
+static kp_status write_way(kp_arena *arena, const char *folder, const char *name, const char *label,
+                           const char *to, kp_error *err)
+{
+    const char *line = kp_sprintf(arena, "%s%s\n", label, way_to(arena, folder, to));
+    return kp_file_write(kp_sprintf(arena, "%s/%s", folder, name), kp_str_of(line), 0644, err);
+}
+
 /* Each checkout is a repository of its own, since builds ask git about their folder. It has no
- * objects, and its own files lie beside the checkout. */
+ * objects, and its own files lie beside the checkout. Its paths are relative, so that they hold in
+ * a sandbox and in a copy. */
 static kp_status prepare(repo *ours, const repo_checkout_spec *spec, kp_error *err)
 {
     const char *made;
     KP_TRY(kp_folder_make(&made, ours->arena, spec->dir, 0755, err));
     git_repository *git = NULL;
     git_repository_init_options options = GIT_REPOSITORY_INIT_OPTIONS_INIT;
-    options.flags = GIT_REPOSITORY_INIT_MKPATH | GIT_REPOSITORY_INIT_NO_DOTGIT_DIR;
+    options.flags = GIT_REPOSITORY_INIT_MKPATH | GIT_REPOSITORY_INIT_NO_DOTGIT_DIR |
+                    GIT_REPOSITORY_INIT_RELATIVE_GITLINK;
     options.workdir_path = spec->dir;
     int code = git_repository_init_ext(&git, spec->git_dir, &options);
     git_repository_free(git);
     KP_TRY(repo_check(code, err, "prepare %s", spec->dir));
-    KP_TRY(repo_write_alternates(spec->git_dir, ours, err));
+    KP_TRY(write_way(ours->arena, spec->dir, ".git", "gitdir: ", spec->git_dir, err));
+    KP_TRY(write_way(ours->arena, kp_sprintf(ours->arena, "%s/objects", spec->git_dir),
+                     "info/alternates", "", repo_objects_folder(ours), err));
 
     kp_buf tags = {.arena = ours->arena};
     KP_TRY(repo_check(git_tag_foreach(spec->tags->git, add_tag_line, &tags), err, "list the tags"));

@@ -4,6 +4,7 @@
 #include "runner/job/configs.h"
 #include "runner/job/locks.h"
 #include "runner/job/measure.h"
+#include "runner/job/trust.h"
 #include "runner/probe/host.h"
 
 static void describe_machine(kp_measurement *out, kp_arena *arena, const job_request *request)
@@ -20,7 +21,7 @@ static void describe_machine(kp_measurement *out, kp_arena *arena, const job_req
 /* Before the build, which may take an hour. A container can have CUDA without NVML. */
 static kp_status check_for_gpu(const kp_config *config, const job_request *request, kp_error *err)
 {
-    if (request->gpu || kp_file_exists("/dev/nvidiactl"))
+    if (request->gpu || (!request->sandbox && kp_file_exists("/dev/nvidiactl")))
         return KP_OK;
     for (size_t i = 0; i < config->suites.count; i++)
         if (config->suites.items[i].device == KP_DEVICE_GPU)
@@ -44,7 +45,7 @@ static kp_status build(built_job *built, kp_measurement *out, kp_arena *arena, k
     *out = (kp_measurement){.filter = request->spec.filter};
     kp_run *base = &out->runs[KP_BASE], *head = &out->runs[KP_HEAD];
     job_side *sides = built->sides;
-    const char *work_dir;
+    const char *work_dir, *suffix;
     job_source source;
     KP_TRY(kp_folder_make(&work_dir, arena, request->work_dir, 0700, err));
     KP_TRY(lock_work_dir(held, work_dir, request->watcher, err));
@@ -52,6 +53,9 @@ static kp_status build(built_job *built, kp_measurement *out, kp_arena *arena, k
     KP_TRY(configs_read(sides, &built->policy, out, arena, &source, err));
     KP_TRY(check_for_gpu(&sides[KP_HEAD].config, request, err));
     describe_machine(out, arena, request);
+    KP_TRY(trust_choose_folders(&suffix, held, request, &source, out, work_dir, err));
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        sides[side].folder = kp_sprintf(arena, "%s/%s%s/", work_dir, kp_side_names[side], suffix);
 
     /* The head goes first: if it does not build, the verdict is in. */
     observer_phase(request->watcher, 0.05, "building the head");

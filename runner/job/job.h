@@ -6,6 +6,7 @@
 #include "runner/git/repo.h"
 #include "runner/observer.h"
 #include "runner/probe/gpu.h"
+#include "runner/sandbox/sandbox.h"
 
 /* The hidden command with which this executable runs repo_fetch: DIR URL WANTED... */
 #define JOB_FETCH_COMMAND "internal-fetch"
@@ -17,9 +18,11 @@ typedef struct {
     repo *local;
     kp_job_spec spec;
 
-    const char *work_dir; /* Keeps the builds between jobs. One job uses it at a time. */
-    const gpu *gpu;       /* NULL if there is none. */
-    const char *testbed;  /* NULL: the GPU's name, else the CPU's. */
+    const char *work_dir;   /* Keeps the builds between jobs. One job uses it at a time. */
+    const gpu *gpu;         /* NULL if there is none. */
+    const char *testbed;    /* NULL: the GPU's name, else the CPU's. */
+    const sandbox *sandbox; /* NULL: builds and benchmarks run with our rights. */
+    bool build_network;     /* Whether builds have the network in it. */
     /* Whether a failed incremental build is tried once more from nothing. */
     bool retry_clean;
     const observer *watcher;

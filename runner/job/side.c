@@ -3,12 +3,14 @@
 #include "core/base/clock.h"
 #include "core/base/crypto.h"
 #include "core/base/file.h"
+#include "runner/job/trust.h"
 #include "runner/probe/host.h"
 #include "runner/sandbox/child.h"
 
-#include <glob.h>
 #include <string.h>
-#include <sys/stat.h>
+
+#define LISTING "scratch/executables"
+enum { LISTING_LIMIT_BYTES = 1 << 20, LISTING_TIMEOUT_MS = 60000 };
 
 /* Has kernelpace.h. */
 extern const kp_embedded_file harness_files[];
@@ -52,7 +54,12 @@ static kp_status set_environment(const builder *b, const char *include_dir, kp_e
     const char *cache;
     KP_TRY(kp_folder_make(&cache, arena, in_folder(b, "cache"), 0755, err));
 
-    *env = child_environment(arena);
+    sandbox *box = b->side->box;
+    cache = sandbox_inside(arena, box, cache);
+    include_dir = sandbox_inside(arena, box, include_dir);
+    *env = box ? (kp_properties){0} : child_environment(arena);
+    if (box)
+        kp_properties_merge(env, arena, &box->env);
     kp_properties_set(env, arena, "KERNELPACE_SEED", "1");
     kp_properties_merge(env, arena, &b->side->config.env);
     for (size_t i = 0; i < KP_COUNT(include_paths); i++) {
@@ -65,7 +72,7 @@ static kp_status set_environment(const builder *b, const char *include_dir, kp_e
         if (!kp_properties_get(env, caches[i].key))
             kp_properties_set(env, arena, caches[i].key,
                               kp_sprintf(arena, "%s/%s", cache, caches[i].value));
-    kp_properties_set(env, arena, "PWD", b->side->checkout);
+    kp_properties_set(env, arena, "PWD", sandbox_inside(arena, box, b->side->checkout));
     kp_properties_set(env, arena, "KERNELPACE_CACHE", cache);
     kp_properties_set(env, arena, "KERNELPACE_FILTER", b->request->spec.filter);
     if (b->request->gpu)
@@ -87,32 +94,49 @@ static kp_status recipe_hash(const char **out, const builder *b, const kp_proper
     for (size_t i = 0; i < KP_COUNT(flags); i++)
         kp_write_string(&recipe, NULL, kp_properties_get(&b->side->env, flags[i]));
     kp_write_string(&recipe, NULL, b->request->gpu ? gpu_uuid(b->request->gpu) : NULL);
+    kp_write_string(&recipe, NULL, kp_properties_get(&b->side->env, "PWD"));
+    kp_write_string(&recipe, NULL, b->side->box ? b->side->box->rootfs : NULL);
     kp_buf_append(&recipe.text, kp_embedded_find(harness_files, "kernelpace.h"));
     KP_TRY(repo_describe_files(&recipe.text, b->source->objects, b->side->tree, makefiles, err));
     *out = kp_sha256(b->arena, kp_buf_str(&recipe.text));
     return KP_OK;
 }
 
-/* The executables that fit the pattern, by their paths in the checkout. */
-static kp_strings find_executables(const builder *b, const char *pattern)
+/* Runs `action` with each executable that fits the pattern as $path. The side's own shell looks for
+ * them, since a link in the checkout leads somewhere else for us. */
+static kp_status for_executables(const builder *b, const char *pattern, const char *action,
+                                 kp_error *err)
 {
-    const char *checkout = b->side->checkout;
-    kp_buf full = {.arena = b->arena};
-    for (const char *c = checkout; *c; c++)
-        kp_buf_printf(&full, "%s%c", strchr("*?[\\", *c) ? "\\" : "", *c);
-    kp_buf_printf(&full, "/%s", pattern);
+    const job_side *side = b->side;
+    const char *argv[] = {pattern, sandbox_inside(b->arena, side->box, in_folder(b, LISTING)),
+                          NULL};
+    child_spec spec = {
+        .command = kp_sprintf(b->arena,
+                              "IFS=; for path in $1; do if test -f \"$path\" && test -x \"$path\"; "
+                              "then %s || exit; fi; done >\"$2\"",
+                              action),
+        .argv = argv,
+        .dir = side->checkout,
+        .env = &side->env,
+        .watcher = b->request->watcher,
+        .box = side->box};
+    child *process;
+    KP_TRY(child_start(&process, b->arena, &spec, err));
+    kp_status status = child_wait(process, LISTING_TIMEOUT_MS, err);
+    return child_is_to_blame(status) ? kp_context(err, status, "looking for %s", pattern) : status;
+}
 
-    kp_strings paths = {0};
-    glob_t found = {0};
-    bool any = glob(kp_buf_text(&full), 0, NULL, &found) == 0;
-    for (size_t i = 0; any && i < found.gl_pathc; i++) {
-        struct stat info;
-        if (stat(found.gl_pathv[i], &info) == 0 && S_ISREG(info.st_mode) && info.st_mode & S_IXUSR)
-            *KP_PUSH(b->arena, &paths) =
-                kp_strdup(b->arena, found.gl_pathv[i] + strlen(checkout) + 1);
-    }
-    globfree(&found);
-    return paths;
+/* By their paths in the checkout. */
+static kp_status find_executables(kp_strings *out, const builder *b, const char *pattern,
+                                  kp_error *err)
+{
+    kp_str listing;
+    KP_TRY(for_executables(b, pattern, "printf '%s\\0' \"$path\"", err));
+    if (kp_file_read(&listing, b->arena, in_folder(b, LISTING), LISTING_LIMIT_BYTES, err) != KP_OK)
+        return KP_FAILED;
+    for (size_t at = 0; at < listing.size; at += strlen(listing.data + at) + 1)
+        *KP_PUSH(b->arena, out) = listing.data + at;
+    return KP_OK;
 }
 
 static kp_status wipe(const builder *b, kp_error *err)
@@ -127,12 +151,8 @@ static kp_status remove_old_programs(const builder *b, kp_error *err)
 {
     const kp_suites *suites = &b->side->config.suites;
     for (size_t i = 0; i < suites->count; i++) {
-        if (!suites->items[i].each)
-            continue;
-        kp_strings paths = find_executables(b, suites->items[i].each);
-        for (size_t j = 0; j < paths.count; j++)
-            KP_TRY(kp_file_remove(kp_sprintf(b->arena, "%s/%s", b->side->checkout, paths.items[j]),
-                                  err));
+        if (suites->items[i].each)
+            KP_TRY(for_executables(b, suites->items[i].each, "command -p rm -f -- \"$path\"", err));
     }
     return KP_OK;
 }
@@ -146,8 +166,21 @@ static kp_status check_out(bool *reused, const builder *b, const char *recipe, k
     kp_str last = {0};
     *reused = kp_file_read(&last, b->arena, stamp_path, strlen(stamp), err) == KP_OK &&
               kp_after(last.data, recipe);
-    if (*reused && !kp_equal(last.data, stamp))
-        KP_TRY(remove_old_programs(b, err));
+    if (*reused && !kp_equal(last.data, stamp)) {
+        kp_status status = remove_old_programs(b, err);
+        if (status != KP_OK && !child_is_to_blame(status))
+            return status;
+        *reused = status == KP_OK;
+    }
+    if (*reused && side->box) {
+        const char *last_tree = last.data + strlen(recipe) + 1;
+        *reused = last.size == strlen(stamp) &&
+                  trust_clear_checkout(
+                      side->checkout, b->source->objects,
+                      kp_str_copy(b->arena, (kp_str){last_tree, strlen(side->tree)}), side->tree);
+    }
+    KP_TRY(kp_file_remove(stamp_path,
+                          err)); /* Until the checkout ends, the folder has neither tree. */
 
     repo_checkout_spec spec = {side->checkout, in_folder(b, "git"), side->commit, side->tree,
                                b->source->names};
@@ -170,11 +203,19 @@ static kp_status run_build(const builder *b, kp_error *err)
                        .dir = side->checkout,
                        .env = &side->env,
                        .output = OUTPUT_LOGGED,
-                       .watcher = b->request->watcher};
+                       .watcher = b->request->watcher,
+                       .box = side->box,
+                       .with_network = b->request->build_network};
     KP_TRY(child_start(&process, b->arena, &spec, err));
     kp_status status = child_wait(process, side->config.build_timeout_ms, err);
-    if (child_is_to_blame(status))
-        kp_error_set(err, "the build %s", kp_strdup(b->arena, err->message));
+    if (!child_is_to_blame(status))
+        return status;
+    bool may_lack_network = side->box && !spec.with_network && !process->passed_limit;
+    kp_error_set(err, "the build %s%s", kp_strdup(b->arena, err->message),
+                 may_lack_network
+                     ? "\nBuilds have no network. If this one needs it, an administrator can allow "
+                       "that: kernelpace project set NAME --build-network yes"
+                     : "");
     return status;
 }
 
@@ -197,7 +238,8 @@ static kp_status expand_suites(kp_suites *out, const builder *b, kp_error *err)
             KP_TRY(add_suite(out, b->arena, suite, err));
             continue;
         }
-        kp_strings paths = find_executables(b, suite.each);
+        kp_strings paths = {0};
+        KP_TRY(find_executables(&paths, b, suite.each, err));
         if (paths.count == 0)
             return kp_fail(err, KP_FAILED, "no executable fits %s (line %zu of %s)", suite.each,
                            suite.line, KP_CONFIG_FILE);
@@ -242,11 +284,25 @@ static kp_status build(kp_run *run, const builder *b, const char *recipe, kp_err
     return KP_OK;
 }
 
+static kp_status enclose(const builder *b, const char *work_dir, kp_error *err)
+{
+    /* The rest of the mirror may name the remote, with a password. */
+    const char *shared[] = {"include", "mirror.git/objects"};
+    job_side *side = b->side;
+    side->box = sandbox_for_side(b->arena, b->request->sandbox, side->folder, work_dir,
+                                 &(kp_strings){shared, KP_COUNT(shared), KP_COUNT(shared)});
+    if (!sandbox_disk_is_over(side->box))
+        return KP_OK;
+    observer_note(b->request->watcher,
+                  "the last build and its cache are over the limit on disk, so both are removed");
+    KP_TRY(wipe(b, err));
+    return kp_file_remove(in_folder(b, "cache"), err);
+}
+
 kp_status side_build(job_side *side, kp_run *run, kp_arena *arena, const job_request *request,
                      const job_source *source, const char *work_dir, kp_error *err)
 {
     builder b = {side, arena, request, source};
-    side->folder = kp_sprintf(arena, "%s/%s/", work_dir, kp_side_names[side->side]);
     side->checkout = in_folder(&b, "source");
     KP_TRY(kp_file_remove(in_folder(&b, "scratch"), err));
     KP_TRY(kp_folder_make(&side->scratch_dir, arena, in_folder(&b, "scratch"), 0755, err));
@@ -254,8 +310,9 @@ kp_status side_build(job_side *side, kp_run *run, kp_arena *arena, const job_req
     const char *include_dir, *recipe;
     kp_properties compilers = {0};
     KP_TRY(provide_harness(&include_dir, arena, work_dir, err));
+    KP_TRY(enclose(&b, work_dir, err));
     KP_TRY(set_environment(&b, include_dir, err));
-    host_describe_compilers(&compilers, arena, &side->env);
+    host_describe_compilers(&compilers, arena, &side->env, side->box);
     kp_properties_merge(&run->results.environment, arena, &compilers);
     KP_TRY(recipe_hash(&recipe, &b, &compilers, err));
     return build(run, &b, recipe, err);

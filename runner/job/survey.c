@@ -26,6 +26,7 @@ static tool_target make_target(const session *s, const job_side *side, const kp_
     tool_target target = {.suite = suite,
                           .checkout = side->checkout,
                           .scratch_dir = side->scratch_dir,
+                          .box = side->box,
                           .core_from_last = 1 + (s->gpu ? gpu_index(s->gpu) : 0),
                           .watcher = s->watcher};
     kp_properties_merge(&target.env, s->arena, &side->env);
@@ -61,7 +62,7 @@ static void enter_results(session *s, kp_arena *scratch, suite_ledger *suite, kp
 static const char *program_hash(kp_arena *arena, const tool_target *target)
 {
     kp_buf path = {.arena = arena};
-    kp_buf_printf(&path, "%s/", target->checkout);
+    kp_buf_printf(&path, "%s/", tool_path(arena, target, target->checkout));
     bool quoted = false;
     for (const char *c = target->suite->run; *c && (quoted || !strchr(" \t\n;", *c)); c++) {
         if (*c == '\'')
@@ -69,7 +70,8 @@ static const char *program_hash(kp_arena *arena, const tool_target *target)
         else
             kp_buf_putc(&path, *c);
     }
-    return binary_hash(arena, kp_buf_text(&path));
+    const char *program = sandbox_resolve(arena, target->box, kp_buf_text(&path));
+    return program ? binary_hash(arena, program) : NULL;
 }
 
 /* Adds the length of one of its processes to `*spent_ms`. */
@@ -86,7 +88,7 @@ static kp_status survey_side(double *spent_ms, session *s, kp_arena *scratch, su
     tool_target traced = *target;
     traced.env = (kp_properties){0};
     kp_properties_merge(&traced.env, scratch, &target->env);
-    libraries_trace(&traced.env, scratch, trace_dir);
+    libraries_trace(&traced.env, scratch, tool_path(scratch, target, trace_dir));
     isolation run = {suite, side->side, &traced, &s->selection, scratch, .crash = NULL};
     int64_t started_ms = kp_monotonic_ms();
     if (status == KP_OK)
@@ -109,9 +111,9 @@ static kp_status survey_side(double *spent_ms, session *s, kp_arena *scratch, su
     kp_properties_merge(environment, s->arena, &run.results.environment);
     kp_properties_set(environment, s->arena, kp_sprintf(scratch, "build.%s", suite->name),
                       program_hash(scratch, &traced));
-    bool uses_cuda =
-        libraries_describe(environment, s->arena, trace_dir, side->checkout, side->folder) &&
-        traced.suite->device != KP_DEVICE_CPU;
+    bool uses_cuda = libraries_describe(environment, s->arena, trace_dir, side->checkout,
+                                        side->folder, side->box) &&
+                     traced.suite->device != KP_DEVICE_CPU;
     suite->device[side->side] = uses_cuda ? "gpu" : "cpu";
     if (uses_cuda && driver->times_process && side->side == KP_HEAD)
         kp_warn(&measurement->warnings, s->arena, "startup_timed",

@@ -1,6 +1,7 @@
 #include "runner/probe/gpu.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -133,6 +134,34 @@ const char *gpu_uuid(const gpu *device)
 unsigned gpu_index(const gpu *device)
 {
     return device->index;
+}
+
+kp_status gpu_nodes(kp_strings *out, const gpu *device, kp_arena *arena, kp_error *err)
+{
+    static const char *const shared[] = {"/dev/nvidiactl", "/dev/nvidia-uvm",
+                                         "/dev/nvidia-uvm-tools"};
+    unsigned minor = 0; /* It need not be the index. */
+    if (!read_into(device, "nvmlDeviceGetMinorNumber", &minor))
+        return kp_fail(err, KP_FAILED,
+                       "%s has no device node of its own to give to a sandbox, as with MIG or WSL; "
+                       "run the runner in a container, with --no-sandbox",
+                       device->uuid);
+    *KP_PUSH(arena, out) = kp_sprintf(arena, "/dev/nvidia%u", minor);
+    for (size_t i = 0; i < KP_COUNT(shared); i++)
+        *KP_PUSH(arena, out) = shared[i];
+    return KP_OK;
+}
+
+kp_strings gpu_driver_folders(const gpu *device, kp_arena *arena)
+{
+    kp_strings folders = {0};
+    char *rest = kp_strdup(arena, getenv("LD_LIBRARY_PATH")), origin[PATH_MAX];
+    for (const char *folder; (folder = strsep(&rest, ":"));)
+        if (*folder == '/')
+            *KP_PUSH(arena, &folders) = folder;
+    if (dlinfo(device->library, RTLD_DI_ORIGIN, origin) == 0)
+        *KP_PUSH(arena, &folders) = kp_strdup(arena, origin);
+    return folders;
 }
 
 static void describe_driver(const gpu *device, kp_properties *environment, kp_arena *arena)

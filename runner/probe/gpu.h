@@ -12,6 +12,10 @@ KP_CHECKED kp_status gpu_open(gpu **out, kp_arena *arena, const char *choice, kp
 
 const char *gpu_uuid(const gpu *device);
 unsigned gpu_index(const gpu *device);
+/* The device nodes that CUDA needs for this GPU and no other. */
+KP_CHECKED kp_status gpu_nodes(kp_strings *out, const gpu *device, kp_arena *arena, kp_error *err);
+/* The folders in which the driver's libraries may lie: $LD_LIBRARY_PATH's, and NVML's own. */
+kp_strings gpu_driver_folders(const gpu *device, kp_arena *arena);
 /* Adds what NVML knows of the card, its driver and its settings. */
 void gpu_describe(const gpu *device, kp_properties *environment, kp_arena *arena);
 

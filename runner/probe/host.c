@@ -63,7 +63,8 @@ void host_describe(kp_properties *environment, kp_arena *arena)
     kp_arena_free(&scratch);
 }
 
-void host_describe_compilers(kp_properties *environment, kp_arena *arena, const kp_properties *env)
+void host_describe_compilers(kp_properties *environment, kp_arena *arena, const kp_properties *env,
+                             sandbox *box)
 {
     static const struct {
         const char *key, *command, *label;
@@ -77,7 +78,7 @@ void host_describe_compilers(kp_properties *environment, kp_arena *arena, const 
         kp_arena scratch = {0};
         kp_error ignored;
         child *process;
-        child_spec spec = {.command = compilers[i].command, .dir = "/", .env = env};
+        child_spec spec = {.command = compilers[i].command, .dir = "/", .env = env, .box = box};
         if (child_start(&process, &scratch, &spec, &ignored) == KP_OK &&
             child_wait(process, COMPILER_TIMEOUT_MS, &ignored) == KP_OK) {
             const char *output =

@@ -33,6 +33,7 @@ const char *binary_hash(kp_arena *arena, const char *path)
 
 typedef struct {
     kp_arena *arena;
+    const sandbox *box;
     const char *checkout;
     kp_map seen;
     kp_strings paths;
@@ -44,7 +45,7 @@ static void collect(collection *found, const char *trace_path)
     FILE *trace = fopen(trace_path, "re");
     if (!trace)
         return;
-    char line[PATH_MAX + 64], real[PATH_MAX];
+    char line[PATH_MAX + 64];
     while (fgets(line, sizeof line, trace)) {
         char *path = strstr(line, mark);
         if (!path)
@@ -53,11 +54,11 @@ static void collect(collection *found, const char *trace_path)
         path[strcspn(path, "\n")] = '\0';
         if (*path != '/')
             path = kp_sprintf(found->arena, "%s/%s", found->checkout, path);
-        if (!realpath(path, real) || kp_map_get(&found->seen, real))
+        const char *real = sandbox_resolve(found->arena, found->box, path);
+        if (!real || kp_map_get(&found->seen, real))
             continue;
-        char *kept = kp_strdup(found->arena, real);
-        kp_map_put(&found->seen, found->arena, kept, kept);
-        *KP_PUSH(found->arena, &found->paths) = kept;
+        kp_map_put(&found->seen, found->arena, real, found);
+        *KP_PUSH(found->arena, &found->paths) = real;
     }
     fclose(trace);
 }
@@ -86,10 +87,11 @@ static int by_text(const void *a, const void *b)
 }
 
 bool libraries_describe(kp_properties *environment, kp_arena *arena, const char *trace_dir,
-                        const char *checkout, const char *built_here)
+                        const char *checkout, const char *built_here, const sandbox *box)
 {
     kp_arena scratch = {0};
-    collection found = {.arena = &scratch, .checkout = checkout};
+    collection found = {
+        .arena = &scratch, .box = box, .checkout = sandbox_inside(&scratch, box, checkout)};
     DIR *traces = opendir(trace_dir);
     for (const struct dirent *entry; traces && (entry = readdir(traces));)
         if (entry->d_name[0] != '.')

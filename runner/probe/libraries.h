@@ -3,15 +3,16 @@
  * it is used on an unrecorded run only. */
 #pragma once
 
-#include "core/model/properties.h"
+#include "runner/sandbox/sandbox.h"
 
 /* Sets the variables that make the loader write into `trace_dir`, an empty folder. */
 void libraries_trace(kp_properties *env, kp_arena *arena, const char *trace_dir);
 
 /* Adds lib.NAME for each library in the traces, or build.NAME if its path starts with `built_here`.
- * Relative paths start at `checkout`. True if the CUDA driver was among them. */
+ * Their paths are followed as in `box`, and relative ones start at `checkout`. True if the CUDA
+ * driver was among them. */
 bool libraries_describe(kp_properties *environment, kp_arena *arena, const char *trace_dir,
-                        const char *checkout, const char *built_here);
+                        const char *checkout, const char *built_here, const sandbox *box);
 
 /* The start of a file's SHA-256; NULL if it cannot be read. */
 const char *binary_hash(kp_arena *arena, const char *path);

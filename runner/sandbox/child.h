@@ -1,9 +1,10 @@
-/* Child processes. Every one of them starts in child_start, which is where a sandbox belongs.
- * A child leads its own process group, and the whole group ends with it. */
+/* Child processes. Every one of them starts in child_start, in a sandbox or not. A child leads its
+ * own process group, and the whole group ends with it; in a sandbox, every process does. */
 #pragma once
 
 #include "core/model/properties.h"
 #include "runner/observer.h"
+#include "runner/sandbox/sandbox.h"
 
 #include <sys/types.h>
 
@@ -28,14 +29,20 @@ typedef struct {
     /* 0: any core. N holds it to the Nth of our cores, counting from the last. */
     unsigned core_from_last;
     const observer *watcher; /* May be NULL. */
+    /* NULL: none. `dir` is a path of ours, but those in the rest must be as it sees them. */
+    sandbox *box;
+    bool with_network; /* For a sandbox; any other child has ours. */
 } child_spec;
 
 typedef struct {
     pid_t pid; /* 0 once it has been stopped. */
-    int pid_fd, output_fd, socket_fd;
+    int pid_fd, output_fd, socket_fd, control_fd;
+    sandbox *box;
+    sandbox_limit passed_limit;
+    int64_t output_bytes;
     child_output output;
     const observer *watcher;
-    int64_t started_ns, ended_ns;
+    int64_t started_ns, ended_ns; /* Once it has ended, they lack a sandbox's own start. */
     char tail[CHILD_TAIL_BYTES];
     size_t tail_bytes;
 } child;
@@ -49,7 +56,9 @@ const char *child_quote(kp_arena *arena, const char *text);
 KP_CHECKED kp_status child_start(child **out, kp_arena *arena, const child_spec *spec,
                                  kp_error *err);
 
-/* Waits for the child to end, and stops it. KP_FAILED and KP_TIMEOUT are the child's own fault, and
+/* Once a sandboxed child has stopped, its side's scratch folder has only folders and plain files.
+ *
+ * Waits for the child to end, and stops it. KP_FAILED and KP_TIMEOUT are the child's own fault, and
  * their message says how it ended, followed by the lines of its output that best explain why. */
 KP_CHECKED kp_status child_wait(child *process, int64_t timeout_ms, kp_error *err);
 /* Waits for bytes on the socket and appends them. If the child ends first, it fails as child_wait

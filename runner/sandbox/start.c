@@ -2,6 +2,7 @@
 #include "runner/sandbox/child.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -45,7 +46,7 @@ typedef struct {
     const char **envp;
     const char *dir;
     cpu_set_t cores;
-    int output_fd, socket_fd;
+    int output_fd, socket_fd, control_fd;
     int death_signal;
     pid_t parent;
 } launch;
@@ -67,11 +68,11 @@ static const char *const *shell_argv(kp_arena *arena, const child_spec *spec)
     return argv.items;
 }
 
-static const char **flatten(kp_arena *arena, const kp_properties *env)
+static const char **flatten(kp_arena *arena, const char *prefix, const kp_properties *env)
 {
     const char **envp = KP_NEW(arena, const char *, env->count + 1);
     for (size_t i = 0; i < env->count; i++)
-        envp[i] = kp_sprintf(arena, "%s=%s", env->items[i].key, env->items[i].value);
+        envp[i] = kp_sprintf(arena, "%s%s=%s", prefix, env->items[i].key, env->items[i].value);
     return envp;
 }
 
@@ -87,6 +88,25 @@ static cpu_set_t choose_core(unsigned from_last)
         if (CPU_ISSET(core, &ours) && skip-- == 0)
             CPU_SET(core, &chosen);
     return chosen;
+}
+
+/* Has bwrap start our first process, which starts the command and holds only that to the core. */
+static void enter_sandbox(launch *plan, kp_arena *arena, const child_spec *spec)
+{
+    int core = CPU_SETSIZE - 1;
+    while (core >= 0 && !CPU_ISSET(core, &plan->cores))
+        core--;
+    CPU_ZERO(&plan->cores);
+    const sandbox_limits *limits = &spec->box->limits;
+    const int64_t orders[] = {core, limits->memory_bytes, limits->processes, limits->disk_bytes};
+    kp_strings argv = sandbox_arguments(arena, spec->box, spec->dir, spec->with_network);
+    for (size_t i = 0; i < KP_COUNT(orders); i++)
+        *KP_PUSH(arena, &argv) = kp_sprintf(arena, "%" PRId64, orders[i]);
+    for (const char *const *word = plan->argv; *word; word++)
+        *KP_PUSH(arena, &argv) = *word;
+    *KP_PUSH(arena, &argv) = NULL;
+    plan->argv = argv.items;
+    plan->dir = "/";
 }
 
 static void close_from(int first_fd)
@@ -114,9 +134,14 @@ static _Noreturn void become_child(const launch *plan)
     dup2(plan->output_fd, STDOUT_FILENO);
     dup2(plan->output_fd, STDERR_FILENO);
     dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
-    if (plan->socket_fd >= 0)
-        fcntl(dup2(plan->socket_fd, CHILD_SOCKET_FD), F_SETFD, 0);
-    close_from(CHILD_SOCKET_FD + (plan->socket_fd >= 0));
+    /* Either may have the number that the other is to get. */
+    const int kept[] = {fcntl(plan->socket_fd, F_DUPFD, INIT_CONTROL_FD + 1),
+                        fcntl(plan->control_fd, F_DUPFD, INIT_CONTROL_FD + 1)};
+    const int places[] = {CHILD_SOCKET_FD, INIT_CONTROL_FD};
+    for (size_t i = 0; i < KP_COUNT(kept); i++)
+        if (kept[i] < 0 || dup2(kept[i], places[i]) < 0)
+            close(places[i]);
+    close_from(INIT_CONTROL_FD + 1);
 
     if (!plan->dir || chdir(plan->dir) == 0)
         execve(plan->argv[0], (char *const *)plan->argv, (char *const *)plan->envp);
@@ -134,23 +159,29 @@ static void stop_child(void *process)
 kp_status child_start(child **out, kp_arena *arena, const child_spec *spec, kp_error *err)
 {
     bool shared = spec->output == OUTPUT_SHARED;
-    int output[2] = {-1, -1}, sockets[2] = {-1, -1};
+    int output[2] = {-1, -1}, sockets[2] = {-1, -1}, control[2] = {-1, -1};
     bool ready =
         (shared || pipe2(output, O_CLOEXEC) == 0) &&
-        (!spec->with_socket || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0);
+        (!spec->with_socket || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0) &&
+        (!spec->box || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) == 0);
     launch plan = {.argv = spec->command ? shell_argv(arena, spec) : spec->argv,
-                   .envp = flatten(arena, spec->env),
+                   .envp = flatten(arena, spec->box ? INIT_VARIABLE_PREFIX : "", spec->env),
                    .dir = spec->dir,
                    .cores = choose_core(spec->core_from_last),
                    .output_fd = shared ? STDERR_FILENO : output[1],
                    .socket_fd = sockets[1],
+                   .control_fd = control[1],
                    .death_signal = shared ? SIGTERM : SIGKILL,
                    .parent = getpid()};
+    if (spec->box)
+        enter_sandbox(&plan, arena, spec);
 
     child *process = KP_NEW(arena, child, 1);
     process->pid_fd = -1;
     process->output_fd = output[0];
     process->socket_fd = sockets[0];
+    process->control_fd = control[0];
+    process->box = spec->box;
     process->output = spec->output;
     process->watcher = spec->watcher;
     kp_arena_defer(arena, stop_child, process);
@@ -161,10 +192,10 @@ kp_status child_start(child **out, kp_arena *arena, const child_spec *spec, kp_e
         become_child(&plan);
     if (pid < 0)
         kp_error_errno(err, "cannot start a process");
-    if (output[1] >= 0)
-        close(output[1]);
-    if (sockets[1] >= 0)
-        close(sockets[1]);
+    const int theirs[] = {output[1], sockets[1], control[1]};
+    for (size_t i = 0; i < KP_COUNT(theirs); i++)
+        if (theirs[i] >= 0)
+            close(theirs[i]);
     if (pid < 0)
         return KP_UNAVAILABLE;
 

@@ -11,7 +11,7 @@
 enum {
     TICK_MS = 100,
     TICK_WITHOUT_PID_FD_MS = 1,
-    DAEMON_GRACE_MS = 20000,
+    GRACE_MS = 20000,
     EXCERPT_LINES = 12,
     EXCERPT_BYTES = 1500,
 };
@@ -32,6 +32,9 @@ static bool read_output(child *process)
         close_fd(&process->output_fd);
     if (size <= 0)
         return false;
+    process->output_bytes += size;
+    if (process->box && process->output_bytes > process->box->limits.output_bytes)
+        process->passed_limit = LIMIT_OUTPUT;
     if (process->output == OUTPUT_LOGGED && process->watcher)
         process->watcher->log(process->watcher->context, (kp_str){chunk, (size_t)size});
     size_t room = sizeof process->tail - (size_t)size;
@@ -53,19 +56,48 @@ bool child_has_ended(const child *process)
            info.si_pid != 0;
 }
 
+static void await_end(const child *process)
+{
+    int64_t deadline_ms = kp_monotonic_ms() + GRACE_MS;
+    while (!child_has_ended(process) && kp_monotonic_ms() < deadline_ms)
+        poll(&(struct pollfd){.fd = process->pid_fd, .events = POLLIN}, 1, 10);
+}
+
+/* Killing bwrap would end the rest too, but not before we go on to read what they can change. */
+static bool empty_sandbox(init_report *report, child *process)
+{
+    shutdown(process->control_fd, SHUT_WR);
+    await_end(process);
+    if (process->box->folder) {
+        kp_arena scratch = {0};
+        sandbox_sweep(kp_sprintf(&scratch, "%sscratch", process->box->folder), NULL, NULL);
+        kp_arena_free(&scratch);
+    }
+    return recv(process->control_fd, report, sizeof *report, MSG_DONTWAIT) == sizeof *report;
+}
+
 /* Gives the wait status. */
 static int reap(child *process)
 {
     int status = 0;
+    init_report report;
+    bool reported = process->pid && process->box && empty_sandbox(&report, process);
     if (process->pid) {
         kill(-process->pid, SIGKILL);
         kill(process->pid, SIGKILL);
         waitpid(process->pid, &status, 0);
         process->pid = 0;
     }
+    if (reported) {
+        status = report.wait_status;
+        process->started_ns = process->ended_ns - report.duration_ns;
+        if (report.passed_limit)
+            process->passed_limit = (sandbox_limit)report.passed_limit;
+    }
     /* Bounded, as a process that left the group may write for ever. */
     for (int i = 0; i < 256 && read_output(process); i++) {
     }
+    close_fd(&process->control_fd);
     close_fd(&process->pid_fd);
     close_fd(&process->output_fd);
     close_fd(&process->socket_fd);
@@ -76,9 +108,7 @@ void child_stop(child *process)
 {
     if (process->pid && process->output == OUTPUT_SHARED) {
         kill(process->pid, SIGTERM);
-        int64_t deadline_ms = kp_monotonic_ms() + DAEMON_GRACE_MS;
-        while (!child_has_ended(process) && kp_monotonic_ms() < deadline_ms)
-            kp_sleep_ms(10);
+        await_end(process);
     }
     reap(process);
 }
@@ -125,11 +155,13 @@ static const char *signal_text(kp_arena *arena, int number)
 static kp_status explain(child *process, int64_t timeout_ms, kp_error *err)
 {
     int status = reap(process), code = WEXITSTATUS(status);
-    if (!timeout_ms && WIFEXITED(status) && code == 0)
+    if (!timeout_ms && !process->passed_limit && WIFEXITED(status) && code == 0)
         return KP_OK;
     kp_arena scratch = {0};
     const char *how;
-    if (timeout_ms)
+    if (process->passed_limit)
+        how = sandbox_limit_text(&scratch, process->box, process->passed_limit);
+    else if (timeout_ms)
         how = kp_sprintf(&scratch, "timed out after %s", kp_duration_text(&scratch, timeout_ms));
     else if (WIFSIGNALED(status))
         how = kp_sprintf(&scratch, "was killed by %s", signal_text(&scratch, WTERMSIG(status)));
@@ -139,6 +171,8 @@ static kp_status explain(child *process, int64_t timeout_ms, kp_error *err)
     else
         how = kp_sprintf(&scratch, "ended with exit status %d", code);
     const char *output = excerpt(&scratch, process);
+    if (process->box && strstr(output, "No space left on device"))
+        how = kp_sprintf(&scratch, "%s, perhaps as it filled /tmp (the runner's --tmp-limit)", how);
     kp_error_set(err, "%s%s%s", how, *output ? "\n" : "", output);
     kp_arena_free(&scratch);
     return timeout_ms ? KP_TIMEOUT : KP_FAILED;
@@ -179,7 +213,9 @@ static kp_status watch(kp_buf *into, child *process, int64_t since_ms, int64_t t
             read_output(process);
         if (into && fds[0].revents && read_socket(into, process))
             return KP_OK;
-        if (ended) {
+        if (sandbox_disk_is_over(process->box))
+            process->passed_limit = LIMIT_DISK;
+        if (ended || process->passed_limit) {
             KP_TRY(explain(process, 0, err));
             return into ? kp_fail(err, KP_NOT_FOUND, "ended with exit status 0") : KP_OK;
         }

@@ -25,8 +25,8 @@ static kp_status run(kp_results *out, kp_arena *arena, const tool_request *reque
 
     kp_properties env = {0};
     kp_properties_merge(&env, arena, &target->env);
-    kp_properties_set(&env, arena, "KERNELPACE_OUTPUT", output);
-    kp_properties_set(&env, arena, "KERNELPACE_BENCHMARKS", wanted);
+    kp_properties_set(&env, arena, "KERNELPACE_OUTPUT", tool_path(arena, target, output));
+    kp_properties_set(&env, arena, "KERNELPACE_BENCHMARKS", tool_path(arena, target, wanted));
     kp_properties_set(&env, arena, "KERNELPACE_VERIFY", request->wanted_count ? "0" : "1");
     child_spec spec = tool_child_spec(target);
     spec.env = &env;

@@ -82,7 +82,8 @@ kp_status command_line_run(kp_arena *arena, const tool_target *target, command_l
                            kp_strings flags, const char *stdout_path, kp_error *err)
 {
     if (stdout_path)
-        line.after = kp_sprintf(arena, " >%s%s", child_quote(arena, stdout_path), line.after);
+        line.after = kp_sprintf(
+            arena, " >%s%s", child_quote(arena, tool_path(arena, target, stdout_path)), line.after);
     const char **argv = KP_NEW(arena, const char *, flags.count + 1);
     for (size_t i = 0; i < flags.count; i++)
         argv[i] = flags.items[i];

@@ -60,7 +60,8 @@ static kp_status run(kp_results *out, kp_arena *arena, const tool_request *reque
     kp_strings flags = {0};
     for (size_t i = 0; i < KP_COUNT(short_run); i++)
         *KP_PUSH(arena, &flags) = short_run[i];
-    *KP_PUSH(arena, &flags) = kp_sprintf(arena, "--benchmark_out=%s", path);
+    *KP_PUSH(arena, &flags) =
+        kp_sprintf(arena, "--benchmark_out=%s", tool_path(arena, target, path));
     if (request->wanted_count)
         *KP_PUSH(arena, &flags) = filter_flag(arena, request);
 

@@ -133,7 +133,7 @@ static kp_status run(kp_results *out, kp_arena *arena, const tool_request *reque
 
     kp_strings flags = {0};
     add_flags(&flags, arena, "-d 0 --jsonbin");
-    *KP_PUSH(arena, &flags) = path;
+    *KP_PUSH(arena, &flags) = tool_path(arena, target, path);
     for (size_t i = 0; i < notes->short_run.count; i++)
         *KP_PUSH(arena, &flags) = notes->short_run.items[i];
     command_line line = notes->line;

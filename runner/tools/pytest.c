@@ -50,10 +50,11 @@ static const char *keep_plugin_on_path(kp_arena *arena, const char *command)
 static kp_status write_order(const char *path, kp_arena *arena, const tool_request *request,
                              const char *output, bool only_list, kp_error *err)
 {
+    const tool_target *target = request->target;
     kp_writer order = kp_writer_new(arena);
     kp_write_object(&order, NULL);
-    kp_write_string(&order, "output", output);
-    kp_write_string(&order, "checkout", request->target->checkout);
+    kp_write_string(&order, "output", tool_path(arena, target, output));
+    kp_write_string(&order, "checkout", tool_path(arena, target, target->checkout));
     kp_write_bool(&order, "only_list", only_list);
     kp_write_array(&order, "wanted");
     for (size_t i = 0; i < request->wanted_count; i++)
@@ -100,11 +101,12 @@ static kp_status run_pytest(kp_results *out, kp_arena *arena, const tool_request
     const char *journal = kp_sprintf(arena, "%s/journal", folder);
     KP_TRY(write_order(order, arena, request, journal, only_list, err));
 
+    const char *plugins = tool_path(arena, target, plugin_dir(arena, target));
     kp_properties env = {0};
     kp_properties_merge(&env, arena, &target->env);
-    kp_properties_set(&env, arena, "KERNELPACE_PYTEST_ORDER", order);
-    kp_properties_set(&env, arena, "KERNELPACE_PYTEST_PATH", plugin_dir(arena, target));
-    add_to_list(&env, arena, "PYTHONPATH", ':', plugin_dir(arena, target));
+    kp_properties_set(&env, arena, "KERNELPACE_PYTEST_ORDER", tool_path(arena, target, order));
+    kp_properties_set(&env, arena, "KERNELPACE_PYTEST_PATH", plugins);
+    add_to_list(&env, arena, "PYTHONPATH", ':', plugins);
     add_to_list(&env, arena, "PYTEST_PLUGINS", ',', PLUGIN);
     child_spec spec = tool_child_spec(target);
     spec.command = keep_plugin_on_path(arena, spec.command);

@@ -30,12 +30,18 @@ tool_choice tool_choose(const tool_selection *selection, const char *suite, cons
     return kp_policy_rule(selection->policy, suite, name).ignore ? IGNORED : SELECTED;
 }
 
+const char *tool_path(kp_arena *arena, const tool_target *target, const char *path)
+{
+    return sandbox_inside(arena, target->box, path);
+}
+
 child_spec tool_child_spec(const tool_target *target)
 {
     return (child_spec){.command = target->suite->run,
                         .dir = target->checkout,
                         .env = &target->env,
-                        .watcher = target->watcher};
+                        .watcher = target->watcher,
+                        .box = target->box};
 }
 
 void tool_name_command(const tool_target *target, kp_error *err)

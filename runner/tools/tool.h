@@ -10,6 +10,7 @@ typedef struct {
     const kp_suite *suite; /* With `name` and `run` set. */
     const char *checkout;
     const char *scratch_dir;
+    sandbox *box; /* May be NULL. */
     kp_properties env;
     unsigned core_from_last; /* For the tools that hold their process to a core. */
     const observer *watcher;
@@ -57,6 +58,8 @@ extern const tool tool_harness, tool_nvbench, tool_google_benchmark, tool_pytest
 /* KP_INVALID names the line of kernelpace.yml. */
 KP_CHECKED kp_status tool_find(const tool **out, const kp_suite *suite, kp_error *err);
 
+/* What the target's command must call a path of ours. */
+const char *tool_path(kp_arena *arena, const tool_target *target, const char *path);
 /* How to start the target's command. */
 child_spec tool_child_spec(const tool_target *target);
 /* Runs the child to its end. The message of a failure starts with the command. */

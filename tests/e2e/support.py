@@ -1,4 +1,5 @@
 """Drives the real executable, real git repositories and the real server."""
+import contextlib
 import hashlib
 import hmac
 import json
@@ -78,6 +79,16 @@ def is_alive(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
+
+
+def processes_with(word):
+    """The ids of the live processes that have it in their command line."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            if word.encode() in path.read_bytes():
+                found.append(int(path.parent.name))
+    return found
 
 
 def kernelpace(*args, status=0, env=None, **options):

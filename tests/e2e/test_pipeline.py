@@ -9,8 +9,8 @@ import pytest
 from support import (
     NVML,
     Server,
-    is_alive,
     kernelpace,
+    processes_with,
     pull_event,
     push_event,
     rows,
@@ -174,63 +174,70 @@ def test_leftovers_of_another_commit_do_not_fail_a_build(server, repo, start_run
     assert server.report(server.queue(clean, clean))["conclusion"] == "pass"
 
 
-def gated(tmp_path):
-    """A build that prints, and then waits until the file "go" exists."""
+@pytest.fixture
+def gate(tmp_path):
+    """A folder for the runner to mount."""
+    (tmp_path / "gate").mkdir()
+    return tmp_path / "gate"
+
+
+def gated(gate):
+    """A build that prints, and then waits until the file "go" exists in `gate`."""
     return scripted(
-        f"build: echo pid $$ token=$KERNELPACE_TOKEN.; "
-        f"until test -e {tmp_path}/go; do sleep 0.05; done\n",
+        f"build: echo token=$KERNELPACE_TOKEN.; "
+        f"until test -e {gate}/go; do sleep 0.05; done\n",
         a=100,
     )
 
 
-def building(server, job):
-    """Waits until the log shows the build, and gives its process id."""
+def building(server, job, gate):
+    """Waits until the log shows the build."""
     wait_for(lambda: "token=." in server.job_log(job), "the log to stream")
-    return server.job_log(job).rpartition("pid ")[2].split()[0]
+    assert processes_with(f"{gate}/go")
 
 
-def test_a_newer_push_stops_the_running_job(server, repo, start_runner, tmp_path):
+def test_a_newer_push_stops_the_running_job(server, repo, start_runner, gate):
     base = repo.commit(scripted(a=100))
-    old_head, old = open_pull(server, repo, base, gated(tmp_path))
-    start_runner(server)
-    pid = building(server, old)
+    old_head, old = open_pull(server, repo, base, gated(gate))
+    start_runner(server, "--mount", gate)
+    building(server, old, gate)
     wait_for(lambda: server.job(old)["progress"]["phase"] == "building the head")
 
     _, new = open_pull(server, repo, base, times(a=50), action="synchronize", before=old_head)
     assert statuses(server.report(new)) == {"a": "improvement"}
-    assert server.job(old)["state"] == "cancelled" and not is_alive(pid)
+    assert server.job(old)["state"] == "cancelled" and not processes_with(f"{gate}/go")
 
 
-def test_a_stopped_runner_gives_its_job_back(server, repo, start_runner, tmp_path):
-    repo.commit(gated(tmp_path))
+def test_a_stopped_runner_gives_its_job_back(server, repo, start_runner, gate):
+    repo.commit(gated(gate))
     job = server.queue("main", "main")
-    runner = start_runner(server)
-    pid = building(server, job)
+    runner = start_runner(server, "--mount", gate)
+    building(server, job, gate)
     assert runner.stop() == 0
-    assert server.job(job)["state"] == "queued" and not is_alive(pid)
+    assert server.job(job)["state"] == "queued" and not processes_with(f"{gate}/go")
 
 
-def test_a_killed_runners_job_goes_to_another(tmp_path, keep, repo, start_runner):
+def test_a_killed_runners_job_goes_to_another(tmp_path, keep, repo, start_runner, gate):
     server = keep(Server(tmp_path, "--lease", "3s"))
     server.add_project(repository=str(repo.path))
-    repo.commit(gated(tmp_path))
+    repo.commit(gated(gate))
     job = server.queue("main", "main")
-    first = start_runner(server, name="first")
-    building(server, job)
+    first = start_runner(server, "--mount", gate, name="first")
+    building(server, job, gate)
     first.kill()
-    (tmp_path / "go").touch()
-    start_runner(server, name="second")
+    (gate / "go").touch()
+    start_runner(server, "--mount", gate, name="second")
     assert server.report(job)["conclusion"] == "pass"
     assert "attempt 1, on first" in server.job_log(job) and "on second" in server.job_log(job)
 
 
-def test_a_job_outlives_a_killed_server(server, repo, start_runner, tmp_path, keep):
-    repo.commit(gated(tmp_path))
+def test_a_job_outlives_a_killed_server(server, repo, start_runner, tmp_path, keep, gate):
+    repo.commit(gated(gate))
     job = server.queue("main", "main")
-    runner = start_runner(server)
-    building(server, job)
+    runner = start_runner(server, "--mount", gate)
+    building(server, job, gate)
     server.kill()
-    (tmp_path / "go").touch()
+    (gate / "go").touch()
     wait_for(lambda: "trying again" in runner.log.read_text(), "the runner to hold its results")
     again = keep(Server(tmp_path, listen=server.url[7:]))
     assert again.report(job)["conclusion"] == "pass" and again.job(job)["attempt"] == 1
@@ -248,7 +255,7 @@ def test_two_runners_share_a_queue(server, repo, start_runner):
 
 
 def test_serve_can_bring_its_own_runner(tmp_path, keep, repo):
-    server = keep(Server(tmp_path, "--runner", "--no-sandbox", "--testbed", "rack 1"))
+    server = keep(Server(tmp_path, "--runner", "--testbed", "rack 1"))
     server.add_project(repository=str(repo.path))
     repo.commit(scripted(a=100))
     assert server.report(server.queue("main", "main"))["testbed"] == "rack 1"

@@ -52,6 +52,8 @@ def test_every_child_starts_in_one_function():
         for name in re.findall(r"\b(v?fork|exec[lv]\w*|posix_spawnp?|popen|system)\(", text)
     ]
     assert sorted(calls) == [
+        ("runner/sandbox/init/init.c", "execve"),
+        ("runner/sandbox/init/init.c", "fork"),
         ("runner/sandbox/start.c", "execve"),
         ("runner/sandbox/start.c", "fork"),
     ]

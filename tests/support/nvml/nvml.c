@@ -91,6 +91,12 @@ int nvmlDeviceGetIndex(const device *gpu, unsigned *out)
     return give(out, gpu->index);
 }
 
+/* As on some real hosts, the nodes are not in the order of the indices. */
+int nvmlDeviceGetMinorNumber(const device *gpu, unsigned *out)
+{
+    return give(out, 7 - gpu->index);
+}
+
 int nvmlDeviceGetUUID(const device *gpu, char *out, unsigned size)
 {
     return give_text(out, size, gpu->uuid);

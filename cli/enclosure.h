@@ -1,0 +1,10 @@
+/* From a runner's flags to its limits and its sandbox. */
+#pragma once
+
+#include "cli/settings.h"
+#include "runner/daemon/daemon.h"
+
+/* Sets those in `options`, which has its work folder and GPU. Fails unless a sandbox starts, or
+ * none is wanted. */
+KP_CHECKED kp_status enclosure_prepare(daemon_options *options, kp_arena *arena,
+                                       runner_flags *chosen, kp_error *err);

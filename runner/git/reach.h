@@ -1,0 +1,11 @@
+/* What a repository's own branches and trees hold, for deciding what to trust. */
+#pragma once
+
+#include "runner/git/repo.h"
+
+/* Whether a branch or a tag leads to the commit. False if that cannot be told. */
+bool repo_reaches(repo *from, const char *sha);
+
+typedef enum { REPO_PATH_FREE, REPO_PATH_TRACKED, REPO_PATH_IN_SUBMODULE } repo_path_use;
+/* What the tree has at `path`. If that cannot be told, it counts as tracked. */
+repo_path_use repo_path_in_tree(repo *from, const char *tree, const char *path);

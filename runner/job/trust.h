@@ -1,0 +1,18 @@
+/* Keeps a stranger's code away from the builds that later jobs start from. */
+#pragma once
+
+#include "runner/job/source.h"
+
+/* Gives what follows a side's name in its folder's. For a trusted job that is nothing. Any other
+ * gets folders of its own, which are removed when `held` is freed; in a sandbox they start as
+ * copies of the trusted ones. */
+KP_CHECKED kp_status trust_choose_folders(const char **out_suffix, kp_arena *held,
+                                          const job_request *request, const job_source *source,
+                                          const kp_measurement *measurement, const char *work_dir,
+                                          kp_error *err);
+
+/* Before a checkout of `tree` over one of `last_tree`, removes what a build left that would lead it
+ * out of the folder or make it read the build's git settings. False if the folder cannot be kept.
+ */
+bool trust_clear_checkout(const char *checkout, repo *objects, const char *last_tree,
+                          const char *tree);
