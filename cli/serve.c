@@ -22,7 +22,7 @@ static kp_status check_options(server_options *options, kp_arena *arena, const c
 kp_status cli_serve(cli_call *call, kp_error *err)
 {
     server_options options = {.listen = SERVER_DEFAULT_LISTEN, .lease_ms = SERVER_DEFAULT_LEASE_MS};
-    const char *lease = NULL;
+    const char *lease = NULL, *runner_wait = NULL;
     bool with_runner = false;
     runner_flags chosen = {0};
     const cli_flag flags[] = {
@@ -32,12 +32,16 @@ kp_status cli_serve(cli_call *call, kp_error *err)
         {"--url", "URL", "The address at which forges reach it", .value = &options.public_url},
         {"--lease", "DURATION", "How long a silent runner keeps its job (default: 60s)",
          .value = &lease},
+        {"--runner-wait", "DURATION", "How long a job waits while no runner is alive (default: 1h)",
+         .value = &runner_wait},
         {"--runner", .help = "Also start a runner, with the flags below", .given = &with_runner},
         RUNNER_FLAGS(chosen),
         {0},
     };
     KP_TRY(cli_parse(call, flags, 0, 0, err));
     KP_TRY(check_options(&options, call->arena, lease, err));
+    if (runner_wait && !kp_parse_duration(&options.runner_wait_ms, runner_wait))
+        return kp_fail(err, KP_INVALID, "--runner-wait must be a duration, such as 30m");
     const cli_flag runners[] = {RUNNER_FLAGS(chosen), {0}};
     if (!with_runner && settings_given_flags(call->arena, runners).count)
         return kp_fail(err, KP_INVALID, "a runner's flags need --runner");

@@ -5,6 +5,7 @@
 #include "core/base/log.h"
 #include "server/http/listener.h"
 #include "server/service/access.h"
+#include "server/service/courier.h"
 #include "server/service/leases.h"
 
 struct server {
@@ -39,13 +40,16 @@ kp_status server_start(server **out, kp_arena *arena, const server_options *opti
     store *db;
     KP_TRY(store_open(&db, arena, kp_sprintf(arena, "%s/kernelpace.db", folder), err));
     server *running = KP_NEW(arena, server, 1);
-    service_init(&running->service, db, options->lease_ms);
+    service_init(&running->service, db, options->lease_ms,
+                 options->runner_wait_ms ? options->runner_wait_ms : SERVER_DEFAULT_RUNNER_WAIT_MS);
     service_call call = {&running->service, arena, kp_unix_ms()};
     KP_TRY(provide_admin_token(&call, kp_sprintf(arena, "%s/admin.token", folder), err));
     KP_TRY(lease_renew_all(&call, err));
     *out = running;
-    return http_listen(&running->listener, arena, &running->service, options->listen,
-                       options->public_url, err);
+    KP_TRY(http_listen(&running->listener, arena, &running->service, options->listen,
+                       options->public_url, err));
+    return courier_start(arena, &running->service,
+                         options->public_url ? options->public_url : server_url(running), err);
 }
 
 const char *server_url(const server *running)

@@ -4,13 +4,14 @@
 #include "core/base/str.h"
 
 #define SERVER_DEFAULT_LISTEN "127.0.0.1:8650"
-enum { SERVER_DEFAULT_LEASE_MS = 60000 };
+enum { SERVER_DEFAULT_LEASE_MS = 60000, SERVER_DEFAULT_RUNNER_WAIT_MS = 3600000 };
 
 typedef struct {
     const char *data_dir;
     const char *listen;
     const char *public_url; /* Where forges reach it; NULL for the address that it listens on. */
     int64_t lease_ms;
+    int64_t runner_wait_ms; /* 0: the default. */
 } server_options;
 
 typedef struct server server;

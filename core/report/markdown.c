@@ -4,6 +4,20 @@
 
 #include <string.h>
 
+enum { MOST_OPEN_ROWS = 25, LEAST_ROW_BYTES = 40, LEAST_OF_A_LIST = 5 };
+
+static size_t at_most(size_t count, size_t most)
+{
+    return count < most ? count : most;
+}
+
+static void put_omitted(kp_buf *out, size_t count, const char *what)
+{
+    if (count)
+        kp_buf_printf(out, "%zu more %s%s not fit here.\n\n", count, what,
+                      count == 1 ? " does" : "s do");
+}
+
 static void put_heading(kp_buf *out, const char *level, const char *title, const kp_report *report)
 {
     static const char *const marks[] = {[KP_PASS] = "✅", [KP_NEUTRAL] = "⚪", [KP_FAIL] = "❌"};
@@ -30,14 +44,14 @@ static void put_setting(kp_buf *out, const kp_report *report, const char *shared
 }
 
 /* A message's later lines are a program's output. */
-static void put_warning(kp_buf *out, const kp_warning *warning)
+static void put_warning(kp_buf *out, const kp_warning *warning, size_t most_fields)
 {
     size_t first_line = strcspn(warning->message, "\n");
     kp_buf_puts(out, "> ⚠️ ");
     kp_markdown_text(out, kp_str_copy(out->arena, (kp_str){warning->message, first_line}));
     kp_buf_putc(out, ' ');
     kp_markdown_code(out, warning->code, false);
-    for (size_t i = 0; i < warning->fields.count; i++) {
+    for (size_t i = 0; i < at_most(warning->fields.count, most_fields); i++) {
         const kp_difference *field = &warning->fields.items[i];
         kp_buf_puts(out, "\n> - ");
         kp_markdown_code(out, field->key, false);
@@ -47,6 +61,7 @@ static void put_warning(kp_buf *out, const kp_warning *warning)
         kp_markdown_code(out, field->head, false);
     }
     kp_buf_puts(out, "\n\n");
+    put_omitted(out, warning->fields.count - at_most(warning->fields.count, most_fields), "field");
     if (warning->message[first_line])
         kp_markdown_block(out, warning->message + first_line + 1);
 }
@@ -74,44 +89,61 @@ static void put_table(kp_buf *out, const kp_row *rows, size_t count, bool with_l
     kp_buf_putc(out, '\n');
 }
 
-static void put_section(kp_buf *out, const kp_report *report)
+static void put_folded(kp_buf *out, const kp_row *rows, size_t count, size_t most,
+                       const char *title, bool with_labels)
+{
+    if (count == 0)
+        return;
+    kp_buf_printf(out, "<details><summary>%zu %s</summary>\n\n", count, title);
+    if (most)
+        put_table(out, rows, at_most(count, most), with_labels);
+    put_omitted(out, count - at_most(count, most), "row");
+    kp_buf_puts(out, "</details>\n\n");
+}
+
+static void put_section(kp_buf *out, const kp_report *report, size_t most_rows)
 {
     const char *shared_label = kp_shared_label(out->arena, report);
     put_setting(out, report, shared_label);
-    for (size_t i = 0; i < report->warnings.count; i++)
-        put_warning(out, &report->warnings.items[i]);
+    size_t warnings = at_most(report->warnings.count, LEAST_OF_A_LIST + most_rows);
+    for (size_t i = 0; i < warnings; i++)
+        put_warning(out, &report->warnings.items[i], LEAST_OF_A_LIST + most_rows);
+    put_omitted(out, report->warnings.count - warnings, "warning");
 
-    /* The rest is folded, from the first row that has nothing to say. */
-    size_t shown =
+    /* The last fold starts at the first row that has nothing to say. */
+    const kp_row *rows = report->rows.items;
+    size_t notable =
         report->rows.count - report->counts[KP_ROW_UNTOUCHED] - report->counts[KP_ROW_IGNORED];
-    while (shown < report->rows.count && report->rows.items[shown].output_changed)
-        shown++;
-    size_t folded = report->rows.count - shown;
-    if (shown)
-        put_table(out, report->rows.items, shown, !shared_label);
-    if (folded) {
-        kp_buf_printf(out, "<details><summary>%zu %s</summary>\n\n", folded,
-                      report->counts[KP_ROW_IGNORED] ? "untouched or ignored" : "untouched");
-        put_table(out, report->rows.items + shown, folded, !shared_label);
-        kp_buf_puts(out, "</details>\n\n");
-    }
+    while (notable < report->rows.count && rows[notable].output_changed)
+        notable++;
+    size_t open = at_most(at_most(notable, MOST_OPEN_ROWS), most_rows);
+    if (open)
+        put_table(out, rows, open, !shared_label);
+    if (report->rows.count == 0)
+        return;
+    put_folded(out, rows + open, notable - open, most_rows - open, "more", !shared_label);
+    put_folded(
+        out, rows + notable, report->rows.count - notable, most_rows - at_most(notable, most_rows),
+        report->counts[KP_ROW_IGNORED] ? "untouched or ignored" : "untouched", !shared_label);
 }
 
-static void put_commits(kp_buf *out, const kp_commits *commits)
+static void put_commits(kp_buf *out, const kp_commits *commits, size_t most)
 {
     if (commits->count == 0)
         return;
     kp_buf_printf(out, "<details><summary>%zu commit%s</summary>\n\n", commits->count,
                   commits->count == 1 ? "" : "s");
-    for (size_t i = 0; i < commits->count; i++) {
+    for (size_t i = 0; i < at_most(commits->count, most); i++) {
         kp_buf_printf(out, "- `%.7s` ", commits->items[i].sha);
         kp_markdown_text(out, kp_commit_text(out->arena, &commits->items[i]));
         kp_buf_putc(out, '\n');
     }
-    kp_buf_puts(out, "\n</details>\n\n");
+    kp_buf_putc(out, '\n');
+    put_omitted(out, commits->count - at_most(commits->count, most), "commit");
+    kp_buf_puts(out, "</details>\n\n");
 }
 
-kp_str kp_render_markdown(kp_arena *arena, const kp_report *report)
+static kp_str render(kp_arena *arena, const kp_report *report, size_t most_rows)
 {
     kp_buf out = {.arena = arena};
     put_heading(&out, "##", "kernelpace", report);
@@ -120,10 +152,33 @@ kp_str kp_render_markdown(kp_arena *arena, const kp_report *report)
     for (size_t i = 0; i < count; i++) {
         if (count > 1)
             put_heading(&out, "###", parts[i].measurement->testbed, &parts[i]);
-        put_section(&out, &parts[i]);
+        put_section(&out, &parts[i], most_rows);
     }
-    put_commits(&out, &report->measurement->commits);
+    put_commits(&out, &report->measurement->commits, LEAST_OF_A_LIST + most_rows / 4);
     if (report->rows.count)
         kp_buf_puts(&out, "Change is in speed, so negative is worse.\n");
     return kp_buf_str(&out);
+}
+
+kp_str kp_render_markdown_within(kp_arena *arena, const kp_report *report, size_t limit_bytes)
+{
+    kp_buf out = {.arena = arena};
+    for (size_t rows = limit_bytes / LEAST_ROW_BYTES;;) {
+        kp_arena scratch = {0};
+        kp_str text = render(&scratch, report, rows);
+        if (text.size <= limit_bytes)
+            kp_buf_append(&out, text);
+        kp_arena_free(&scratch);
+        if (out.size || rows == 0)
+            break;
+        rows = rows * 4 / 5;
+    }
+    if (out.size == 0)
+        put_heading(&out, "##", "kernelpace", report);
+    return kp_buf_str(&out);
+}
+
+kp_str kp_render_markdown(kp_arena *arena, const kp_report *report)
+{
+    return kp_render_markdown_within(arena, report, KP_MARKDOWN_LIMIT_BYTES);
 }

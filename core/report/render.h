@@ -14,7 +14,10 @@ typedef struct {
 KP_CHECKED kp_status kp_renderer_find(const kp_renderer **out, const char *name, kp_error *err);
 
 kp_str kp_render_json(kp_arena *arena, const kp_report *report);
+/* It fits a comment on any forge, with room to spare; the best rows are left out first. */
+enum { KP_MARKDOWN_LIMIT_BYTES = 60000 };
 kp_str kp_render_markdown(kp_arena *arena, const kp_report *report);
+kp_str kp_render_markdown_within(kp_arena *arena, const kp_report *report, size_t limit_bytes);
 kp_str kp_render_text(kp_arena *arena, const kp_report *report);
 /* The text, with a terminal's colours. */
 kp_str kp_render_ansi(kp_arena *arena, const kp_report *report);

@@ -11,8 +11,20 @@ CREATE TABLE project (
     forge_api_url  TEXT,
     forge_repo     TEXT,
     forge_token    TEXT,
+    forge_app_id   TEXT,             -- With its key, a GitHub App in place of the token.
+    forge_app_key  TEXT,
+    measure        TEXT NOT NULL,    -- Which pull requests: 'all', 'ready', 'labelled' or 'none'.
+    label          TEXT NOT NULL,
+    informational  INTEGER NOT NULL, -- No status of ours blocks a merge.
     build_network  INTEGER NOT NULL, -- Builds may use the network.
-    created_ms     INTEGER NOT NULL
+    poll_ms        INTEGER NOT NULL, -- How often the forge is asked what changed; 0: never.
+    created_ms     INTEGER NOT NULL,
+
+    -- How calls to the forge have gone.
+    polled_ms      INTEGER,          -- When the last complete poll began.
+    paused_ms      INTEGER NOT NULL DEFAULT 0, -- Until when it is down, or limits our rate.
+    forge_error    TEXT,
+    posts          INTEGER AS (forge_token IS NOT NULL OR forge_app_key IS NOT NULL)
 ) STRICT;
 
 -- AUTOINCREMENT here and on job: people and runners hold these ids, so none is used twice.
@@ -69,7 +81,7 @@ CREATE TABLE job (
     state          TEXT NOT NULL
                    CHECK (state IN ('held', 'queued', 'running', 'done', 'failed', 'cancelled')),
     reason         TEXT,             -- Why it is held, queued again, failed or cancelled.
-    origin         TEXT NOT NULL,    -- 'pull_request', 'push' or 'api'.
+    origin         TEXT NOT NULL,    -- 'pull_request', 'merge_queue', 'push' or 'api'.
     priority       INTEGER NOT NULL, -- Lower goes first.
     pull           INTEGER,
     title          TEXT,
@@ -100,12 +112,14 @@ CREATE TABLE job (
     summary        TEXT,
 
     created_ms     INTEGER NOT NULL,
+    stranded_ms    INTEGER, -- Since when it has been queued with no runner that could take it.
     started_ms     INTEGER,
     finished_ms    INTEGER
 ) STRICT;
 CREATE INDEX job_by_state ON job (state, priority, id);
 CREATE INDEX job_by_project ON job (project_id, id);
 CREATE INDEX job_by_first ON job (first_id) WHERE first_id IS NOT NULL;
+CREATE INDEX job_by_pull ON job (project_id, pull) WHERE pull IS NOT NULL;
 CREATE INDEX job_by_head ON job (project_id, head);
 
 -- A job's log over all its attempts, in pieces that follow each other with no gap.
@@ -116,14 +130,82 @@ CREATE TABLE job_log (
     PRIMARY KEY (job_id, end_offset)
 ) STRICT;
 
+-- What only the forge tells is NULL or 0 if there have only been uploads.
 CREATE TABLE pull (
-    project_id INTEGER NOT NULL REFERENCES project (id),
-    number     INTEGER NOT NULL,
-    head       TEXT NOT NULL,
-    job_id     INTEGER REFERENCES job (id), -- That head's first job; NULL with uploads only.
-    old_head   TEXT,                        -- The head that this one replaced.
-    updated_ms INTEGER NOT NULL,            -- By the forge's clock; orders its events.
+    project_id  INTEGER NOT NULL REFERENCES project (id),
+    number      INTEGER NOT NULL,
+    head        TEXT NOT NULL,
+    job_id      INTEGER REFERENCES job (id), -- This and its later jobs make up the head's report.
+    old_head    TEXT,                        -- The head that this one replaced.
+    title       TEXT,
+    branch      TEXT,
+    base        TEXT,
+    base_branch TEXT,
+    fetch_ref   TEXT,
+    closed      INTEGER NOT NULL,
+    from_fork   INTEGER NOT NULL,
+    wanted      INTEGER NOT NULL,            -- The project's settings have it measured.
+    approved    TEXT,                        -- The commit of a fork that a maintainer let run.
+    note        TEXT,                        -- Our answer to the last command.
+    head_ms     INTEGER NOT NULL,            -- By the forge's clock, the head is no newer than this.
+    updated_ms  INTEGER NOT NULL,            -- By the forge's clock; orders its events.
     PRIMARY KEY (project_id, number)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX pull_by_head ON pull (project_id, head);
+
+-- A comment that is addressed to us. It stays, so that none is obeyed twice.
+CREATE TABLE command (
+    project_id INTEGER NOT NULL REFERENCES project (id),
+    comment_id INTEGER NOT NULL,
+    pull       INTEGER NOT NULL,
+    head       TEXT,             -- The pull request's when the comment came, if we knew it.
+    text       TEXT NOT NULL,
+    author     TEXT NOT NULL,
+    author_id  INTEGER NOT NULL,
+    created_ms INTEGER NOT NULL, -- By the forge's clock.
+    PRIMARY KEY (project_id, comment_id)
+) STRICT, WITHOUT ROWID;
+
+-- What has to be done on a forge. A row names its subject and holds no text: that is written when
+-- it is sent, so an older verdict cannot follow a newer one.
+CREATE TABLE outbox (
+    id         INTEGER PRIMARY KEY,
+    project_id INTEGER NOT NULL REFERENCES project (id),
+    kind       TEXT NOT NULL CHECK (kind IN ('status', 'comment', 'command')),
+    subject    TEXT NOT NULL,              -- A commit, a pull request's number, or a comment's id.
+    version    INTEGER NOT NULL DEFAULT 0, -- Grows when the subject changes again.
+    attempts   INTEGER NOT NULL DEFAULT 0, -- Counted before each, so a crash is counted too.
+    due_ms     INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (project_id, kind, subject)
+) STRICT;
+
+-- Inserting here puts a subject into the outbox, if its project can post.
+CREATE VIEW outbox_slot AS SELECT project_id, kind, subject FROM outbox;
+CREATE TRIGGER outbox_add INSTEAD OF INSERT ON outbox_slot BEGIN
+    INSERT INTO outbox (project_id, kind, subject)
+    SELECT id, new.kind, new.subject FROM project
+    WHERE id = new.project_id AND posts AND new.subject IS NOT NULL
+    ON CONFLICT DO UPDATE SET version = version + 1, due_ms = 0;
+END;
+
+-- Triggers, so that no way for a job to move can leave its status hanging.
+CREATE TRIGGER job_added AFTER INSERT ON job WHEN new.origin <> 'api' BEGIN
+    INSERT INTO outbox_slot VALUES (new.project_id, 'status', new.head),
+                                   (new.project_id, 'comment', new.pull);
+END;
+CREATE TRIGGER job_moved AFTER UPDATE OF state, reason ON job WHEN new.origin <> 'api' BEGIN
+    INSERT INTO outbox_slot VALUES (new.project_id, 'status', new.head),
+                                   (new.project_id, 'comment', new.pull);
+END;
+
+-- What a forge has from us, so that nothing is sent to no effect.
+CREATE TABLE posted (
+    project_id INTEGER NOT NULL REFERENCES project (id),
+    kind       TEXT NOT NULL,
+    subject    TEXT NOT NULL,
+    hash       TEXT NOT NULL,
+    comment_id INTEGER,
+    PRIMARY KEY (project_id, kind, subject)
 ) STRICT, WITHOUT ROWID;
 
 -- One commit measured on one testbed.

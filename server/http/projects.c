@@ -4,8 +4,6 @@
 #include "server/http/handlers.h"
 #include "server/service/webhooks.h"
 
-#include <inttypes.h>
-
 /* Secrets never come back, except for a webhook secret that we made, once. */
 static void write_project(kp_writer *writer, const http_exchange *x, const project *record,
                           const char *new_secret)
@@ -18,12 +16,21 @@ static void write_project(kp_writer *writer, const http_exchange *x, const proje
     kp_write_string(
         writer, "webhook_url",
         kp_sprintf(x->call.arena, "%s/api/v1/projects/%s/webhook", x->public_url, record->name));
+    kp_write_string(writer, "measure", project_measure_names[record->measure]);
+    kp_write_string(writer, "label", record->label);
+    kp_write_bool(writer, "informational", record->informational);
+    kp_write_string(writer, "poll",
+                    record->poll_ms ? kp_duration_text(x->call.arena, record->poll_ms) : "off");
     kp_write_bool(writer, "build_network", record->build_network);
     kp_write_optional(writer, "webhook_secret", new_secret);
     kp_write_object(writer, "forge");
     kp_write_string(writer, "kind", record->forge.kind);
     kp_write_string(writer, "api_url", record->forge.api_url);
     kp_write_string(writer, "repo", record->forge.repo);
+    kp_write_string(writer, "app_id", record->forge.app_id);
+    kp_write_bool(writer, "posts", forge_can_post(&record->forge));
+    if (x->grant.token.id && x->grant.token.role == ROLE_ADMIN)
+        kp_write_string(writer, "error", record->forge_error);
     kp_write_object_end(writer);
     kp_write_time(writer, "created", record->created_ms);
     kp_write_object_end(writer);
@@ -37,12 +44,53 @@ static kp_status reply_project(http_exchange *x, unsigned code, const project *r
     return http_reply_json(x, code, &writer);
 }
 
+/* An empty string unsets it. */
+static void read_optional(const char **setting, kp_fields *fields, const char *name)
+{
+    const char *given = kp_field_string(fields, name, *setting);
+    *setting = given && *given ? given : NULL;
+}
+
+static kp_status read_forge(forge_settings *settings, kp_arena *arena, const kp_json *object,
+                            kp_error *err)
+{
+    static const char *const known[] = {"kind",   "api_url", "repo", "token",
+                                        "app_id", "app_key", NULL};
+    kp_fields fields = kp_fields_of(object, err);
+    kp_fields_only(&fields, known);
+    forge_settings before = *settings;
+    settings->kind = kp_field_string(&fields, "kind", settings->kind);
+    read_optional(&settings->api_url, &fields, "api_url");
+    read_optional(&settings->repo, &fields, "repo");
+    /* Or whoever may change the settings could have a stored secret sent to a host of theirs. */
+    bool moved =
+        !kp_equal(before.kind, settings->kind) || !kp_equal(before.api_url, settings->api_url);
+    if (moved || kp_json_at(object, "token") || kp_json_at(object, "app_key"))
+        settings->token = settings->app_id = settings->app_key = NULL;
+    if (kp_json_at(object, "app_id"))
+        settings->app_id = kp_json_as_text(arena, kp_json_at(object, "app_id"));
+    else if (kp_json_at(object, "app_key"))
+        settings->app_id = before.app_id;
+    read_optional(&settings->token, &fields, "token");
+    read_optional(&settings->app_key, &fields, "app_key");
+    return fields.status;
+}
+
+static void read_poll(int64_t *poll_ms, kp_fields *fields)
+{
+    const char *poll = kp_field_string(fields, "poll", NULL);
+    if (kp_equal(poll, "off"))
+        *poll_ms = 0;
+    else if (poll && (!kp_parse_duration(poll_ms, poll) || *poll_ms < 1000))
+        kp_fields_fail(fields, "\"poll\" must be \"off\", or a duration of 1s or more, such as 5m");
+}
+
 /* Changes only what the body names. */
 static kp_status read_settings(project *record, http_exchange *x, kp_error *err)
 {
-    static const char *const known[] = {"name",           "repository", "default_branch", "public",
-                                        "webhook_secret", "forge",      "build_network",  NULL};
-    static const char *const known_in_forge[] = {"kind", "api_url", "repo", "token", NULL};
+    static const char *const known[] = {
+        "name",    "repository", "default_branch", "public",        "webhook_secret", "forge",
+        "measure", "label",      "informational",  "build_network", "poll",           NULL};
     kp_fields fields;
     KP_TRY(http_body_fields(&fields, x, known, err));
     if (!record->name)
@@ -54,23 +102,21 @@ static kp_status read_settings(project *record, http_exchange *x, kp_error *err)
     record->is_public = kp_field_bool(&fields, "public", record->is_public);
     record->build_network = kp_field_bool(&fields, "build_network", record->build_network);
     record->webhook_secret = kp_field_string(&fields, "webhook_secret", record->webhook_secret);
+    record->measure = kp_field_choice(&fields, "measure", project_measure_names, record->measure);
+    record->label = kp_field_string(&fields, "label", record->label);
+    record->informational = kp_field_bool(&fields, "informational", record->informational);
+    read_poll(&record->poll_ms, &fields);
+    record->forge_error = NULL;
     const kp_json *forge_object = kp_field_object(&fields, "forge");
     if (fields.status != KP_OK || !forge_object)
         return fields.status;
-
-    fields = kp_fields_of(forge_object, err);
-    kp_fields_only(&fields, known_in_forge);
-    record->forge.kind = kp_field_string(&fields, "kind", record->forge.kind);
-    record->forge.api_url = kp_field_string(&fields, "api_url", record->forge.api_url);
-    record->forge.repo = kp_field_string(&fields, "repo", record->forge.repo);
-    record->forge.token = kp_field_string(&fields, "token", record->forge.token);
-    return fields.status;
+    return read_forge(&record->forge, x->call.arena, forge_object, err);
 }
 
 kp_status handle_project_create(http_exchange *x, kp_error *err)
 {
     const char *made_secret = kp_random_secret(x->call.arena);
-    project record = {.webhook_secret = made_secret, .forge.kind = forge_github.name};
+    project record = project_defaults(made_secret);
     KP_TRY(read_settings(&record, x, err));
     KP_TRY(project_save(&record, &x->call, err));
     return reply_project(x, 201, &record,
@@ -109,7 +155,7 @@ kp_status handle_project_list(http_exchange *x, kp_error *err)
 kp_status handle_webhook(http_exchange *x, kp_error *err)
 {
     const project *owner = &x->grant.project;
-    webhook_outcome outcome;
+    event_outcome outcome;
     kp_status status =
         webhook_receive(&outcome, &x->call, owner, &(forge_delivery){x->headers, x->body}, err);
     if (status != KP_OK) {
@@ -119,7 +165,7 @@ kp_status handle_webhook(http_exchange *x, kp_error *err)
     if (outcome.why_ignored)
         kp_log_info("%s: ignored a webhook: %s", owner->name, outcome.why_ignored);
     else
-        kp_log_info("%s: took a webhook for job %" PRId64, owner->name, outcome.job_id);
+        kp_log_info("%s: took a webhook: %s", owner->name, outcome.event);
 
     kp_writer writer = kp_writer_new(x->call.arena);
     kp_write_object(&writer, NULL);

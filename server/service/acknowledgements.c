@@ -2,8 +2,9 @@
 
 #include "server/service/reports.h"
 #include "server/store/acknowledgements.h"
+#include "server/store/outbox.h"
 
-static kp_status add_all(kp_acknowledgements *out, lineage in, acknowledgement_request request,
+kp_status acknowledge_in(kp_acknowledgements *out, lineage in, acknowledgement_request request,
                          int64_t now_ms, kp_error *err)
 {
     kp_report report = {0};
@@ -33,9 +34,12 @@ static kp_status add_all(kp_acknowledgements *out, lineage in, acknowledgement_r
                                      .time_ms = now_ms};
         KP_TRY(store_acknowledgement_add(made, in.txn, in.project_id, scope, err));
     }
-    return out->count ? KP_OK
-                      : kp_fail(err, KP_NOT_FOUND, "the report has no regression that fits \"%s\"",
-                                request.pattern);
+    if (out->count == 0)
+        return kp_fail(err, KP_NOT_FOUND, "the report has no regression that fits \"%s\"",
+                       request.pattern);
+    KP_TRY(store_outbox_add(in.txn, in.project_id, OUTBOX_STATUS,
+                            report.measurement->runs[KP_HEAD].commit.sha, err));
+    return store_outbox_add_pull(in.txn, in.project_id, request.pull, err);
 }
 
 kp_status acknowledge(kp_acknowledgements *out, const service_call *call,
@@ -44,7 +48,7 @@ kp_status acknowledge(kp_acknowledgements *out, const service_call *call,
     store_txn *txn;
     KP_TRY(service_write(&txn, call, err));
     lineage in = lineage_of(txn, call->arena, request.project_id);
-    return store_end(txn, add_all(out, in, request, call->now_ms, err), err);
+    return store_end(txn, acknowledge_in(out, in, request, call->now_ms, err), err);
 }
 
 kp_status acknowledgement_withdraw(const service_call *call, int64_t project_id, int64_t id,
@@ -52,5 +56,8 @@ kp_status acknowledgement_withdraw(const service_call *call, int64_t project_id,
 {
     store_txn *txn;
     KP_TRY(service_write(&txn, call, err));
-    return store_end(txn, store_acknowledgement_delete(txn, project_id, id, err), err);
+    kp_status status = store_acknowledgement_delete(txn, project_id, id, err);
+    if (status == KP_OK)
+        status = store_outbox_add_pull(txn, project_id, 0, err);
+    return store_end(txn, status, err);
 }

@@ -1,16 +1,15 @@
 #include "server/service/jobs.h"
 
-#include <inttypes.h>
+#include "server/store/pulls.h"
+#include "server/store/runners.h"
 
-/* An idle runner asks for a job at least twice in this time. */
-enum { RUNNER_ALIVE_MS = 60000 };
+#include <inttypes.h>
 
 kp_status job_add_for_testbeds(job *record, store_txn *txn, kp_error *err)
 {
     kp_strings testbeds = {0};
     if (!record->testbed)
-        KP_TRY(store_testbeds(&testbeds, txn, record->project_id,
-                              record->created_ms - RUNNER_ALIVE_MS, err));
+        KP_TRY(store_testbeds(&testbeds, txn, record->project_id, record->created_ms, err));
     if (testbeds.count > 1)
         record->testbed = testbeds.items[0];
     KP_TRY(store_job_add(record, txn, err));
@@ -20,7 +19,24 @@ kp_status job_add_for_testbeds(job *record, store_txn *txn, kp_error *err)
         sibling.testbed = testbeds.items[i];
         KP_TRY(store_job_add(&sibling, txn, err));
     }
+    KP_TRY(store_mark_stranded(txn, record->created_ms, err));
     return store_job_get(record, txn, record->id, err);
+}
+
+kp_status job_cancel_all(size_t *out_count, store_txn *txn, const job_list *jobs,
+                         const char *reason, int64_t now_ms, kp_error *err)
+{
+    *out_count = 0;
+    for (size_t i = 0; i < jobs->count; i++) {
+        job *member = &jobs->items[i];
+        if (job_has_ended(member))
+            continue;
+        ++*out_count;
+        member->state = JOB_CANCELLED;
+        member->reason = reason;
+        KP_TRY(store_job_move(txn, member, now_ms, err));
+    }
+    return KP_OK;
 }
 
 kp_status job_queue(job *out, const service_call *call, int64_t project_id, kp_job_spec spec,
@@ -44,12 +60,23 @@ typedef struct {
     const char *verb, *reason;
 } transition;
 
+/* So that the same commit need not be approved again to be measured again. */
+static kp_status remember_approval(const job *held, store_txn *txn, kp_error *err)
+{
+    pull_request pull;
+    KP_TRY(store_pull_get(&pull, txn, held->project_id, held->pull, err));
+    pull.approved = held->spec.head;
+    return store_pull_save(txn, &pull, err);
+}
+
 static kp_status move(job *record, store_txn *txn, int64_t now_ms, transition step, kp_error *err)
 {
     KP_TRY(store_job_get(record, txn, record->id, err));
     if (record->state > step.latest_from)
         return kp_fail(err, KP_CONFLICT, "cannot %s job %" PRId64 ", whose state is %s", step.verb,
                        record->id, job_state_names[record->state]);
+    if (step.to == JOB_QUEUED)
+        KP_TRY(remember_approval(record, txn, err));
     job_list group;
     KP_TRY(store_job_group(&group, txn, record->first_id, err));
     for (size_t i = 0; i < group.count; i++) {

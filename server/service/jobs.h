@@ -19,3 +19,7 @@ KP_CHECKED kp_status job_page(job_list *out, const service_call *call, job_filte
                               store_page page, kp_error *err);
 KP_CHECKED kp_status job_log(kp_str *out, const service_call *call, int64_t job_id, int64_t offset,
                              kp_error *err);
+
+/* Cancels those that have not ended, and counts them. */
+KP_CHECKED kp_status job_cancel_all(size_t *out_count, store_txn *txn, const job_list *jobs,
+                                    const char *reason, int64_t now_ms, kp_error *err);

@@ -6,10 +6,11 @@
 #include "server/store/measurements.h"
 #include "server/store/projects.h"
 #include "server/store/repository.h"
+#include "server/store/runners.h"
 
 #include <inttypes.h>
 
-enum { LOG_LIMIT_BYTES = 32 << 20, STRANDED_AFTER_MS = 3600000 };
+enum { LOG_LIMIT_BYTES = 32 << 20 };
 
 static int64_t lease_end_ms(const service_call *call)
 {
@@ -175,7 +176,9 @@ kp_status lease_sweep(const service_call *call, kp_error *err)
     KP_TRY(service_write(&txn, call, err));
     kp_status status = store_job_expire(&expired, txn, call->now_ms, MOST_LEASES_LOST, err);
     if (status == KP_OK)
-        status = store_job_fail_stranded(txn, call->now_ms - STRANDED_AFTER_MS, call->now_ms, err);
+        status = store_mark_stranded(txn, call->now_ms, err);
+    if (status == KP_OK)
+        status = store_fail_stranded(txn, call->service->runner_wait_ms, call->now_ms, err);
     KP_TRY(store_end(txn, status, err));
     if (expired)
         queue_announce(&call->service->queue);

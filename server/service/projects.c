@@ -2,6 +2,7 @@
 
 #include "server/forge/forge.h"
 #include "server/service/access.h"
+#include "server/store/outbox.h"
 
 #include <string.h>
 
@@ -14,7 +15,7 @@ static bool has_credentials(const char *repository)
     return host && host[strcspn(host, "/@")] == '@';
 }
 
-static kp_status check_settings(const project *record, kp_error *err)
+static kp_status check_settings(const project *record, kp_arena *arena, kp_error *err)
 {
     if (!kp_is_project_name(record->name))
         return kp_fail(err, KP_INVALID,
@@ -27,18 +28,30 @@ static kp_status check_settings(const project *record, kp_error *err)
         return kp_fail(err, KP_INVALID, "\"default_branch\" is empty");
     if (!*record->webhook_secret)
         return kp_fail(err, KP_INVALID, "\"webhook_secret\" is empty");
-    const forge *known;
-    return forge_find(&known, record->forge.kind, err);
+    if (!*record->label)
+        return kp_fail(err, KP_INVALID, "\"label\" is empty");
+    return forge_check_settings(arena, &record->forge, err);
+}
+
+project project_defaults(const char *webhook_secret)
+{
+    return (project){.webhook_secret = webhook_secret,
+                     .forge.kind = forge_github.name,
+                     .label = "benchmark",
+                     .poll_ms = 60000};
 }
 
 kp_status project_save(project *record, const service_call *call, kp_error *err)
 {
-    KP_TRY(check_settings(record, err));
+    KP_TRY(check_settings(record, call->arena, err));
     if (!record->id)
         record->created_ms = call->now_ms;
     store_txn *txn;
     KP_TRY(service_write(&txn, call, err));
-    return store_end(txn, store_project_save(record, txn, err), err);
+    kp_status status = store_project_save(record, txn, err);
+    if (status == KP_OK)
+        status = store_outbox_restart(txn, record->id, err);
+    return store_end(txn, status, err);
 }
 
 kp_status project_page(project_list *out, const service_call *call, const token *viewer,
@@ -65,8 +78,10 @@ kp_status project_archive(size_t *out_count, const service_call *call, const pro
 {
     store_txn *txn;
     KP_TRY(service_write(&txn, call, err));
-    return store_end(
-        txn, store_benchmark_archive(out_count, txn, owner->id, pattern, archived, err), err);
+    kp_status status = store_benchmark_archive(out_count, txn, owner->id, pattern, archived, err);
+    if (status == KP_OK)
+        status = store_outbox_add_pull(txn, owner->id, 0, err);
+    return store_end(txn, status, err);
 }
 
 kp_status project_history(history_points *out, const service_call *call, history_search search,

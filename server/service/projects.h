@@ -23,3 +23,6 @@ KP_CHECKED kp_status project_archive(size_t *out_count, const service_call *call
  * its branch is by default the project's. */
 KP_CHECKED kp_status project_history(history_points *out, const service_call *call,
                                      history_search search, store_page page, kp_error *err);
+
+/* A project that lacks only its name. */
+project project_defaults(const char *webhook_secret);

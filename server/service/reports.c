@@ -4,6 +4,7 @@
 #include "server/store/acknowledgements.h"
 #include "server/store/measurements.h"
 #include "server/store/projects.h"
+#include "server/store/pulls.h"
 #include "server/store/repository.h"
 
 #include <inttypes.h>
@@ -155,41 +156,62 @@ kp_status report_of_commits_in(kp_report *out, lineage in, const char *base, con
     return judge(out, in, &sections, err);
 }
 
-kp_status report_of_pull_in(kp_report *out, job *instead, lineage in, int64_t number, kp_error *err)
+/* A later run of some benchmarks replaces their rows, and leaves the verdict on the others. */
+static kp_status add_uncovered(section_list *sections, lineage in, int64_t job_id, kp_error *err)
 {
-    pull_request pull;
-    job_list jobs;
+    KP_TRY(add_paired(sections, in, job_id, err));
+    kp_measurement *older = &sections->items[sections->count - 1];
+    bool had_rows = older->runs[KP_HEAD].results.benchmarks.count;
+    for (kp_measurement *newer = sections->items; newer < older; newer++)
+        if (kp_equal(newer->testbed, older->testbed))
+            drop_covered(older, in.arena, newer);
+    sections->count -= had_rows && older->runs[KP_BASE].results.benchmarks.count == 0 &&
+                       older->runs[KP_HEAD].results.benchmarks.count == 0;
+    return KP_OK;
+}
+
+kp_status report_of_jobs_in(kp_report *out, job *instead, lineage in, const job_list *jobs,
+                            const char *head_sha, kp_error *err)
+{
     run_list runs;
     section_list sections = {0};
     *instead = (job){0};
-    KP_TRY(store_pull_get(&pull, in.txn, in.project_id, number, err));
-    KP_TRY(store_job_group(&jobs, in.txn, pull.job_id, err));
-    for (size_t i = 0; i < jobs.count; i++) {
-        if (jobs.items[i].state == JOB_QUEUED || jobs.items[i].state == JOB_RUNNING) {
-            *instead = jobs.items[i];
+    for (size_t i = 0; i < jobs->count; i++) {
+        if (jobs->items[i].state == JOB_QUEUED || jobs->items[i].state == JOB_RUNNING) {
+            *instead = jobs->items[i];
             return KP_OK;
         }
-        if (jobs.items[i].state == JOB_DONE)
-            KP_TRY(add_paired(&sections, in, jobs.items[i].id, err));
+        if (jobs->items[i].state == JOB_DONE)
+            KP_TRY(add_uncovered(&sections, in, jobs->items[i].id, err));
     }
-    KP_TRY(store_runs_of_commit(&runs, in.txn, in.project_id, pull.head, err));
+    KP_TRY(store_runs_of_commit(&runs, in.txn, in.project_id, head_sha, err));
     KP_TRY(add_unpaired(&sections, in, &runs, NULL, true, err));
 
-    for (size_t i = 0; i < jobs.count; i++) {
-        const job *member = &jobs.items[i];
+    for (size_t i = 0; i < jobs->count; i++) {
+        const job *member = &jobs->items[i];
         if (sections.count == 0) {
             *instead = *member;
             return KP_OK;
         }
-        if (member->state != JOB_DONE)
+        if (member->state != JOB_DONE && !member->spec.filter)
             kp_warn(&sections.items[0].warnings, in.arena, "job_incomplete",
                     "Job %" PRId64 ", for %s, gave no results, as its state is %s: %s", member->id,
                     member->testbed ? member->testbed : "any testbed",
                     job_state_names[member->state], member->reason);
     }
     if (sections.count == 0)
-        return kp_fail(err, KP_NOT_FOUND, "pull request %" PRId64 " has no results", number);
+        return kp_fail(err, KP_NOT_FOUND, "%.7s has no job and no results", head_sha);
     return judge(out, in, &sections, err);
+}
+
+kp_status report_of_pull_in(kp_report *out, job *instead, lineage in, int64_t number, kp_error *err)
+{
+    pull_request pull;
+    job_list jobs;
+    KP_TRY(store_pull_get(&pull, in.txn, in.project_id, number, err));
+    KP_TRY(store_job_of_pull(&jobs, in.txn, in.project_id, number, pull.job_id, err));
+    kp_status status = report_of_jobs_in(out, instead, in, &jobs, pull.head, err);
+    return status == KP_OK ? KP_OK : kp_context(err, status, "pull request %" PRId64, number);
 }
 
 static kp_status begin(lineage *out, const service_call *call, int64_t project_id, kp_error *err)

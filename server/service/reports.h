@@ -28,6 +28,11 @@ KP_CHECKED kp_status report_of_commits_in(kp_report *out, lineage in, const char
 KP_CHECKED kp_status report_of_pull_in(kp_report *out, job *instead, lineage in, int64_t number,
                                        kp_error *err);
 
+/* Of these jobs for one head, newest first, and of its uploads. KP_NOT_FOUND if there are neither.
+ */
+KP_CHECKED kp_status report_of_jobs_in(kp_report *out, job *instead, lineage in,
+                                       const job_list *jobs, const char *head_sha, kp_error *err);
+
 /* Where an acknowledgement of this head holds: its pull request, else its branch. On the default
  * branch it is the commit alone, since the next one has this as its base. */
 KP_CHECKED kp_status report_scope(const char **out, lineage in, const char *head_sha,

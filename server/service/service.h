@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     store *db;
     int64_t lease_ms;
+    int64_t runner_wait_ms; /* How long a job stays queued while no runner could take it. */
     queue_signal queue;
 } service;
 
@@ -27,7 +28,7 @@ typedef struct {
     int64_t now_ms;
 } service_call;
 
-void service_init(service *out, store *db, int64_t lease_ms);
+void service_init(service *out, store *db, int64_t lease_ms, int64_t runner_wait_ms);
 
 KP_CHECKED kp_status service_read(store_txn **out, const service_call *call, kp_error *err);
 KP_CHECKED kp_status service_write(store_txn **out, const service_call *call, kp_error *err);

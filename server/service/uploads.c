@@ -2,7 +2,9 @@
 
 #include "core/config/config.h"
 #include "server/service/lineage.h"
+#include "server/store/outbox.h"
 #include "server/store/projects.h"
+#include "server/store/pulls.h"
 #include "server/store/repository.h"
 #include "server/store/results.h"
 #include "server/store/runs.h"
@@ -72,7 +74,7 @@ static kp_status move_tips(lineage in, const stored_run *run, const upload *give
     if (known != KP_OK && known != KP_NOT_FOUND)
         return known;
     /* Where there are webhooks, the forge says which head is the newest. */
-    if (!given->pull || pull.job_id)
+    if (!given->pull || pull.base_branch || pull.job_id)
         return KP_OK;
     KP_TRY(is_newer(&newer, in, run, pull.head, err));
     pull.head = run->sha;
@@ -193,7 +195,9 @@ static kp_status receive(upload_receipt *out, lineage in, const upload *given, i
     enter_suite(given->results, in.arena, record.apart ? given->file : NULL);
     enter_suite(given->results, in.arena, given->suite);
     KP_TRY(store_results_add(in.txn, in.project_id, run.id, given->results, err));
-    return moved ? move_tips(in, &run, given, err) : KP_OK;
+    if (moved)
+        KP_TRY(move_tips(in, &run, given, err));
+    return run.pull ? store_outbox_add_pull(in.txn, in.project_id, run.pull, err) : KP_OK;
 }
 
 kp_status upload_receive(upload_receipt *out, const service_call *call, const upload *given,

@@ -15,7 +15,7 @@
 
 const char *const job_state_names[] = {"held",   "queued",    "running", "done",
                                        "failed", "cancelled", NULL};
-const char *const job_origin_names[] = {"pull_request", "api", "push", NULL};
+const char *const job_origin_names[] = {"pull_request", "merge_queue", "api", "push", NULL};
 
 static void read_spec(kp_job_spec *out, query *q)
 {
@@ -52,6 +52,14 @@ static void read_job(job *out, query *q)
     out->finished_ms = query_int(q);
     out->testbed = query_text(q);
     out->first_id = query_int(q);
+}
+
+static kp_status read_jobs(job_list *out, query *q, kp_error *err)
+{
+    *out = (job_list){0};
+    while (query_next(q))
+        read_job(KP_PUSH(q->txn->arena, out), q);
+    return query_finish(q, err);
 }
 
 kp_status store_job_add(job *record, store_txn *txn, kp_error *err)
@@ -100,10 +108,32 @@ kp_status store_job_group(job_list *out, store_txn *txn, int64_t first_id, kp_er
     query q =
         query_start(txn, SELECT_JOB " WHERE job.id = :first OR first_id = :first ORDER BY job.id");
     query_bind_int(&q, ":first", first_id);
-    *out = (job_list){0};
-    while (query_next(&q))
-        read_job(KP_PUSH(txn->arena, out), &q);
-    return query_finish(&q, err);
+    return read_jobs(out, &q, err);
+}
+
+kp_status store_job_of_pull(job_list *out, store_txn *txn, int64_t project_id, int64_t number,
+                            int64_t from_id, kp_error *err)
+{
+    query q = query_start(txn, SELECT_JOB " WHERE project_id = :project AND pull = :pull"
+                                          " AND origin = 'pull_request' AND job.id >= :from"
+                                          " ORDER BY coalesce(first_id, job.id) DESC, job.id");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_int(&q, ":pull", number);
+    query_bind_id(&q, ":from", from_id);
+    return read_jobs(out, &q, err);
+}
+
+kp_status store_job_of_commit(job_list *out, store_txn *txn, int64_t project_id, const char *head,
+                              kp_error *err)
+{
+    query q = query_start(txn, "SELECT coalesce(first_id, id) FROM job"
+                               " WHERE project_id = :project AND head = :head AND origin <> 'api'"
+                               " ORDER BY filter IS NULL DESC, id DESC LIMIT 1");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_text(&q, ":head", head);
+    int64_t first_id = query_next(&q) ? query_int(&q) : 0;
+    KP_TRY(query_finish(&q, err));
+    return store_job_group(out, txn, first_id, err);
 }
 
 kp_status store_job_list(job_list *out, store_txn *txn, job_filter filter, store_page page,
@@ -118,10 +148,7 @@ kp_status store_job_list(job_list *out, store_txn *txn, job_filter filter, store
     query_bind_text(&q, ":state", filter.state);
     query_bind_int(&q, ":cursor", page.cursor ? page.cursor : INT64_MAX);
     query_bind_int(&q, ":limit", page.limit);
-    *out = (job_list){0};
-    while (query_next(&q))
-        read_job(KP_PUSH(txn->arena, out), &q);
-    return query_finish(&q, err);
+    return read_jobs(out, &q, err);
 }
 
 kp_status store_job_like(job *out, store_txn *txn, const job *wanted, kp_error *err)
@@ -143,7 +170,7 @@ kp_status store_job_move(store_txn *txn, const job *record, int64_t now_ms, kp_e
 {
     query q = query_start(txn, "UPDATE job SET state = :state, reason = :reason,"
                                " conclusion = :conclusion, summary = :summary, finished_ms = :end,"
-                               " lease_until_ms = NULL WHERE id = :id");
+                               " lease_until_ms = NULL, stranded_ms = NULL WHERE id = :id");
     query_bind_int(&q, ":id", record->id);
     query_bind_text(&q, ":state", job_state_names[record->state]);
     query_bind_text(&q, ":reason", record->reason);
@@ -158,7 +185,7 @@ kp_status store_job_claim(int64_t *out_id, store_txn *txn, job_claim claim, kp_e
     query q = query_start(
         txn, "UPDATE job SET state = 'running', attempt = attempt + 1, lease_until_ms = :until,"
              " token_id = :token, runner = :runner, started_ms = :now, reason = NULL,"
-             " phase = 'starting', fraction = 0"
+             " phase = 'starting', fraction = 0, stranded_ms = NULL"
              " WHERE id = (SELECT id FROM job WHERE state = 'queued'"
              "  AND (testbed IS NULL OR testbed = :testbed)"
              "  AND (:project IS NULL OR project_id = :project) ORDER BY priority, id LIMIT 1)"
@@ -187,7 +214,9 @@ kp_status store_job_renew(store_txn *txn, int64_t id, int64_t until_ms, const kp
 
 kp_status store_job_renew_all(store_txn *txn, int64_t until_ms, kp_error *err)
 {
-    query q = query_start(txn, "UPDATE job SET lease_until_ms = :until WHERE state = 'running'");
+    query q = query_start(
+        txn, "UPDATE job SET lease_until_ms = iif(state = 'running', :until, NULL),"
+             " stranded_ms = iif(stranded_ms, :until, NULL) WHERE state IN ('queued', 'running')");
     query_bind_int(&q, ":until", until_ms);
     return query_finish(&q, err);
 }
@@ -207,49 +236,6 @@ kp_status store_job_expire(size_t *out_count, store_txn *txn, int64_t now_ms, in
     kp_status status = query_finish(&q, err);
     *out_count = q.rows;
     return status;
-}
-
-kp_status store_runner_seen(store_txn *txn, job_claim claim, kp_error *err)
-{
-    query q = query_start(txn, "REPLACE INTO runner VALUES (:token, :runner, :testbed, :now)");
-    query_bind_int(&q, ":token", claim.token_id);
-    query_bind_text(&q, ":runner", claim.runner);
-    query_bind_text(&q, ":testbed", claim.testbed);
-    query_bind_int(&q, ":now", claim.now_ms);
-    return query_finish(&q, err);
-}
-
-/* A runner that is busy with a job asks for no other, however long that takes. */
-#define RUNNER_IS_ALIVE                                                                    \
-    "(seen_ms >= :since OR EXISTS (SELECT 1 FROM job AS busy WHERE busy.state = 'running'" \
-    " AND busy.token_id = runner.token_id AND busy.runner = runner.name))"
-
-kp_status store_testbeds(kp_strings *out, store_txn *txn, int64_t project_id, int64_t since_ms,
-                         kp_error *err)
-{
-    query q =
-        query_start(txn, "SELECT DISTINCT testbed FROM runner JOIN token ON token.id = token_id"
-                         " WHERE coalesce(project_id, :project) = :project AND " RUNNER_IS_ALIVE
-                         " ORDER BY testbed");
-    query_bind_int(&q, ":project", project_id);
-    query_bind_int(&q, ":since", since_ms);
-    *out = (kp_strings){0};
-    while (query_next(&q))
-        *KP_PUSH(txn->arena, out) = query_text(&q);
-    return query_finish(&q, err);
-}
-
-kp_status store_job_fail_stranded(store_txn *txn, int64_t since_ms, int64_t now_ms, kp_error *err)
-{
-    query q = query_start(
-        txn, "UPDATE job SET state = 'failed', finished_ms = :now,"
-             " reason = format('the testbed %s has no runner', testbed)"
-             " WHERE state = 'queued' AND testbed IS NOT NULL"
-             " AND coalesce(started_ms, created_ms) < :since AND NOT EXISTS"
-             " (SELECT 1 FROM runner WHERE runner.testbed = job.testbed AND " RUNNER_IS_ALIVE ")");
-    query_bind_int(&q, ":since", since_ms);
-    query_bind_int(&q, ":now", now_ms);
-    return query_finish(&q, err);
 }
 
 kp_status store_log_size(int64_t *out, store_txn *txn, int64_t job_id, kp_error *err)

@@ -8,7 +8,7 @@ typedef enum { JOB_HELD, JOB_QUEUED, JOB_RUNNING, JOB_DONE, JOB_FAILED, JOB_CANC
 extern const char *const job_state_names[];
 
 /* Pushes are served last, since people wait for the others. */
-typedef enum { ORIGIN_PULL_REQUEST, ORIGIN_API, ORIGIN_PUSH } job_origin;
+typedef enum { ORIGIN_PULL_REQUEST, ORIGIN_MERGE_QUEUE, ORIGIN_API, ORIGIN_PUSH } job_origin;
 extern const char *const job_origin_names[];
 
 /* What does not apply yet is NULL or 0. */
@@ -52,6 +52,12 @@ KP_CHECKED kp_status store_job_get(job *out, store_txn *txn, int64_t id, kp_erro
 /* The jobs that were queued together with `first_id`, and that one. */
 KP_CHECKED kp_status store_job_group(job_list *out, store_txn *txn, int64_t first_id,
                                      kp_error *err);
+/* A pull request's own jobs from that one on, newest first. None if `from_id` is 0. */
+KP_CHECKED kp_status store_job_of_pull(job_list *out, store_txn *txn, int64_t project_id,
+                                       int64_t number, int64_t from_id, kp_error *err);
+/* The newest group that a forge's event queued for that head, with no filter if there is one. */
+KP_CHECKED kp_status store_job_of_commit(job_list *out, store_txn *txn, int64_t project_id,
+                                         const char *head, kp_error *err);
 /* Newest first. */
 KP_CHECKED kp_status store_job_list(job_list *out, store_txn *txn, job_filter filter,
                                     store_page page, kp_error *err);
@@ -74,19 +80,11 @@ KP_CHECKED kp_status store_job_claim(int64_t *out_id, store_txn *txn, job_claim 
                                      kp_error *err);
 KP_CHECKED kp_status store_job_renew(store_txn *txn, int64_t id, int64_t until_ms,
                                      const kp_progress *progress, kp_error *err);
+/* Also starts each wait for a runner anew. */
 KP_CHECKED kp_status store_job_renew_all(store_txn *txn, int64_t until_ms, kp_error *err);
 /* Queues again each job whose lease has run out, or fails it if that was its `most_lost`th. */
 KP_CHECKED kp_status store_job_expire(size_t *out_count, store_txn *txn, int64_t now_ms,
                                       int most_lost, kp_error *err);
-
-KP_CHECKED kp_status store_runner_seen(store_txn *txn, job_claim claim, kp_error *err);
-/* The testbeds that may serve the project, and have had a runner since then or are running a job.
- */
-KP_CHECKED kp_status store_testbeds(kp_strings *out, store_txn *txn, int64_t project_id,
-                                    int64_t since_ms, kp_error *err);
-/* Fails the queued jobs whose testbed has had no runner since then. */
-KP_CHECKED kp_status store_job_fail_stranded(store_txn *txn, int64_t since_ms, int64_t now_ms,
-                                             kp_error *err);
 
 KP_CHECKED kp_status store_log_size(int64_t *out, store_txn *txn, int64_t job_id, kp_error *err);
 /* `size` is the log's present size. */

@@ -2,9 +2,16 @@
 
 #include "server/store/query.h"
 
-#define COLUMNS                                                                                \
-    "id, name, repository, default_branch, public, webhook_secret, forge_kind, forge_api_url," \
-    " forge_repo, forge_token, build_network, created_ms"
+#define SETTINGS                                                                            \
+    "repository, default_branch, public, webhook_secret, forge_kind, forge_api_url,"        \
+    " forge_repo, forge_token, forge_app_id, forge_app_key, measure, label, informational," \
+    " build_network, poll_ms"
+#define SETTING_VALUES                                                                 \
+    ":repository, :branch, :public, :secret, :kind, :api_url, :repo, :token, :app_id," \
+    " :app_key, :measure, :label, :informational, :network, :poll"
+#define COLUMNS "id, name, " SETTINGS ", created_ms, polled_ms, paused_ms, forge_error"
+
+const char *const project_measure_names[] = {"all", "ready", "labelled", "none", NULL};
 
 static void read_project(project *out, query *q)
 {
@@ -18,19 +25,26 @@ static void read_project(project *out, query *q)
     out->forge.api_url = query_text(q);
     out->forge.repo = query_text(q);
     out->forge.token = query_text(q);
+    out->forge.app_id = query_text(q);
+    out->forge.app_key = query_text(q);
+    out->measure = query_choice(q, project_measure_names);
+    out->label = query_text(q);
+    out->informational = query_int(q);
     out->build_network = query_int(q);
+    out->poll_ms = query_int(q);
     out->created_ms = query_int(q);
+    out->polled_ms = query_int(q);
+    out->paused_ms = query_int(q);
+    out->forge_error = query_text(q);
 }
 
 kp_status store_project_save(project *record, store_txn *txn, kp_error *err)
 {
-    query q = query_start(
-        txn, "INSERT INTO project (" COLUMNS ") VALUES (:id, :name, :repository, :branch, :public,"
-             " :secret, :kind, :api_url, :repo, :token, :network, :created)"
-             " ON CONFLICT (id) DO UPDATE SET repository = :repository, default_branch = :branch,"
-             " public = :public, webhook_secret = :secret, forge_kind = :kind,"
-             " forge_api_url = :api_url, forge_repo = :repo, forge_token = :token,"
-             " build_network = :network RETURNING id");
+    query q =
+        query_start(txn, "INSERT INTO project (id, name, created_ms, " SETTINGS ")"
+                         " VALUES (:id, :name, :created, " SETTING_VALUES ")"
+                         " ON CONFLICT (id) DO UPDATE SET (" SETTINGS ") = (" SETTING_VALUES "),"
+                         " paused_ms = 0, forge_error = NULL RETURNING id");
     query_bind_id(&q, ":id", record->id);
     query_bind_text(&q, ":name", record->name);
     query_bind_text(&q, ":repository", record->repository);
@@ -41,6 +55,12 @@ kp_status store_project_save(project *record, store_txn *txn, kp_error *err)
     query_bind_text(&q, ":api_url", record->forge.api_url);
     query_bind_text(&q, ":repo", record->forge.repo);
     query_bind_text(&q, ":token", record->forge.token);
+    query_bind_text(&q, ":app_id", record->forge.app_id);
+    query_bind_text(&q, ":app_key", record->forge.app_key);
+    query_bind_text(&q, ":measure", project_measure_names[record->measure]);
+    query_bind_text(&q, ":label", record->label);
+    query_bind_int(&q, ":informational", record->informational);
+    query_bind_int(&q, ":poll", record->poll_ms);
     query_bind_int(&q, ":network", record->build_network);
     query_bind_int(&q, ":created", record->created_ms);
     if (query_next(&q))
@@ -58,6 +78,28 @@ kp_status store_project_named(project *out, store_txn *txn, const char *name, kp
     if (query_next(&q))
         read_project(out, &q);
     return query_finish_one(&q, err, "there is no project \"%s\"", name);
+}
+
+kp_status store_project_get(project *out, store_txn *txn, int64_t id, kp_error *err)
+{
+    query q = query_start(txn, "SELECT " COLUMNS " FROM project WHERE id = :id");
+    query_bind_int(&q, ":id", id);
+    if (query_next(&q))
+        read_project(out, &q);
+    return query_finish_one(&q, err, "there is no such project");
+}
+
+kp_status store_project_note_call(store_txn *txn, int64_t id, const char *error, int64_t paused_ms,
+                                  int64_t polled_ms, kp_error *err)
+{
+    query q = query_start(txn, "UPDATE project SET forge_error = :error,"
+                               " paused_ms = max(paused_ms, :paused),"
+                               " polled_ms = coalesce(:polled, polled_ms) WHERE id = :id");
+    query_bind_int(&q, ":id", id);
+    query_bind_text(&q, ":error", error);
+    query_bind_int(&q, ":paused", paused_ms);
+    query_bind_id(&q, ":polled", polled_ms);
+    return query_finish(&q, err);
 }
 
 kp_status store_project_list(project_list *out, store_txn *txn, bool all, int64_t also_id,

@@ -1,19 +1,28 @@
 /* Projects and their settings. */
 #pragma once
 
+#include "server/forge/forge.h"
 #include "server/store/store.h"
+
+/* Which pull requests are measured without being asked for. With none, no push is either. */
+typedef enum { MEASURE_ALL, MEASURE_READY, MEASURE_LABELLED, MEASURE_NONE } project_measure;
+extern const char *const project_measure_names[];
 
 typedef struct {
     int64_t id;
     const char *name;
     const char *repository, *default_branch; /* May be NULL. */
-    bool is_public, build_network;
+    bool is_public, informational, build_network;
+    project_measure measure;
+    const char *label;
     const char *webhook_secret;
-    struct {
-        const char *kind;
-        const char *api_url, *repo, *token; /* May be NULL. */
-    } forge;
+    forge_settings forge;
+    int64_t poll_ms; /* 0: never. */
     int64_t created_ms;
+
+    /* Only read. They start over when the settings are saved, except for the first. */
+    int64_t polled_ms, paused_ms;
+    const char *forge_error; /* Of the last call; NULL if that went well. */
 } project;
 
 typedef KP_LIST(project) project_list;
@@ -25,6 +34,10 @@ KP_CHECKED kp_status store_project_default_branch(const char **out, store_txn *t
 KP_CHECKED kp_status store_project_save(project *record, store_txn *txn, kp_error *err);
 KP_CHECKED kp_status store_project_named(project *out, store_txn *txn, const char *name,
                                          kp_error *err);
+KP_CHECKED kp_status store_project_get(project *out, store_txn *txn, int64_t id, kp_error *err);
+/* Records how a call to the forge went. `error` may be NULL, and a time of 0 changes nothing. */
+KP_CHECKED kp_status store_project_note_call(store_txn *txn, int64_t id, const char *error,
+                                             int64_t paused_ms, int64_t polled_ms, kp_error *err);
 /* The public projects, with `also_id`, or with every other if `all`. Oldest first. */
 KP_CHECKED kp_status store_project_list(project_list *out, store_txn *txn, bool all,
                                         int64_t also_id, store_page page, kp_error *err);

@@ -15,37 +15,6 @@ kp_status store_delivery_add(store_txn *txn, int64_t project_id, const char *id,
     return query_finish(&q, err);
 }
 
-kp_status store_pull_get(pull_request *out, store_txn *txn, int64_t project_id, int64_t number,
-                         kp_error *err)
-{
-    query q = query_start(txn, "SELECT head, job_id, old_head, updated_ms FROM pull"
-                               " WHERE project_id = :project AND number = :number");
-    query_bind_int(&q, ":project", project_id);
-    query_bind_int(&q, ":number", number);
-    *out = (pull_request){.project_id = project_id, .number = number};
-    if (query_next(&q)) {
-        out->head = query_text(&q);
-        out->job_id = query_int(&q);
-        out->old_head = query_text(&q);
-        out->updated_ms = query_int(&q);
-    }
-    return query_finish_one(&q, err, "no webhook or upload has named pull request %" PRId64,
-                            number);
-}
-
-kp_status store_pull_save(store_txn *txn, const pull_request *pull, kp_error *err)
-{
-    query q =
-        query_start(txn, "REPLACE INTO pull VALUES (:project, :number, :head, :job, :old, :time)");
-    query_bind_int(&q, ":project", pull->project_id);
-    query_bind_int(&q, ":number", pull->number);
-    query_bind_text(&q, ":head", pull->head);
-    query_bind_id(&q, ":job", pull->job_id);
-    query_bind_text(&q, ":old", pull->old_head);
-    query_bind_int(&q, ":time", pull->updated_ms);
-    return query_finish(&q, err);
-}
-
 kp_status store_ref_set(store_txn *txn, int64_t project_id, const char *name, const char *sha,
                         kp_error *err)
 {

@@ -1,25 +1,12 @@
-/* What the server has been told about a project's repository: deliveries, pull requests, refs and
- * commits. */
+/* What the server has been told about a project's repository: deliveries, refs and commits. */
 #pragma once
 
 #include "core/model/measurement.h"
 #include "server/store/store.h"
 
-typedef struct {
-    int64_t project_id, number;
-    const char *head;
-    int64_t job_id;       /* That head's first job; 0 with uploads only. */
-    const char *old_head; /* The head that this one replaced; may be NULL. */
-    int64_t updated_ms;   /* By the forge's clock. */
-} pull_request;
-
 /* KP_CONFLICT if it has been added before. */
 KP_CHECKED kp_status store_delivery_add(store_txn *txn, int64_t project_id, const char *id,
                                         int64_t now_ms, kp_error *err);
-
-KP_CHECKED kp_status store_pull_get(pull_request *out, store_txn *txn, int64_t project_id,
-                                    int64_t number, kp_error *err);
-KP_CHECKED kp_status store_pull_save(store_txn *txn, const pull_request *pull, kp_error *err);
 
 /* A NULL `sha` deletes the branch or tag. */
 KP_CHECKED kp_status store_ref_set(store_txn *txn, int64_t project_id, const char *name,

@@ -29,9 +29,10 @@ static world *new_world(kp_arena *arena, kp_error *err)
     store *db;
     assert_ok(store_open(&db, arena, kp_sprintf(arena, "%s/test.db", folder), err));
     world *w = KP_NEW(arena, world, 1);
-    service_init(&w->service, db, LEASE_MS);
+    service_init(&w->service, db, LEASE_MS, 3600000);
     w->call = (service_call){&w->service, arena, 1000000};
-    w->owner = (project){.name = "p", .webhook_secret = "s", .forge.kind = "github"};
+    w->owner = project_defaults("s");
+    w->owner.name = "p";
     assert_ok(project_save(&w->owner, &w->call, err));
     return w;
 }
@@ -138,9 +139,30 @@ TEST(a_job_waits_for_its_own_testbed_but_not_for_ever)
     token holder = {.name = "runner", .role = ROLE_RUNNER};
     assert_ok(token_issue(&secret, &holder, &w->call, err));
     assert_ok(job_queue(&queued, &w->call, w->owner.id, (kp_job_spec){.head = "main"}, "big", err));
+    assert_string_equal(queued.reason, "no runner is alive for the testbed big");
     assert_int_equal(newest_after(w, 3500000, err).state, JOB_QUEUED);
     assert_int_equal(lease_claim(&lease, &w->call, &holder, "r", "small", 0, err), KP_NOT_FOUND);
-    assert_has(newest_after(w, 200000, err).reason, "the testbed big has no runner");
+    assert_has(newest_after(w, 200000, err).reason, "no runner came for the testbed big in 1h");
+}
+
+TEST(the_wait_for_a_runner_starts_anew_with_the_server_and_with_each_absence)
+{
+    world *w = new_world(arena, err);
+    kp_lease lease;
+    const char *secret;
+    token holder = {.name = "runner", .role = ROLE_RUNNER};
+    assert_ok(token_issue(&secret, &holder, &w->call, err));
+    queue(w, err);
+    queue(w, err);
+    w->call.now_ms += 7200000;
+    assert_ok(lease_renew_all(&w->call, err));
+    assert_int_equal(newest_after(w, 3500000, err).state, JOB_QUEUED);
+
+    assert_ok(lease_claim(&lease, &w->call, &holder, "r", "small", 0, err));
+    assert_null(newest_after(w, 1, err).reason);
+    assert_string_equal(newest_after(w, 3500000, err).reason, "no runner is alive");
+    assert_int_equal(newest_after(w, 3500000, err).state, JOB_QUEUED);
+    assert_int_equal(newest_after(w, 200000, err).state, JOB_FAILED);
 }
 
 TEST(a_repeated_piece_of_log_is_stored_once)
@@ -196,6 +218,7 @@ int main(void)
         cmocka_unit_test(a_job_that_keeps_losing_runners_fails_but_a_stopped_runner_does_not_count),
         cmocka_unit_test(the_servers_own_downtime_costs_no_lease),
         cmocka_unit_test(a_job_waits_for_its_own_testbed_but_not_for_ever),
+        cmocka_unit_test(the_wait_for_a_runner_starts_anew_with_the_server_and_with_each_absence),
         cmocka_unit_test(a_repeated_piece_of_log_is_stored_once),
         cmocka_unit_test(results_are_stored_whole_and_once_or_not_at_all),
     };

@@ -1,0 +1,20 @@
+/* The use cases that call a forge. None holds a transaction while it does. */
+#pragma once
+
+#include "server/service/service.h"
+#include "server/store/outbox.h"
+#include "server/store/projects.h"
+
+typedef struct {
+    const service_call *call;
+    const project *owner;
+    const forge *api;
+    forge_link *link;
+    const char *public_url;
+} errand;
+
+/* Does what the entry stands for, and updates its `posted_hash` and `comment_id`. Safe to repeat.
+ */
+KP_CHECKED kp_status errand_deliver(outbox_entry *entry, const errand *on, kp_error *err);
+/* Asks for what has changed since the project's last poll, and takes it as webhooks would be. */
+KP_CHECKED kp_status errand_poll(const errand *on, kp_error *err);
