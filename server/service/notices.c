@@ -123,7 +123,7 @@ static bool outweighs(const standing *one, const standing *other)
 
 /* A status is the commit's, so of several pull requests for it, the worst counts. Once they are all
  * closed, it belongs to the push that merged it, if there was one. */
-static kp_status of_commit(standing *out, const char **branch, const notice_board *board,
+static kp_status of_commit(standing *out, forge_check *place, const notice_board *board,
                            const char *sha, kp_error *err)
 {
     pull_list pulls;
@@ -145,14 +145,16 @@ static kp_status of_commit(standing *out, const char **branch, const notice_boar
         KP_TRY(status);
         if (!out->headline || outweighs(&one, out)) {
             *out = one;
-            *branch = pulls.items[i].from_fork ? NULL : pulls.items[i].branch;
+            place->pull = pulls.items[i].number;
+            place->branch = pulls.items[i].from_fork ? NULL : pulls.items[i].branch;
         }
     }
     if (out->headline && !(merged && is_idle(out)))
         return KP_OK;
     if (newest.count == 0)
         return kp_fail(err, KP_NOT_FOUND, "no event has queued %.7s", sha);
-    *branch = newest.items[0].spec.untrusted ? NULL : newest.items[0].spec.head_branch;
+    place->pull = merged ? 0 : newest.items[0].pull;
+    place->branch = newest.items[0].spec.untrusted ? NULL : newest.items[0].spec.head_branch;
     return assess(out, board, &newest, sha, address(board, "jobs", newest.items[0].id), err);
 }
 
@@ -161,7 +163,7 @@ kp_status notice_status(forge_check *out, const notice_board *board, const char 
     kp_arena *arena = board->in.arena;
     standing now;
     *out = (forge_check){.name = "kernelpace", .commit = sha};
-    KP_TRY(of_commit(&now, &out->branch, board, sha, err));
+    KP_TRY(of_commit(&now, out, board, sha, err));
     out->state = now.state;
     out->description = now.headline;
     out->url = now.url;

@@ -40,7 +40,7 @@ def test_a_newer_database_is_refused_untouched(tmp_path):
 
 
 def test_a_project_needs_only_a_name_and_keeps_its_secrets(server):
-    made = server.post("/projects", {"name": "new", "forge": {"token": "forge-secret"}})
+    made = server.post("/projects", {"name": "new", "forge": {"api_url": "http://127.0.0.1:1", "repo": "a/b", "token": "forge-secret"}})
     assert (made.status, made.json["public"]) == (201, False)
     secret = made.json["webhook_secret"]
     assert server.deliver("ping", {}, secret=secret, project="new").status == 200
@@ -168,7 +168,7 @@ def test_administration_from_the_command_line(server, repo):
     secret = re.search(r"Secret +(\w+)", added)[1]
     assert server.deliver("ping", {}, secret=secret, project="repo").status == 200
     assert re.search(
-        rf"^repo +false +- +{repo.path}$", kernelpace("project", "list", env=env).stdout, re.M
+        rf"^repo +false +all +{repo.path}$", kernelpace("project", "list", env=env).stdout, re.M
     )
 
     token = kernelpace("token", "create", "read", "--project", "repo", env=env).stdout.strip()

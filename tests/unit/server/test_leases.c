@@ -142,7 +142,7 @@ TEST(a_job_waits_for_its_own_testbed_but_not_for_ever)
     assert_string_equal(queued.reason, "no runner is alive for the testbed big");
     assert_int_equal(newest_after(w, 3500000, err).state, JOB_QUEUED);
     assert_int_equal(lease_claim(&lease, &w->call, &holder, "r", "small", 0, err), KP_NOT_FOUND);
-    assert_has(newest_after(w, 200000, err).reason, "no runner came for the testbed big in 1h");
+    assert_has(newest_after(w, 200000, err).reason, "no runner came for the testbed big in 60m");
 }
 
 TEST(the_wait_for_a_runner_starts_anew_with_the_server_and_with_each_absence)
