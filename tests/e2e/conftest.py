@@ -6,6 +6,7 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
 from gitea import Gitea, find_program
+from standins.link import Link
 from support import BUILD, NVML, SANITIZER_STATUS, TOP, Daemon, Repository, Server
 
 
@@ -77,6 +78,15 @@ def standin_gpu(monkeypatch):
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
     monkeypatch.setenv("LD_LIBRARY_PATH", str(NVML))
     return BUILD / "tests" / "harness" / "standin_gpu_bench"
+
+
+@pytest.fixture
+def connect():
+    """Takes a forge's settings, and gives a Link."""
+    links = []
+    yield lambda settings: links.append(Link(settings)) or links[-1]
+    for link in links:
+        link.close()
 
 
 @pytest.fixture(scope="session")
