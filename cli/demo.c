@@ -85,10 +85,11 @@ static kp_status deliver_webhook(demo *self, const demo_repository *repository, 
     kp_arena *arena = self->arena;
     const char *body =
         kp_sprintf(arena,
-                   "{\"action\": \"opened\", \"number\": 1, \"pull_request\": {"
+                   "{\"action\": \"opened\", \"pull_request\": {\"number\": 1, "
                    "\"title\": \"A faster Gaussian blur and a more accurate variance\","
-                   " \"head\": {\"ref\": \"" DEMO_PULL_BRANCH "\", \"sha\": \"%s\"},"
-                   " \"base\": {\"ref\": \"main\", \"sha\": \"%s\"}}}",
+                   " \"head\": {\"ref\": \"" DEMO_PULL_BRANCH "\", \"sha\": \"%s\","
+                   " \"repo\": {\"id\": 1}},"
+                   " \"base\": {\"ref\": \"main\", \"sha\": \"%s\", \"repo\": {\"id\": 1}}}}",
                    repository->pull_head, repository->main_tip);
     kp_request request = {"POST", PROJECT "/webhook", .body = kp_str_of(body)};
     kp_properties_set(&request.headers, arena, "X-GitHub-Event", "pull_request");

@@ -106,7 +106,7 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Forge:
-    """A subclass gives KIND, PREFIX, DEFAULT_PAGE, routes, authenticate, and the webhooks' forms."""
+    """A subclass gives KIND, PREFIX, DEFAULT_PAGE, routes, authenticate and its webhooks."""
 
     def __init__(self, repo):
         self.repo, self.token = repo, "token-of-the-bot"
@@ -238,7 +238,7 @@ class Forge:
     def page(self, call, items):
         size = min(int(call.query.get("per_page", self.DEFAULT_PAGE)), self.largest_page)
         number = int(call.query.get("page", 1))
-        last = max(1, -(-len(items) // size))
+        start, last = (number - 1) * size, max(1, -(-len(items) // size))
         links = {"prev": number - 1, "next": number + 1, "first": 1, "last": last}
         link = ", ".join(
             f"<{self.public_url}{call.path}?{urllib.parse.urlencode({**call.query, 'page': to})}>; "
@@ -246,7 +246,7 @@ class Forge:
             for relation, to in links.items()
             if 1 <= to <= last and to != number
         )
-        return Answer(200, items[(number - 1) * size :][:size], {"Link": link} if link else {})
+        return Answer(200, items[start:][:size], {"Link": link} if link else {})
 
     def find_pull(self, number):
         return self.pulls.get(int(number)) or refuse(404, "Not Found")
