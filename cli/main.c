@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/signals.h"
-#include "runner/job/job.h"
+#include "runner/git/remote.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -25,7 +25,7 @@ static const cli_command commands[] = {
      "Set up, change and list a server's projects", cli_project},
     {"token", "create ROLE | list | revoke ID",
      "Manage a server's tokens; a role is admin, runner, upload or read", cli_token},
-    {JOB_FETCH_COMMAND, "DIR URL WANTED...", NULL, cli_fetch},
+    {REMOTE_FETCH_COMMAND, "DIR URL WANTED...", NULL, cli_fetch},
 };
 
 static void print_usage(FILE *to)

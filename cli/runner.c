@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "core/base/log.h"
 #include "core/model/result.h"
+#include "runner/git/credentials.h"
 #include "runner/probe/host.h"
 
 kp_status cli_runner(cli_call *call, kp_error *err)
@@ -18,6 +19,12 @@ kp_status cli_runner(cli_call *call, kp_error *err)
         return kp_fail(err, KP_INVALID,
                        "set $KERNELPACE_TOKEN to a token from: kernelpace token create runner");
 
+    credentials known = {0};
+    if (chosen.credentials)
+        KP_TRY(credentials_read(&known, arena, chosen.credentials, err));
+    if (known.group_can_read)
+        kp_log_warning("the members of its group can read %s", known.path);
+
     signals_hold();
     gpu *device;
     KP_TRY(gpu_open(&device, arena, chosen.gpu, err));
@@ -29,6 +36,7 @@ kp_status cli_runner(cli_call *call, kp_error *err)
                               .token = server.token,
                               .name = chosen.name ? chosen.name : host_name(arena),
                               .work_dir = chosen.work_dir,
+                              .credentials_file = known.path,
                               .gpu = device,
                               .testbed =
                                   chosen.testbed ? chosen.testbed : kp_default_testbed(&machine),

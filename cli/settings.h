@@ -18,6 +18,7 @@
 /* The flags of a runner, which `serve` and `demo` pass on to theirs. */
 typedef struct {
     const char *work_dir, *gpu, *name, *testbed;
+    const char *credentials;
     bool no_sandbox;
     kp_strings mounts, hidden, variables;
     const char *rootfs, *time_limit, *memory_limit, *process_limit, *output_limit, *disk_limit,
@@ -48,6 +49,8 @@ typedef struct {
 
 #define RUNNER_FLAGS(chosen)                                                                     \
     {"--work", "DIR", "Where the runner keeps mirrors and builds", .value = &(chosen).work_dir}, \
+        {"--credentials", "FILE", "Tokens and SSH keys for private repositories",                \
+         .value = &(chosen).credentials},                                                        \
         GPU_FLAG((chosen).gpu),                                                                  \
         {"--name", "NAME", "The runner's name (default: the host's)", .value = &(chosen).name},  \
         {"--testbed", "LABEL", "What results are filed under (default: the GPU's name)",         \

@@ -19,8 +19,6 @@ static kp_status make_plan(plan *out, const recipe **out_recipe, const project *
 {
     *out = (plan){.arena = in->arena};
     *out_recipe = NULL;
-    if (*project_read(in, ".gitmodules"))
-        plan_build(out, "git submodule update --init --recursive");
     for (size_t i = 0; i < KP_COUNT(recipes) && out->suites.count == 0; i++) {
         if (!recipes[i]->fits(in))
             continue;

@@ -35,6 +35,7 @@ static kp_status run_job(kp_measurement *out, kp_arena *arena, const runner *sel
     *limited = *watcher;
     limited->deadline_ms = kp_monotonic_ms() + options->job_limit_ms;
     job_request request = {.remote = lease->repository,
+                           .credentials_file = options->credentials_file,
                            .spec = lease->spec,
                            .work_dir =
                                kp_sprintf(arena, "%s/%s", options->work_dir, lease->project),

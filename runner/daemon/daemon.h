@@ -7,8 +7,9 @@
 typedef struct {
     const char *server_url, *token;
     const char *name;
-    const char *work_dir; /* Gets a folder for each project. */
-    const gpu *gpu;       /* NULL if there is none. */
+    const char *work_dir;         /* Gets a folder for each project. */
+    const char *credentials_file; /* May be NULL. */
+    const gpu *gpu;               /* NULL if there is none. */
     const char *testbed;
     const sandbox *sandbox; /* May be NULL. */
     int64_t job_limit_ms;

@@ -23,6 +23,11 @@ int repo_lookup_commit(git_commit **out, const repo *from, const char *sha);
 /* An index in memory that holds the tree, or nothing if that is NULL. */
 int repo_index_of(git_index **out, const repo *from, const char *tree);
 
+/* As repo_open_at, for a git folder whose working tree may be gone. */
+repo *repo_open_bare_at(kp_arena *arena, const char *git_dir);
+/* Whether the entry is an LFS pointer, and the user's file is what it points to. */
+bool repo_is_smudged(const repo *user, const git_index_entry *entry);
+
 const char *repo_objects_folder(const repo *from);
 /* Makes the repository at `git_dir` read the lender's objects from its next opening. */
 KP_CHECKED kp_status repo_write_alternates(const char *git_dir, const repo *lender, kp_error *err);

@@ -1,5 +1,6 @@
 #include "core/base/file.h"
 #include "runner/git/handles.h"
+#include "runner/git/parts.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -80,6 +81,40 @@ kp_status repo_open_user(repo **out, kp_arena *arena, const char *dir, kp_error 
         return kp_fail(err, KP_INVALID, "%s is not in a git repository",
                        kp_equal(dir, ".") ? "this folder" : dir);
     return repo_check(code, err, "open the repository at %s", dir);
+}
+
+repo *repo_open_at(kp_arena *arena, const char *dir)
+{
+    repo *found = new_repo(arena);
+    int code = git_repository_open_ext(&found->git, dir, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL);
+    return code == 0 ? found : NULL;
+}
+
+repo *repo_open_bare_at(kp_arena *arena, const char *git_dir)
+{
+    repo *found = new_repo(arena);
+    return git_repository_open_bare(&found->git, git_dir) == 0 ? found : NULL;
+}
+
+const char *repo_setting(const repo *from, const char *name)
+{
+    git_config *config = NULL;
+    const char *value = NULL;
+    if (git_repository_config_snapshot(&config, from->git) == 0 &&
+        git_config_get_string(&value, config, name) == 0)
+        value = kp_strdup(from->arena, value);
+    git_config_free(config);
+    return value;
+}
+
+const char *repo_origin(const repo *user)
+{
+    const char *url = repo_setting(user, "remote.origin.url");
+    git_strarray names = {0};
+    if (!url && git_remote_list(&names, user->git) == 0 && names.count)
+        url = repo_setting(user, kp_sprintf(user->arena, "remote.%s.url", names.strings[0]));
+    git_strarray_dispose(&names);
+    return url;
 }
 
 const char *repo_folder(const repo *from)

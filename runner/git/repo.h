@@ -10,6 +10,8 @@ typedef struct repo repo;
 KP_CHECKED kp_status repo_open_bare(repo **out, kp_arena *arena, const char *path, kp_error *err);
 /* The user's repository at or above `dir`. We never write to it. KP_INVALID if there is none. */
 KP_CHECKED kp_status repo_open_user(repo **out, kp_arena *arena, const char *dir, kp_error *err);
+/* The repository that is at `dir` itself, or NULL. We never write to it. */
+repo *repo_open_at(kp_arena *arena, const char *dir);
 /* Its working tree, or itself if it is bare. */
 const char *repo_folder(const repo *from);
 /* Lets `ours` read the objects of `lender`, with no copy. */

@@ -93,11 +93,19 @@ kp_status repo_overlay(const char **out_tree, repo *ours, const char *tree, cons
     return repo_check(code, err, "lay the overlay on the base");
 }
 
-/* An untracked repository inside the working tree comes as a folder, which no index can hold. */
-static int skip_nested_repository(const char *path, const char *pathspec, void *context)
+typedef struct {
+    const repo *user;
+    git_index *index;
+} snapshot;
+
+/* An untracked repository inside the working tree comes as a folder, which no index can hold. An
+ * LFS file would look changed, as libgit2 compares it with its pointer. */
+static int should_skip(const char *path, const char *pathspec, void *context)
 {
-    (void)pathspec, (void)context;
-    return kp_ends_with(path, "/");
+    (void)pathspec;
+    const snapshot *taking = context;
+    const git_index_entry *entry = git_index_get_bypath(taking->index, path, 0);
+    return kp_ends_with(path, "/") || (entry && repo_is_smudged(taking->user, entry));
 }
 
 /* The user's index says which ignored files are tracked all the same, and spares us reading the
@@ -128,8 +136,8 @@ kp_status repo_snapshot(const char **out_tree, repo *ours, const repo *user, kp_
     if (code == 0 && (code = git_odb_open(&objects, repo_objects_folder(ours))) == 0)
         code = git_repository_set_odb(view, objects);
     if (code == 0 && (code = starting_index(&index, view)) == 0)
-        code = git_index_add_all(index, &(git_strarray){0}, GIT_INDEX_ADD_DEFAULT,
-                                 skip_nested_repository, NULL);
+        code = git_index_add_all(index, &(git_strarray){0}, GIT_INDEX_ADD_DEFAULT, should_skip,
+                                 &(snapshot){user, index});
     if (code == 0 && (code = git_index_write_tree_to(&id, index, view)) == 0)
         *out_tree = repo_id_text(ours, &id);
     kp_status status = repo_check(code, err, "read the working tree");

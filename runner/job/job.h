@@ -8,13 +8,11 @@
 #include "runner/probe/gpu.h"
 #include "runner/sandbox/sandbox.h"
 
-/* The hidden command with which this executable runs repo_fetch: DIR URL WANTED... */
-#define JOB_FETCH_COMMAND "internal-fetch"
-
 typedef struct {
     /* The commits come from a mirror of `remote`, or else from the user's repository `local`.
      * There, a spec with no head means the working tree. */
     const char *remote;
+    const char *credentials_file; /* For `remote` and its submodules; may be NULL. */
     repo *local;
     kp_job_spec spec;
 

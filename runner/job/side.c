@@ -261,8 +261,6 @@ static kp_status build(kp_run *run, const builder *b, const char *recipe, kp_err
     KP_TRY(check_out(&reused, b, recipe, err));
     observer_note(watcher, "building the %s, %.7s%s", kp_side_names[b->side->side], b->side->commit,
                   reused ? ", on the last build" : "");
-    if (kp_file_exists(kp_sprintf(b->arena, "%s/.gitmodules", b->side->checkout)))
-        observer_note(watcher, "submodules are left empty; the build must fetch them");
     kp_status status = run_build(b, err);
     if (status == KP_FAILED && reused && b->request->retry_clean) {
         observer_note(watcher, "that failed; trying once more in a clean folder");

@@ -1,37 +1,31 @@
 #include "runner/job/source.h"
 
-#include "runner/sandbox/child.h"
+#include "runner/job/parts.h"
 
-#include <string.h>
+enum { MOST_COMMITS = 250, MOST_ANCESTORS = 200 };
 
-enum { FETCH_TIMEOUT_MS = 30 * 60000, MOST_COMMITS = 250, MOST_ANCESTORS = 200 };
-
-static kp_status fetch(kp_arena *arena, const job_request *request, const char *mirror,
+/* The credentials are read for each job, so that a token can be replaced while the runner runs. */
+static kp_status fetch(remote *out, kp_arena *arena, const job_request *request, const char *mirror,
                        kp_error *err)
 {
     observer_phase(request->watcher, 0, "fetching");
-    observer_note(request->watcher, "fetching %s", request->remote);
-    const kp_job_spec *spec = &request->spec;
-    const char *argv[8] = {CHILD_SELF, JOB_FETCH_COMMAND, mirror, request->remote};
-    size_t count = 4;
-    if (spec->fetch_ref)
-        argv[count++] = spec->fetch_ref;
-    if (kp_is_sha(spec->head))
-        argv[count++] = spec->head;
-    if (spec->base && kp_is_sha(spec->base))
-        argv[count] = spec->base;
+    credentials *known = KP_NEW(arena, credentials, 1);
+    *out = (remote){.arena = arena, .known = known, .watcher = request->watcher};
+    if (request->credentials_file)
+        KP_TRY(credentials_read(known, arena, request->credentials_file, err));
+    if (address_parse(&out->place, arena, request->remote, err) != KP_OK)
+        return kp_context(err, KP_INVALID, "cannot fetch the project's repository");
+    observer_note(request->watcher, "fetching %s", out->place.text);
 
-    kp_properties env = child_environment(arena);
-    child *process;
-    KP_TRY(child_start(&process, arena,
-                       &(child_spec){.argv = argv, .env = &env, .watcher = request->watcher}, err));
-    kp_status status = child_wait(process, FETCH_TIMEOUT_MS, err);
-    if (!child_is_to_blame(status))
-        return status;
-    const char *own_words = strstr(err->message, "\nkernelpace: ");
-    if (own_words)
-        return kp_fail(err, KP_FAILED, "%s", kp_strdup(arena, strchr(own_words, ' ') + 1));
-    return kp_context(err, KP_FAILED, "fetching %s", request->remote);
+    const kp_job_spec *spec = &request->spec;
+    kp_strings wanted = {0};
+    if (spec->fetch_ref)
+        *KP_PUSH(arena, &wanted) = spec->fetch_ref;
+    if (kp_is_sha(spec->head))
+        *KP_PUSH(arena, &wanted) = spec->head;
+    if (spec->base && kp_is_sha(spec->base))
+        *KP_PUSH(arena, &wanted) = spec->base;
+    return remote_mirror(out, mirror, &wanted, err);
 }
 
 /* A pull request is measured from where it left its base branch as that is now, since the commit in
@@ -108,12 +102,15 @@ kp_status source_find(job_source *out, kp_measurement *measurement, kp_arena *ar
 {
     const char *path = kp_sprintf(arena, "%s/mirror.git", work_dir);
     *out = (job_source){0};
+    remote project;
     if (!request->local)
-        KP_TRY(fetch(arena, request, path, err));
+        KP_TRY(fetch(&project, arena, request, path, err));
     KP_TRY(repo_open_bare(&out->objects, arena, path, err));
     if (request->local)
         KP_TRY(repo_borrow(out->objects, request->local, err));
     out->names = request->local ? request->local : out->objects;
     kp_status status = find_commits(out, measurement, arena, &request->spec, err);
-    return status == KP_NOT_FOUND ? KP_INVALID : status;
+    KP_TRY(status == KP_NOT_FOUND ? KP_INVALID : status);
+    return parts_fill(out, measurement, arena, request, request->local ? NULL : &project, work_dir,
+                      err);
 }

@@ -4,9 +4,9 @@
 #include "runner/job/job.h"
 
 typedef struct {
-    repo *objects; /* Ours; it can read both trees. */
-    repo *names;   /* Has the branches and tags. */
-    const char *trees[KP_SIDES];
+    repo *objects;               /* Ours; it can read both trees. */
+    repo *names;                 /* Has the branches and tags. */
+    const char *trees[KP_SIDES]; /* With submodules and LFS files in their places. */
 } job_source;
 
 /* Fetches if need be, and fills in each run's commit, branch and dirty. With no base to be had,

@@ -140,10 +140,9 @@ def test_make_and_meson_build_the_benchmarks_target(repo, build):
 
 
 def test_submodules_are_fetched(repo, tmp_path):
-    (tmp_path / ".gitconfig").write_text('[protocol "file"]\nallow = always\n')
     other = Repository(tmp_path / "other")
     other.commit({"twice.h": "static int twice(int x) { return 2 * x; }\n"})
-    repo.git("submodule", "add", "-q", str(other.path), "extern/other")
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "../other", "extern/other")
     files = {"timer.c": ON_HARNESS, "Makefile": "timer: timer.c\n\t$(CC) -Iextern/other -o $@ $^\n"}
     assert measured(repo, files) == {("timer", "twice")}
 

@@ -1,0 +1,12 @@
+/* Puts submodules and LFS files into a job's trees, as plain folders and files. What follows, from
+ * the overlay to the checkout, then treats them as it does the project's own. */
+#pragma once
+
+#include "runner/git/remote.h"
+#include "runner/job/source.h"
+
+/* Replaces `source->trees`. `project` is NULL for a local repository. A part that the base cannot
+ * have is that run's error, so that a head which repairs it is still measured. */
+KP_CHECKED kp_status parts_fill(job_source *source, kp_measurement *measurement, kp_arena *arena,
+                                const job_request *request, const remote *project,
+                                const char *work_dir, kp_error *err);
