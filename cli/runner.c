@@ -6,6 +6,22 @@
 #include "runner/git/credentials.h"
 #include "runner/probe/host.h"
 
+/* Checks the file before any job needs it, and keeps it and its keys from builds. */
+static kp_status guard_credentials(runner_flags *chosen, kp_arena *arena, kp_error *err)
+{
+    credentials known;
+    KP_TRY(credentials_read(&known, arena, chosen->credentials, err));
+    if (known.group_can_read)
+        kp_log_warning("the members of its group can read %s", known.path);
+    if (chosen->no_sandbox)
+        return KP_OK;
+    *KP_PUSH(arena, &chosen->hidden) = known.path;
+    for (size_t i = 0; i < known.hosts.count; i++)
+        if (known.hosts.items[i].key)
+            *KP_PUSH(arena, &chosen->hidden) = known.hosts.items[i].key;
+    return KP_OK;
+}
+
 kp_status cli_runner(cli_call *call, kp_error *err)
 {
     kp_arena *arena = call->arena;
@@ -19,11 +35,8 @@ kp_status cli_runner(cli_call *call, kp_error *err)
         return kp_fail(err, KP_INVALID,
                        "set $KERNELPACE_TOKEN to a token from: kernelpace token create runner");
 
-    credentials known = {0};
     if (chosen.credentials)
-        KP_TRY(credentials_read(&known, arena, chosen.credentials, err));
-    if (known.group_can_read)
-        kp_log_warning("the members of its group can read %s", known.path);
+        KP_TRY(guard_credentials(&chosen, arena, err));
 
     signals_hold();
     gpu *device;
@@ -36,7 +49,7 @@ kp_status cli_runner(cli_call *call, kp_error *err)
                               .token = server.token,
                               .name = chosen.name ? chosen.name : host_name(arena),
                               .work_dir = chosen.work_dir,
-                              .credentials_file = known.path,
+                              .credentials_file = chosen.credentials,
                               .gpu = device,
                               .testbed =
                                   chosen.testbed ? chosen.testbed : kp_default_testbed(&machine),

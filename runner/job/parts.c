@@ -4,6 +4,7 @@
 #include "core/base/file.h"
 #include "core/base/map.h"
 #include "runner/git/parts.h"
+#include "runner/git/reach.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -286,8 +287,9 @@ kp_status parts_fill(job_source *source, kp_measurement *measurement, kp_arena *
     level top = {.from = f.project, .clone = request->local};
     kp_run *base = &measurement->runs[KP_BASE], *head = &measurement->runs[KP_HEAD];
 
-    /* A base that nobody named is the head's parent, and as much a stranger's as the head. */
-    f.untrusted = request->spec.untrusted && !request->spec.base;
+    /* Where the base is the head's parent, it may be as much a stranger's as the head. */
+    f.untrusted = request->spec.untrusted && base->commit.sha &&
+                  !repo_reaches(source->names, base->commit.sha);
     kp_status status =
         source->trees[KP_BASE] ? fill_side(&source->trees[KP_BASE], &f, base, &top, err) : KP_OK;
     if (status == KP_FAILED) {
@@ -296,7 +298,9 @@ kp_status parts_fill(job_source *source, kp_measurement *measurement, kp_arena *
     } else {
         KP_TRY(status);
     }
-    f.untrusted = request->spec.untrusted;
+    /* A fork's commit can also be queued by its id. */
+    f.untrusted =
+        request->spec.untrusted || (project && !repo_reaches(source->names, head->commit.sha));
     top.working_tree = !request->spec.head;
     return fill_side(&source->trees[KP_HEAD], &f, head, &top, err);
 }

@@ -172,7 +172,7 @@ static kp_status check_out(bool *reused, const builder *b, const char *recipe, k
             return status;
         *reused = status == KP_OK;
     }
-    if (*reused && side->box) {
+    if (*reused) {
         const char *last_tree = last.data + strlen(recipe) + 1;
         *reused = last.size == strlen(stamp) &&
                   trust_clear_checkout(

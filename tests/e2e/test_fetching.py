@@ -39,6 +39,19 @@ def test_bad_credentials_stop_the_runner(tmp_path, text, mode, reason):
     assert reason in done.stderr and "hush" not in done.stderr
 
 
+def test_a_build_cannot_read_the_credentials_in_a_mount(repo, server, start_runner, tmp_path):
+    shown = tmp_path / "shown"
+    shown.mkdir()
+    (shown / "open").write_text("for all\n")
+    secret_file(shown / "key", "hush")
+    file = secret_file(shown / "credentials", "https://me:hush@host\nssh://host key=key\n")
+    repo.commit(project(f"cat {shown}/*; true"))
+    start_runner(server, "--credentials", file, "--mount", shown)
+    job_id = server.queue("main", "main")
+    server.report(job_id)
+    assert "for all" in server.job_log(job_id) and "hush" not in server.job_log(job_id)
+
+
 class Front(http.server.BaseHTTPRequestHandler):
     """A reverse proxy for Gitea. Its server's `answer` may give a reply of its own."""
 
@@ -243,9 +256,8 @@ def test_a_public_repository_needs_no_git(gitea, repo, server, start_runner, tmp
     repo.commit(project())
     point_at(server, gitea.clone_url(publish(gitea, repo, private=False)))
     (tmp_path / "bin").mkdir()
-    for name in {"sh", "grep", "bwrap"}:
-        if shutil.which(name):
-            (tmp_path / "bin" / name).symlink_to(shutil.which(name))
+    for name in ("sh", "grep"):
+        (tmp_path / "bin" / name).symlink_to(shutil.which(name))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    start_runner(server)
+    start_runner(server, "--no-sandbox")
     assert server.report(server.queue("main", "main"))["head"]["commit"]

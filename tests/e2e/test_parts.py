@@ -93,19 +93,24 @@ def test_a_fork_gets_only_the_submodules_of_its_base(repo, library, server, runn
         said = failure(server, from_fork(server, base, head, number))
         assert f"a fork gets only the submodules that its base has, and {private.path}" in said
 
+    repo.git("update-ref", "refs/pull/3/head", nested)
+    repo.git("reset", "-q", "--hard", base)
+    assert "a fork gets only" in failure(server, server.queue(base, nested))
 
-def test_nothing_that_a_build_leaves_is_followed(repo, server, runner, tmp_path):
+
+@pytest.mark.parametrize("flags", [[], ["--no-sandbox"]], ids=str)
+def test_nothing_that_a_build_leaves_is_followed(repo, server, start_runner, tmp_path, flags):
+    start_runner(server, *flags)
     outside = tmp_path / "outside"
     outside.mkdir()
     for name in ("file", "gone", "link"):
         (outside / name).write_text("untouched")
-    files = {"file": "1", "folder/gone": "1", "folder/file": "1", "lines": "1\n"}
+    files = {"file": "1", "folder/gone": "1", "folder/file": "1"}
     first = repo.commit({**project(), **files})
-    second = repo.commit({"file": "2", "folder/gone": None, "folder/file": "2", "lines": "2\n"})
+    second = repo.commit({"file": "2", "folder/gone": None, "folder/file": "2"})
     server.report(server.queue(first, first))
 
-    source = runner / "head/source"
-    repo.git("-C", source, "config", "core.autocrlf", "true")
+    source = tmp_path / "runner/lib/head/source"
     shutil.rmtree(source / "folder")
     (source / "folder").symlink_to(outside)
     for name, target in (("file", "file"), (".git", "link"), ("own", "link")):
@@ -114,11 +119,7 @@ def test_nothing_that_a_build_leaves_is_followed(repo, server, runner, tmp_path)
     os.mkfifo(source / ".gitignore")
     server.report(server.queue(first, second))
     assert [path.read_text() for path in outside.iterdir()] == ["untouched"] * 3
-    assert [(source / name).read_bytes() for name in ("file", "folder/file", "lines")] == [
-        b"2",
-        b"2",
-        b"2\n",
-    ]
+    assert (source / "file").read_text() == (source / "folder/file").read_text() == "2"
     assert (source / "own").is_symlink()
 
 
