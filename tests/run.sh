@@ -26,6 +26,7 @@ needs=(
     "library cmocka libcmocka-dev"
     "library benchmark libbenchmark-dev"
     "python pytest python3-pytest"
+    "python xdist python3-pytest-xdist"
     "python pytest_benchmark python3-pytest-benchmark"
     "python numpy python3-numpy"
     "python PIL python3-pil"
@@ -47,5 +48,7 @@ build_in build/sanitize "${options[@]}" -DKERNELPACE_SANITIZE=ON -DCMAKE_BUILD_T
 for dir in build/sanitize build; do
     ctest --test-dir "$dir" -j "$(nproc)" --output-on-failure --no-tests=error
 done
-/usr/bin/python3 -B -m pytest -q -rs -p no:cacheprovider tests/e2e "${selection[@]}"
+# Many tests mostly wait, so there is one worker more than cores.
+/usr/bin/python3 -B -m pytest -q -rs -p no:cacheprovider -p no:benchmark \
+    -n "$(($(nproc) < 8 ? $(nproc) + 1 : 8))" tests/e2e "${selection[@]}"
 [ "${1:-}" != --all ] || tests/fuzz/run.sh

@@ -32,7 +32,9 @@ class Project:
         events = ["push", "pull_request", "issue_comment"]
         if webhook:
             self.api(
-                "POST", "hooks", {"type": "gitea", "active": True, "events": events, "config": config}
+                "POST",
+                "hooks",
+                {"type": "gitea", "active": True, "events": events, "config": config},
             )
 
     def api(self, method, path, body=None, user="maintainer"):
@@ -40,7 +42,10 @@ class Project:
 
     def push(self, branch):
         self.repo.git("push", "-qf", self.gitea.push_url(self.name), f"HEAD:refs/heads/{branch}")
-        return self.repo.git("rev-parse", "HEAD")
+        commit = self.repo.git("rev-parse", "HEAD")
+        wait_for(lambda: not self.gitea.api("maintainer", "GET", f"/repos/{self.name}")["empty"])
+        wait_for(lambda: commit in [each["commit"]["id"] for each in self.api("GET", "branches")])
+        return commit
 
     def open(self, head, user="maintainer"):
         pull = self.api("POST", "pulls", {"title": "A change", "head": head, "base": "main"}, user)
@@ -78,7 +83,9 @@ def runner(gitea, server, start_runner, tmp_path):
     return lambda: start_runner(server, "--credentials", credentials)
 
 
-def test_a_pull_request_goes_from_red_to_green_and_through_a_force_push(gitea, server, repo, runner):
+def test_a_pull_request_goes_from_red_to_green_and_through_a_force_push(
+    gitea, server, repo, runner
+):
     project = Project(gitea, server, repo)
     base = repo.git("rev-parse", "HEAD")
     repo.commit(times(blur=1303, resize=2003), branch="change")
@@ -122,7 +129,9 @@ def change_in_fork(gitea, fork, blur, **branch):
 
 
 @pytest.mark.parametrize("webhook", [True, False], ids=["by webhook", "by polling alone"])
-def test_a_fork_runs_only_the_commit_that_a_maintainer_approves(gitea, server, repo, runner, webhook):
+def test_a_fork_runs_only_the_commit_that_a_maintainer_approves(
+    gitea, server, repo, runner, webhook
+):
     project = Project(gitea, server, repo, "--poll", "off" if webhook else "1s", webhook=webhook)
     runner()
     fork = project.api("POST", "forks", {}, "stranger")["full_name"]
