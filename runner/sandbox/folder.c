@@ -87,6 +87,7 @@ bool sandbox_sweep(const char *folder, sandbox_sweeper *unwanted, void *context)
             whole &= kp_file_remove(entry->fts_path, &ignored) == KP_OK;
         }
     }
+    whole &= errno == 0; /* Else the walk broke off. */
     fts_close(all);
     return whole;
 }

@@ -53,6 +53,19 @@ def scripted(config="", **by_name):
     }
 
 
+def script_project(build, bench="", config=""):
+    """Builds by a script, and runs `bench` before it reports its one benchmark."""
+    files = scripted(f"build: sh build.sh\n{config}", a=100)
+    before = f"{bench} || exit" if bench else ""
+    return {**files, "build.sh": build, "bench.sh": before + SCRIPTED_BENCH}
+
+
+def write_program(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+
+
 def result_file(environment=None, **by_name):
     """Each benchmark is given as its value, its samples, or its fields."""
     benchmarks = []

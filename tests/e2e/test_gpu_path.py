@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support import BUILD, KERNELPACE, TOP, rows, statuses, warnings
+from support import BUILD, KERNELPACE, TOP, rows, statuses, warnings, write_program
 
 UNTOUCHED = dict.fromkeys(
     ["copy[size=small]", "copy[size=large]", "fragile", "steady"], "untouched"
@@ -135,12 +135,6 @@ def test_a_missing_gpu_or_a_broken_driver_never_falls_back_to_the_cpu(change):
     repo = change()
     assert 'no GPU "7"' in repo.run_compare("main", "--gpu", "7", status=2).stderr
     assert "version mismatch" in repo.run_compare(env={"STANDIN_NVML_INIT": "18"}, status=3).stderr
-
-
-def write_program(path, text):
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(f"#!/bin/sh\n{text}\n")
-    path.chmod(0o755)
 
 
 def test_the_gpu_hosts_check_of_verdicts_holds_the_probe_to_nvidia_smi(tmp_path, standin_gpu):

@@ -32,7 +32,7 @@ logs=${1:-$(mktemp -d)}
 mkdir -p "$logs"
 
 # Usage: check NAME LIMIT_SECONDS COMMAND...
-# A failed check stops no other. The limits add up to 475 seconds.
+# A failed check stops no other. The limits add up to 525 seconds.
 failed=()
 check() {
     local name=$1 limit=$2 started=$SECONDS
@@ -47,6 +47,11 @@ check() {
 
 check harness 45 "$here/harness/check.sh" "$root/include" "$logs/harness"
 check verdicts 70 python3 "$here/service/check_verdicts.py" "$kernelpace" "$logs/verdicts"
+if command -v bwrap >/dev/null; then
+    check sandbox 50 python3 "$here/service/check_sandbox.py" "$kernelpace" "$logs/sandbox"
+else
+    printf '\n== sandbox is skipped, as there is no bwrap\n'
+fi
 check demo 125 python3 "$here/service/check_demo.py" "$kernelpace" "$logs/demo"
 check kernels 235 "$here/kernels/check.sh" "$kernels" "$logs/kernels"
 

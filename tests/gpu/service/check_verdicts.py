@@ -1,20 +1,13 @@
 """Judges an unchanged and a 5% slower commit of a kernel of known duration, and holds the
 environment in the report against nvidia-smi."""
-import hashlib
 import subprocess
 import sys
 import tempfile
-import zlib
 from pathlib import Path
 
 from checking import Checks, describe, on_gpu, report_of
+from known_repository import make_repository
 
-SOURCE = Path(__file__).parent.parent / "harness" / "known_duration.cu"
-CONFIG = """build: nvcc -arch=native -DPLAIN_ONLY -DEXTRA_PERCENT={percent} bench.cu -o bench
-budget: 22s
-suites:
-  - {{name: known, run: ./bench, device: gpu}}
-"""
 PROBED = {
     "gpu.name": "name",
     "gpu.driver": "driver_version",
@@ -25,53 +18,6 @@ PROBED = {
     "gpu.compute_capability": "compute_cap",
     "host.gpu_pci_bus_id": "pci.bus_id",
 }
-
-
-def store(repository, kind, body):
-    """Writes a git object, since a GPU host may have no git."""
-    data = b"%s %d\0" % (kind, len(body)) + body
-    name = hashlib.sha1(data).hexdigest()
-    path = repository / "objects" / name[:2] / name[2:]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(zlib.compress(data))
-    return name
-
-
-def commit(repository, branch, percent, parent=None):
-    files = {
-        b"bench.cu": SOURCE.read_bytes(),
-        b"kernelpace.yml": CONFIG.format(percent=percent).encode(),
-    }
-    tree = store(
-        repository,
-        b"tree",
-        b"".join(
-            b"100644 %s\0" % name + bytes.fromhex(store(repository, b"blob", contents))
-            for name, contents in sorted(files.items())
-        ),
-    )
-    who = "kernelpace <kernelpace@localhost> 0 +0000"
-    lines = [
-        f"tree {tree}",
-        *([f"parent {parent}"] if parent else []),
-        f"author {who}",
-        f"committer {who}",
-        "",
-        branch,
-        "",
-    ]
-    name = store(repository, b"commit", "\n".join(lines).encode())
-    (repository / "refs" / "heads").mkdir(parents=True, exist_ok=True)
-    (repository / "refs" / "heads" / branch).write_text(name + "\n")
-    return name
-
-
-def make_repository(repository):
-    main = commit(repository, "main", 0)
-    commit(repository, "unchanged", 0, main)
-    commit(repository, "slower", 5, main)
-    (repository / "HEAD").write_text("ref: refs/heads/main\n")
-    (repository / "config").write_text("[core]\nbare = true\n")
 
 
 def agree(key, ours, theirs):
