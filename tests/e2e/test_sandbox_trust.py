@@ -7,8 +7,8 @@ from support import pull_event, result_file, rows, script_project
 
 # Says what earlier builds left, and whether make would start over, and leaves its own mark.
 MARKING = """
-echo found: $(cat marks $HOME/marks 2>/dev/null) $(test marks -nt build.sh && echo fresh)
-sleep 0.01; cat who | tee -a marks >>$HOME/marks
+echo found: $(cat marks $KERNELPACE_CACHE/marks 2>/dev/null; test marks -nt build.sh && echo fresh)
+sleep 0.01; cat who | tee -a marks >>$KERNELPACE_CACHE/marks
 """
 
 
