@@ -51,6 +51,8 @@ static void read_pull_event(forge_event *event, kp_arena *arena, kp_fields *fiel
                                          "label_updated", "label_cleared", "closed",       NULL};
     if (payload_wants(event, arena, action, wanted))
         github_style_pull_event(event, forge_gitea.dialect, arena, fields);
+    if (kp_equal(action, "label_cleared")) /* The body still lists them. */
+        event->pull.labels = (kp_strings){0};
 }
 
 static void read_deletion(forge_event *event, kp_arena *arena, kp_fields *fields,
@@ -91,6 +93,41 @@ static kp_status post_check(forge_link *link, kp_arena *arena, const forge_check
     return github_style_post_status(link, arena, check, description, err);
 }
 
+/* Only an administrator may ask for another's rights, but anyone may list who can be assigned. In a
+ * person's repository those are its owner and writers. In an organisation's, which is not on the
+ * list itself, they include teams that only read, so there the list can only say no. */
+static kp_status author_may_write(bool *out, forge_link *link, kp_arena *arena,
+                                  const forge_comment *comment, kp_error *err)
+{
+    kp_status status = github_style_author_may_write(out, link, arena, comment, err);
+    if (status != KP_FORBIDDEN)
+        return status;
+    const kp_json *repository;
+    KP_TRY(link_call(&repository, link, arena,
+                     (link_request){"GET", link->repo_path, .right = RIGHT_READ_CODE}, err));
+    kp_fields fields = kp_fields_of(repository, err);
+    int64_t owner_id = payload_id(&fields, "owner.id");
+    KP_TRY(link_replied(link, &fields));
+
+    bool has_author = false, has_owner = false;
+    link_pages pages =
+        link_pages_of(link, arena, link_path(link, arena, "/assignees"), RIGHT_READ_CODE);
+    for (const kp_json *item; (item = link_pages_next(&pages, err));) {
+        fields = kp_fields_of(item, err);
+        int64_t id = payload_id(&fields, "id");
+        KP_TRY(link_replied(link, &fields));
+        has_author |= id == comment->author_id;
+        has_owner |= id == owner_id;
+    }
+    KP_TRY(pages.status);
+    if (has_author && !has_owner)
+        return kp_fail(err, KP_FORBIDDEN,
+                       "Gitea tells who may write to an organisation's repository only to its "
+                       "administrators; make the token's account one");
+    *out = has_author;
+    return KP_OK;
+}
+
 static const char *api_url(kp_arena *arena, const char *given)
 {
     return calls_api_url(arena, given, "/api/v1");
@@ -129,7 +166,7 @@ const forge forge_gitea = {
     .post_check = post_check,
     .find_comment = calls_find_comment,
     .save_comment = github_style_save_comment,
-    .author_may_write = github_style_author_may_write,
+    .author_may_write = author_may_write,
     .get_pull = calls_get_pull,
     .list_pulls = calls_list_pulls,
     .list_comments = calls_list_comments,

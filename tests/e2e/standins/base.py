@@ -55,6 +55,7 @@ class Call:
     query: dict
     headers: dict
     body: object
+    time: float = field(default_factory=time.time)
 
 
 @dataclass
