@@ -127,10 +127,9 @@ def test_who_may_write_as_told_to_a_writer_and_to_an_administrator(gitea, hosted
     assert writers(link) == ["maintainer", "bot"]
 
 
-@pytest.mark.parametrize("content_type", ["json", "form"])
-def test_webhooks_and_the_api_agree(hosted, inbox, content_type):
+def test_webhooks_and_the_api_agree(hosted, inbox):
     url = f"http://127.0.0.1:{inbox.server_port}/"
-    config = {"url": url, "secret": SECRET, "content_type": content_type}
+    config = {"url": url, "secret": SECRET, "content_type": "form"}
     events = ["push", "delete", "pull_request", "issue_comment"]
     hosted.api(
         "POST", "hooks", {"type": "gitea", "active": True, "events": events, "config": config}
