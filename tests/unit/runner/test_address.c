@@ -1,0 +1,42 @@
+#include "runner/git/address.h"
+#include "tests/unit/testing.h"
+
+TEST(submodule_urls_resolve_as_in_git)
+{
+    static const struct {
+        const char *parent, *url, *text, *host; /* No text: it is refused. */
+    } cases[] = {
+        {"https://h/a/b.git", "../c.git", "https://h/a/c.git", "h"},
+        {"https://h:8/a/b/", "./../../c/d", "https://h:8/c/d", "h:8"},
+        {"https://h/a/b", "./c", "https://h/a/b/c", "h"},
+        {"git@h:a/b.git", "../../c/d.git", "git@h:c/d.git", "h"},
+        {"ssh://git@h:22/a/b", "../c", "ssh://git@h:22/a/c", "h:22"},
+        {"/srv/a/", "../b", "/srv/b", NULL},
+        {"/srv/a", "file:///srv/b", "/srv/b", NULL},
+        {"/srv/a", "https://me:secret@h/c", "https://h/c", "h"},
+        {"https://h/a/b", "../../../other/c", NULL, NULL},
+        {"https://h", "./@other/c", NULL, NULL},
+        {"git@h:a", "../:x", NULL, NULL},
+        {"/srv/a", "https://h/c\nhost=other", NULL, NULL},
+        {"/srv/a", "https://h?x/c", NULL, NULL},
+        {"/srv/a", "-oProxyCommand=x@h:c", NULL, NULL},
+        {"/srv/a", "ssh://me:secret@h/c", NULL, NULL},
+        {"/srv/a", "ftp://h/c", NULL, NULL},
+    };
+    for (size_t i = 0; i < KP_COUNT(cases); i++) {
+        address parent, found;
+        kp_error why;
+        assert_int_equal(address_parse(&parent, arena, cases[i].parent, &why), KP_OK);
+        kp_status status = address_resolve(&found, arena, &parent, cases[i].url, &why);
+        assert_string_equal(status == KP_OK ? found.text : cases[i].url,
+                            cases[i].text ? cases[i].text : cases[i].url);
+        assert_int_equal(status, cases[i].text ? KP_OK : KP_INVALID);
+        assert_true(status != KP_OK || kp_equal(found.host, cases[i].host));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(submodule_urls_resolve_as_in_git)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
