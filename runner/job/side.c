@@ -179,8 +179,8 @@ static kp_status check_out(bool *reused, const builder *b, const char *recipe, k
                       side->checkout, b->source->objects,
                       kp_str_copy(b->arena, (kp_str){last_tree, strlen(side->tree)}), side->tree);
     }
-    KP_TRY(kp_file_remove(stamp_path,
-                          err)); /* Until the checkout ends, the folder has neither tree. */
+    /* Until the checkout ends, the folder has neither tree. */
+    KP_TRY(kp_file_remove(stamp_path, err));
 
     repo_checkout_spec spec = {side->checkout, in_folder(b, "git"), side->commit, side->tree,
                                b->source->names};
@@ -307,6 +307,8 @@ kp_status side_build(job_side *side, kp_run *run, kp_arena *arena, const job_req
 
     const char *include_dir, *recipe;
     kp_properties compilers = {0};
+    /* Again, as it now has its submodules and LFS files. */
+    KP_TRY(trust_vet_tree(request, source->objects, side->side, side->tree, err));
     KP_TRY(provide_harness(&include_dir, arena, work_dir, err));
     KP_TRY(enclose(&b, work_dir, err));
     KP_TRY(set_environment(&b, include_dir, err));

@@ -1,6 +1,7 @@
 #include "runner/job/source.h"
 
 #include "runner/job/parts.h"
+#include "runner/job/trust.h"
 
 enum { MOST_COMMITS = 250, MOST_ANCESTORS = 200 };
 
@@ -111,6 +112,8 @@ kp_status source_find(job_source *out, kp_measurement *measurement, kp_arena *ar
     out->names = request->local ? request->local : out->objects;
     kp_status status = find_commits(out, measurement, arena, &request->spec, err);
     KP_TRY(status == KP_NOT_FOUND ? KP_INVALID : status);
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        KP_TRY(trust_vet_tree(request, out->objects, side, out->trees[side], err));
     return parts_fill(out, measurement, arena, request, request->local ? NULL : &project, work_dir,
                       err);
 }

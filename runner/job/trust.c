@@ -72,6 +72,15 @@ kp_status trust_choose_folders(const char **out_suffix, kp_arena *held, const jo
     return request->sandbox ? run_in(work_dir, make_copies, request->watcher, err) : KP_OK;
 }
 
+kp_status trust_vet_tree(const job_request *request, repo *objects, kp_side side, const char *tree,
+                         kp_error *err)
+{
+    if (!request->sandbox || !tree ||
+        repo_vet_tree(objects, tree, request->sandbox->limits.disk_bytes, err) == KP_OK)
+        return KP_OK;
+    return kp_context(err, KP_FAILED, "cannot check out the %s", kp_side_names[side]);
+}
+
 typedef struct {
     repo *objects;
     const char *trees[2];

@@ -11,6 +11,11 @@ KP_CHECKED kp_status trust_choose_folders(const char **out_suffix, kp_arena *hel
                                           const kp_measurement *measurement, const char *work_dir,
                                           kp_error *err);
 
+/* We check out with our own rights, so a sandboxed job's trees must pass repo_vet_tree first. A
+ * NULL tree passes. */
+KP_CHECKED kp_status trust_vet_tree(const job_request *request, repo *objects, kp_side side,
+                                    const char *tree, kp_error *err);
+
 /* Before a checkout of `tree` over one of `last_tree`, removes what a build left that would lead it
  * out of the folder or make it read the build's git settings. False if the folder cannot be kept.
  */

@@ -1,5 +1,6 @@
 """What sandboxed code leaves behind misleads neither the runner nor a later job."""
 import json
+import subprocess
 
 import pytest
 
@@ -112,6 +113,31 @@ def test_the_next_checkout_follows_nothing_that_a_build_left(server, repo, start
     assert found(server, server.queue("main", "main")) == ["11t first"] * 2
     repo.commit({"changed": "22", "folder/file": None, "folder/new": "22"}, message="second")
     assert found(server, server.queue("main", "main")) == ["2222t /usr/bin/env second"] * 2
+
+
+def store(repo, kind, body):
+    command = ["git", "hash-object", "-w", "--literally", "--stdin", "-t", kind]
+    return bytes.fromhex(subprocess.check_output(command, cwd=repo.path, input=body).decode())
+
+
+def test_a_malformed_or_huge_tree_is_not_checked_out(server, repo, start_runner, outside):
+    base = repo.commit(script_project("true"))
+    usual = subprocess.check_output(["git", "cat-file", "tree", "main^{tree}"], cwd=repo.path)
+    link = b"120000 z\0" + store(repo, "blob", bytes(outside))
+    file = b"file\0" + store(repo, "blob", b"overwritten")
+    many = folder = store(repo, "tree", b"100644 " + file)
+    for _ in range(4):
+        many = store(repo, "tree", b"".join(b"40000 %d\0" % n + many for n in range(8)))
+    start_runner(server, "--disk-limit", "5M")
+    for entries, cause in (
+        (link + b"40000 z\0" + folder, 'malformed at "z"'),
+        (link + b"100644 z/" + file, 'malformed at "z/file"'),
+        (b"40000 z\0" + many, "--disk-limit"),
+    ):
+        tree = store(repo, "tree", usual + entries).hex()
+        head = repo.git("commit-tree", tree, "-m", "Change", "-p", base)
+        repo.git("update-ref", "refs/pull/1/head", head)
+        assert cause in server.ended(server.queue(base, head))["reason"]
 
 
 def test_a_kept_build_never_stands_in_for_the_commits_own(server, repo, start_runner):
