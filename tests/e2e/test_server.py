@@ -40,7 +40,13 @@ def test_a_newer_database_is_refused_untouched(tmp_path):
 
 
 def test_a_project_needs_only_a_name_and_keeps_its_secrets(server):
-    made = server.post("/projects", {"name": "new", "forge": {"api_url": "http://127.0.0.1:1", "repo": "a/b", "token": "forge-secret"}})
+    made = server.post(
+        "/projects",
+        {
+            "name": "new",
+            "forge": {"api_url": "http://127.0.0.1:1", "repo": "a/b", "token": "forge-secret"},
+        },
+    )
     assert (made.status, made.json["public"]) == (201, False)
     secret = made.json["webhook_secret"]
     assert server.deliver("ping", {}, secret=secret, project="new").status == 200
