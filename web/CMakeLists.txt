@@ -19,7 +19,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*)
 add_custom_command(
   OUTPUT "${out}/app.js" "${out}/app.css"
   COMMAND "${CMAKE_COMMAND}" -E env "NODE_PATH=${modules}" "${modules}/.bin/esbuild"
-          "app=${here}/src/main.tsx" "app=${here}/src/style.css" "--outdir=${out}"
+          "app=${here}/src/main.tsx" "--outdir=${out}"
           --bundle --minify --format=esm --target=es2022 --log-level=warning
   DEPENDS "${out}/installed" ${sources} tsconfig.json
   COMMENT "Bundling the dashboard"

@@ -38,6 +38,13 @@ CREATE TABLE token (
     created_ms INTEGER NOT NULL
 ) STRICT;
 
+-- A browser that has signed in. It has its token's rights, and ends with it.
+CREATE TABLE session (
+    hash       TEXT PRIMARY KEY, -- SHA-256 of the cookie.
+    token_id   INTEGER NOT NULL REFERENCES token (id) ON DELETE CASCADE,
+    expires_ms INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
 -- Webhooks that were acted on, so that a redelivery is not.
 CREATE TABLE delivery (
     project_id  INTEGER NOT NULL REFERENCES project (id),
@@ -45,6 +52,18 @@ CREATE TABLE delivery (
     received_ms INTEGER NOT NULL,
     PRIMARY KEY (project_id, id)
 ) STRICT, WITHOUT ROWID;
+
+-- What became of each project's latest webhooks, for its settings page.
+CREATE TABLE delivery_log (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    project_id  INTEGER NOT NULL REFERENCES project (id),
+    event       TEXT,
+    outcome     TEXT NOT NULL, -- 'taken', 'ignored' or 'refused'.
+    reason      TEXT,
+    job_id      INTEGER,
+    received_ms INTEGER NOT NULL
+) STRICT;
+CREATE INDEX delivery_log_by_project ON delivery_log (project_id, id);
 
 -- Where each branch and tag was last seen.
 CREATE TABLE ref (

@@ -4,8 +4,13 @@
 #include "server/http/exchange.h"
 
 /* projects.c */
-http_handler handle_project_create, handle_project_change, handle_project_get, handle_project_list,
-    handle_webhook;
+http_handler handle_project_create, handle_project_change, handle_project_get, handle_project_list;
+
+/* webhooks.c */
+http_handler handle_webhook, handle_delivery_list;
+
+/* badge.c */
+http_handler handle_badge;
 
 /* benchmarks.c */
 http_handler handle_benchmark_list, handle_archive, handle_history;
@@ -15,6 +20,7 @@ http_handler handle_upload, handle_commit;
 
 /* tokens.c */
 http_handler handle_token_create, handle_token_list, handle_token_revoke;
+http_handler handle_session_get, handle_session_start, handle_session_end;
 
 /* jobs.c */
 http_handler handle_job_create, handle_job_get, handle_job_list, handle_job_log, handle_job_approve,

@@ -1,8 +1,6 @@
 #include "server/service/projects.h"
 #include "core/base/crypto.h"
-#include "core/base/log.h"
 #include "server/http/handlers.h"
-#include "server/service/webhooks.h"
 
 /* Secrets never come back, except for a webhook secret that we made, once. */
 static void write_project(kp_writer *writer, const http_exchange *x, const project *record,
@@ -150,28 +148,4 @@ kp_status handle_project_list(http_exchange *x, kp_error *err)
     KP_TRY(http_page(&page, x, err));
     KP_TRY(project_page(&found, &x->call, &x->grant.token, page, err));
     return http_reply_list(x, page, HTTP_LIST("projects", found, write_listed_project));
-}
-
-kp_status handle_webhook(http_exchange *x, kp_error *err)
-{
-    const project *owner = &x->grant.project;
-    event_outcome outcome;
-    kp_status status =
-        webhook_receive(&outcome, &x->call, owner, &(forge_delivery){x->headers, x->body}, err);
-    if (status != KP_OK) {
-        kp_log_warning("%s: refused a webhook: %s", owner->name, err->message);
-        return status;
-    }
-    if (outcome.why_ignored)
-        kp_log_info("%s: ignored a webhook: %s", owner->name, outcome.why_ignored);
-    else
-        kp_log_info("%s: took a webhook: %s", owner->name, outcome.event);
-
-    kp_writer writer = kp_writer_new(x->call.arena);
-    kp_write_object(&writer, NULL);
-    if (outcome.job_id)
-        kp_write_int(&writer, "job", outcome.job_id);
-    kp_write_optional(&writer, "ignored", outcome.why_ignored);
-    kp_write_object_end(&writer);
-    return http_reply_json(x, outcome.why_ignored ? 200 : 202, &writer);
 }

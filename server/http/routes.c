@@ -1,10 +1,10 @@
 #include "server/http/routes.h"
 
 #include "core/formats/format.h"
+#include "server/http/credentials.h"
 #include "server/http/handlers.h"
 
 #include <string.h>
-#include <strings.h>
 
 #define API "/api/v1"
 #define PROJECT "/projects/{project}"
@@ -25,6 +25,7 @@ static const http_route routes[] = {
     {"GET", API PROJECT, ACCESS_READ, handle_project_get, NONE},
     {"PATCH", API PROJECT, ACCESS_ADMIN, handle_project_change, SMALL},
     {"POST", API PROJECT "/webhook", ACCESS_ANYONE, handle_webhook, WEBHOOK},
+    {"GET", API PROJECT "/deliveries", ACCESS_ADMIN, handle_delivery_list, NONE},
     {"GET", API PROJECT "/benchmarks", ACCESS_READ, handle_benchmark_list, NONE},
     {"POST", API PROJECT "/benchmarks/archive", ACCESS_ADMIN, handle_archive, SMALL},
     {"GET", API PROJECT "/history", ACCESS_READ, handle_history, NONE},
@@ -52,16 +53,20 @@ static const http_route routes[] = {
 
     {"POST", API "/jobs/claim", ACCESS_RUN, handle_claim, SMALL},
 
+    {"GET", API "/session", ACCESS_ANYONE, handle_session_get, NONE},
+    {"POST", API "/session", ACCESS_READ, handle_session_start, NONE},
+    {"DELETE", API "/session", ACCESS_ANYONE, handle_session_end, NONE},
     {"GET", API "/tokens", ACCESS_SERVER_ADMIN, handle_token_list, NONE},
     {"POST", API "/tokens", ACCESS_SERVER_ADMIN, handle_token_create, SMALL},
     {"DELETE", API "/tokens/{number}", ACCESS_SERVER_ADMIN, handle_token_revoke, NONE},
 
     {"GET", "/healthz", ACCESS_ANYONE, handle_health, NONE},
+    {"GET", "/projects/{name}/badge.svg", ACCESS_ANYONE, handle_badge, NONE},
     {"GET", "/assets/{name}", ACCESS_ANYONE, handle_asset, NONE},
 };
 
 /* The dashboard is one page that holds no data. It has the address of any API route that can be
- * read, without the prefix. */
+ * read, without the prefix, and that of a project's settings. */
 static const http_route page_route = {"GET", "/", ACCESS_ANYONE, handle_page, NONE};
 
 typedef struct {
@@ -123,19 +128,8 @@ static bool is_page(kp_arena *arena, const char *path)
 {
     captures ignored;
     kp_buf allowed = {.arena = arena};
-    return strcmp(path, "/") == 0 ||
+    return strcmp(path, "/") == 0 || matches(&ignored, arena, PROJECT "/settings", path) ||
            find(&ignored, &allowed, "GET", kp_sprintf(arena, API "%s", path));
-}
-
-/* NULL for any other scheme, such as the Basic of a proxy in front of us. */
-static const char *bearer_token(const http_exchange *x)
-{
-    static const char scheme[] = "Bearer ";
-    const char *header = kp_properties_get(&x->headers, "authorization");
-    if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
-        return NULL;
-    header += strlen(scheme);
-    return header + strspn(header, " ");
 }
 
 kp_status http_admit(const http_route **out, http_exchange *x, kp_error *err)
@@ -148,7 +142,10 @@ kp_status http_admit(const http_route **out, http_exchange *x, kp_error *err)
     if (*out) {
         x->number = found.number;
         x->name = found.name;
-        access_request request = {(*out)->access, bearer_token(x), found.project, found.job_id};
+        access_request request = {(*out)->access, http_bearer_token(x), .project = found.project,
+                                  .job_id = found.job_id};
+        if (!request.secret)
+            KP_TRY(http_session_cookie(&request.session, x, err));
         return access_check(&x->grant, &x->call, request, err);
     }
     if (allowed.size) {

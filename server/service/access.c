@@ -55,6 +55,9 @@ static kp_status check(access_grant *grant, store_txn *txn, const service_call *
             store_token_with_hash(&grant->token, txn, hash_of(call, request.secret), err);
         if (status != KP_OK)
             return status == KP_NOT_FOUND ? KP_UNAUTHORIZED : status;
+    } else if (request.session) {
+        KP_TRY(store_session_token(&grant->token, txn, hash_of(call, request.session), call->now_ms,
+                                   err));
     }
     kp_status found = find_subject(grant, txn, request, err);
     if (found != KP_OK && found != KP_NOT_FOUND)
@@ -128,4 +131,23 @@ kp_status token_start_up(bool *out_any, const service_call *call, kp_error *err)
     KP_TRY(token_page(&first, call, (store_page){.limit = 1}, err));
     *out_any = first.count > 0;
     return KP_OK;
+}
+
+kp_status session_start(const char **out_secret, const service_call *call, const token *holder,
+                        kp_error *err)
+{
+    *out_secret = kp_random_secret(call->arena);
+    store_txn *txn;
+    KP_TRY(service_write(&txn, call, err));
+    return store_end(txn,
+                     store_session_add(txn, hash_of(call, *out_secret), holder->id, call->now_ms,
+                                       call->now_ms + (int64_t)SESSION_S * 1000, err),
+                     err);
+}
+
+kp_status session_end(const service_call *call, const char *secret, kp_error *err)
+{
+    store_txn *txn;
+    KP_TRY(service_write(&txn, call, err));
+    return store_end(txn, store_session_delete(txn, hash_of(call, secret), err), err);
 }

@@ -19,6 +19,7 @@ typedef enum {
 typedef struct {
     access_level level;
     const char *secret;  /* The bearer token; may be NULL. */
+    const char *session; /* The cookie, which counts without one; may be NULL. */
     const char *project; /* The project that the address names; may be NULL. */
     int64_t job_id;      /* The job that it names, or 0. */
 } access_request;
@@ -43,3 +44,9 @@ KP_CHECKED kp_status token_page(token_list *out, const service_call *call, store
 KP_CHECKED kp_status token_revoke(const service_call *call, int64_t id, kp_error *err);
 /* Revokes the temporary tokens, and says whether any token is left. */
 KP_CHECKED kp_status token_start_up(bool *out_any, const service_call *call, kp_error *err);
+
+enum { SESSION_S = 30 * 86400 };
+/* Gives the cookie's value. */
+KP_CHECKED kp_status session_start(const char **out_secret, const service_call *call,
+                                   const token *holder, kp_error *err);
+KP_CHECKED kp_status session_end(const service_call *call, const char *secret, kp_error *err);

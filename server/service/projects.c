@@ -96,3 +96,11 @@ kp_status project_history(history_points *out, const service_call *call, history
         status = store_history(out, txn, search, page, err);
     return store_end(txn, status, err);
 }
+
+kp_status project_default_branch(const char **out, const service_call *call, int64_t project_id,
+                                 kp_error *err)
+{
+    store_txn *txn;
+    KP_TRY(service_read(&txn, call, err));
+    return store_end(txn, store_project_default_branch(out, txn, project_id, err), err);
+}

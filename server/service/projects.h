@@ -26,3 +26,5 @@ KP_CHECKED kp_status project_history(history_points *out, const service_call *ca
 
 /* A project that lacks only its name. */
 project project_defaults(const char *webhook_secret);
+KP_CHECKED kp_status project_default_branch(const char **out, const service_call *call,
+                                            int64_t project_id, kp_error *err);

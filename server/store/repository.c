@@ -5,16 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-kp_status store_delivery_add(store_txn *txn, int64_t project_id, const char *id, int64_t now_ms,
-                             kp_error *err)
-{
-    query q = query_start(txn, "INSERT INTO delivery VALUES (:project, :id, :now)");
-    query_bind_int(&q, ":project", project_id);
-    query_bind_text(&q, ":id", id);
-    query_bind_int(&q, ":now", now_ms);
-    return query_finish(&q, err);
-}
-
 kp_status store_ref_set(store_txn *txn, int64_t project_id, const char *name, const char *sha,
                         kp_error *err)
 {

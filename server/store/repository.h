@@ -1,12 +1,8 @@
-/* What the server has been told about a project's repository: deliveries, refs and commits. */
+/* What the server has been told about a project's repository: refs and commits. */
 #pragma once
 
 #include "core/model/measurement.h"
 #include "server/store/store.h"
-
-/* KP_CONFLICT if it has been added before. */
-KP_CHECKED kp_status store_delivery_add(store_txn *txn, int64_t project_id, const char *id,
-                                        int64_t now_ms, kp_error *err);
 
 /* A NULL `sha` deletes the branch or tag. */
 KP_CHECKED kp_status store_ref_set(store_txn *txn, int64_t project_id, const char *name,

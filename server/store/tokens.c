@@ -70,3 +70,35 @@ kp_status store_token_delete_temporary(store_txn *txn, kp_error *err)
     query q = query_start(txn, "DELETE FROM token WHERE temporary");
     return query_finish(&q, err);
 }
+
+kp_status store_session_add(store_txn *txn, const char *hash, int64_t token_id, int64_t now_ms,
+                            int64_t expires_ms, kp_error *err)
+{
+    query q = query_start(txn, "DELETE FROM session WHERE expires_ms <= :now");
+    query_bind_int(&q, ":now", now_ms);
+    KP_TRY(query_finish(&q, err));
+    q = query_start(txn, "INSERT INTO session VALUES (:hash, :token, :expires)");
+    query_bind_text(&q, ":hash", hash);
+    query_bind_int(&q, ":token", token_id);
+    query_bind_int(&q, ":expires", expires_ms);
+    return query_finish(&q, err);
+}
+
+kp_status store_session_token(token *out, store_txn *txn, const char *hash, int64_t now_ms,
+                              kp_error *err)
+{
+    query q = query_start(txn, SELECT_TOKEN " JOIN session ON token_id = token.id"
+                                            " WHERE session.hash = :hash AND expires_ms > :now");
+    query_bind_text(&q, ":hash", hash);
+    query_bind_int(&q, ":now", now_ms);
+    if (query_next(&q))
+        read_token(out, &q);
+    return query_finish(&q, err);
+}
+
+kp_status store_session_delete(store_txn *txn, const char *hash, kp_error *err)
+{
+    query q = query_start(txn, "DELETE FROM session WHERE hash = :hash");
+    query_bind_text(&q, ":hash", hash);
+    return query_finish(&q, err);
+}

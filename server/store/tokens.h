@@ -28,3 +28,11 @@ KP_CHECKED kp_status store_token_list(token_list *out, store_txn *txn, store_pag
                                       kp_error *err);
 KP_CHECKED kp_status store_token_delete(store_txn *txn, int64_t id, kp_error *err);
 KP_CHECKED kp_status store_token_delete_temporary(store_txn *txn, kp_error *err);
+
+/* Also forgets the sessions that have ended. */
+KP_CHECKED kp_status store_session_add(store_txn *txn, const char *hash, int64_t token_id,
+                                       int64_t now_ms, int64_t expires_ms, kp_error *err);
+/* Leaves `out` alone if there is no such session. */
+KP_CHECKED kp_status store_session_token(token *out, store_txn *txn, const char *hash,
+                                         int64_t now_ms, kp_error *err);
+KP_CHECKED kp_status store_session_delete(store_txn *txn, const char *hash, kp_error *err);

@@ -5,6 +5,7 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
+from browsing import Page, console_errors
 from gitea import Gitea, find_program
 from standins.link import Link
 from support import BUILD, NVML, SANITIZER_STATUS, TOP, Daemon, Repository, Server
@@ -101,6 +102,16 @@ def gitea():
         yield forge
     finally:
         forge.stop()
+
+
+@pytest.fixture
+def page(browser, server):
+    """The browser at a desk's width, signed out. Its console must stay free of errors."""
+    opened = Page(browser, server)
+    yield opened
+    errors = console_errors(browser)
+    browser.get("about:blank")
+    assert errors == []
 
 
 @pytest.fixture(scope="session")

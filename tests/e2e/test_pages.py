@@ -5,6 +5,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
+from browsing import AWKWARD, console_errors, find, shows
 from support import (
     BUILD,
     Daemon,
@@ -16,20 +17,6 @@ from support import (
     times,
     wait_for,
 )
-
-AWKWARD = ["<img src=x onerror=alert(1)>", "a|b `c` \\| **d** [e](f)", "@team #12 </details>"]
-
-
-def find(browser, selector):
-    return wait_for(lambda: browser.find_elements("css selector", selector), selector)
-
-
-def shows(browser, text):
-    return wait_for(lambda: text in browser.execute_script("return document.body.innerText"), text)
-
-
-def console_errors(browser):
-    return [entry["message"] for entry in browser.get_log("browser") if entry["level"] == "SEVERE"]
 
 
 def awkward_results(reason):
@@ -64,7 +51,8 @@ def test_what_users_wrote_stays_text_in_markdown(server, awkward_job):
 def test_a_private_report_needs_a_token_and_shows_names_as_text(server, awkward_job, browser):
     browser.get(f"{server.url}/projects/lib/jobs/{awkward_job}")
     find(browser, "#token")[0].send_keys("kp_wrong\n")
-    shows(browser, "That did not work")
+    shows(browser, "unknown or revoked")
+    find(browser, "#token")[0].clear()
     find(browser, "#token")[0].send_keys(server.token("read") + "\n")
     assert [cell.text for cell in find(browser, "tbody th code")] == AWKWARD
     assert find(browser, "h1")[0].text == AWKWARD[0]
@@ -92,7 +80,7 @@ def test_a_pull_requests_page_follows_its_job_to_the_report(server, repo, start_
 
     for link, text in (
         ("a[href$='/log']", "building the head"),
-        ("nav a + a", "1 regression"),
+        ("a.crumb", "1 regression"),
         ("a.brand", "Projects"),
     ):
         find(browser, link)[0].click()

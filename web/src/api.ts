@@ -1,57 +1,68 @@
 // Every request to the server. The dashboard uses the public API and nothing else.
-import { useEffect, useState } from "preact/hooks";
+import { useCallback, useEffect, useState } from "preact/hooks";
 
 export const API = "/api/v1";
-const TOKEN_KEY = "kernelpace.token";
 const POLL_MS = 1000;
 
-export type Loaded<T> =
-  | { state: "loading" }
-  | { state: "ready"; value: T }
-  | { state: "error"; status: number; message: string };
-
-/** The token stays in this tab only. */
-export function setToken(token: string | null): void {
-  if (token === null) sessionStorage.removeItem(TOKEN_KEY);
-  else sessionStorage.setItem(TOKEN_KEY, token);
-  location.reload();
+export interface Failure {
+  state: "error";
+  /** 0 if the server did not answer. */
+  status: number;
+  message: string;
 }
+export type Answer<T> = { state: "ready"; value: T } | Failure;
+export type Loaded<T> = { state: "loading" } | Answer<T>;
 
-export function hasToken(): boolean {
-  return sessionStorage.getItem(TOKEN_KEY) !== null;
-}
-
-async function load<T>(path: string): Promise<Loaded<T>> {
-  const token = sessionStorage.getItem(TOKEN_KEY);
+/** One request. `token` is only for signing in; after that the session's cookie goes along. */
+export async function call<T>(
+  method: string,
+  path: string,
+  body?: unknown,
+  token?: string,
+): Promise<Answer<T>> {
+  const headers: Record<string, string> = { "X-Kernelpace-Page": "1" };
+  if (token !== undefined) headers.Authorization = `Bearer ${token}`;
   try {
     const reply = await fetch(API + path, {
-      headers: token === null ? {} : { Authorization: `Bearer ${token}` },
+      method,
+      headers,
+      body: body === undefined ? null : JSON.stringify(body),
     });
     const isJson = reply.headers.get("Content-Type") === "application/json";
-    const body: unknown = isJson ? await reply.json() : await reply.text();
-    if (reply.ok) return { state: "ready", value: body as T };
+    const value: unknown = isJson ? await reply.json() : await reply.text();
+    if (reply.ok) return { state: "ready", value: value as T };
     const message = isJson
-      ? (body as { error: { message: string } }).error.message
-      : reply.statusText;
+      ? (value as { error: { message: string } }).error.message
+      : `the server answered ${reply.status}`;
     return { state: "error", status: reply.status, message };
   } catch {
-    return { state: "error", status: 0, message: "The server does not answer." };
+    return { state: "error", status: 0, message: "the server does not answer" };
   }
 }
 
-/** Loads `path`, and again each second while `changing` says so or the server is away. */
-export function useApi<T>(path: string, changing: (value: T) => boolean = () => false): Loaded<T> {
-  const [loaded, setLoaded] = useState<Loaded<T>>({ state: "loading" });
+/**
+ * Loads `path`, and again each second while `changing` says so or the server is away. With a null
+ * path it waits. What it has stays on show during a `reload`.
+ */
+export function useApi<T>(
+  path: string | null,
+  changing?: (value: T) => boolean,
+): Loaded<T> & { reload: () => void } {
+  const [last, setLast] = useState<{ path: string; answer: Answer<T> }>();
+  const [round, setRound] = useState(0);
   useEffect(() => {
+    if (path === null) return;
     let timer = 0;
     let wanted = true;
     const poll = (): void => {
-      void load<T>(path).then((next) => {
+      void call<T>("GET", path).then((answer) => {
         if (!wanted) return;
-        setLoaded(next);
-        const away = next.state === "error" && (next.status === 0 || next.status >= 502);
-        if (away || (next.state === "ready" && changing(next.value)))
-          timer = setTimeout(poll, POLL_MS);
+        setLast({ path, answer });
+        const again =
+          answer.state === "ready"
+            ? changing?.(answer.value)
+            : answer.status === 0 || answer.status >= 502;
+        if (again) timer = setTimeout(poll, document.hidden ? 10 * POLL_MS : POLL_MS);
       });
     };
     poll();
@@ -59,6 +70,9 @@ export function useApi<T>(path: string, changing: (value: T) => boolean = () => 
       wanted = false;
       clearTimeout(timer);
     };
-  }, [path]);
-  return loaded;
+  }, [path, round]);
+  const reload = useCallback(() => {
+    setRound((count) => count + 1);
+  }, []);
+  return { ...(last?.path === path ? last.answer : { state: "loading" }), reload };
 }

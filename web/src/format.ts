@@ -30,3 +30,23 @@ export function factorText(change: number): string {
 export function shortCommit(name: string): string {
   return /^[0-9a-f]{40,}$/.test(name) ? name.slice(0, 7) : name;
 }
+
+/** The server's messages are clauses. */
+export function sentence(message: string): string {
+  return (
+    message.charAt(0).toUpperCase() + message.slice(1) + (/[.\n]$|\n/.test(message) ? "" : ".")
+  );
+}
+
+export function countText(count: number, thing: string): string {
+  return `${count.toLocaleString("en")} ${thing}${count === 1 ? "" : "s"}`;
+}
+
+export function agoText(moment: Date): string {
+  const minutes = Math.floor((Date.now() - moment.getTime()) / 60000);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${minutes} min ago`;
+  if (minutes < 24 * 60) return `${Math.floor(minutes / 60)} h ago`;
+  if (minutes < 14 * 24 * 60) return `${countText(Math.floor(minutes / 24 / 60), "day")} ago`;
+  return moment.toLocaleDateString("en", { dateStyle: "medium" });
+}

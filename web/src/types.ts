@@ -18,7 +18,34 @@ export type Status = (typeof STATUSES)[number];
 export interface Project {
   name: string;
   repository: string | null;
+  default_branch: string | null;
+  public: boolean;
+  measure: "all" | "ready" | "labelled" | "none";
+  label: string;
+  informational: boolean;
+  build_network: boolean;
+  poll: string;
   webhook_url: string;
+  /** Only in the reply that made it. */
+  webhook_secret?: string;
+  forge: {
+    kind: string;
+    api_url: string | null;
+    repo: string | null;
+    app_id: string | null;
+    posts: boolean;
+    error?: string | null;
+  };
+}
+
+export interface Token {
+  id: number;
+  name: string;
+  role: "admin" | "runner" | "upload" | "read";
+  project: string | null;
+  created: string;
+  /** Only in the reply that made it. */
+  token?: string;
 }
 
 export interface Job {

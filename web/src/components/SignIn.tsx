@@ -1,31 +1,47 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { hasToken, setToken } from "../api";
+import { call } from "../api";
+import { sentence } from "../format";
 
-export function SignIn({ refusal }: { refusal?: string }): JSX.Element {
-  const [token, setTyped] = useState("");
+/** Goes on to `next`, or else shows this page again. */
+export function SignIn({ next }: { next?: string }): JSX.Element {
+  const [token, setToken] = useState("");
+  const [refusal, setRefusal] = useState<string>();
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    void call("POST", "/session", undefined, token.trim()).then((answer) => {
+      if (answer.state === "error") setRefusal(answer.message);
+      else if (next === undefined) location.reload();
+      else location.assign(next);
+    });
+  };
   return (
-    <form
-      class="card sign-in"
-      onSubmit={(event) => {
-        event.preventDefault();
-        setToken(token.trim());
-      }}
-    >
-      <label for="token">Private projects need a token</label>
-      {hasToken() && refusal !== undefined && <p role="alert">That did not work: {refusal}.</p>}
-      <input
-        id="token"
-        type="password"
-        required
-        pattern="\s*[!-~]+\s*"
-        onInput={(event) => {
-          setTyped(event.currentTarget.value);
-        }}
-      />
-      <button>Sign in</button>
+    <form class="card stack sign-in" onSubmit={submit}>
+      <h1>Sign in</h1>
+      <label class="field">
+        <span>Token</span>
+        <input
+          id="token"
+          type="password"
+          autocomplete="current-password"
+          autofocus
+          required
+          pattern="\s*[!-~]+\s*"
+          placeholder="kp_…"
+          onInput={(event) => {
+            setToken(event.currentTarget.value);
+          }}
+        />
+      </label>
+      {refusal !== undefined && (
+        <p class="notice fail" role="alert">
+          {sentence(refusal)}
+        </p>
+      )}
+      <button class="primary">Sign in</button>
       <p class="quiet">
-        An administrator makes one with <code>kernelpace token create read</code>.
+        The first token is in <code>admin.token</code>, in the server's data folder. An
+        administrator can make you one of your own.
       </p>
     </form>
   );

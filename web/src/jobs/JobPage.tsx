@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useApi } from "../api";
 import { Await } from "../components/Await";
-import { isActive, JobStatus } from "../components/JobStatus";
+import { isActive, JobStatus } from "./JobStatus";
 import type { Job } from "../types";
-import { ReportPage } from "./ReportPage";
+import { ReportPage } from "../report/ReportPage";
 
 export function JobPage({ id, logOnly }: { id: number; logOnly: boolean }): JSX.Element {
   const loaded = useApi<Job>(`/jobs/${id}`, isActive);

@@ -2,8 +2,8 @@ import type { JSX } from "preact";
 import { useApi } from "../api";
 import { shortCommit } from "../format";
 import type { Job } from "../types";
-import { Await } from "./Await";
-import { Badge } from "./Badge";
+import { Await } from "../components/Await";
+import { Badge } from "../components/Badge";
 
 export function isActive(job: Job): boolean {
   return job.state === "held" || job.state === "queued" || job.state === "running";

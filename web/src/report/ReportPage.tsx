@@ -1,13 +1,14 @@
+import "./report.css";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { useApi } from "../api";
 import { Await } from "../components/Await";
-import { isActive, JobStatus, jobTitle } from "../components/JobStatus";
+import { isActive, JobStatus, jobTitle } from "../jobs/JobStatus";
 import { shortCommit } from "../format";
-import { Commits } from "../report/Commits";
-import { Environment } from "../report/Environment";
-import { Rows } from "../report/Rows";
-import { Counts, Summary, Warnings } from "../report/Summary";
+import { Commits } from "./Commits";
+import { Environment } from "./Environment";
+import { Rows } from "./Rows";
+import { Counts, Summary, Warnings } from "./Summary";
 import type { Job, Outcome, Report, Status } from "../types";
 
 function Title({ text }: { text: string }): JSX.Element {

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { API, useApi } from "../api";
 import { Await } from "../components/Await";
 import { Badge } from "../components/Badge";
-import { isActive, jobTitle } from "../components/JobStatus";
+import { isActive, jobTitle } from "../jobs/JobStatus";
 import type { Job } from "../types";
 
 interface JobList {

@@ -1,0 +1,3 @@
+import type { Route } from "../router";
+
+export const benchmarkRoutes: Route[] = [];

@@ -1,0 +1,33 @@
+// Who has signed in, and the projects that they may see. The shell loads both before any page.
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { Project, Token } from "./types";
+
+export interface Session {
+  token: Token | null;
+  /** The server's public address. */
+  url: string;
+  projects: Project[];
+  /** Call it after anything above has changed. */
+  reload: () => void;
+}
+
+export const SessionContext = createContext<Session>({
+  token: null,
+  url: "",
+  projects: [],
+  reload: () => undefined,
+});
+
+export function useSession(): Session {
+  return useContext(SessionContext);
+}
+
+/** Whether they administer that project; without one, the whole server. */
+export function useIsAdmin(project?: string): boolean {
+  const { token } = useSession();
+  return (
+    token?.role === "admin" &&
+    (token.project === null || token.project.toLowerCase() === project?.toLowerCase())
+  );
+}

@@ -1,0 +1,222 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useState } from "preact/hooks";
+import { call } from "../api";
+import { useAttempt } from "../components/Action";
+import { Card } from "../components/Card";
+import { Command } from "../components/Command";
+import { Empty } from "../components/Empty";
+import { Heading } from "../components/Heading";
+import { sentence } from "../format";
+import { useIsAdmin, useSession } from "../session";
+import type { Project } from "../types";
+import { Deliveries } from "./Deliveries";
+import { ChoiceField, readForm, SwitchField, TextField } from "./fields";
+import { FORGES, Webhook } from "./Webhook";
+
+const MEASURES = {
+  all: "All",
+  ready: "All but drafts",
+  labelled: "Those with the label",
+  none: "Only on request",
+};
+
+interface FormProps {
+  title: string;
+  project: Project;
+  /** The request's body, from the form's values. */
+  changes: (value: (name: string) => string | undefined) => object;
+  children: ComponentChildren;
+}
+
+function SettingsForm({ title, project, changes, children }: FormProps): JSX.Element {
+  const { reload } = useSession();
+  const [saved, setSaved] = useState(false);
+  const { start, busy, error } = useAttempt(() => {
+    setSaved(true);
+    reload();
+  });
+  return (
+    <Card title={title}>
+      <form
+        class="padded stack"
+        onInput={() => {
+          setSaved(false);
+        }}
+        onSubmit={(event) => {
+          start(call("PATCH", `/projects/${project.name}`, changes(readForm(event))));
+        }}
+      >
+        {children}
+        <div class="row">
+          <button class="primary" disabled={busy}>
+            Save
+          </button>
+          <span class="quiet" role="status">
+            {saved && "Saved."}
+          </span>
+          {error}
+        </div>
+      </form>
+    </Card>
+  );
+}
+
+function Measuring({ project }: { project: Project }): JSX.Element {
+  const changes: FormProps["changes"] = (value) => ({
+    ...Object.fromEntries(
+      ["repository", "default_branch", "measure", "label"].map((name) => [name, value(name)]),
+    ),
+    ...Object.fromEntries(
+      ["public", "informational", "build_network"].map((name) => [name, Boolean(value(name))]),
+    ),
+  });
+  return (
+    <SettingsForm title="Measuring" project={project} changes={changes}>
+      <TextField
+        label="Repository"
+        name="repository"
+        defaultValue={project.repository ?? ""}
+        hint="Where runners fetch from."
+      />
+      <div class="fields">
+        <TextField
+          label="Default branch"
+          name="default_branch"
+          defaultValue={project.default_branch ?? ""}
+          placeholder="The forge's"
+        />
+        <ChoiceField
+          label="Pull requests"
+          name="measure"
+          choices={MEASURES}
+          chosen={project.measure}
+        />
+        <TextField label="Label" name="label" required defaultValue={project.label} />
+      </div>
+      <SwitchField
+        label="Public"
+        name="public"
+        on={project.public}
+        hint="Anyone can read its reports and logs."
+      />
+      <SwitchField
+        label="Informational"
+        name="informational"
+        on={project.informational}
+        hint="No status of ours blocks a merge."
+      />
+      <SwitchField
+        label="Builds may use the network"
+        name="build_network"
+        on={project.build_network}
+        hint="That goes for approved forks too. Benchmarks never have it."
+      />
+    </SettingsForm>
+  );
+}
+
+function Forge({ project }: { project: Project }): JSX.Element {
+  const { forge } = project;
+  const changes: FormProps["changes"] = (value) => ({
+    poll: value("poll"),
+    forge: {
+      kind: value("kind"),
+      api_url: value("api_url") ?? "",
+      repo: value("repo") ?? "",
+      token: value("token"),
+    },
+  });
+  const stored = forge.app_id === null ? "One is stored" : `The App ${forge.app_id} is used`;
+  return (
+    <SettingsForm title="Forge" project={project} changes={changes}>
+      {forge.error && (
+        <p class="notice fail" role="alert">
+          {sentence(forge.error)}
+        </p>
+      )}
+      {!forge.posts && (
+        <p class="notice">With no token, nothing is posted and nothing is polled.</p>
+      )}
+      <div class="fields">
+        <ChoiceField label="Kind" name="kind" choices={FORGES} chosen={forge.kind} />
+        <TextField
+          label="Repository"
+          name="repo"
+          defaultValue={forge.repo ?? ""}
+          placeholder="owner/name"
+        />
+        <TextField
+          label="Poll every"
+          name="poll"
+          required
+          defaultValue={project.poll}
+          placeholder="1m, or off"
+        />
+      </div>
+      <TextField
+        label="API address"
+        name="api_url"
+        type="url"
+        defaultValue={forge.api_url ?? ""}
+        placeholder="The forge's public one"
+        hint="A change of kind or address drops the stored token."
+      />
+      <TextField
+        label="Token"
+        name="token"
+        type="password"
+        autocomplete="new-password"
+        placeholder={forge.posts ? stored : ""}
+      />
+    </SettingsForm>
+  );
+}
+
+function ReadmeBadge({ project }: { project: Project }): JSX.Element {
+  const page = `${useSession().url}/projects/${project.name}`;
+  return (
+    <Card
+      title="README badge"
+      aside={<img src={`/projects/${project.name}/badge.svg`} alt="The badge" height="20" />}
+    >
+      <div class="padded stack tight">
+        <Command text={`[![kernelpace](${page}/badge.svg)](${page})`} />
+        <small>
+          It shows the verdict on the default branch's tip.{" "}
+          {!project.public && "While the project is private, others see only that word."}
+        </small>
+      </div>
+    </Card>
+  );
+}
+
+export function SettingsPage({ name }: { name: string }): JSX.Element {
+  const project = useSession().projects.find(
+    (each) => each.name.toLowerCase() === name.toLowerCase(),
+  );
+  if (!useIsAdmin(name) || !project)
+    return <Empty title="For administrators">Sign in with an administrator's token.</Empty>;
+  return (
+    <div class="stack">
+      <Heading
+        title="Settings"
+        below={
+          <>
+            Thresholds and suites are in the repository's <code>kernelpace.yml</code>.
+          </>
+        }
+      />
+      <div class="columns">
+        <div class="stack">
+          <Measuring project={project} />
+          <Forge project={project} />
+        </div>
+        <div class="stack">
+          <Webhook project={project} />
+          <ReadmeBadge project={project} />
+          <Deliveries project={project.name} />
+        </div>
+      </div>
+    </div>
+  );
+}
