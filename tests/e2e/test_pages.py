@@ -68,7 +68,7 @@ def test_a_pull_requests_page_follows_its_job_to_the_report(server, repo, start_
     server.deliver("pull_request", pull_event(base, head))
     console_errors(browser)
     browser.get(f"{server.url}/projects/lib/pulls/1")
-    shows(browser, "Waiting for a runner")
+    shows(browser, "no runner is alive")
 
     start_runner(server)
     worst = find(browser, "tbody tr")[0].text
