@@ -93,7 +93,7 @@ def test_settings_are_saved_and_deliveries_appear(page, server):
     server.deliver("pull_request", pull_event("a" * 40, "b" * 40, AWKWARD[0]))
     for _ in range(3):
         server.deliver("push", {}, secret="wrong")
-    page.shows("The signature does not match")
+    page.shows("does not match the project")
     assert [each.split()[-1] for each in page.texts(".deliveries .badge")] == [
         "refused",
         "ignored",

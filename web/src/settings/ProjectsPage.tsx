@@ -27,7 +27,7 @@ function FirstSteps(): JSX.Element {
     >
       <ol class="steps">
         <li>
-          <p>On a new server, point the command line at it. The token is in its data folder.</p>
+          <p>Point the command line at this server. DATA is its data folder.</p>
           <Command
             text={`export KERNELPACE_SERVER=${url} KERNELPACE_TOKEN=$(cat DATA/admin.token)`}
           />
