@@ -101,7 +101,7 @@ def test_settings_are_saved_and_deliveries_appear(page, server):
     ]
     assert not page.texts(".deliveries img")
 
-    page.click("[name=measure] option", "with the label")
+    page.click("[name=measure] option", "Labelled")
     page.click("label", "Informational")
     page.type("[name=label]", "gpu\n")
     page.shows("Saved.")

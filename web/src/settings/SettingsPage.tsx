@@ -16,7 +16,7 @@ import { FORGES, Webhook } from "./Webhook";
 const MEASURES = {
   all: "All",
   ready: "All but drafts",
-  labelled: "Those with the label",
+  labelled: "Labelled ones",
   none: "Only on request",
 };
 
