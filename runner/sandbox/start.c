@@ -15,10 +15,16 @@
 kp_properties child_environment(kp_arena *arena)
 {
     /* Git sets its three in a hook, where they would lead a build to the user's repository. */
-    static const char *const withheld[] = {
-        "KERNELPACE_TOKEN", "KERNELPACE_FORGE_TOKEN",      "KERNELPACE_FD",     "KERNELPACE_OUTPUT",
-        "KERNELPACE_BENCHMARKS", "KERNELPACE_FILTER", "GIT_DIR",
-        "GIT_WORK_TREE",         "GIT_INDEX_FILE",    NULL};
+    static const char *const withheld[] = {"KERNELPACE_TOKEN",
+                                           "KERNELPACE_FORGE_TOKEN",
+                                           "KERNELPACE_FD",
+                                           "KERNELPACE_OUTPUT",
+                                           "KERNELPACE_BENCHMARKS",
+                                           "KERNELPACE_FILTER",
+                                           "GIT_DIR",
+                                           "GIT_WORK_TREE",
+                                           "GIT_INDEX_FILE",
+                                           NULL};
     kp_properties env = {0};
     for (char **entry = environ; *entry; entry++) {
         size_t size = strcspn(*entry, "=");

@@ -7,7 +7,8 @@ TEST(flags_go_to_the_last_command_before_any_pipe)
         {"./b", "./b @"},
         {"./b -x\n", "./b -x @\n"},
         {"cd build && ./b # all; of them", "cd build && ./b @ # all; of them"},
-        {"make || exit 1; ./b 2>&1 | tee log | tail", "make || exit 1; ./b 2>&1 @ | tee log | tail"},
+        {"make || exit 1; ./b 2>&1 | tee log | tail",
+         "make || exit 1; ./b 2>&1 @ | tee log | tail"},
         {"./b |\n  cat", "./b @ |\n  cat"},
         {"ls | wc\n./b \\\n  -x", "ls | wc\n./b -x @"},
         {"./b 'a; b' \"c \\\" | d\" e\\;f", "./b 'a; b' \"c \\\" | d\" e\\;f @"},
@@ -19,9 +20,9 @@ TEST(flags_go_to_the_last_command_before_any_pipe)
     for (size_t i = 0; i < KP_COUNT(cases); i++) {
         command_line line = command_line_open(arena, cases[i][0]);
         const char *place = strchr(cases[i][1], '@');
-        assert_string_equal(command_line_close(arena, &line),
-                            kp_sprintf(arena, "%.*s\"$@\"%s", (int)(place - cases[i][1]),
-                                       cases[i][1], place + 1));
+        assert_string_equal(
+            command_line_close(arena, &line),
+            kp_sprintf(arena, "%.*s\"$@\"%s", (int)(place - cases[i][1]), cases[i][1], place + 1));
     }
 }
 
