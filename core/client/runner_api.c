@@ -6,13 +6,12 @@
 
 enum { SHORT_TIMEOUT_MS = 15000, RESULT_TIMEOUT_MS = 600000 };
 
-kp_status kp_api_claim(kp_lease *out, kp_arena *arena, kp_client *client, const char *runner_name,
-                       const char *testbed, int wait_s, bool (*cancelled)(void), kp_error *err)
+kp_status kp_api_claim(kp_lease *out, kp_arena *arena, kp_client *client, const kp_runner *runner,
+                       int wait_s, bool (*cancelled)(void), kp_error *err)
 {
     kp_writer body = kp_writer_new(arena);
     kp_write_object(&body, NULL);
-    kp_write_string(&body, "runner", runner_name);
-    kp_write_string(&body, "testbed", testbed);
+    kp_runner_write(&body, runner);
     kp_write_int(&body, "wait_s", wait_s);
     kp_write_object_end(&body);
 
@@ -41,11 +40,15 @@ static kp_status post(kp_arena *scratch, kp_client *client, const kp_lease *leas
 }
 
 kp_status kp_api_heartbeat(kp_client *client, const kp_lease *lease, const kp_progress *progress,
-                           kp_error *err)
+                           const kp_health *health, kp_error *err)
 {
     kp_arena scratch = {0};
     kp_writer body = kp_writer_new(&scratch);
-    kp_progress_write(&body, NULL, progress);
+    kp_write_object(&body, NULL);
+    kp_write_string(&body, "phase", progress->phase);
+    kp_write_number(&body, "fraction", progress->fraction);
+    kp_health_write(&body, health);
+    kp_write_object_end(&body);
     return post(&scratch, client, lease, "heartbeat?", kp_buf_str(&body.text), SHORT_TIMEOUT_MS,
                 err);
 }

@@ -5,13 +5,15 @@
 #include "core/client/client.h"
 #include "core/model/job.h"
 #include "core/model/measurement.h"
+#include "core/model/runner.h"
 
 /* Waits up to `wait_s` for a job; KP_NOT_FOUND if none came. */
 KP_CHECKED kp_status kp_api_claim(kp_lease *out, kp_arena *arena, kp_client *client,
-                                  const char *runner_name, const char *testbed, int wait_s,
-                                  bool (*cancelled)(void), kp_error *err);
+                                  const kp_runner *runner, int wait_s, bool (*cancelled)(void),
+                                  kp_error *err);
 KP_CHECKED kp_status kp_api_heartbeat(kp_client *client, const kp_lease *lease,
-                                      const kp_progress *progress, kp_error *err);
+                                      const kp_progress *progress, const kp_health *health,
+                                      kp_error *err);
 /* `offset` counts from the start of the job's whole log. */
 KP_CHECKED kp_status kp_api_append_log(kp_client *client, const kp_lease *lease, int64_t offset,
                                        kp_str bytes, kp_error *err);

@@ -4,6 +4,7 @@
 #include "core/base/log.h"
 #include "runner/daemon/reporter.h"
 #include "runner/job/job.h"
+#include "runner/probe/host.h"
 
 #include <inttypes.h>
 
@@ -12,6 +13,7 @@ enum { CLAIM_WAIT_S = 25, RETRY_MS = 1000, HAND_IN_FOR_MS = 30 * 60000 };
 typedef struct {
     const daemon_options *options;
     kp_client *client, *reporter_client;
+    kp_runner said;
     bool server_away;
 } runner;
 
@@ -71,8 +73,8 @@ static kp_status hand_in(runner *self, reporter *reports, const kp_lease *lease,
 static kp_status work_on(runner *self, kp_arena *arena, const kp_lease *lease, kp_error *err)
 {
     reporter *reports;
-    KP_TRY(reporter_start(&reports, arena, self->reporter_client, lease, self->options->interrupted,
-                          err));
+    KP_TRY(reporter_start(&reports, arena, self->reporter_client, lease, self->options->gpu,
+                          self->options->interrupted, err));
     const observer *watcher = reporter_observer(reports);
     kp_measurement measurement;
     kp_status status = run_job(&measurement, arena, self, lease, watcher, err);
@@ -100,8 +102,9 @@ static kp_status take_one_job(runner *self, kp_arena *arena, kp_error *err)
 {
     const daemon_options *options = self->options;
     kp_lease *lease = KP_NEW(arena, kp_lease, 1); /* The reporter reads it until `arena` ends. */
-    kp_status status = kp_api_claim(lease, arena, self->client, options->name, options->testbed,
-                                    CLAIM_WAIT_S, options->interrupted, err);
+    self->said.health = health_of(options->gpu);
+    kp_status status = kp_api_claim(lease, arena, self->client, &self->said, CLAIM_WAIT_S,
+                                    options->interrupted, err);
     if (status == KP_UNAVAILABLE) {
         wait_for_server(self, err);
         return KP_OK;
@@ -119,10 +122,24 @@ static kp_status take_one_job(runner *self, kp_arena *arena, kp_error *err)
     return KP_OK;
 }
 
+static kp_runner introduce(kp_arena *arena, const daemon_options *options)
+{
+    kp_properties machine = {0};
+    host_describe(&machine, arena);
+    if (options->gpu)
+        gpu_describe(options->gpu, &machine, arena);
+    return (kp_runner){.name = options->name,
+                       .testbed = options->testbed,
+                       .gpu = kp_properties_get(&machine, "gpu.name"),
+                       .gpu_uuid = kp_properties_get(&machine, "host.gpu_uuid"),
+                       .driver = kp_properties_get(&machine, "gpu.driver"),
+                       .cpu = kp_properties_get(&machine, "cpu.model")};
+}
+
 kp_status daemon_run(const daemon_options *options, kp_error *err)
 {
     kp_arena arena = {0};
-    runner self = {.options = options};
+    runner self = {.options = options, .said = introduce(&arena, options)};
     kp_status status =
         kp_client_open(&self.client, &arena, options->server_url, options->token, err);
     if (status == KP_OK)

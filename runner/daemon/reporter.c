@@ -11,6 +11,7 @@ enum {
     SEND_EVERY_MS = 500,
     /* A heartbeat is also how we hear of a cancellation. */
     HEARTBEAT_AT_LEAST_EVERY_MS = 2000,
+    HEALTH_AT_MOST_EVERY_MS = 2000,
     PIECE_BYTES = 256 << 10,
     /* A longer log loses its end. A failed build's last lines are in the report all the same. */
     LOG_LIMIT_BYTES = 4 << 20,
@@ -19,6 +20,7 @@ enum {
 struct reporter {
     observer watcher;
     const kp_lease *lease;
+    const gpu *device;
     bool (*interrupted)(void);
     pthread_t thread;
     atomic_bool stopping, lost;
@@ -34,7 +36,16 @@ struct reporter {
     size_t logged_bytes;
     kp_progress progress;
     bool progressed;
+    kp_health health;
+    int64_t health_ms;
 };
+
+kp_health health_of(const gpu *device)
+{
+    gpu_state state = device ? gpu_read_state(device) : (gpu_state){0};
+    return (kp_health){state.sm_clock_mhz, state.memory_clock_mhz, state.temperature_c,
+                       state.throttle};
+}
 
 static void on_log(void *context, kp_str bytes)
 {
@@ -55,6 +66,11 @@ static void on_progress(void *context, const kp_progress *progress)
     pthread_mutex_lock(&self->lock);
     self->progress = *progress;
     self->progressed = true;
+    /* Here, between the job's steps: from our own thread, NVML would be asked during a sample. */
+    if (kp_monotonic_ms() - self->health_ms >= HEALTH_AT_MOST_EVERY_MS) {
+        self->health = health_of(self->device);
+        self->health_ms = kp_monotonic_ms();
+    }
     pthread_mutex_unlock(&self->lock);
 }
 
@@ -105,6 +121,7 @@ static void send_heartbeat_if_due(reporter *self)
 {
     pthread_mutex_lock(&self->lock);
     kp_progress progress = self->progress;
+    kp_health health = self->health;
     bool progressed = self->progressed;
     self->progressed = false;
     pthread_mutex_unlock(&self->lock);
@@ -115,7 +132,7 @@ static void send_heartbeat_if_due(reporter *self)
         return;
     kp_error err;
     self->heartbeat_ms = kp_monotonic_ms();
-    note_reply(self, kp_api_heartbeat(self->client, self->lease, &progress, &err), &err);
+    note_reply(self, kp_api_heartbeat(self->client, self->lease, &progress, &health, &err), &err);
 }
 
 void reporter_flush(reporter *self)
@@ -150,11 +167,13 @@ static void stop(void *object)
 }
 
 kp_status reporter_start(reporter **out, kp_arena *arena, kp_client *client, const kp_lease *lease,
-                         bool (*interrupted)(void), kp_error *err)
+                         const gpu *device, bool (*interrupted)(void), kp_error *err)
 {
     reporter *self = KP_NEW(arena, reporter, 1);
     *self = (reporter){.watcher = {on_log, on_progress, is_cancelled, self},
                        .lease = lease,
+                       .device = device,
+                       .health = health_of(device),
                        .interrupted = interrupted,
                        .sending = PTHREAD_MUTEX_INITIALIZER,
                        .client = client,

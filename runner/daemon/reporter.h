@@ -4,13 +4,17 @@
 
 #include "core/client/runner_api.h"
 #include "runner/observer.h"
+#include "runner/probe/gpu.h"
 
 typedef struct reporter reporter;
 
+/* `device` may be NULL, and then nothing is known. */
+kp_health health_of(const gpu *device);
+
 /* `client` is the reporter's alone until it stops, which it does when `arena` is freed. */
 KP_CHECKED kp_status reporter_start(reporter **out, kp_arena *arena, kp_client *client,
-                                    const kp_lease *lease, bool (*interrupted)(void),
-                                    kp_error *err);
+                                    const kp_lease *lease, const gpu *device,
+                                    bool (*interrupted)(void), kp_error *err);
 /* It cancels the job when the lease is lost, or `interrupted` is true. */
 const observer *reporter_observer(const reporter *self);
 /* Why the server took the job back, or NULL while it is ours. */

@@ -85,13 +85,23 @@ CREATE TABLE git_commit (
     PRIMARY KEY (project_id, sha)
 ) STRICT, WITHOUT ROWID;
 
--- Which testbeds have a runner. A project gets a job on each of them.
+-- What each runner last said of itself. A project gets a job on each testbed that has one.
 CREATE TABLE runner (
-    token_id INTEGER NOT NULL REFERENCES token (id) ON DELETE CASCADE,
-    name     TEXT NOT NULL,
-    testbed  TEXT NOT NULL,
-    seen_ms  INTEGER NOT NULL,
-    PRIMARY KEY (token_id, name, testbed)
+    token_id         INTEGER NOT NULL REFERENCES token (id) ON DELETE CASCADE,
+    name             TEXT NOT NULL,
+    testbed          TEXT NOT NULL,
+    gpu_uuid         TEXT NOT NULL, -- Tells apart one host's runners; '' with no GPU.
+    gpu              TEXT,
+    driver           TEXT,
+    cpu              TEXT,
+    sm_clock_mhz     INTEGER,
+    memory_clock_mhz INTEGER,
+    temperature_c    INTEGER,
+    throttle         TEXT,
+    job_id           INTEGER,       -- With attempt, what its last claim got.
+    attempt          INTEGER,
+    seen_ms          INTEGER NOT NULL,
+    PRIMARY KEY (token_id, name, testbed, gpu_uuid)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE job (
@@ -140,6 +150,7 @@ CREATE INDEX job_by_project ON job (project_id, id);
 CREATE INDEX job_by_first ON job (first_id) WHERE first_id IS NOT NULL;
 CREATE INDEX job_by_pull ON job (project_id, pull) WHERE pull IS NOT NULL;
 CREATE INDEX job_by_head ON job (project_id, head);
+CREATE INDEX job_of_push ON job (project_id, id) WHERE origin = 'push';
 
 -- A job's log over all its attempts, in pieces that follow each other with no gap.
 CREATE TABLE job_log (
@@ -171,6 +182,7 @@ CREATE TABLE pull (
     PRIMARY KEY (project_id, number)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX pull_by_head ON pull (project_id, head);
+CREATE INDEX pull_open ON pull (project_id, number) WHERE NOT closed;
 
 -- A comment that is addressed to us. It stays, so that none is obeyed twice.
 CREATE TABLE command (

@@ -24,8 +24,16 @@ http_handler handle_session_get, handle_session_start, handle_session_end;
 
 /* jobs.c */
 http_handler handle_job_create, handle_job_get, handle_job_list, handle_job_log, handle_job_approve,
-    handle_job_cancel;
+    handle_job_cancel, handle_job_retry;
 kp_status http_reply_job(http_exchange *x, unsigned code, const job *record);
+void http_write_job(kp_writer *writer, const char *key, const job *record);
+int64_t http_write_listed_job(kp_writer *writer, const http_exchange *x, const void *item);
+
+/* fleet.c */
+http_handler handle_queue, handle_runner_list;
+
+/* overview.c */
+http_handler handle_pull_list, handle_verdict_list, handle_ref_list, handle_evidence;
 
 /* reports.c */
 http_handler handle_job_report, handle_job_results, handle_pull_report, handle_compare,

@@ -1,11 +1,11 @@
 #include "server/service/jobs.h"
 #include "server/http/handlers.h"
+#include "server/service/fleet.h"
+#include "server/service/retry.h"
 
-static int64_t write_job(kp_writer *writer, const http_exchange *x, const void *item)
+void http_write_job(kp_writer *writer, const char *key, const job *record)
 {
-    (void)x;
-    const job *record = item;
-    kp_write_object(writer, NULL);
+    kp_write_object(writer, key);
     kp_write_int(writer, "id", record->id);
     kp_write_string(writer, "project", record->project);
     kp_write_string(writer, "state", job_state_names[record->state]);
@@ -21,6 +21,7 @@ static int64_t write_job(kp_writer *writer, const http_exchange *x, const void *
     kp_write_string(writer, "base_branch", record->spec.base_branch);
     kp_write_string(writer, "head_branch", record->spec.head_branch);
     kp_write_string(writer, "filter", record->spec.filter);
+    kp_write_bool(writer, "untrusted", record->spec.untrusted);
     kp_write_string(writer, "testbed", record->testbed);
     kp_write_int(writer, "attempt", record->attempt);
     kp_write_string(writer, "runner", record->runner);
@@ -32,13 +33,20 @@ static int64_t write_job(kp_writer *writer, const http_exchange *x, const void *
     kp_write_time(writer, "started", record->started_ms);
     kp_write_time(writer, "finished", record->finished_ms);
     kp_write_object_end(writer);
+}
+
+int64_t http_write_listed_job(kp_writer *writer, const http_exchange *x, const void *item)
+{
+    (void)x;
+    const job *record = item;
+    http_write_job(writer, NULL, record);
     return record->id;
 }
 
 kp_status http_reply_job(http_exchange *x, unsigned code, const job *record)
 {
     kp_writer writer = kp_writer_new(x->call.arena);
-    write_job(&writer, x, record);
+    http_write_job(&writer, NULL, record);
     return http_reply_json(x, code, &writer);
 }
 
@@ -69,7 +77,7 @@ kp_status handle_job_get(http_exchange *x, kp_error *err)
 
 kp_status handle_job_list(http_exchange *x, kp_error *err)
 {
-    job_filter filter = {.project_id = x->grant.project.id, .state = http_query(x, "state")};
+    job_filter filter = {fleet_scope(&x->grant), .state = http_query(x, "state")};
     int state;
     if (filter.state)
         KP_TRY(kp_word_choose(&state, "state", filter.state, job_state_names, err));
@@ -78,7 +86,7 @@ kp_status handle_job_list(http_exchange *x, kp_error *err)
     job_list found;
     KP_TRY(http_page(&page, x, err));
     KP_TRY(job_page(&found, &x->call, filter, page, err));
-    return http_reply_list(x, page, HTTP_LIST("jobs", found, write_job));
+    return http_reply_list(x, page, HTTP_LIST("jobs", found, http_write_listed_job));
 }
 
 kp_status handle_job_log(http_exchange *x, kp_error *err)
@@ -100,4 +108,11 @@ kp_status handle_job_cancel(http_exchange *x, kp_error *err)
 {
     KP_TRY(job_cancel(&x->grant.job, &x->call, err));
     return http_reply_job(x, 200, &x->grant.job);
+}
+
+kp_status handle_job_retry(http_exchange *x, kp_error *err)
+{
+    job fresh;
+    KP_TRY(job_retry(&fresh, &x->call, &x->grant.project, &x->grant.job, err));
+    return http_reply_job(x, 202, &fresh);
 }

@@ -20,18 +20,17 @@ kp_status handle_claim(http_exchange *x, kp_error *err)
 {
     kp_fields fields;
     KP_TRY(http_body_fields(&fields, x, NULL, err));
-    const char *runner = kp_field_required(&fields, "runner");
-    const char *testbed = kp_field_string(&fields, "testbed", NULL);
+    kp_runner runner = kp_runner_read(&fields);
     int64_t wait_s = kp_field_int(&fields, "wait_s", 0);
     KP_TRY(fields.status);
 
     kp_lease lease;
     wait_s = wait_s < 0 ? 0 : wait_s > LONGEST_WAIT_S ? LONGEST_WAIT_S : wait_s;
-    kp_status status = lease_claim(&lease, &x->call, &x->grant.token, runner, testbed, wait_s, err);
+    kp_status status = lease_claim(&lease, &x->call, &x->grant.token, &runner, wait_s, err);
     if (status == KP_NOT_FOUND)
         return http_reply_empty(x);
     KP_TRY(status);
-    kp_log_info("%s: %s took job %" PRId64, lease.project, runner, lease.job_id);
+    kp_log_info("%s: %s took job %" PRId64, lease.project, runner.name, lease.job_id);
     kp_writer writer = kp_writer_new(x->call.arena);
     kp_lease_write(&writer, &lease);
     return http_reply_json(x, 200, &writer);
@@ -45,7 +44,9 @@ kp_status handle_heartbeat(http_exchange *x, kp_error *err)
     KP_TRY(read_proof(&proof, x, err));
     KP_TRY(http_body_fields(&fields, x, NULL, err));
     KP_TRY(kp_progress_read(&progress, fields.object, err));
-    KP_TRY(lease_renew(&x->call, proof, &progress, err));
+    kp_health health = kp_health_read(&fields);
+    KP_TRY(fields.status);
+    KP_TRY(lease_renew(&x->call, proof, &progress, &health, err));
     return http_reply_empty(x);
 }
 

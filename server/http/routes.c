@@ -37,6 +37,11 @@ static const http_route routes[] = {
     {"GET", API PROJECT "/pulls/{number}", ACCESS_READ, handle_pull_report, NONE},
     {"GET", API PROJECT "/jobs", ACCESS_READ, handle_job_list, NONE},
     {"POST", API PROJECT "/jobs", ACCESS_ADMIN, handle_job_create, SMALL},
+    {"GET", API PROJECT "/queue", ACCESS_READ, handle_queue, NONE},
+    {"GET", API PROJECT "/pulls", ACCESS_READ, handle_pull_list, NONE},
+    {"GET", API PROJECT "/verdicts", ACCESS_READ, handle_verdict_list, NONE},
+    {"GET", API PROJECT "/refs", ACCESS_READ, handle_ref_list, NONE},
+    {"GET", API PROJECT "/evidence", ACCESS_READ, handle_evidence, NONE},
 
     /* Each of these can also follow PROJECT. */
     {"GET", API JOB, ACCESS_READ, handle_job_get, NONE},
@@ -45,6 +50,7 @@ static const http_route routes[] = {
     {"GET", API JOB "/log", ACCESS_READ, handle_job_log, NONE},
     {"POST", API JOB "/approve", ACCESS_ADMIN, handle_job_approve, NONE},
     {"POST", API JOB "/cancel", ACCESS_ADMIN, handle_job_cancel, NONE},
+    {"POST", API JOB "/retry", ACCESS_ADMIN, handle_job_retry, NONE},
     {"POST", API JOB "/heartbeat", ACCESS_RUN, handle_heartbeat, SMALL},
     {"POST", API JOB "/log", ACCESS_RUN, handle_log_append, LOG_PIECE},
     {"POST", API JOB "/finish", ACCESS_RUN, handle_finish, RESULTS},
@@ -52,6 +58,9 @@ static const http_route routes[] = {
     {"POST", API JOB "/release", ACCESS_RUN, handle_release, NONE},
 
     {"POST", API "/jobs/claim", ACCESS_RUN, handle_claim, SMALL},
+    {"GET", API "/jobs", ACCESS_ANYONE, handle_job_list, NONE},
+    {"GET", API "/queue", ACCESS_ANYONE, handle_queue, NONE},
+    {"GET", API "/runners", ACCESS_READ, handle_runner_list, NONE},
 
     {"GET", API "/session", ACCESS_ANYONE, handle_session_get, NONE},
     {"POST", API "/session", ACCESS_READ, handle_session_start, NONE},

@@ -1,6 +1,7 @@
 #include "server/service/jobs.h"
 
 #include "server/store/pulls.h"
+#include "server/store/repository.h"
 #include "server/store/runners.h"
 
 #include <inttypes.h>
@@ -39,6 +40,47 @@ kp_status job_cancel_all(size_t *out_count, store_txn *txn, const job_list *jobs
     return KP_OK;
 }
 
+/* `out` gets the commit and where to fetch it, if the name stands for one that only a fork has. */
+static kp_status trace_to_fork(kp_job_spec *out, store_txn *txn, int64_t project_id,
+                               const char *name, kp_error *err)
+{
+    const char *sha;
+    *out = (kp_job_spec){0};
+    kp_status known = name ? store_commit_resolve(&sha, txn, project_id, name, err) : KP_NOT_FOUND;
+    if (known != KP_OK)
+        return known == KP_NOT_FOUND ? KP_OK : known;
+    job_list jobs;
+    pull_list pulls = {0};
+    KP_TRY(store_job_of_commit(&jobs, txn, project_id, sha, err));
+    if (jobs.count)
+        *out = jobs.items[0].spec;
+    else
+        KP_TRY(store_pulls_at(&pulls, txn, project_id, sha, err));
+    for (size_t i = 0; i < pulls.count; i++)
+        if (pulls.items[i].from_fork)
+            *out = (kp_job_spec){
+                .head = sha, .fetch_ref = pulls.items[i].fetch_ref, .untrusted = true};
+    return KP_OK;
+}
+
+/* An administrator's asking is an approval, but does not make a fork's code our own. */
+static kp_status add_asked(job *record, store_txn *txn, kp_error *err)
+{
+    kp_job_spec *spec = &record->spec, base, head;
+    KP_TRY(trace_to_fork(&base, txn, record->project_id, spec->base, err));
+    if (base.untrusted)
+        return kp_fail(err, KP_INVALID,
+                       "%.7s is a fork's commit, and cannot be the base, which is trusted",
+                       base.head);
+    KP_TRY(trace_to_fork(&head, txn, record->project_id, spec->head, err));
+    if (head.untrusted) {
+        spec->head = head.head;
+        spec->fetch_ref = head.fetch_ref;
+        spec->untrusted = true;
+    }
+    return job_add_for_testbeds(record, txn, err);
+}
+
 kp_status job_queue(job *out, const service_call *call, int64_t project_id, kp_job_spec spec,
                     const char *testbed, kp_error *err)
 {
@@ -50,7 +92,7 @@ kp_status job_queue(job *out, const service_call *call, int64_t project_id, kp_j
                  .created_ms = call->now_ms};
     store_txn *txn;
     KP_TRY(service_write(&txn, call, err));
-    KP_TRY(store_end(txn, job_add_for_testbeds(out, txn, err), err));
+    KP_TRY(store_end(txn, add_asked(out, txn, err), err));
     queue_announce(&call->service->queue);
     return KP_OK;
 }

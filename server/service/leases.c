@@ -35,18 +35,19 @@ static kp_status claim(kp_lease *out, store_txn *txn, job_claim terms, kp_error 
 }
 
 kp_status lease_claim(kp_lease *out, const service_call *call, const token *holder,
-                      const char *runner, const char *testbed, int64_t wait_s, kp_error *err)
+                      const kp_runner *runner, int64_t wait_s, kp_error *err)
 {
     uint64_t generation = queue_generation(&call->service->queue);
-    job_claim terms = {holder->id, holder->project_id, runner,
-                       testbed,    call->now_ms,       lease_end_ms(call)};
+    job_claim terms = {holder->id,      holder->project_id, runner->name,
+                       runner->testbed, call->now_ms,       lease_end_ms(call)};
     store_txn *txn;
     KP_TRY(service_write(&txn, call, err));
-    kp_status status = testbed ? store_runner_seen(txn, terms, err) : KP_OK;
-    if (status == KP_OK)
-        status = claim(out, txn, terms, err);
+    kp_status status = claim(out, txn, terms, err), kept = status == KP_NOT_FOUND ? KP_OK : status;
     /* That the runner is alive is worth keeping even if there is no job for it. */
-    KP_TRY(store_end(txn, status == KP_NOT_FOUND ? KP_OK : status, err));
+    if (kept == KP_OK && runner->testbed)
+        kept = store_runner_seen(txn, holder->id, runner, status == KP_OK ? out : NULL,
+                                 call->now_ms, err);
+    KP_TRY(store_end(txn, kept, err));
     if (status == KP_NOT_FOUND)
         queue_wait(&call->service->queue, generation, wait_s);
     return status;
@@ -71,12 +72,15 @@ static kp_status hold(store_txn **txn, job *held, const service_call *call, leas
 }
 
 kp_status lease_renew(const service_call *call, lease_proof proof, const kp_progress *progress,
-                      kp_error *err)
+                      const kp_health *health, kp_error *err)
 {
     store_txn *txn;
     job held;
     KP_TRY(hold(&txn, &held, call, proof, JOB_RUNNING, err));
-    return store_end(txn, store_job_renew(txn, held.id, lease_end_ms(call), progress, err), err);
+    kp_status status = store_job_renew(txn, held.id, lease_end_ms(call), progress, err);
+    if (status == KP_OK)
+        status = store_runner_beat(txn, &held, health, call->now_ms, err);
+    return store_end(txn, status, err);
 }
 
 static kp_status append_log(store_txn *txn, int64_t job_id, int64_t offset, kp_str bytes,

@@ -3,6 +3,7 @@
 
 #include "core/model/job.h"
 #include "core/model/measurement.h"
+#include "core/model/runner.h"
 #include "server/service/service.h"
 #include "server/store/tokens.h"
 
@@ -16,12 +17,13 @@ typedef struct {
 } lease_proof;
 
 /* KP_NOT_FOUND if the queue is empty; then it first waits up to `wait_s` for that to change. It
- * does not claim after waiting, as the runner may have left meanwhile. `testbed` may be NULL. */
+ * does not claim after waiting, as the runner may have left meanwhile. One that names no testbed is
+ * not listed. */
 KP_CHECKED kp_status lease_claim(kp_lease *out, const service_call *call, const token *holder,
-                                 const char *runner, const char *testbed, int64_t wait_s,
-                                 kp_error *err);
+                                 const kp_runner *runner, int64_t wait_s, kp_error *err);
 KP_CHECKED kp_status lease_renew(const service_call *call, lease_proof proof,
-                                 const kp_progress *progress, kp_error *err);
+                                 const kp_progress *progress, const kp_health *health,
+                                 kp_error *err);
 /* Bytes that are already there are skipped, so that a call can be repeated. */
 KP_CHECKED kp_status lease_append_log(const service_call *call, lease_proof proof, int64_t offset,
                                       kp_str bytes, kp_error *err);

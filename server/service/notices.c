@@ -12,15 +12,6 @@
 /* For what stands around the report, of which a note and a job's reason are the longest. */
 enum { FRAME_BYTES = 5000, LONGEST_REASON_BYTES = 2000 };
 
-/* Where one head stands. */
-typedef struct {
-    forge_check_state state;
-    const char *headline; /* One line. */
-    const char *url;
-    const kp_report *report; /* May be NULL. */
-    const job *cause;        /* The job that keeps it from a verdict, or NULL. */
-} standing;
-
 static const char *address(const notice_board *board, const char *kind, int64_t id)
 {
     return kp_sprintf(board->in.arena, "%s/projects/%s/%s/%" PRId64, board->public_url,
@@ -53,6 +44,15 @@ static standing of_job(const notice_board *board, const job *cause)
                       address(board, "jobs", cause->id), .cause = cause};
 }
 
+static standing of_report(kp_arena *arena, const kp_report *report, const char *url)
+{
+    static const forge_check_state by_conclusion[] = {
+        [KP_PASS] = CHECK_PASS, [KP_NEUTRAL] = CHECK_NEUTRAL, [KP_FAIL] = CHECK_FAIL};
+    return (standing){by_conclusion[report->conclusion],
+                      kp_sprintf(arena, "%s%s", report->summary, kp_totals_text(arena, report)),
+                      url, .report = report};
+}
+
 /* The first that has not ended, else a whole run that gave no report; else NULL. */
 static const job *obstacle(const job_list *jobs)
 {
@@ -72,8 +72,6 @@ static const job *obstacle(const job_list *jobs)
 static kp_status assess(standing *out, const notice_board *board, const job_list *jobs,
                         const char *head, const char *url, kp_error *err)
 {
-    static const forge_check_state by_conclusion[] = {
-        [KP_PASS] = CHECK_PASS, [KP_NEUTRAL] = CHECK_NEUTRAL, [KP_FAIL] = CHECK_FAIL};
     kp_arena *arena = board->in.arena;
     kp_report *report = KP_NEW(arena, kp_report, 1);
     job *instead = KP_NEW(arena, job, 1);
@@ -83,9 +81,7 @@ static kp_status assess(standing *out, const notice_board *board, const job_list
         *out = of_job(board, in_the_way ? in_the_way : instead);
         return KP_OK;
     }
-    *out = (standing){by_conclusion[report->conclusion],
-                      kp_sprintf(arena, "%s%s", report->summary, kp_totals_text(arena, report)),
-                      url, .cause = NULL};
+    *out = of_report(arena, report, url);
     if (in_the_way && report->conclusion != KP_FAIL)
         *out = of_job(board, in_the_way);
     out->report = report;
@@ -106,6 +102,25 @@ static kp_status of_pull(standing *out, job_list *jobs, const notice_board *boar
     *out = (standing){
         CHECK_NEUTRAL, kp_sprintf(arena, "Not judged: %s", pull_why_unwanted(arena, board->owner)),
         kp_sprintf(arena, "%s/projects/%s", board->public_url, board->owner->name), .cause = NULL};
+    return KP_OK;
+}
+
+kp_status standing_of_pull(standing *out, const notice_board *board, const pull_request *pull,
+                           kp_error *err)
+{
+    job_list jobs;
+    return of_pull(out, &jobs, board, pull, err);
+}
+
+kp_status standing_of_push(standing *out, const notice_board *board, const char *sha, kp_error *err)
+{
+    job_list jobs;
+    KP_TRY(store_job_of_commit(&jobs, board->in.txn, board->owner->id, sha, err));
+    if (jobs.count && jobs.items[0].origin == ORIGIN_PUSH)
+        return assess(out, board, &jobs, sha, NULL, err);
+    kp_report *report = KP_NEW(board->in.arena, kp_report, 1);
+    KP_TRY(report_of_commits_in(report, board->in, NULL, sha, err));
+    *out = of_report(board->in.arena, report, NULL);
     return KP_OK;
 }
 

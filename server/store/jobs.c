@@ -12,6 +12,7 @@
     " coalesce(phase, ''), coalesce(fraction, 0), conclusion, summary, job.created_ms,"        \
     " started_ms, finished_ms, testbed, coalesce(first_id, job.id)"                            \
     " FROM job JOIN project ON project.id = project_id"
+#define IN_SCOPE "(:all OR project.id = :project OR (:public AND public))"
 
 const char *const job_state_names[] = {"held",   "queued",    "running", "done",
                                        "failed", "cancelled", NULL};
@@ -136,19 +137,58 @@ kp_status store_job_of_commit(job_list *out, store_txn *txn, int64_t project_id,
     return store_job_group(out, txn, first_id, err);
 }
 
+static void bind_scope(query *q, job_scope scope)
+{
+    query_bind_int(q, ":project", scope.project_id);
+    query_bind_int(q, ":public", scope.with_public);
+    query_bind_int(q, ":all", scope.with_all);
+}
+
 kp_status store_job_list(job_list *out, store_txn *txn, job_filter filter, store_page page,
                          kp_error *err)
 {
-    query q = query_start(txn, SELECT_JOB " WHERE project_id = :project AND job.id < :cursor"
-                                          " AND (:pull IS NULL OR pull = :pull)"
-                                          " AND (:state IS NULL OR state = :state)"
-                                          " ORDER BY job.id DESC LIMIT :limit");
-    query_bind_int(&q, ":project", filter.project_id);
+    /* A page of each project's, so that the jobs of those out of scope are never walked. */
+    query q = query_start(
+        txn, SELECT_JOB " WHERE job.id IN (SELECT listed.id FROM project CROSS JOIN job AS listed"
+                        "  WHERE " IN_SCOPE " AND listed.id IN (SELECT id FROM job"
+                        "   WHERE project_id = project.id AND id < :cursor"
+                        "   AND (:pull IS NULL OR pull = :pull)"
+                        "   AND (:state IS NULL OR state = :state) ORDER BY id DESC LIMIT :limit))"
+                        " ORDER BY job.id DESC LIMIT :limit");
+    bind_scope(&q, filter.scope);
     query_bind_id(&q, ":pull", filter.pull);
     query_bind_text(&q, ":state", filter.state);
     query_bind_int(&q, ":cursor", page.cursor ? page.cursor : INT64_MAX);
     query_bind_int(&q, ":limit", page.limit);
     return read_jobs(out, &q, err);
+}
+
+kp_status store_job_queue(job_list *out, store_txn *txn, job_scope scope, int64_t limit,
+                          kp_error *err)
+{
+    /* The states happen to sort backwards as they are wanted. */
+    query q =
+        query_start(txn, SELECT_JOB " WHERE state IN ('running', 'queued', 'held') AND " IN_SCOPE
+                                    " ORDER BY state DESC, priority, job.id LIMIT :limit");
+    bind_scope(&q, scope);
+    query_bind_int(&q, ":limit", limit);
+    return read_jobs(out, &q, err);
+}
+
+kp_status store_job_asked(job *out, store_txn *txn, int64_t project_id, const char *base,
+                          const char *head, kp_error *err)
+{
+    query q =
+        query_start(txn, SELECT_JOB " WHERE project_id = :project AND head = :head"
+                                    " AND base IS :base AND origin = 'api'"
+                                    " ORDER BY finished_ms IS NULL DESC, job.id DESC LIMIT 1");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_text(&q, ":head", head);
+    query_bind_text(&q, ":base", base);
+    *out = (job){0};
+    if (query_next(&q))
+        read_job(out, &q);
+    return query_finish(&q, err);
 }
 
 kp_status store_job_like(job *out, store_txn *txn, const job *wanted, kp_error *err)

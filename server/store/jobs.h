@@ -34,8 +34,14 @@ typedef struct {
 
 typedef KP_LIST(job) job_list;
 
+/* Whose jobs a list holds. */
 typedef struct {
-    int64_t project_id;
+    int64_t project_id; /* May be 0. */
+    bool with_public, with_all;
+} job_scope;
+
+typedef struct {
+    job_scope scope;
     int64_t pull;      /* 0: any. */
     const char *state; /* NULL: any. */
 } job_filter;
@@ -61,6 +67,13 @@ KP_CHECKED kp_status store_job_of_commit(job_list *out, store_txn *txn, int64_t 
 /* Newest first. */
 KP_CHECKED kp_status store_job_list(job_list *out, store_txn *txn, job_filter filter,
                                     store_page page, kp_error *err);
+/* The running jobs, then the queued in the order of their turns, then the held. */
+KP_CHECKED kp_status store_job_queue(job_list *out, store_txn *txn, job_scope scope, int64_t limit,
+                                     kp_error *err);
+/* Of the jobs that were asked for with these names, one that has not ended, else the newest. Its id
+ * is 0 if there is none. */
+KP_CHECKED kp_status store_job_asked(job *out, store_txn *txn, int64_t project_id, const char *base,
+                                     const char *head, kp_error *err);
 /* The newest job of the same project, origin, base and head that neither failed nor was cancelled.
  */
 KP_CHECKED kp_status store_job_like(job *out, store_txn *txn, const job *wanted, kp_error *err);

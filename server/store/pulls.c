@@ -25,6 +25,14 @@ static void read_pull(pull_request *out, query *q)
     out->updated_ms = query_int(q);
 }
 
+static kp_status read_pulls(pull_list *out, query *q, kp_error *err)
+{
+    *out = (pull_list){0};
+    while (query_next(q))
+        read_pull(KP_PUSH(q->txn->arena, out), q);
+    return query_finish(q, err);
+}
+
 kp_status store_pull_get(pull_request *out, store_txn *txn, int64_t project_id, int64_t number,
                          kp_error *err)
 {
@@ -45,10 +53,19 @@ kp_status store_pulls_at(pull_list *out, store_txn *txn, int64_t project_id, con
     query q = query_start(txn, "SELECT * FROM pull WHERE project_id = :project AND head = :head");
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":head", head);
-    *out = (pull_list){0};
-    while (query_next(&q))
-        read_pull(KP_PUSH(txn->arena, out), &q);
-    return query_finish(&q, err);
+    return read_pulls(out, &q, err);
+}
+
+kp_status store_pulls_open(pull_list *out, store_txn *txn, int64_t project_id, store_page page,
+                           kp_error *err)
+{
+    query q = query_start(txn, "SELECT * FROM pull INDEXED BY pull_open WHERE project_id = :project"
+                               " AND NOT closed AND number < :cursor"
+                               " ORDER BY number DESC LIMIT :limit");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_int(&q, ":cursor", page.cursor ? page.cursor : INT64_MAX);
+    query_bind_int(&q, ":limit", page.limit);
+    return read_pulls(out, &q, err);
 }
 
 kp_status store_pull_save(store_txn *txn, const pull_request *pull, kp_error *err)

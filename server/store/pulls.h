@@ -21,6 +21,9 @@ KP_CHECKED kp_status store_pull_get(pull_request *out, store_txn *txn, int64_t p
                                     int64_t number, kp_error *err);
 KP_CHECKED kp_status store_pulls_at(pull_list *out, store_txn *txn, int64_t project_id,
                                     const char *head, kp_error *err);
+/* Highest number first. */
+KP_CHECKED kp_status store_pulls_open(pull_list *out, store_txn *txn, int64_t project_id,
+                                      store_page page, kp_error *err);
 KP_CHECKED kp_status store_pull_save(store_txn *txn, const pull_request *pull, kp_error *err);
 
 /* Notes the pull request's present head with it. KP_CONFLICT if it has been added before. */

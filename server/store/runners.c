@@ -4,6 +4,9 @@
 
 /* An idle runner asks for a job at least twice in this time. */
 enum { RUNNER_ALIVE_MS = 60000 };
+static const int64_t runner_listed_ms = INT64_C(30) * 86400000;
+
+const char *const runner_state_names[] = {"busy", "idle", "offline", NULL};
 
 /* A runner that is busy with a job asks for no other, however long that takes. */
 #define LIVE_RUNNERS                                                                        \
@@ -16,13 +19,86 @@ enum { RUNNER_ALIVE_MS = 60000 };
     " AND coalesce(job.testbed, runner.testbed) = runner.testbed)"
 #define FOR_ITS_TESTBED "coalesce(' for the testbed ' || testbed, '')"
 
-kp_status store_runner_seen(store_txn *txn, job_claim claim, kp_error *err)
+static void bind_health(query *q, const kp_health *health, int64_t now_ms)
 {
-    query q = query_start(txn, "REPLACE INTO runner VALUES (:token, :runner, :testbed, :now)");
-    query_bind_int(&q, ":token", claim.token_id);
-    query_bind_text(&q, ":runner", claim.runner);
-    query_bind_text(&q, ":testbed", claim.testbed);
-    query_bind_int(&q, ":now", claim.now_ms);
+    query_bind_id(q, ":sm", health->sm_clock_mhz);
+    query_bind_id(q, ":memory", health->memory_clock_mhz);
+    query_bind_id(q, ":temperature", health->temperature_c);
+    query_bind_text(q, ":throttle", health->throttle);
+    query_bind_int(q, ":now", now_ms);
+}
+
+kp_status store_runner_seen(store_txn *txn, int64_t token_id, const kp_runner *said,
+                            const kp_lease *got, int64_t now_ms, kp_error *err)
+{
+    query q = query_start(txn, "REPLACE INTO runner VALUES (:token, :name, :testbed,"
+                               " coalesce(:uuid, ''), :gpu, :driver, :cpu, :sm, :memory,"
+                               " :temperature, :throttle, :job, :attempt, :now)");
+    query_bind_int(&q, ":token", token_id);
+    query_bind_text(&q, ":name", said->name);
+    query_bind_text(&q, ":testbed", said->testbed);
+    query_bind_text(&q, ":uuid", said->gpu_uuid);
+    query_bind_text(&q, ":gpu", said->gpu);
+    query_bind_text(&q, ":driver", said->driver);
+    query_bind_text(&q, ":cpu", said->cpu);
+    query_bind_id(&q, ":job", got ? got->job_id : 0);
+    query_bind_id(&q, ":attempt", got ? got->attempt : 0);
+    bind_health(&q, &said->health, now_ms);
+    return query_finish(&q, err);
+}
+
+kp_status store_runner_beat(store_txn *txn, const job *held, const kp_health *health,
+                            int64_t now_ms, kp_error *err)
+{
+    query q = query_start(txn, "UPDATE runner SET sm_clock_mhz = :sm, memory_clock_mhz = :memory,"
+                               " temperature_c = :temperature, throttle = :throttle, seen_ms = :now"
+                               " WHERE token_id = :token AND job_id = :job AND attempt = :attempt");
+    query_bind_int(&q, ":token", held->token_id);
+    query_bind_int(&q, ":job", held->id);
+    query_bind_int(&q, ":attempt", held->attempt);
+    bind_health(&q, health, now_ms);
+    return query_finish(&q, err);
+}
+
+static void read_runner(runner_record *out, query *q)
+{
+    out->said.name = query_text(q);
+    out->said.testbed = query_text(q);
+    out->said.gpu_uuid = query_text(q);
+    out->said.gpu = query_text(q);
+    out->said.driver = query_text(q);
+    out->said.cpu = query_text(q);
+    out->said.health.sm_clock_mhz = query_int(q);
+    out->said.health.memory_clock_mhz = query_int(q);
+    out->said.health.temperature_c = query_int(q);
+    out->said.health.throttle = query_text(q);
+    out->project = query_text(q);
+    out->seen_ms = query_int(q);
+    out->present.id = query_int(q);
+    out->state = query_choice(q, runner_state_names);
+}
+
+kp_status store_runner_list(runner_list *out, store_txn *txn, int64_t project_id, int64_t now_ms,
+                            int64_t limit, kp_error *err)
+{
+    query q = query_start(
+        txn, "SELECT runner.name, runner.testbed, nullif(gpu_uuid, ''), gpu, driver, cpu,"
+             " sm_clock_mhz, memory_clock_mhz, temperature_c, throttle, project.name, seen_ms,"
+             " job.id, iif(job.id, 'busy', iif(seen_ms >= :since, 'idle', 'offline')) AS doing"
+             " FROM runner JOIN token ON token.id = runner.token_id"
+             " LEFT JOIN project ON project.id = token.project_id"
+             " LEFT JOIN job ON job.id = job_id AND job.attempt = runner.attempt"
+             "  AND state = 'running'"
+             " WHERE seen_ms >= :listed"
+             " AND (:project IS NULL OR coalesce(token.project_id, :project) = :project)"
+             " ORDER BY doing = 'offline', runner.name, runner.testbed, gpu_uuid LIMIT :limit");
+    query_bind_id(&q, ":project", project_id);
+    query_bind_int(&q, ":since", now_ms - RUNNER_ALIVE_MS);
+    query_bind_int(&q, ":listed", now_ms - runner_listed_ms);
+    query_bind_int(&q, ":limit", limit);
+    *out = (runner_list){0};
+    while (query_next(&q))
+        read_runner(KP_PUSH(txn->arena, out), &q);
     return query_finish(&q, err);
 }
 

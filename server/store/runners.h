@@ -1,9 +1,32 @@
 /* Which runners are alive, and the jobs that wait for one. */
 #pragma once
 
+#include "core/model/runner.h"
 #include "server/store/jobs.h"
 
-KP_CHECKED kp_status store_runner_seen(store_txn *txn, job_claim claim, kp_error *err);
+typedef enum { RUNNER_BUSY, RUNNER_IDLE, RUNNER_OFFLINE } runner_state;
+extern const char *const runner_state_names[];
+
+typedef struct {
+    kp_runner said;
+    runner_state state;
+    const char *project; /* The only one that it serves, or NULL. */
+    int64_t seen_ms;
+    job present; /* Its id is 0 if there is none. The store sets only that. */
+} runner_record;
+
+typedef KP_LIST(runner_record) runner_list;
+
+/* `got` is what its claim gave it, or NULL. */
+KP_CHECKED kp_status store_runner_seen(store_txn *txn, int64_t token_id, const kp_runner *said,
+                                       const kp_lease *got, int64_t now_ms, kp_error *err);
+/* For the runner that holds the job. */
+KP_CHECKED kp_status store_runner_beat(store_txn *txn, const job *held, const kp_health *health,
+                                       int64_t now_ms, kp_error *err);
+/* Those of the last 30 days that may serve the project, or any if that is 0. The live come first.
+ */
+KP_CHECKED kp_status store_runner_list(runner_list *out, store_txn *txn, int64_t project_id,
+                                       int64_t now_ms, int64_t limit, kp_error *err);
 /* The testbeds that have a live runner which may serve the project. */
 KP_CHECKED kp_status store_testbeds(kp_strings *out, store_txn *txn, int64_t project_id,
                                     int64_t now_ms, kp_error *err);

@@ -53,15 +53,24 @@ export interface Job {
   project: string;
   state: "held" | "queued" | "running" | "done" | "failed" | "cancelled";
   reason: string | null;
+  origin: "pull_request" | "merge_queue" | "push" | "api";
   pull: number | null;
   title: string | null;
+  base: string | null;
   head: string;
+  base_branch: string | null;
   head_branch: string | null;
+  filter: string | null;
+  untrusted: boolean;
+  testbed: string | null;
+  attempt: number;
   runner: string | null;
   progress?: { phase: string; fraction: number };
   conclusion?: Conclusion;
   summary?: string;
   created: string;
+  started: string | null;
+  finished: string | null;
 }
 
 export interface Run {

@@ -46,7 +46,8 @@ static void queue(world *w, kp_error *err)
 static lease_proof claim(world *w, int64_t token_id, kp_error *err)
 {
     kp_lease lease;
-    assert_ok(lease_claim(&lease, &w->call, &(token){.id = token_id}, "r", NULL, 0, err));
+    assert_ok(
+        lease_claim(&lease, &w->call, &(token){.id = token_id}, &(kp_runner){.name = "r"}, 0, err));
     return (lease_proof){lease.job_id, lease.attempt, token_id};
 }
 
@@ -55,7 +56,7 @@ static job newest_after(world *w, int64_t elapsed_ms, kp_error *err)
     w->call.now_ms += elapsed_ms;
     assert_ok(lease_sweep(&w->call, err));
     job_list found;
-    assert_ok(job_page(&found, &w->call, (job_filter){.project_id = w->owner.id},
+    assert_ok(job_page(&found, &w->call, (job_filter){.scope.project_id = w->owner.id},
                        (store_page){.limit = 1}, err));
     return found.items[0];
 }
@@ -67,11 +68,13 @@ TEST(jobs_are_claimed_once_each_oldest_first)
     queue(w, err);
     kp_lease lease;
     token elsewhere = {.id = 9, .project_id = w->owner.id + 1};
-    assert_int_equal(lease_claim(&lease, &w->call, &elsewhere, "r", NULL, 0, err), KP_NOT_FOUND);
+    assert_int_equal(lease_claim(&lease, &w->call, &elsewhere, &(kp_runner){.name = "r"}, 0, err),
+                     KP_NOT_FOUND);
     assert_int_equal(claim(w, 1, err).job_id, 1);
     assert_int_equal(claim(w, 1, err).job_id, 2);
-    assert_int_equal(lease_claim(&lease, &w->call, &(token){.id = 1}, "r", NULL, 0, err),
-                     KP_NOT_FOUND);
+    assert_int_equal(
+        lease_claim(&lease, &w->call, &(token){.id = 1}, &(kp_runner){.name = "r"}, 0, err),
+        KP_NOT_FOUND);
 }
 
 TEST(heartbeats_keep_a_lease_and_silence_loses_it)
@@ -81,7 +84,7 @@ TEST(heartbeats_keep_a_lease_and_silence_loses_it)
     lease_proof proof = claim(w, 1, err);
     for (int beat = 0; beat < 5; beat++) {
         assert_int_equal(newest_after(w, LEASE_MS - 1, err).state, JOB_RUNNING);
-        assert_ok(lease_renew(&w->call, proof, &(kp_progress){"busy", 0.5}, err));
+        assert_ok(lease_renew(&w->call, proof, &(kp_progress){"busy", 0.5}, &(kp_health){0}, err));
     }
     assert_int_equal(newest_after(w, LEASE_MS + 1, err).state, JOB_QUEUED);
 }
@@ -97,7 +100,8 @@ TEST(a_runner_that_lost_its_lease_cannot_overwrite_its_successor)
     kp_measurement measurement = new_measurement();
     const lease_proof wrong[] = {old, other_token};
     for (size_t i = 0; i < KP_COUNT(wrong); i++) {
-        assert_int_equal(lease_renew(&w->call, wrong[i], &(kp_progress){0}, err), KP_CONFLICT);
+        assert_int_equal(lease_renew(&w->call, wrong[i], &(kp_progress){0}, &(kp_health){0}, err),
+                         KP_CONFLICT);
         assert_int_equal(lease_append_log(&w->call, wrong[i], 0, kp_str_of("x"), err), KP_CONFLICT);
         assert_int_equal(lease_finish(&w->call, wrong[i], &measurement, err), KP_CONFLICT);
         assert_int_equal(lease_fail(&w->call, wrong[i], "x", err), KP_CONFLICT);
@@ -141,7 +145,9 @@ TEST(a_job_waits_for_its_own_testbed_but_not_for_ever)
     assert_ok(job_queue(&queued, &w->call, w->owner.id, (kp_job_spec){.head = "main"}, "big", err));
     assert_string_equal(queued.reason, "no runner is alive for the testbed big");
     assert_int_equal(newest_after(w, 3500000, err).state, JOB_QUEUED);
-    assert_int_equal(lease_claim(&lease, &w->call, &holder, "r", "small", 0, err), KP_NOT_FOUND);
+    assert_int_equal(lease_claim(&lease, &w->call, &holder,
+                                 &(kp_runner){.name = "r", .testbed = "small"}, 0, err),
+                     KP_NOT_FOUND);
     assert_has(newest_after(w, 200000, err).reason, "no runner came for the testbed big in 60m");
 }
 
@@ -158,7 +164,8 @@ TEST(the_wait_for_a_runner_starts_anew_with_the_server_and_with_each_absence)
     assert_ok(lease_renew_all(&w->call, err));
     assert_int_equal(newest_after(w, 3500000, err).state, JOB_QUEUED);
 
-    assert_ok(lease_claim(&lease, &w->call, &holder, "r", "small", 0, err));
+    assert_ok(lease_claim(&lease, &w->call, &holder, &(kp_runner){.name = "r", .testbed = "small"},
+                          0, err));
     assert_null(newest_after(w, 1, err).reason);
     assert_string_equal(newest_after(w, 3500000, err).reason, "no runner is alive");
     assert_int_equal(newest_after(w, 3500000, err).state, JOB_QUEUED);

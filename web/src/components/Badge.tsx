@@ -7,6 +7,11 @@ const MARKS: Partial<Record<string, string>> = {
   regression: "▼",
   improvement: "▲",
   inconclusive: "?",
+  neutral: "–",
+  running: "●",
+  busy: "●",
+  queued: "○",
+  held: "!",
 };
 
 /** A conclusion, a row's status or a job's state. The word is always there beside the colour. */

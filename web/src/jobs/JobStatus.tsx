@@ -1,44 +1,79 @@
+import "./jobs.css";
 import type { JSX } from "preact";
-import { useApi } from "../api";
-import { shortCommit } from "../format";
-import type { Job } from "../types";
-import { Await } from "../components/Await";
 import { Badge } from "../components/Badge";
+import { Heading } from "../components/Heading";
+import { Time } from "../components/Time";
+import { sentence, shortCommit } from "../format";
+import { jobLink, pullLink } from "../links";
+import { ForgeLink } from "../project/ForgeLink";
+import type { Job } from "../types";
+import { Actions } from "./Actions";
+import { Facts } from "./Facts";
+import { Log } from "./Log";
+import { Progress } from "./Progress";
+import { jobDuration, jobLine, jobTitle, ORIGINS } from "./words";
 
-export function isActive(job: Job): boolean {
-  return job.state === "held" || job.state === "queued" || job.state === "running";
-}
+export { isActive, jobTitle } from "./words";
 
-export function jobTitle(job: Job): string {
-  const title = job.title ?? job.head_branch ?? shortCommit(job.head);
-  return job.pull === null ? title : `#${job.pull} ${title}`;
-}
-
-function Log({ job }: { job: Job }): JSX.Element {
-  const log = useApi<string>(`/jobs/${job.id}/log`, () => isActive(job));
-  // eslint-disable-next-line no-control-regex -- compilers colour their output
-  const plain = (text: string): string => text.replace(/\x1b\[[0-9;]*[A-Za-z]/g, "");
+function side(name: string | null, branch: string | null): JSX.Element {
+  if (name === null) return <>The head's parent</>;
   return (
-    <Await loaded={log}>
-      {(text) => <pre class="log">{plain(text) || "The log is empty."}</pre>}
-    </Await>
+    <>
+      <code>{shortCommit(name)}</code> {branch !== name && !branch?.includes(":") && branch}
+    </>
   );
 }
 
-/** A job by itself: where it stands, why, and its log. */
-export function JobStatus({ job }: { job: Job }): JSX.Element {
-  return (
+/** A job by itself: where it stands, why, and its log. The caller keeps `job` fresh. */
+export function JobStatus({ job, onChange }: { job: Job; onChange?: () => void }): JSX.Element {
+  const output = job.reason?.split("\n").slice(1).join("\n");
+  const below = (
     <>
-      <h1>{jobTitle(job)}</h1>
-      <section class="card" aria-live="polite">
-        <Badge word={job.state} />{" "}
-        {job.progress
-          ? `${job.progress.phase}, on ${job.runner ?? ""}`
-          : (job.reason ?? job.summary)}
-        {job.state === "queued" && job.reason === null && "Waiting for a runner."}
-        {job.progress && <progress value={job.progress.fraction} aria-label="Progress" />}
-      </section>
-      <Log key={`${job.id} ${job.state}`} job={job} />
+      Job {job.id} · {ORIGINS[job.origin]} · <Time at={job.created} />{" "}
+      {job.pull !== null && <ForgeLink project={job.project} pull={job.pull} />}
     </>
+  );
+  return (
+    <div class="stack">
+      <Heading title={jobTitle(job)} below={below}>
+        {job.state === "done" && (
+          <a class="button" href={jobLink(job.project, job.id)}>
+            Report
+          </a>
+        )}
+        {job.state === "cancelled" &&
+          job.origin === "pull_request" &&
+          job.reason?.match(/superseded|replaces/) && (
+            <a class="button" href={pullLink(job.project, job.pull ?? 0)}>
+              Newest report
+            </a>
+          )}
+        <Actions job={job} onChange={onChange} />
+      </Heading>
+      <section class="card padded stack">
+        <p class="row job-line" aria-live="polite">
+          <Badge word={job.conclusion ?? job.state} />
+          <strong>{sentence(jobLine(job))}</strong>
+        </p>
+        {output && <pre>{output}</pre>}
+        <Progress job={job} />
+        <Facts
+          facts={{
+            Base: side(job.base, job.base_branch),
+            Head: (
+              <>
+                {side(job.head, job.head_branch)} {job.untrusted && <span class="badge">fork</span>}
+              </>
+            ),
+            "Only benchmarks": job.filter && <code>{job.filter}</code>,
+            Testbed: job.testbed,
+            Runner: job.state !== "queued" && job.runner,
+            Attempt: job.attempt > 1 && job.attempt,
+            [job.finished === null ? "Running for" : "Took"]: jobDuration(job),
+          }}
+        />
+      </section>
+      <Log key={job.id} job={job} />
+    </div>
   );
 }

@@ -1,43 +1,91 @@
+import "./project.css";
 import type { JSX } from "preact";
-import { API, useApi } from "../api";
+import { useApi } from "../api";
 import { Await } from "../components/Await";
-import { Badge } from "../components/Badge";
-import { isActive, jobTitle } from "../jobs/JobStatus";
-import type { Job } from "../types";
+import { Card } from "../components/Card";
+import { Command } from "../components/Command";
+import { Empty } from "../components/Empty";
+import { Heading } from "../components/Heading";
+import { countText } from "../format";
+import { useQueue } from "../jobs/queue";
+import { address, useQuery } from "../router";
+import { useIsAdmin, useSession } from "../session";
+import { type Branch, CommitList, PullList, type Pulls } from "./Verdicts";
 
-interface JobList {
-  jobs: Job[];
-  next: number | null;
+const PULLS = 10;
+const COMMITS = 5;
+
+function FirstSteps({ name }: { name: string }): JSX.Element {
+  const { url } = useSession();
+  return (
+    <Empty title="Nothing to show here yet">
+      <p>
+        In a checkout of the default branch, with an upload token in $KERNELPACE_TOKEN, send a
+        benchmark tool's results:
+      </p>
+      <Command text={`kernelpace upload --server ${url} --project ${name} results.json`} />
+      {useIsAdmin(name) && (
+        <p class="first-steps">
+          To have each pull request measured,{" "}
+          <a href={`/projects/${name}/settings`}>add the webhook</a> and{" "}
+          <a href="/runners">start a runner</a>.
+        </p>
+      )}
+    </Empty>
+  );
 }
 
 export function ProjectPage({ name }: { name: string }): JSX.Element {
-  const loaded = useApi<JobList>(`/projects/${name}/jobs${location.search}`, (list) =>
-    list.jobs.some(isActive),
+  const root = `/projects/${name}`;
+  const query = useQuery();
+  const pulls = useApi<Pulls>(
+    address(`${root}/pulls`, { limit: PULLS, cursor: query.get("cursor") }),
   );
+  const branch = useApi<Branch>(
+    address(`${root}/verdicts`, { limit: COMMITS, branch: query.get("branch") }),
+  );
+  const queued = useQueue(root, () => {
+    pulls.reload();
+    branch.reload();
+  });
+  const queue = queued.state === "ready" ? queued.value.jobs : [];
+  const isEmpty =
+    query.size === 0 &&
+    pulls.state === "ready" &&
+    pulls.value.pulls.length === 0 &&
+    branch.state === "ready" &&
+    branch.value.commits.length === 0;
   return (
-    <Await loaded={loaded}>
-      {({ jobs, next }) => (
+    <div class="stack">
+      <Heading title={name}>
+        {queue.length > 0 && (
+          <a class="button" href={`${root}/jobs`}>
+            {countText(queue.length, "job")} in the queue
+          </a>
+        )}
+      </Heading>
+      {isEmpty ? (
+        <FirstSteps name={name} />
+      ) : (
         <>
-          <h1>Jobs</h1>
-          <ul class="list">
-            {jobs.map((job) => (
-              <li key={job.id}>
-                <Badge word={job.conclusion ?? job.state} />
-                <a href={`/projects/${name}/jobs/${job.id}`}>{jobTitle(job)}</a>
-                <span class="quiet">{job.summary ?? job.progress?.phase ?? job.reason}</span>
-                <time dateTime={job.created}>{new Date(job.created).toLocaleString()}</time>
-              </li>
-            ))}
-          </ul>
-          {jobs.length === 0 && (
-            <p class="quiet">
-              No jobs. They come from the webhook at{" "}
-              <code>{`${API}/projects/${name}/webhook`}</code>.
-            </p>
-          )}
-          {next !== null && <a href={`?cursor=${next}`}>Older jobs</a>}
+          <div class="columns">
+            <Card title="Open pull requests">
+              <Await loaded={pulls}>
+                {(value) => <PullList project={name} value={value} queue={queue} />}
+              </Await>
+            </Card>
+            <Card
+              title={
+                branch.state === "ready" ? `Latest on ${branch.value.branch}` : "Latest commits"
+              }
+            >
+              <Await loaded={branch}>
+                {(value) => <CommitList project={name} value={value} queue={queue} />}
+              </Await>
+            </Card>
+          </div>
         </>
       )}
-    </Await>
+    </div>
   );
 }

@@ -1,6 +1,14 @@
 import type { Route } from "../router";
+import { ComparePage } from "./ComparePage";
 import { ProjectPage } from "./ProjectPage";
 
 export const projectRoutes: Route[] = [
-  { path: /^\/projects\/([^/]+)(?:\/jobs)?$/, page: (name) => <ProjectPage name={name} /> },
+  {
+    path: /^\/projects\/([^/]+)(?:\/pulls|\/verdicts)?$/,
+    page: (name) => <ProjectPage name={name} />,
+  },
+  {
+    path: /^\/projects\/([^/]+)\/(?:compare|evidence|refs)$/,
+    page: (name) => <ComparePage project={name} />,
+  },
 ];
