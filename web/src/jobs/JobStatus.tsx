@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { Badge } from "../components/Badge";
 import { Heading } from "../components/Heading";
 import { Time } from "../components/Time";
-import { sentence, shortCommit } from "../format";
+import { shortCommit } from "../format";
 import { jobLink, pullLink } from "../links";
 import { ForgeLink } from "../project/ForgeLink";
 import type { Job } from "../types";
@@ -53,7 +53,7 @@ export function JobStatus({ job, onChange }: { job: Job; onChange?: () => void }
       <section class="card padded stack">
         <p class="row job-line" aria-live="polite">
           <Badge word={job.conclusion ?? job.state} />
-          <strong>{sentence(jobLine(job))}</strong>
+          <strong>{jobLine(job)}</strong>
         </p>
         {output && <pre>{output}</pre>}
         <Progress job={job} />
