@@ -28,20 +28,28 @@ static bool may_differ(const char *key)
     return kp_after(key, "host.") || kp_after(key, "state.") || kp_after(key, "build.");
 }
 
+kp_differences kp_environment_differences(kp_arena *arena, const kp_properties *base,
+                                          const kp_properties *head)
+{
+    kp_differences found = {0};
+    for (size_t i = 0; i < base->count; i++) {
+        const kp_property *before = &base->items[i];
+        const char *after = kp_properties_get(head, before->key);
+        if (after && !may_differ(before->key) && !kp_equal(before->value, after))
+            *KP_PUSH(arena, &found) = (kp_difference){before->key, before->value, after};
+    }
+    return found;
+}
+
 static void warn_of_environment(kp_report *report, kp_arena *arena)
 {
     const kp_properties *base = &report->measurement->runs[KP_BASE].results.environment;
     const kp_properties *head = &report->measurement->runs[KP_HEAD].results.environment;
-    kp_warning warning = {.code = "environment_mismatch"};
+    kp_warning warning = {.code = "environment_mismatch",
+                          .fields = kp_environment_differences(arena, base, head)};
     kp_buf keys = {.arena = arena};
-    for (size_t i = 0; i < base->count; i++) {
-        const kp_property *before = &base->items[i];
-        const char *after = kp_properties_get(head, before->key);
-        if (!after || may_differ(before->key) || kp_equal(before->value, after))
-            continue;
-        *KP_PUSH(arena, &warning.fields) = (kp_difference){before->key, before->value, after};
-        kp_buf_printf(&keys, "%s%s", keys.size ? ", " : "", before->key);
-    }
+    for (size_t i = 0; i < warning.fields.count; i++)
+        kp_buf_printf(&keys, "%s%s", i ? ", " : "", warning.fields.items[i].key);
     const kp_measurement *measurement = report->measurement;
     if (measurement->base_testbed && warning.fields.count == 0) {
         *KP_PUSH(arena, &warning.fields) =

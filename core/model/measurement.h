@@ -55,11 +55,13 @@ typedef struct {
     const char *key, *base, *head;
 } kp_difference;
 
+typedef KP_LIST(kp_difference) kp_differences;
+
 typedef struct {
     const char *code, *message;
-    KP_LIST(kp_difference) fields; /* For environment_mismatch. */
-    const char *wanted, *used;     /* For base_fallback. */
-    const char *testbed;           /* Set in a report of several sections. */
+    kp_differences fields;     /* For environment_mismatch. */
+    const char *wanted, *used; /* For base_fallback. */
+    const char *testbed;       /* Set in a report of several sections. */
 } kp_warning;
 
 typedef KP_LIST(kp_warning) kp_warnings;

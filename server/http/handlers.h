@@ -13,7 +13,10 @@ http_handler handle_webhook, handle_delivery_list;
 http_handler handle_badge;
 
 /* benchmarks.c */
-http_handler handle_benchmark_list, handle_archive, handle_history;
+http_handler handle_benchmark_list, handle_archive, handle_trends;
+
+/* history.c */
+http_handler handle_history, handle_history_sources;
 
 /* uploads.c */
 http_handler handle_upload, handle_commit;

@@ -29,6 +29,8 @@ static const http_route routes[] = {
     {"GET", API PROJECT "/benchmarks", ACCESS_READ, handle_benchmark_list, NONE},
     {"POST", API PROJECT "/benchmarks/archive", ACCESS_ADMIN, handle_archive, SMALL},
     {"GET", API PROJECT "/history", ACCESS_READ, handle_history, NONE},
+    {"GET", API PROJECT "/history/sources", ACCESS_READ, handle_history_sources, NONE},
+    {"GET", API PROJECT "/trends", ACCESS_READ, handle_trends, NONE},
     {"POST", API PROJECT "/runs", ACCESS_UPLOAD, handle_upload, KP_RESULT_FILE_LIMIT_BYTES},
     {"PUT", API PROJECT "/commits/{name}", ACCESS_DESCRIBE, handle_commit, COMMITS},
     {"POST", API PROJECT "/acknowledgements", ACCESS_ADMIN, handle_acknowledge, SMALL},

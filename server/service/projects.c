@@ -65,35 +65,15 @@ kp_status project_page(project_list *out, const service_call *call, const token 
     return store_end(txn, store_project_list(out, txn, all, own, page, err), err);
 }
 
-kp_status project_benchmarks(benchmark_list *out, const service_call *call, const project *owner,
-                             store_page page, kp_error *err)
-{
-    store_txn *txn;
-    KP_TRY(service_read(&txn, call, err));
-    return store_end(txn, store_benchmark_list(out, txn, owner->id, page, err), err);
-}
-
 kp_status project_archive(size_t *out_count, const service_call *call, const project *owner,
-                          const char *pattern, bool archived, kp_error *err)
+                          const char *pattern, int64_t id, bool archived, kp_error *err)
 {
     store_txn *txn;
     KP_TRY(service_write(&txn, call, err));
-    kp_status status = store_benchmark_archive(out_count, txn, owner->id, pattern, archived, err);
+    kp_status status =
+        store_benchmark_archive(out_count, txn, owner->id, pattern, id, archived, err);
     if (status == KP_OK)
         status = store_outbox_add_pull(txn, owner->id, 0, err);
-    return store_end(txn, status, err);
-}
-
-kp_status project_history(history_points *out, const service_call *call, history_search search,
-                          store_page page, kp_error *err)
-{
-    store_txn *txn;
-    KP_TRY(service_read(&txn, call, err));
-    kp_status status =
-        search.branch ? KP_OK
-                      : store_project_default_branch(&search.branch, txn, search.project_id, err);
-    if (status == KP_OK)
-        status = store_history(out, txn, search, page, err);
     return store_end(txn, status, err);
 }
 

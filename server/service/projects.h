@@ -12,17 +12,10 @@ KP_CHECKED kp_status project_save(project *record, const service_call *call, kp_
 /* Those that the holder of `viewer` may read; its id is 0 for someone with no token. */
 KP_CHECKED kp_status project_page(project_list *out, const service_call *call, const token *viewer,
                                   store_page page, kp_error *err);
-KP_CHECKED kp_status project_benchmarks(benchmark_list *out, const service_call *call,
-                                        const project *owner, store_page page, kp_error *err);
 /* An archived benchmark that a head lacks is not reported as removed. */
 KP_CHECKED kp_status project_archive(size_t *out_count, const service_call *call,
-                                     const project *owner, const char *pattern, bool archived,
-                                     kp_error *err);
-
-/* A benchmark's values along a branch. What `search` leaves NULL must leave only one choice;
- * its branch is by default the project's. */
-KP_CHECKED kp_status project_history(history_points *out, const service_call *call,
-                                     history_search search, store_page page, kp_error *err);
+                                     const project *owner, const char *pattern, int64_t id,
+                                     bool archived, kp_error *err);
 
 /* A project that lacks only its name. */
 project project_defaults(const char *webhook_secret);

@@ -2,6 +2,7 @@
 
 #include "server/store/query.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "blobs hold little-endian numbers");
@@ -162,13 +163,49 @@ kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id, bo
     return status;
 }
 
-kp_status store_benchmark_list(benchmark_list *out, store_txn *txn, int64_t project_id,
+#define FOUND_BENCHMARKS                                                                      \
+    " FROM benchmark WHERE project_id = :project AND name = coalesce(:name, name)"            \
+    " AND suite = coalesce(:suite, suite) AND instrument = coalesce(:instrument, instrument)" \
+    " AND (:group IS NULL OR group_name = :group) AND archived BETWEEN :least AND :most"      \
+    " AND (:words = '[]' OR NOT EXISTS (SELECT 1 FROM json_each(:words)"                      \
+    "  WHERE NOT instr(lower(suite || '/' || name), lower(value))))"
+
+static query search_benchmarks(store_txn *txn, const char *sql, benchmark_search search)
+{
+    kp_writer words = kp_writer_new(txn->arena);
+    kp_write_array(&words, NULL);
+    char *text = kp_strdup(txn->arena, search.words ? search.words : ""), *rest;
+    for (char *word = strtok_r(text, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+        kp_write_string(&words, NULL, word);
+    kp_write_array_end(&words);
+
+    query q = query_start(txn, sql);
+    query_bind_int(&q, ":project", search.project_id);
+    query_bind_text(&q, ":words", kp_buf_text(&words.text));
+    query_bind_text(&q, ":name", search.name);
+    query_bind_text(&q, ":suite", search.suite);
+    query_bind_text(&q, ":instrument", search.instrument);
+    query_bind_text(&q, ":group", search.group);
+    query_bind_int(&q, ":least", search.only_archived);
+    query_bind_int(&q, ":most", !search.without_archived);
+    return q;
+}
+
+kp_status store_benchmark_count(int64_t *out, store_txn *txn, benchmark_search search,
+                                kp_error *err)
+{
+    query q = search_benchmarks(txn, "SELECT count(*)" FOUND_BENCHMARKS, search);
+    *out = query_next(&q) ? query_int(&q) : 0;
+    return query_finish(&q, err);
+}
+
+kp_status store_benchmark_list(benchmark_list *out, store_txn *txn, benchmark_search search,
                                store_page page, kp_error *err)
 {
-    query q = query_start(txn, "SELECT id, archived, " BENCHMARK_COLUMNS " FROM benchmark"
-                               " WHERE project_id = :project AND id > :cursor"
-                               " ORDER BY id LIMIT :limit");
-    query_bind_int(&q, ":project", project_id);
+    query q = search_benchmarks(txn,
+                                "SELECT id, archived, " BENCHMARK_COLUMNS FOUND_BENCHMARKS
+                                " AND id > :cursor ORDER BY id LIMIT :limit",
+                                search);
     query_bind_int(&q, ":cursor", page.cursor);
     query_bind_int(&q, ":limit", page.limit);
     *out = (benchmark_list){0};
@@ -183,17 +220,19 @@ kp_status store_benchmark_list(benchmark_list *out, store_txn *txn, int64_t proj
 }
 
 kp_status store_benchmark_archive(size_t *out_count, store_txn *txn, int64_t project_id,
-                                  const char *pattern, bool archived, kp_error *err)
+                                  const char *pattern, int64_t id, bool archived, kp_error *err)
 {
     /* To GLOB, unlike to our patterns, a bracket is special. */
     query q = query_start(
         txn, "UPDATE benchmark SET archived = :archived WHERE project_id = :project"
-             " AND (name GLOB replace(:pattern, '[', '[[]')"
+             " AND (id = :id OR name GLOB replace(:pattern, '[', '[[]')"
              "  OR suite || '/' || name GLOB replace(:pattern, '[', '[[]')) RETURNING id");
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":pattern", pattern);
+    query_bind_id(&q, ":id", pattern ? 0 : id);
     query_bind_int(&q, ":archived", archived);
-    kp_status status = query_finish_one(&q, err, "no benchmark fits \"%s\"", pattern);
+    kp_status status = pattern ? query_finish_one(&q, err, "no benchmark fits \"%s\"", pattern)
+                               : query_finish_one(&q, err, "there is no benchmark %" PRId64, id);
     *out_count = q.rows;
     return status;
 }

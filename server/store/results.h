@@ -3,11 +3,14 @@
 
 #include "core/base/map.h"
 #include "core/model/result.h"
+#include "core/stats/trend.h"
 #include "server/store/store.h"
 
 typedef struct {
     int64_t id;
     kp_result identity; /* Only its names, group, params and archived are set. */
+    const char *unit;   /* Set with the series, unless that has only gaps. */
+    kp_series series;
 } benchmark;
 
 typedef KP_LIST(benchmark) benchmark_list;
@@ -18,13 +21,25 @@ KP_CHECKED kp_status store_results_add(store_txn *txn, int64_t project_id, int64
 /* Appends to `out->benchmarks`, in the order in which they were added. */
 KP_CHECKED kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id,
                                         bool with_samples, kp_error *err);
-/* Oldest first. */
-KP_CHECKED kp_status store_benchmark_list(benchmark_list *out, store_txn *txn, int64_t project_id,
-                                          store_page page, kp_error *err);
 
-/* Archives, or brings back, those that fit the pattern. */
+/* What is NULL or false selects nothing out. */
+typedef struct {
+    int64_t project_id;
+    const char *words; /* Each is somewhere in the suite or name, in either case. */
+    const char *name, *suite, *instrument, *group;
+    bool without_archived, only_archived;
+} benchmark_search;
+
+/* Oldest first. */
+KP_CHECKED kp_status store_benchmark_list(benchmark_list *out, store_txn *txn,
+                                          benchmark_search search, store_page page, kp_error *err);
+KP_CHECKED kp_status store_benchmark_count(int64_t *out, store_txn *txn, benchmark_search search,
+                                           kp_error *err);
+
+/* Archives, or brings back, those that fit the pattern; if that is NULL, the one with the id. */
 KP_CHECKED kp_status store_benchmark_archive(size_t *out_count, store_txn *txn, int64_t project_id,
-                                             const char *pattern, bool archived, kp_error *err);
+                                             const char *pattern, int64_t id, bool archived,
+                                             kp_error *err);
 
 /* Appends the run's values to the history of the results in `by_key`, which kp_result_key indexes.
  * A value in another unit is left out. */

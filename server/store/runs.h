@@ -48,23 +48,3 @@ KP_CHECKED kp_status store_runs_of_branch(run_list *out, store_txn *txn, branch_
 KP_CHECKED kp_status store_runs_set_force_pushed(store_txn *txn, int64_t project_id,
                                                  const char *branch, const char *sha, bool pushed,
                                                  kp_error *err);
-
-typedef struct {
-    int64_t project_id;
-    const char *name;
-    const char *suite, *instrument, *testbed; /* NULL: any. */
-    const char *branch;
-} history_search;
-
-typedef struct {
-    int64_t run_id, time_ms;
-    const char *sha, *unit;
-    double value;
-} history_point;
-
-typedef KP_LIST(history_point) history_points;
-
-/* One point for each commit, newest first; the cursor is a run. KP_INVALID lists the choices if the
- * search fits several benchmarks or testbeds. */
-KP_CHECKED kp_status store_history(history_points *out, store_txn *txn, history_search search,
-                                   store_page page, kp_error *err);

@@ -1,0 +1,47 @@
+/* Benchmarks over time: one's history, many with their recent values, and a branch's trend.
+ * A branch that is left NULL is the project's default. */
+#pragma once
+
+#include "server/service/service.h"
+#include "server/store/history.h"
+#include "server/store/runs.h"
+
+/* What `search` leaves NULL must leave only one choice; else KP_INVALID lists them. */
+KP_CHECKED kp_status history_of_benchmark(history_points *out, const service_call *call,
+                                          history_search search, store_page page, kp_error *err);
+/* Where there is history of the name: on `search->branch`, which it fills in, and then on the
+ * branches that were measured lately. */
+KP_CHECKED kp_status history_choices(history_sources *out, const service_call *call,
+                                     history_search *search, kp_error *err);
+
+/* The newest commits of a branch on one testbed. */
+typedef struct {
+    const char *branch, *testbed; /* Given or filled in: the testbed with the most recent runs. */
+    kp_strings testbeds;
+    run_list commits;          /* The newest run of each, oldest first. */
+    benchmark_list benchmarks; /* Each with a series over the commits. */
+} history_window;
+
+/* `*out_total` counts the benchmarks that fit, on all pages. */
+KP_CHECKED kp_status history_recent(history_window *window, int64_t *out_total,
+                                    const service_call *call, benchmark_search search,
+                                    store_page page, kp_error *err);
+
+typedef struct {
+    const benchmark *benchmark;
+    double size;    /* What it is ranked by; for a noisy one, its noise. */
+    kp_shift shift; /* Only of a mover. */
+} ranked_benchmark;
+
+typedef KP_LIST(ranked_benchmark) benchmark_ranking;
+
+typedef struct {
+    history_window window;
+    double *index;                      /* For each commit. */
+    const char **subjects;              /* Likewise. */
+    benchmark_ranking movers, noisiest; /* The largest first, of those that are still measured. */
+} history_trends;
+
+/* Over the benchmarks that are not archived. Set the window's branch and testbed, or not. */
+KP_CHECKED kp_status history_trends_of(history_trends *trends, const service_call *call,
+                                       int64_t project_id, kp_error *err);

@@ -1,0 +1,49 @@
+/* Benchmarks' values along a branch. Runs that a force push dropped are never among them. */
+#pragma once
+
+#include "server/store/results.h"
+
+typedef struct {
+    int64_t project_id;
+    const char *name;
+    const char *suite, *instrument, *testbed, *branch; /* NULL: any. */
+} history_search;
+
+/* One line of history. */
+typedef struct {
+    int64_t benchmark_id;
+    const char *suite, *instrument, *testbed, *branch;
+} history_source;
+
+typedef KP_LIST(history_source) history_sources;
+
+/* Appends those that the newest 1,000 results that fit belong to, the fullest first. */
+KP_CHECKED kp_status store_history_sources(history_sources *out, store_txn *txn,
+                                           history_search search, kp_error *err);
+
+typedef struct {
+    int64_t run_id, time_ms;
+    const char *sha, *subject, *unit;
+    bool higher_is_better;
+    double value, low, high;
+    kp_properties environment;
+} history_point;
+
+typedef KP_LIST(history_point) history_points;
+
+/* One point for each commit, from its last run; newest first. The cursor is a run. */
+KP_CHECKED kp_status store_history(history_points *out, store_txn *txn, int64_t project_id,
+                                   const history_source *source, store_page page, kp_error *err);
+
+typedef struct {
+    int64_t id;
+    size_t place; /* Of its commit, in a series. */
+} placed_run;
+
+typedef KP_LIST(placed_run) placed_runs;
+
+/* Gives each benchmark, which must be in the order of their ids, its `unit` and a `series` over
+ * that many commits. The runs come newest first, and the first to have a value sets it. A value in
+ * another unit than the newest is left out. */
+KP_CHECKED kp_status store_series_load(benchmark_list *benchmarks, store_txn *txn,
+                                       const placed_runs *runs, size_t commits, kp_error *err);

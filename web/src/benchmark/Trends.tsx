@@ -1,0 +1,129 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { useApi } from "../api";
+import { Await } from "../components/Await";
+import { Card } from "../components/Card";
+import { Chart } from "../components/Chart";
+import { Empty } from "../components/Empty";
+import type { Plot } from "../components/plot";
+import { countText, shortCommit, valueText } from "../format";
+import { compareLink } from "../links";
+import { address, useQuery } from "../router";
+import {
+  BenchmarkLink,
+  Change,
+  Choice,
+  commitAxis,
+  CommitLink,
+  kindText,
+  Sparkline,
+} from "./parts";
+import type { TrendsReply } from "./types";
+
+interface Props {
+  project: string;
+  trends: TrendsReply;
+}
+
+function Index({ project, trends }: Props): JSX.Element {
+  const { points, branch, testbed, testbeds } = trends;
+  const plot = useMemo<Plot>(
+    () => ({
+      ...commitAxis(points),
+      lines: [{ label: "Speed", values: points.map(({ index }) => 100 * index) }],
+      yText: (value) => value.toFixed(1),
+      height: 200,
+    }),
+    [points],
+  );
+  return (
+    <Card
+      title={`Speed of ${branch}`}
+      aside={<Choice label="Testbed" value={testbed ?? ""} options={testbeds} set="testbed" />}
+    >
+      <p class="trend-figure">
+        <Change change={(points.at(-1)?.index ?? 1) - 1} />{" "}
+        <span class="quiet">
+          over {countText(points.length, "commit")}. All benchmarks as one index, from 100; higher
+          is faster.
+        </span>
+      </p>
+      <Chart
+        label={`Speed of ${branch}`}
+        plot={plot}
+        detail={(at) => <CommitLink project={project} moment={points[at]} />}
+        link={(at) => compareLink(project, points[at]?.commit ?? "")}
+      />
+    </Card>
+  );
+}
+
+function Rankings({ project, trends: { movers, noisiest, testbed, branch } }: Props): JSX.Element {
+  const chosen = useQuery().has("branch") ? branch : null;
+  const where = { project, testbed, branch: chosen };
+  return (
+    <div class="columns">
+      <Card title="Biggest movers" aside={<small>in the last 20 commits</small>}>
+        {movers.length === 0 && <p class="padded quiet">Nothing has moved beyond its noise.</p>}
+        <ul class="list ranking">
+          {movers.map((mover) => (
+            <li key={mover.id}>
+              <div class="grow">
+                <BenchmarkLink {...where} benchmark={mover} />
+                <small>
+                  {valueText(mover.before, mover.unit ?? "")} →{" "}
+                  {valueText(mover.after, mover.unit ?? "")} at{" "}
+                  <a href={compareLink(project, mover.commit)}>{shortCommit(mover.commit)}</a> ·{" "}
+                  {kindText(mover)}
+                </small>
+              </div>
+              <Sparkline values={mover.recent} />
+              <Change change={mover.change} />
+            </li>
+          ))}
+        </ul>
+      </Card>
+      <Card title="Noisiest benchmarks" aside={<small>usual change between commits</small>}>
+        {noisiest.length === 0 && (
+          <p class="padded quiet">None so far. A benchmark's noise shows after five commits.</p>
+        )}
+        <ul class="list ranking">
+          {noisiest.map((noisy) => (
+            <li key={noisy.id}>
+              <div class="grow">
+                <BenchmarkLink {...where} benchmark={noisy} />
+                <small>{kindText(noisy)}</small>
+              </div>
+              <Sparkline values={noisy.recent} />
+              <b class="number">±{(100 * noisy.noise).toFixed(noisy.noise < 0.01 ? 2 : 1)}%</b>
+            </li>
+          ))}
+        </ul>
+      </Card>
+    </div>
+  );
+}
+
+/** The default branch's trend, its biggest recent movers and its noisiest benchmarks. */
+export function Trends({ project }: { project: string }): JSX.Element {
+  const query = useQuery();
+  const wanted = { branch: query.get("branch"), testbed: query.get("testbed"), limit: 6 };
+  const loaded = useApi<TrendsReply>(address(`/projects/${project}/trends`, wanted));
+  return (
+    <Await loaded={loaded}>
+      {(trends) =>
+        trends.points.length < 2 ? (
+          <Empty title="No trend yet">
+            It appears once two commits of {trends.branch} have results
+            {wanted.testbed !== null && ` on ${wanted.testbed}`}.
+          </Empty>
+        ) : (
+          <div class="stack">
+            <Index project={project} trends={trends} />
+            <Rankings project={project} trends={trends} />
+          </div>
+        )
+      }
+    </Await>
+  );
+}
