@@ -170,7 +170,7 @@ kp_status reporter_start(reporter **out, kp_arena *arena, kp_client *client, con
                          const gpu *device, bool (*interrupted)(void), kp_error *err)
 {
     reporter *self = KP_NEW(arena, reporter, 1);
-    *self = (reporter){.watcher = {on_log, on_progress, is_cancelled, self},
+    *self = (reporter){.watcher = {on_log, on_progress, is_cancelled, .context = self},
                        .lease = lease,
                        .device = device,
                        .health = health_of(device),

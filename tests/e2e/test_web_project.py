@@ -65,6 +65,7 @@ def test_the_overview_starts_with_a_command_and_follows_the_queue(page, server):
     server.deliver("pull_request", event)
     page.shows(f"#8 {AWKWARD[0]}")
     page.shows("step 12")
+    page.shows("Biggest movers")
     server.post("/jobs/claim", {"runner": "r"})
     server.post("/jobs/1/heartbeat?attempt=1", {"phase": "building the head", "fraction": 0.3})
     page.shows("Building the head")

@@ -1,6 +1,7 @@
 import "./project.css";
 import type { JSX } from "preact";
 import { useApi } from "../api";
+import { Trends } from "../benchmark/Trends";
 import { Await } from "../components/Await";
 import { Card } from "../components/Card";
 import { Command } from "../components/Command";
@@ -84,6 +85,7 @@ export function ProjectPage({ name }: { name: string }): JSX.Element {
               </Await>
             </Card>
           </div>
+          <Trends project={name} />
         </>
       )}
     </div>
