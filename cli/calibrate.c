@@ -75,7 +75,7 @@ kp_status cli_calibrate(cli_call *call, kp_error *err)
     KP_TRY(local_job_open(&job, arena, err));
 
     calibrating *self = KP_NEW(arena, calibrating, 1);
-    *self = (calibrating){.of_a_report = {on_log, on_progress, is_cancelled, self},
+    *self = (calibrating){.of_a_report = {on_log, on_progress, is_cancelled, .context = self},
                           .wanted = (size_t)reports,
                           .found = {.arena = arena}};
     terminal_open(&self->screen);

@@ -78,7 +78,7 @@ static bool is_cancelled(void *context)
 
 void terminal_open(terminal *out)
 {
-    *out = (terminal){.watcher = {on_log, on_progress, is_cancelled, out},
+    *out = (terminal){.watcher = {on_log, on_progress, is_cancelled, .context = out},
                       .has_bar = is_capable_terminal(STDERR_FILENO),
                       .started_ms = kp_monotonic_ms(),
                       .printed_ms = kp_monotonic_ms()};

@@ -191,7 +191,6 @@ static kp_status choose_format(const kp_format **out, kp_source *source, kp_aren
     /* In a tool's console output, broken JSON is something that a benchmark printed. */
     if (!*out && (status == KP_OK || !opens_json(start))) {
         source->text = kp_plain_spaces(arena, source->text);
-        start = after_blanks(source->text.data);
         *out = detect(&(kp_source){.text = source->text}, wanted);
         status = *out ? KP_OK : status;
     }

@@ -53,7 +53,7 @@ command_line command_line_open(kp_arena *arena, const char *run)
             new_command = false;
         } else {
             if (new_command)
-                start = end = at, words.count = 0;
+                start = at, words.count = 0;
             new_command = false;
             const char *word = kp_str_copy(arena, (kp_str){at, (size_t)(next - at)});
             if (kp_equal(word, place_mark)) {

@@ -122,7 +122,7 @@ static kp_status deliver_next(courier *self, const service_call *call, kp_error 
 {
     store_txn *txn;
     outbox_entry entry;
-    project owner;
+    project owner = {0};
     KP_TRY(service_read(&txn, call, err)); /* Mostly there is nothing, and writers need not wait. */
     KP_TRY(store_end(txn, store_outbox_next(&entry, txn, call->now_ms, err), err));
     KP_TRY(service_write(&txn, call, err));
