@@ -1,11 +1,10 @@
 #include "core/report/render.h"
 
+#include "core/report/wording.h"
+
 #include <math.h>
 
-static const char *evidence_name(const kp_measurement *measurement)
-{
-    return measurement->evidence == KP_PAIRED ? "paired" : "unpaired";
-}
+enum { MOST_SAMPLES = 4096 };
 
 static void write_run(kp_writer *writer, const char *key, const kp_run *run)
 {
@@ -35,7 +34,43 @@ static void write_interval(kp_writer *writer, const kp_row *row)
     kp_write_array_end(writer);
 }
 
-static void write_row(kp_writer *writer, const kp_row *row)
+/* Of too many, it writes some at even steps. */
+static void write_samples(kp_writer *writer, const char *key, const kp_result *result)
+{
+    size_t count = result ? result->samples.count : 0;
+    size_t written = count < MOST_SAMPLES ? count : MOST_SAMPLES;
+    kp_write_array(writer, key);
+    for (size_t i = 0; i < written; i++)
+        kp_write_number(writer, NULL, result->samples.items[i * count / written]);
+    kp_write_array_end(writer);
+}
+
+static void write_depth(kp_writer *writer, const kp_row *row)
+{
+    kp_write_object(writer, "samples");
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        write_samples(writer, kp_side_names[side], row->sides[side]);
+    kp_write_object_end(writer);
+
+    const kp_result *head = row->sides[KP_HEAD];
+    bool paired = head && row->measurement->evidence == KP_PAIRED;
+    kp_write_array(writer, "pair_changes");
+    for (size_t i = 0; paired && i < head->pairs.count; i++) {
+        kp_write_object(writer, NULL);
+        kp_write_number(writer, "best", expm1(-head->pairs.items[i].best));
+        kp_write_number(writer, "mean", expm1(-head->pairs.items[i].mean));
+        kp_write_object_end(writer);
+    }
+    kp_write_array_end(writer);
+
+    kp_write_object(writer, "environment");
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        kp_properties_write(writer, kp_side_names[side],
+                            &row->measurement->runs[side].results.environment);
+    kp_write_object_end(writer);
+}
+
+static void write_row(kp_writer *writer, const kp_row *row, bool in_depth)
 {
     const kp_result *benchmark = row->benchmark;
     kp_write_object(writer, NULL);
@@ -46,7 +81,7 @@ static void write_row(kp_writer *writer, const kp_row *row)
     kp_write_string(writer, "instrument", benchmark->instrument);
     kp_write_string(writer, "device", benchmark->device);
     kp_write_string(writer, "testbed", row->measurement->testbed);
-    kp_write_string(writer, "evidence", evidence_name(row->measurement));
+    kp_write_string(writer, "evidence", kp_evidence_name(row->measurement));
     kp_write_string(writer, "status", kp_row_status_names[row->status]);
     kp_write_optional(writer, "reason", row->reason);
     kp_write_string(writer, "unit", benchmark->unit);
@@ -68,6 +103,8 @@ static void write_row(kp_writer *writer, const kp_row *row)
         kp_metrics_write(writer, kp_side_names[side],
                          row->sides[side] ? &row->sides[side]->metrics : &(kp_metrics){0});
     kp_write_object_end(writer);
+    if (in_depth)
+        write_depth(writer, row);
     kp_write_object_end(writer);
 }
 
@@ -77,10 +114,10 @@ static void write_outcome(kp_writer *writer, const kp_report *report)
     const kp_measurement *measurement = report->measurement;
     size_t count;
     const kp_report *parts = kp_report_parts(&count, report);
-    const char *evidence = evidence_name(measurement), *testbed = measurement->testbed;
+    const char *evidence = kp_evidence_name(measurement), *testbed = measurement->testbed;
     int64_t measuring_ms = 0;
     for (size_t i = 0; i < count; i++) {
-        evidence = kp_equal(evidence, evidence_name(parts[i].measurement)) ? evidence : "mixed";
+        evidence = kp_equal(evidence, kp_evidence_name(parts[i].measurement)) ? evidence : "mixed";
         testbed = kp_equal(testbed, parts[i].measurement->testbed) ? testbed : NULL;
         measuring_ms += parts[i].measurement->measuring_ms;
     }
@@ -125,7 +162,7 @@ static void write_sections(kp_writer *writer, const kp_report *report)
     kp_write_array_end(writer);
 }
 
-kp_str kp_render_json(kp_arena *arena, const kp_report *report)
+static kp_str render(kp_arena *arena, const kp_report *report, bool in_depth)
 {
     kp_writer writer = kp_writer_new(arena);
     kp_write_object(&writer, NULL);
@@ -136,9 +173,19 @@ kp_str kp_render_json(kp_arena *arena, const kp_report *report)
     kp_warnings_write(&writer, "warnings", &report->warnings);
     kp_write_array(&writer, "benchmarks");
     for (size_t i = 0; i < report->rows.count; i++)
-        write_row(&writer, &report->rows.items[i]);
+        write_row(&writer, &report->rows.items[i], in_depth);
     kp_write_array_end(&writer);
     kp_write_object_end(&writer);
     kp_buf_putc(&writer.text, '\n');
     return kp_buf_str(&writer.text);
+}
+
+kp_str kp_render_json(kp_arena *arena, const kp_report *report)
+{
+    return render(arena, report, false);
+}
+
+kp_str kp_render_json_in_depth(kp_arena *arena, const kp_report *report)
+{
+    return render(arena, report, true);
 }

@@ -14,6 +14,10 @@ typedef struct {
 KP_CHECKED kp_status kp_renderer_find(const kp_renderer **out, const char *name, kp_error *err);
 
 kp_str kp_render_json(kp_arena *arena, const kp_report *report);
+/* The same, and each row has its samples, its pairs and its environments. */
+kp_str kp_render_json_in_depth(kp_arena *arena, const kp_report *report);
+/* The rows alone. No text in it starts like a spreadsheet's formula. */
+kp_str kp_render_csv(kp_arena *arena, const kp_report *report);
 /* It fits a comment on any forge, with room to spare; the best rows are left out first. */
 enum { KP_MARKDOWN_LIMIT_BYTES = 60000 };
 kp_str kp_render_markdown(kp_arena *arena, const kp_report *report);

@@ -85,6 +85,11 @@ const char *kp_commit_text(kp_arena *arena, const kp_commit *commit)
                       commit->author ? ")" : "");
 }
 
+const char *kp_evidence_name(const kp_measurement *measurement)
+{
+    return measurement->evidence == KP_PAIRED ? "paired" : "unpaired";
+}
+
 const char *kp_setting_text(kp_arena *arena, const kp_report *report)
 {
     const kp_measurement *measurement = report->measurement;

@@ -19,6 +19,8 @@ const char *kp_totals_text(kp_arena *arena, const kp_report *report);
 const char *kp_run_text(kp_arena *arena, const kp_run *run);
 /* "Add a blur (its author)", without the id. */
 const char *kp_commit_text(kp_arena *arena, const kp_commit *commit);
+/* "paired" or "unpaired" */
+const char *kp_evidence_name(const kp_measurement *measurement);
 /* "Paired on NVIDIA H100, in 41 s" */
 const char *kp_setting_text(kp_arena *arena, const kp_report *report);
 

@@ -1,4 +1,3 @@
-#include "server/service/reports.h"
 #include "core/formats/native.h"
 #include "core/report/render.h"
 #include "server/http/handlers.h"
@@ -6,53 +5,54 @@
 
 #include <inttypes.h>
 
-static kp_status chosen_renderer(const kp_renderer **out, const http_exchange *x, kp_error *err)
+static kp_status reply_report(http_exchange *x, report_source source, kp_error *err)
 {
     const char *format = http_query(x, "format");
-    return kp_renderer_find(out, format ? format : "json", err);
-}
+    const kp_renderer *form;
+    int64_t limit;
+    KP_TRY(kp_renderer_find(&form, format ? format : "json", err));
+    KP_TRY(http_query_count(&limit, x, "limit", err));
+    row_choice choice = {http_query(x, "benchmark"), http_query(x, "suite"),
+                         http_query(x, "instrument"), http_query(x, "testbed")};
+    bool narrowed = limit || choice.name || choice.suite || choice.instrument || choice.testbed;
+    /* The other forms would pass off some rows as all. */
+    if (narrowed && form->render != kp_render_json)
+        return kp_fail(err, KP_INVALID, "format=%s has every row; only json can choose some",
+                       form->name);
 
-static kp_status reply_report(http_exchange *x, const kp_renderer *form, const kp_report *report)
-{
-    return http_reply(x, 200, form->content_type, form->render(x->call.arena, report));
+    kp_report report;
+    job instead;
+    KP_TRY(report_view(&report, &instead, &x->call, source, choice, (size_t)limit, err));
+    if (instead.id)
+        return http_reply_job(x, 202, &instead);
+    return http_reply(
+        x, 200, form->content_type,
+        (choice.name ? kp_render_json_in_depth : form->render)(x->call.arena, &report));
 }
 
 kp_status handle_job_report(http_exchange *x, kp_error *err)
 {
     const job *record = &x->grant.job;
-    const kp_renderer *form;
-    KP_TRY(chosen_renderer(&form, x, err));
     if (!job_has_ended(record))
         return http_reply_job(x, 202, record);
     if (record->state != JOB_DONE)
         return kp_fail(err, KP_NOT_FOUND, "job %" PRId64 " has no report, as its state is %s: %s",
                        record->id, job_state_names[record->state], record->reason);
-    kp_report report;
-    KP_TRY(report_of_job(&report, &x->call, record, err));
-    return reply_report(x, form, &report);
+    return reply_report(x, (report_source){record->project_id, .job_id = record->id}, err);
 }
 
 kp_status handle_pull_report(http_exchange *x, kp_error *err)
 {
-    const kp_renderer *form;
-    kp_report report;
-    job instead;
-    KP_TRY(chosen_renderer(&form, x, err));
-    KP_TRY(report_of_pull(&report, &instead, &x->call, x->grant.project.id, x->number, err));
-    return instead.id ? http_reply_job(x, 202, &instead) : reply_report(x, form, &report);
+    return reply_report(x, (report_source){x->grant.project.id, .pull = x->number}, err);
 }
 
 kp_status handle_compare(http_exchange *x, kp_error *err)
 {
-    const char *head = http_query(x, "head");
-    if (!head)
+    report_source source = {x->grant.project.id, .base = http_query(x, "base"),
+                            .head = http_query(x, "head")};
+    if (!source.head)
         return kp_fail(err, KP_INVALID, "give head=, as a commit, a branch or a tag");
-    const kp_renderer *form;
-    kp_report report;
-    KP_TRY(chosen_renderer(&form, x, err));
-    KP_TRY(report_of_commits(&report, &x->call, x->grant.project.id, http_query(x, "base"), head,
-                             err));
-    return reply_report(x, form, &report);
+    return reply_report(x, source, err);
 }
 
 kp_status handle_job_results(http_exchange *x, kp_error *err)
@@ -69,18 +69,28 @@ kp_status handle_job_results(http_exchange *x, kp_error *err)
 
 kp_status handle_acknowledge(http_exchange *x, kp_error *err)
 {
-    static const char *const known[] = {"pull", "head", "benchmark", "by", "reason", NULL};
+    static const char *const known[] = {"pull",      "job",  "base",   "head",
+                                        "benchmark", "name", "suite",  "instrument",
+                                        "testbed",   "by",   "reason", NULL};
     kp_fields fields;
     KP_TRY(http_body_fields(&fields, x, known, err));
     acknowledgement_request request = {.project_id = x->grant.project.id};
     request.pull = kp_field_int(&fields, "pull", 0);
     request.head = kp_field_string(&fields, "head", NULL);
+    request.base = kp_field_string(&fields, "base", NULL);
+    request.job_id = kp_field_int(&fields, "job", 0);
+    request.only.name = kp_field_string(&fields, "name", NULL);
+    request.only.suite = kp_field_string(&fields, "suite", NULL);
+    request.only.instrument = kp_field_string(&fields, "instrument", NULL);
+    request.only.testbed = kp_field_string(&fields, "testbed", NULL);
     request.pattern = kp_field_string(&fields, "benchmark", "*");
     request.by =
         kp_json_at(fields.object, "by") ? kp_field_required(&fields, "by") : x->grant.token.name;
     request.reason = kp_field_required(&fields, "reason");
-    if (!request.pull == !request.head)
-        kp_fields_fail(&fields, "give either \"pull\" or \"head\"");
+    if ((request.pull != 0) + (request.head != NULL) + (request.job_id != 0) != 1)
+        kp_fields_fail(&fields, "give either \"pull\" or \"head\" or \"job\"");
+    else if (request.base && !request.head)
+        kp_fields_fail(&fields, "\"base\" needs \"head\"");
     KP_TRY(fields.status);
 
     kp_acknowledgements made;

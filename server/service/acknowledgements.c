@@ -1,6 +1,5 @@
 #include "server/service/acknowledgements.h"
 
-#include "server/service/reports.h"
 #include "server/store/acknowledgements.h"
 #include "server/store/outbox.h"
 
@@ -9,8 +8,9 @@ kp_status acknowledge_in(kp_acknowledgements *out, lineage in, acknowledgement_r
 {
     kp_report report = {0};
     job unfinished = {0};
-    KP_TRY(request.pull ? report_of_pull_in(&report, &unfinished, in, request.pull, err)
-                        : report_of_commits_in(&report, in, NULL, request.head, err));
+    report_source source = {request.project_id, request.job_id, request.pull, request.base,
+                            request.head};
+    KP_TRY(report_of_source_in(&report, &unfinished, in, source, err));
     if (unfinished.id)
         return kp_fail(err, KP_CONFLICT, "the pull request's newest head has no report");
     const char *scope;
@@ -20,7 +20,7 @@ kp_status acknowledge_in(kp_acknowledgements *out, lineage in, acknowledgement_r
     for (size_t i = 0; i < report.rows.count; i++) {
         const kp_row *row = &report.rows.items[i];
         const kp_result *benchmark = row->benchmark;
-        if (row->status != KP_ROW_REGRESSION ||
+        if (row->status != KP_ROW_REGRESSION || !row_is_chosen(row, request.only) ||
             !kp_pattern_matches(request.pattern, benchmark->suite, benchmark->name))
             continue;
         kp_acknowledgement *made = KP_PUSH(in.arena, out);
@@ -36,7 +36,7 @@ kp_status acknowledge_in(kp_acknowledgements *out, lineage in, acknowledgement_r
     }
     if (out->count == 0)
         return kp_fail(err, KP_NOT_FOUND, "the report has no regression that fits \"%s\"",
-                       request.pattern);
+                       request.only.name ? request.only.name : request.pattern);
     KP_TRY(store_outbox_add(in.txn, in.project_id, OUTBOX_STATUS,
                             report.measurement->runs[KP_HEAD].commit.sha, err));
     return store_outbox_add_pull(in.txn, in.project_id, request.pull, err);

@@ -1,15 +1,14 @@
 /* Accepting regressions. */
 #pragma once
 
-#include "core/model/measurement.h"
-#include "server/service/lineage.h"
-#include "server/service/service.h"
+#include "server/service/report_view.h"
 
 typedef struct {
     int64_t project_id;
-    int64_t pull;     /* The report is this pull request's, */
-    const char *head; /* or else this commit's own. */
+    int64_t pull, job_id;    /* The report is this pull request's or this job's, */
+    const char *base, *head; /* or else that of these commits. `base` may be NULL. */
     const char *pattern;
+    row_choice only;
     const char *by, *reason;
 } acknowledgement_request;
 

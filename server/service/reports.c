@@ -220,27 +220,12 @@ static kp_status begin(lineage *out, const service_call *call, int64_t project_i
     return service_read(&out->txn, call, err);
 }
 
-kp_status report_of_job(kp_report *out, const service_call *call, const job *done, kp_error *err)
-{
-    lineage in;
-    KP_TRY(begin(&in, call, done->project_id, err));
-    return store_end(in.txn, report_of_job_in(out, in, done->id, err), err);
-}
-
 kp_status report_of_commits(kp_report *out, const service_call *call, int64_t project_id,
                             const char *base, const char *head, kp_error *err)
 {
     lineage in;
     KP_TRY(begin(&in, call, project_id, err));
     return store_end(in.txn, report_of_commits_in(out, in, base, head, err), err);
-}
-
-kp_status report_of_pull(kp_report *out, job *instead, const service_call *call, int64_t project_id,
-                         int64_t number, kp_error *err)
-{
-    lineage in;
-    KP_TRY(begin(&in, call, project_id, err));
-    return store_end(in.txn, report_of_pull_in(out, instead, in, number, err), err);
 }
 
 kp_status results_of_job(kp_results *out, const service_call *call, int64_t job_id, kp_side side,

@@ -7,9 +7,6 @@
 #include "server/service/service.h"
 #include "server/store/jobs.h"
 
-/* These give KP_NOT_FOUND for a job that is not done. */
-KP_CHECKED kp_status report_of_job(kp_report *out, const service_call *call, const job *done,
-                                   kp_error *err);
 /* One side's results, with their raw samples. */
 KP_CHECKED kp_status results_of_job(kp_results *out, const service_call *call, int64_t job_id,
                                     kp_side side, kp_error *err);
@@ -17,14 +14,12 @@ KP_CHECKED kp_status results_of_job(kp_results *out, const service_call *call, i
 /* `base` and `head` are as users name commits. With no base, it is the head's own report. */
 KP_CHECKED kp_status report_of_commits(kp_report *out, const service_call *call, int64_t project_id,
                                        const char *base, const char *head, kp_error *err);
-/* While there is no report, `instead` is the job that says why; else its id is 0. */
-KP_CHECKED kp_status report_of_pull(kp_report *out, job *instead, const service_call *call,
-                                    int64_t project_id, int64_t number, kp_error *err);
 
-/* The same, in a transaction that the caller has. */
+/* These take a transaction that the caller has. A job that is not done is KP_NOT_FOUND. */
 KP_CHECKED kp_status report_of_job_in(kp_report *out, lineage in, int64_t job_id, kp_error *err);
 KP_CHECKED kp_status report_of_commits_in(kp_report *out, lineage in, const char *base,
                                           const char *head, kp_error *err);
+/* While there is no report, `instead` is the job that says why; else its id is 0. */
 KP_CHECKED kp_status report_of_pull_in(kp_report *out, job *instead, lineage in, int64_t number,
                                        kp_error *err);
 

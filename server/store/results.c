@@ -107,6 +107,16 @@ static kp_status read_identity(kp_result *out, query *q, kp_error *err)
     return store_properties_parse(&out->params, q->txn->arena, query_text(q), err);
 }
 
+static void read_samples(kp_numbers *out, query *q)
+{
+    kp_str samples = query_blob(q);
+    for (size_t at = 0; at + sizeof(float) <= samples.size; at += sizeof(float)) {
+        float sample;
+        memcpy(&sample, samples.data + at, sizeof sample);
+        *KP_PUSH(q->txn->arena, out) = sample;
+    }
+}
+
 static void read_blobs(kp_result *out, query *q)
 {
     kp_arena *arena = q->txn->arena;
@@ -114,13 +124,7 @@ static void read_blobs(kp_result *out, query *q)
     out->pairs.count = out->pairs.capacity = pairs.size / sizeof(kp_pair);
     out->pairs.items = KP_NEW(arena, kp_pair, out->pairs.count);
     memcpy(out->pairs.items, pairs.data, out->pairs.count * sizeof(kp_pair));
-
-    kp_str samples = query_blob(q);
-    for (size_t at = 0; at + sizeof(float) <= samples.size; at += sizeof(float)) {
-        float sample;
-        memcpy(&sample, samples.data + at, sizeof sample);
-        *KP_PUSH(arena, &out->samples) = sample;
-    }
+    read_samples(&out->samples, q);
 }
 
 static kp_status read_result(kp_result *out, query *q, kp_error *err)
@@ -140,6 +144,7 @@ static kp_status read_result(kp_result *out, query *q, kp_error *err)
     out->resolution = query_real(q);
     out->output_hash = query_text(q);
     read_blobs(out, q);
+    out->stored_id = query_int(q);
     const kp_json *metrics;
     KP_TRY(kp_json_parse(&metrics, q->txn->arena, kp_str_of(query_text(q)), err));
     return kp_metrics_read(&out->metrics, q->txn->arena, metrics, err);
@@ -151,7 +156,7 @@ kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id, bo
     query q =
         query_start(txn, "SELECT archived, " BENCHMARK_COLUMNS ", device, status, reason, unit,"
                          " higher_is_better, value, statistic, mean, low, high, batch, resolution,"
-                         " output_hash, pairs, iif(:samples, samples, NULL), metrics"
+                         " output_hash, pairs, iif(:samples, samples, NULL), result.id, metrics"
                          " FROM result JOIN benchmark ON benchmark.id = benchmark_id"
                          " WHERE run_id = :run ORDER BY result.id");
     query_bind_int(&q, ":run", run_id);
@@ -161,6 +166,16 @@ kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id, bo
         status = read_result(KP_PUSH(txn->arena, &out->benchmarks), &q, err);
     KP_TRY(query_finish(&q, err));
     return status;
+}
+
+kp_status store_result_samples(kp_numbers *out, store_txn *txn, int64_t stored_id, kp_error *err)
+{
+    query q = query_start(txn, "SELECT samples FROM result WHERE id = :id");
+    query_bind_int(&q, ":id", stored_id);
+    *out = (kp_numbers){0};
+    if (query_next(&q))
+        read_samples(out, &q);
+    return query_finish(&q, err);
 }
 
 #define FOUND_BENCHMARKS                                                                      \

@@ -21,6 +21,9 @@ KP_CHECKED kp_status store_results_add(store_txn *txn, int64_t project_id, int64
 /* Appends to `out->benchmarks`, in the order in which they were added. */
 KP_CHECKED kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id,
                                         bool with_samples, kp_error *err);
+/* Of a result that was loaded without them, in the same transaction. */
+KP_CHECKED kp_status store_result_samples(kp_numbers *out, store_txn *txn, int64_t stored_id,
+                                          kp_error *err);
 
 /* What is NULL or false selects nothing out. */
 typedef struct {

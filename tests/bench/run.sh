@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and measures the figures of docs/calibration.md,
-# docs/uploads.md, docs/formats.md and docs/tools.md.
+# docs/uploads.md, docs/formats.md, docs/tools.md and docs/dashboard.md.
 # Usage: run.sh [PART...]
-# The parts are traces, simulations, false-alarms, found, cost, history, formats and large-suite;
-# and kornia, which needs micromamba and runs only when it is named.
+# The parts are traces, simulations, false-alarms, found, cost, history, formats, large-suite and
+# dashboard; and kornia, which needs micromamba and runs only when it is named.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source deploy/packages.sh
@@ -27,7 +27,14 @@ live() {
     /usr/bin/python3 -B tests/bench/live.py build/kernelpace "$@"
 }
 
-[ $# -gt 0 ] || set -- traces simulations false-alarms found cost history formats large-suite
+dashboard() {
+    install_missing "command chromium chromium" "command chromedriver chromium-driver" \
+        "python selenium python3-selenium"
+    PYTHONPATH=tests/e2e /usr/bin/python3 -B tests/bench/dashboard/large_report.py build/kernelpace
+}
+
+[ $# -gt 0 ] ||
+    set -- traces simulations false-alarms found cost history formats large-suite dashboard
 status=0
 for part in "$@"; do
     echo "== $part"
@@ -40,6 +47,7 @@ for part in "$@"; do
     history) history ;;
     formats) /usr/bin/python3 -B tests/bench/formats/diff_speed.py build/kernelpace ;;
     large-suite) /usr/bin/python3 -B tests/bench/drivers/large_suite.py build/kernelpace 120 ;;
+    dashboard) dashboard ;;
     kornia) tests/bench/drivers/kornia.sh build/kernelpace ;;
     *)
         echo "There is no part \"$part\"." >&2

@@ -1,9 +1,12 @@
 """Walks the dashboard in a real browser. With $SCREENSHOTS set to a folder, `Page.look` keeps
 pictures of each page there."""
 import os
+import shutil
 from pathlib import Path
 
+from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException
+from selenium.webdriver.chrome.service import Service
 
 from support import wait_for
 
@@ -14,6 +17,28 @@ return [...document.querySelectorAll("a, button, input, select, textarea")].filt
   !each.textContent.trim() && !each.ariaLabel && !each.labels?.length && !each.title
 ).map((each) => each.outerHTML)
 """
+
+
+def start_chromium(profile):
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in (
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-dev-shm-usage",
+        "--window-size=1280,900",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        f"--user-data-dir={profile}",
+        *(["--no-sandbox"] if os.geteuid() == 0 else []),
+    ):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
 
 
 def find(browser, selector):

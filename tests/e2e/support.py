@@ -243,11 +243,10 @@ def push_event(before, after, ref="refs/heads/main"):
 
 
 class Server(Daemon):
-    def __init__(self, folder, *flags, listen="127.0.0.1:0"):
+    def __init__(self, folder, *flags, listen="127.0.0.1:0", program=KERNELPACE):
         self.data = folder / "data"
-        super().__init__(
-            folder / "server.log", "serve", "--data", self.data, "--listen", listen, *flags
-        )
+        serve = ("serve", "--data", self.data, "--listen", listen, *flags)
+        super().__init__(folder / "server.log", *serve, program=program)
         line = self.process.stdout.readline()
         assert line.startswith("listening on http://"), self.log.read_text()
         self.url = line.split()[-1]

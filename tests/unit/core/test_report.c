@@ -145,7 +145,7 @@ TEST(every_form_names_the_benchmark_and_lets_no_escape_through)
     kp_measurement measurement = new_measurement();
     add_benchmark(&measurement, arena, "blur\033[2J\033]0;title\a", 100, 200);
     kp_report report = judge(arena, &measurement);
-    const char *const names[] = {"json", "markdown", "text", "ansi"};
+    const char *const names[] = {"json", "markdown", "csv", "text", "ansi"};
     for (size_t i = 0; i < KP_COUNT(names); i++) {
         const kp_renderer *form;
         assert_ok(kp_renderer_find(&form, names[i], err));

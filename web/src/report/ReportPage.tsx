@@ -1,89 +1,104 @@
 import "./report.css";
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import { useApi } from "../api";
-import { Await } from "../components/Await";
-import { isActive, JobStatus, jobTitle } from "../jobs/JobStatus";
+import { API, useApi } from "../api";
+import { Await, Problem } from "../components/Await";
+import { Heading } from "../components/Heading";
 import { shortCommit } from "../format";
+import { JobStatus, jobTitle } from "../jobs/JobStatus";
+import { jobLink } from "../links";
+import type { Job, Run } from "../types";
+import { Benchmarks } from "./Benchmarks";
 import { Commits } from "./Commits";
 import { Environment } from "./Environment";
-import { Rows } from "./Rows";
-import { Counts, Summary, Warnings } from "./Summary";
-import type { Job, Outcome, Report, Status } from "../types";
+import { sourceOf, useReport, type Source } from "./source";
+import { Summary } from "./Summary";
+import type { Report } from "./types";
+import { Warnings } from "./Warnings";
 
-function Title({ text }: { text: string }): JSX.Element {
-  useEffect(() => {
-    document.title = `${text} · kernelpace`;
-  }, [text]);
-  return <h1>{text}</h1>;
+interface Props {
+  report: Report;
+  source: Source;
+}
+
+function Ref({ run }: { run: Run | null }): JSX.Element {
+  if (run === null) return <>nothing</>;
+  return (
+    <code class="report-ref" title={run.subject ?? ""}>
+      {run.branch !== null && <b>{run.branch} </b>}
+      {shortCommit(run.commit)}
+    </code>
+  );
 }
 
 /** A pull request's title comes with its job. */
-function JobTitle({ id, otherwise }: { id: number; otherwise: string }): JSX.Element {
-  const job = useApi<Job>(`/jobs/${id}`);
+function Top({ report, source }: Props): JSX.Element {
+  const job = useApi<Job>(report.job === undefined ? null : `/jobs/${report.job}`);
+  const { head, base } = report;
+  const title =
+    job.state === "ready" && job.value.pull !== null
+      ? jobTitle(job.value)
+      : (head.subject ?? head.branch ?? shortCommit(head.commit));
+  const file = `${source.project}-${shortCommit(head.commit)}`;
   return (
-    <Title
-      text={job.state === "ready" && job.value.pull !== null ? jobTitle(job.value) : otherwise}
-    />
+    <Heading
+      title={title}
+      below={
+        <>
+          Comparing <Ref run={head} /> with <Ref run={base} />
+        </>
+      }
+    >
+      <span class="quiet">Export</span>
+      <a class="button" href={API + source.at({ format: "csv" })} download={`${file}.csv`}>
+        CSV
+      </a>
+      <a class="button" href={API + source.at({ format: "markdown" })} download={`${file}.md`}>
+        Markdown
+      </a>
+    </Heading>
   );
 }
 
-interface SectionProps {
-  report: Report;
-  section: Outcome;
-  only: Status | null;
-  project: string;
-}
-
-function Section({ report, section, only, project }: SectionProps): JSX.Element {
-  const rows = report.benchmarks.filter(
-    (row) => row.testbed === section.testbed && row.evidence === section.evidence,
-  );
+function Settings({ report, source }: Props): JSX.Element {
   return (
-    <section>
-      {report.sections && <Summary report={section} />}
-      <Rows rows={rows} only={only} />
-      <Environment base={section.base} head={section.head} />
-      {section.job !== undefined && (
-        <p>
-          <a href={`/projects/${project}/jobs/${section.job}/log`}>The log of job {section.job}</a>
-        </p>
-      )}
-    </section>
-  );
-}
-
-function ReportView({ report, project }: { report: Report; project: string }): JSX.Element {
-  const [only, setOnly] = useState<Status | null>(null);
-  const title = report.head.subject ?? shortCommit(report.head.commit);
-  return (
-    <>
-      {report.job === undefined ? (
-        <Title text={title} />
-      ) : (
-        <JobTitle id={report.job} otherwise={title} />
-      )}
-      <Summary report={report} />
-      <Warnings warnings={report.warnings} />
-      <Counts counts={report.counts} only={only} onChoose={setOnly} />
-      {(report.sections ?? [report]).map((section, index) => (
-        <Section key={index} report={report} section={section} only={only} project={project} />
+    <div class="stack">
+      {(report.sections ?? [report]).map(({ base, head, testbed, job }, index) => (
+        <section key={index} class="card padded report-setting">
+          <Environment
+            title={report.sections ? `Environment on ${testbed ?? ""}` : "Environment"}
+            base={base?.environment ?? {}}
+            head={head.environment}
+          />
+          {job !== undefined && (
+            <a href={`${jobLink(source.project, job)}/log`}>The log of job {job}</a>
+          )}
+        </section>
       ))}
-      <Commits report={report} project={project} />
-    </>
+    </div>
   );
 }
 
-/** A report's route answers with its job until there is a report. */
+/** `path` is the report's API route. The parts go from the verdict to its causes to its setting. */
 export function ReportPage({ path, project }: { path: string; project: string }): JSX.Element {
-  const loaded = useApi<Report | Job>(path, (reply) => "state" in reply && isActive(reply));
+  const source = sourceOf(path, project);
+  const { loaded, trouble } = useReport(source);
   return (
     <Await loaded={loaded}>
       {(reply) =>
         "state" in reply ? (
-          <JobStatus job={reply} />
+          <JobStatus job={reply} onChange={loaded.reload} />
         ) : (
-          <ReportView report={reply} project={project} />
+          <div class="stack">
+            <Top report={reply} source={source} />
+            <Summary report={reply} source={source} reload={loaded.reload} />
+            <Warnings warnings={reply.warnings} />
+            {trouble !== null && (
+              <Problem message={`only the first rows came: ${trouble}`} retry={loaded.reload} />
+            )}
+            <Benchmarks report={reply} source={source} reload={loaded.reload} />
+            <Commits report={reply} project={project} />
+            <Settings report={reply} source={source} />
+          </div>
         )
       }
     </Await>

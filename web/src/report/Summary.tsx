@@ -1,98 +1,85 @@
 import type { JSX } from "preact";
 import { Badge } from "../components/Badge";
-import { factorText, percentText, shortCommit } from "../format";
-import { STATUSES, type Outcome, type Run, type Status, type Warning } from "../types";
+import { Name } from "../components/Name";
+import { factorText, percentText, valueText } from "../format";
+import { address } from "../router";
+import type { Outcome } from "../types";
+import { Acknowledge, type Acting } from "./Acknowledge";
+import { certainty } from "./notes";
+import { rowKey, toneOf } from "./view";
 
-function Commit({ run }: { run: Run | null }): JSX.Element {
-  if (run === null) return <>nothing</>;
-  return (
-    <code title={run.subject ?? ""}>
-      {run.branch !== null && `${run.branch} `}
-      {shortCommit(run.commit)}
-    </code>
-  );
-}
-
-function setting({ evidence, testbed, measuring_s }: Outcome): string {
+function setting({ evidence, testbed, measuring_s, filter }: Outcome): string {
   const place =
     testbed === null ? " on several testbeds" : testbed === "unknown" ? "" : ` on ${testbed}`;
-  if (evidence === "paired") return `Paired${place} in ${measuring_s.toFixed(1)} s`;
-  return `${evidence === "mixed" ? "Partly paired" : "Unpaired"}${place}`;
+  const how =
+    evidence === "paired"
+      ? `Paired${place} in ${measuring_s.toFixed(1)} s`
+      : `${evidence === "mixed" ? "Partly paired" : "Unpaired"}${place}`;
+  return filter === null ? how : `${how}, only ${filter}`;
 }
 
-export function Summary({ report }: { report: Outcome }): JSX.Element {
-  const worse = report.impact < 0;
+/** The row that the impact comes from: what changed, by how much, and how sure that is. */
+function Impact({ report }: Pick<Acting, "report">): JSX.Element | null {
+  if (report.impact === 0) return null;
+  const status = report.impact < 0 ? "regression" : "improvement";
+  const row = report.benchmarks.find((each) => each.status === status);
+  const query = new URLSearchParams(location.search);
+  const range = Object.fromEntries(["base", "head", "within"].map((key) => [key, query.get(key)]));
   return (
-    <section class={`card summary ${report.conclusion}`}>
+    <div class={`report-impact ${row ? toneOf(row) : status}`}>
+      <p class="figure">
+        <strong>{percentText(report.impact)}</strong>
+        <span>{factorText(report.impact) || (report.impact < 0 ? "slower" : "faster")}</span>
+      </p>
       <div>
-        <h2>
-          <Badge word={report.conclusion} /> {report.summary}
-        </h2>
-        <p>
-          Comparing <Commit run={report.head} /> with <Commit run={report.base} />
-        </p>
-        <p class="quiet">
-          {setting(report)}
-          {report.filter !== null && `, only ${report.filter}`}
-        </p>
+        <small>{report.impact < 0 ? "Worst regression" : "Best improvement"}</small>
+        {row && (
+          <>
+            <a href={address(location.pathname, { ...range, row: rowKey(row) })}>
+              <Name name={row.name} />
+            </a>
+            <p>
+              <b class="number">
+                {valueText(row.base, row.unit)} → {valueText(row.head, row.unit)}
+              </b>{" "}
+              <span class="quiet">{certainty(row)}</span>
+            </p>
+          </>
+        )}
       </div>
-      {report.impact !== 0 && (
-        <p class={`impact ${worse ? "regression" : "improvement"}`}>
-          <strong>{percentText(report.impact)}</strong>
-          <span class="quiet">
-            {worse ? "worst regression" : "best improvement"} {factorText(report.impact)}
-          </span>
-          <small>geomean {percentText(report.geomean)}</small>
-        </p>
+    </div>
+  );
+}
+
+export function Summary(acting: Acting): JSX.Element {
+  const { report } = acting;
+  const compared = report.benchmarks.some((row) => row.change !== null);
+  return (
+    <section class={`card report-summary ${report.conclusion}`} aria-label="Verdict">
+      <header>
+        <div>
+          <h2>
+            <Badge word={report.conclusion} /> {report.summary}
+          </h2>
+          <small>
+            {setting(report)}
+            {compared && ` · geometric mean of all changes ${percentText(report.geomean)}`}
+          </small>
+        </div>
+        <Acknowledge {...acting} />
+      </header>
+      <Impact report={report} />
+      {report.sections && (
+        <ul class="list">
+          {report.sections.map((section, index) => (
+            <li key={index}>
+              <Badge word={section.conclusion} />
+              <span class="grow">{section.summary}</span>
+              <small>{setting(section)}</small>
+            </li>
+          ))}
+        </ul>
       )}
     </section>
-  );
-}
-
-/** A message's later lines are a program's output. */
-export function Warnings({ warnings }: { warnings: Warning[] }): JSX.Element {
-  return (
-    <>
-      {warnings.map((warning, index) => {
-        const [first, ...output] = warning.message.split("\n");
-        return (
-          <div class="notice" key={index}>
-            <strong>Warning{warning.testbed !== undefined && ` on ${warning.testbed}`}.</strong>{" "}
-            {first} <code class="quiet">{warning.code}</code>
-            {warning.fields?.map((field) => (
-              <div key={field.key}>
-                <code>{field.key}</code>: {field.base} → {field.head}
-              </div>
-            ))}
-            {output.length > 0 && <pre>{output.join("\n")}</pre>}
-          </div>
-        );
-      })}
-    </>
-  );
-}
-
-interface CountsProps {
-  counts: Record<Status, number>;
-  only: Status | null;
-  onChoose: (status: Status | null) => void;
-}
-
-export function Counts({ counts, only, onChoose }: CountsProps): JSX.Element {
-  return (
-    <div class="counts" role="group" aria-label="Show only">
-      {STATUSES.filter((status) => counts[status] > 0).map((status) => (
-        <button
-          key={status}
-          class={status}
-          aria-pressed={only === status}
-          onClick={() => {
-            onChoose(only === status ? null : status);
-          }}
-        >
-          <strong>{counts[status]}</strong> {status}
-        </button>
-      ))}
-    </div>
   );
 }

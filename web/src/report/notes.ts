@@ -1,0 +1,41 @@
+// What a row's figures mean, in words.
+import { countText, percentText, shortCommit } from "../format";
+import type { Row, Side } from "./types";
+
+export function intervalText([low, high]: [number, number]): string {
+  return `${percentText(low)} to ${percentText(high)}`;
+}
+
+export function certainty(row: Row): string {
+  if (row.change === null) return "";
+  const basis = row.evidence === "paired" ? `over ${countText(row.pairs, "pair")}` : "unpaired";
+  if (row.interval === null) return `${basis}, and its noise is unknown`;
+  const found = row.status === "regression" || row.status === "improvement";
+  const few = row.evidence === "paired" && row.pairs < (found ? 16 : 8);
+  return `${few ? "range" : "99% interval"} ${intervalText(row.interval)}, ${basis}`;
+}
+
+export function notesText(row: Row): string {
+  const notes = row.output_changed ? ["output changed"] : [];
+  if (row.base_commit !== undefined) notes.push(`the base is from ${shortCommit(row.base_commit)}`);
+  const before = row.metrics.base.max_error;
+  const after = row.metrics.head.max_error;
+  if (before !== undefined && after !== undefined && before !== after) {
+    const figure = (error: number): string => (error === 0 ? "0" : error.toExponential(1));
+    notes.push(
+      `${after < before ? "more" : "less"} accurate: max_error ${figure(before)} → ${figure(after)}`,
+    );
+  }
+  return notes.join("; ");
+}
+
+/** In bytes a second, if the benchmark says how many it moves. */
+export function bandwidth(row: Row, side: Side): number | null {
+  const [value, bytes] = [row[side], row.metrics[side].bytes];
+  return bytes && value && row.unit === "ns" ? (1e9 * bytes) / value : null;
+}
+
+export function rateText(rate: number): string {
+  const scale = Math.max(0, Math.min(4, Math.floor(Math.log10(rate) / 3)));
+  return `${Number((rate / 1000 ** scale).toPrecision(3))} ${" kMGT".charAt(scale).trim()}B/s`;
+}

@@ -1,0 +1,60 @@
+// Which report a page shows, and how it is loaded.
+import { useApi, type Loaded } from "../api";
+import { isActive } from "../jobs/JobStatus";
+import { address, type Query } from "../router";
+import type { Job, Outcome } from "../types";
+import type { Report } from "./types";
+
+/** So many rows come first, and so many are on the page at once. */
+export const PAGE_ROWS = 50;
+
+export interface Source {
+  project: string;
+  /** The API's address for this report, with more in its query. */
+  at: (more?: Query) => string;
+  /** What names this report in a request's body. */
+  subject: (report: Outcome) => object;
+}
+
+/** Of the query in `path`, only the range says which report it is. The rest is the view's. */
+export function sourceOf(path: string, project: string): Source {
+  const { pathname, searchParams } = new URL(path, location.origin);
+  const [, kind, number] = /\/(pulls|jobs)\/(\d+)(?:\/report)?$/.exec(pathname) ?? [];
+  const range = kind ? {} : { base: searchParams.get("base"), head: searchParams.get("head") };
+  return {
+    project,
+    at: (more) => address(pathname, { ...range, ...more }),
+    subject: ({ head }) =>
+      kind
+        ? { [kind === "pulls" ? "pull" : "job"]: Number(number) }
+        : { head: head.commit, ...(range.base ? { base: range.base } : {}) },
+  };
+}
+
+export function rowCount(report: Outcome): number {
+  return Object.values(report.counts).reduce((sum, count) => sum + count, 0);
+}
+
+export function isWhole(report: Report): boolean {
+  return report.benchmarks.length === rowCount(report);
+}
+
+/** The worst rows first, and then all. Until there is a report, its route answers with its job. */
+export function useReport(source: Source): {
+  loaded: Loaded<Report | Job> & { reload: () => void };
+  /** Why the rest of the rows did not come. */
+  trouble: string | null;
+} {
+  const waiting = (reply: Report | Job): boolean => "state" in reply && isActive(reply);
+  const first = useApi<Report | Job>(source.at({ limit: PAGE_ROWS }), waiting);
+  const cut = first.state === "ready" && !("state" in first.value) && !isWhole(first.value);
+  const all = useApi<Report | Job>(cut ? source.at() : null, waiting);
+  const reload = (): void => {
+    first.reload();
+    all.reload();
+  };
+  return {
+    loaded: { ...(all.state === "ready" ? all : first), reload },
+    trouble: all.state === "error" ? all.message : null,
+  };
+}
