@@ -113,7 +113,7 @@ def test_every_route_admits_only_its_roles(server):
             continue
         assert server.call(method, path, token=None).status == 401, path
         assert server.call(method, path, token="kp_wrong").status == 401, path
-        if path != "/jobs/claim":
+        if path not in ("/jobs/claim", "/runners", "/session"):  # These name no project.
             assert server.call(method, path, token=stranger).status in (403, 404), path
         for role, token in tokens.items():
             status = server.call(method, path, token=token).status
