@@ -95,6 +95,16 @@ static void add_deviations(double *sums, const recent *found, bool from_oldest)
     }
 }
 
+/* A benchmark that hops between two speeds has small steps, and has been at the new level before.
+ */
+static bool was_there_before(const recent *found, size_t newer, double before, double after)
+{
+    size_t visits = 0;
+    for (size_t i = newer; i < found->count; i++)
+        visits += fabs(found->speeds[i] - after) < fabs(found->speeds[i] - before);
+    return visits > 1;
+}
+
 bool kp_series_shift(kp_shift *out, const kp_series *series)
 {
     recent found = newest_values(series, KP_SHIFT_WINDOW);
@@ -114,6 +124,8 @@ bool kp_series_shift(kp_shift *out, const kp_series *series)
                       expm1(after - before)};
     if (isnan(noise))
         return fabs(after - before) > least_shift_without_noise;
+    if (was_there_before(&found, newer, before, after))
+        return false;
     /* A stray value at the old end of the window is no news. */
     double noises = newer < SETTLED_LEVEL ? NOISES_IF_BRIEF : NOISES_IF_SETTLED;
     return (older >= SETTLED_LEVEL || found.count < KP_SHIFT_WINDOW) &&

@@ -31,5 +31,5 @@ typedef struct {
 } kp_shift;
 
 /* Divides the newest KP_SHIFT_WINDOW values into the two levels that fit best. False if they are
- * no further apart than the noise explains. */
+ * no further apart than the noise explains, or if it has been at the new one twice before. */
 bool kp_series_shift(kp_shift *out, const kp_series *series);

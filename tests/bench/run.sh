@@ -2,7 +2,8 @@
 # Installs what is missing, builds, and measures the figures of docs/calibration.md,
 # docs/uploads.md, docs/formats.md, docs/tools.md and docs/dashboard.md.
 # Usage: run.sh [PART...]
-# The parts are traces, simulations, false-alarms, found, cost, history, formats, large-suite and
+# The parts are traces, simulations, false-alarms, found, cost, history, history-pages,
+# formats, large-suite and
 # dashboard; and kornia, which needs micromamba and runs only when it is named.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -34,7 +35,7 @@ dashboard() {
 }
 
 [ $# -gt 0 ] ||
-    set -- traces simulations false-alarms found cost history formats large-suite dashboard
+    set -- traces simulations false-alarms found cost history history-pages formats large-suite dashboard
 status=0
 for part in "$@"; do
     echo "== $part"
@@ -45,6 +46,7 @@ for part in "$@"; do
     found) live found 30 ;;
     cost) live cost 6 ;;
     history) history ;;
+    history-pages) /usr/bin/python3 -B tests/bench/history/pages.py build/kernelpace ;;
     formats) /usr/bin/python3 -B tests/bench/formats/diff_speed.py build/kernelpace ;;
     large-suite) /usr/bin/python3 -B tests/bench/drivers/large_suite.py build/kernelpace 120 ;;
     dashboard) dashboard ;;

@@ -6,6 +6,7 @@ Usage: replay.py KERNELPACE HISTORY_CSV
 Each row is uploaded to main and held against the one before. Then the same row, with every time 15%
 longer, is uploaded as a pull request onto that base. Exits 1 if a target is missed.
 """
+import contextlib
 import csv
 import hashlib
 import json
@@ -16,7 +17,7 @@ import sys
 import tempfile
 import urllib.request
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterator
 
 SLOWDOWN = 1.15
 MOST_FALSE_ALARMS, LEAST_FOUND = 0.06, 0.70
@@ -100,16 +101,21 @@ def replay(project: Project, runs: list[Run]) -> bool:
     return false_alarms / reports <= MOST_FALSE_ALARMS and found / injected >= LEAST_FOUND
 
 
-def main(kernelpace: str, history: Path) -> bool:
-    runs = read_runs(history)
+@contextlib.contextmanager
+def served(kernelpace: str) -> Iterator[Project]:
     with tempfile.TemporaryDirectory() as data:
         command = [kernelpace, "serve", "--data", data, "--listen", "127.0.0.1:0"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
                 url = server.stdout.readline().split()[-1]
-                return replay(Project(url, Path(data, "admin.token").read_text().strip()), runs)
+                yield Project(url, Path(data, "admin.token").read_text().strip())
             finally:
                 server.terminate()
+
+
+def main(kernelpace: str, history: Path) -> bool:
+    with served(kernelpace) as project:
+        return replay(project, read_runs(history))
 
 
 if __name__ == "__main__":

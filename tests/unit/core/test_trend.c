@@ -55,6 +55,7 @@ TEST(a_shift_is_placed_and_sized_despite_a_stray_value)
     assert_true(kp_series_shift(&shift, &TIMES(20, 10)));
     assert_near(shift.change, 1, 1e-12);
     assert_false(kp_series_shift(&shift, &TIMES(10, 10, 10, 90, 10, 10, 10)));
+    assert_false(kp_series_shift(&shift, &TIMES(4, 4, 4, 5, 4, 4, 4, 5, 4, 4, 4, 4, 5, 5, 5)));
     assert_false(kp_series_shift(&shift, &TIMES(NAN, 10)));
 }
 

@@ -42,7 +42,7 @@ function Index({ project, trends }: Props): JSX.Element {
       aside={<Choice label="Testbed" value={testbed ?? ""} options={testbeds} set="testbed" />}
     >
       <p class="trend-figure">
-        <Change change={(points.at(-1)?.index ?? 1) - 1} />{" "}
+        <Change change={(points.at(-1)?.index ?? 1) - 1} among={points.map(({ index }) => index)} />{" "}
         <span class="quiet">
           over {countText(points.length, "commit")}. All benchmarks as one index, from 100; higher
           is faster.

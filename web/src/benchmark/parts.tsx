@@ -1,11 +1,14 @@
 // What the pages about benchmarks share.
 import "./benchmark.css";
 import type { JSX } from "preact";
+import { call } from "../api";
+import { Action } from "../components/Action";
 import { Name } from "../components/Name";
 import type { Plot } from "../components/plot";
-import { factorText, percentText, shortCommit } from "../format";
+import { factorText, percentText, shortCommit, valueText } from "../format";
 import { compareLink, historyLink } from "../links";
 import { here, navigate } from "../router";
+import { useIsAdmin } from "../session";
 import type { Benchmark, Moment } from "./types";
 
 export function latestValue({ recent }: Benchmark): number | null {
@@ -39,13 +42,23 @@ export function CommitLink(props: { project: string; moment: Moment | undefined 
   );
 }
 
-/** A change of speed, with its direction in words. */
-export function Change({ change }: { change: number }): JSX.Element {
+/** The size that nine in ten of the steps from one value to the next stay within. */
+function usualStep(values: number[]): number {
+  const steps = values.slice(1).map((value, at) => Math.abs(Math.log(value / (values[at] ?? 0))));
+  return steps.length < 4
+    ? 0
+    : (steps.sort((a, b) => a - b)[Math.floor(0.9 * (steps.length - 1))] ?? 0);
+}
+
+/** A change of speed in words. It has no colour if the values that it is `among` often step as far. */
+export function Change({ change, among = [] }: { change: number; among?: number[] }): JSX.Element {
   if (Math.abs(change) < 0.0005) return <span class="change untouched">no change</span>;
-  const words = change < 0 ? "slower" : "faster";
+  const [words, tone] = change < 0 ? ["slower", "regression"] : ["faster", "improvement"];
+  const isNoise = Math.abs(Math.log1p(change)) <= usualStep(among);
   return (
-    <span class={`change number ${change < 0 ? "regression" : "improvement"}`}>
-      {factorText(change) || `${percentText(change)} ${words}`}
+    <span class={`change number ${isNoise ? "untouched" : tone}`}>
+      {factorText(change) || `${percentText(change).slice(1)} ${words}`}
+      {isNoise && <small> (within the noise)</small>}
     </span>
   );
 }
@@ -127,4 +140,56 @@ export function Choice({ label, value, options, set }: ChoiceProps): JSX.Element
       </select>
     </label>
   );
+}
+
+interface ArchiveProps {
+  project: string;
+  benchmark: Benchmark;
+  onDone: () => void;
+  class?: string;
+}
+
+export function Archive({ project, benchmark, ...rest }: ArchiveProps): JSX.Element | null {
+  const { id, archived, name } = benchmark;
+  if (!useIsAdmin(project)) return null;
+  const path = `/projects/${project}/benchmarks/archive`;
+  return (
+    <Action {...rest} run={() => call("POST", path, { id, archived: !archived })}>
+      {archived ? "Restore" : "Archive"}
+      <span class="unseen"> {name}</span>
+    </Action>
+  );
+}
+
+/** A switch that is kept in the address. */
+export function Toggle(props: { label: string; name: string; on: boolean }): JSX.Element {
+  return (
+    <label class="choice">
+      <input
+        type="checkbox"
+        name={props.name}
+        checked={props.on}
+        onChange={() => {
+          navigate(here({ [props.name]: props.on ? 0 : 1 }), true);
+        }}
+      />
+      {props.label}
+    </label>
+  );
+}
+
+/** Ticks get the digits that tell them apart, where three might not. */
+export function axisText(unit: string): Pick<Plot, "yText" | "yTick"> {
+  const yTick = (value: number): string => {
+    const power = value ? Math.floor(Math.log10(Math.abs(value)) / 3) : 0;
+    const step = unit === "ns" ? Math.max(0, Math.min(power, 3)) : 0;
+    const name = step ? ["µs", "ms", "s"][step - 1] : unit;
+    return value ? `${Number((value / 1000 ** step).toPrecision(6))} ${name ?? ""}` : "0";
+  };
+  return { yText: (value) => valueText(value, unit), yTick };
+}
+
+/** `address` leaves out what is empty, but to the API an empty suite is a choice too. */
+export function withSuite(path: string, suite: string): string {
+  return suite ? path : `${path}&suite=`;
 }

@@ -1,6 +1,19 @@
+import { Heading } from "../components/Heading";
 import type { Route } from "../router";
+import { BenchmarksPage } from "./BenchmarksPage";
+import { HistoryPage } from "./HistoryPage";
 import { Trends } from "./Trends";
 
 export const benchmarkRoutes: Route[] = [
-  { path: /^\/projects\/([^/]+)\/trends$/, page: (project) => <Trends project={project} /> },
+  { path: /^\/projects\/([^/]+)\/benchmarks$/, page: (name) => <BenchmarksPage project={name} /> },
+  { path: /^\/projects\/([^/]+)\/history$/, page: (name) => <HistoryPage project={name} /> },
+  {
+    path: /^\/projects\/([^/]+)\/trends$/,
+    page: (name) => (
+      <div class="stack">
+        <Heading title="Trends" />
+        <Trends project={name} />
+      </div>
+    ),
+  },
 ];

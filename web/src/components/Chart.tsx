@@ -61,7 +61,7 @@ function DataTable({ plot, detail, span }: Props & { span: Span }): JSX.Element 
                   {cell(plot, line.values[at])}
                 </td>
               ))}
-              {detail && <td>{detail(at)}</td>}
+              {detail && <td class="chart-detail">{detail(at)}</td>}
             </tr>
           ))}
         </tbody>

@@ -1,4 +1,5 @@
 // What a Chart draws, and how that is put to uPlot.
+/* eslint-disable @typescript-eslint/no-unsafe-enum-assignment -- uPlot's enums exist only as types. */
 import uPlot from "uplot";
 
 type Values = (number | null)[];
@@ -29,6 +30,7 @@ export interface Plot {
   xText: (at: number) => string;
   xTick?: (at: number) => string;
   yText: (value: number) => string;
+  yTick?: (value: number) => string;
   lines: Line[];
   marks?: Mark[];
   logX?: boolean;
@@ -180,11 +182,11 @@ export function plotOptions(
       },
       {
         ...axis,
-        space: 40,
+        space: 32,
         grid: { stroke: paint("--line"), width: 1 },
         ...(plot.logY && { splits: (_, __, min, max) => logTicks(min, max) }),
         filter: (_, splits) => splits,
-        values: (_, splits) => splits.map(plot.yText),
+        values: (_, splits) => splits.map(plot.yTick ?? plot.yText),
         size: (_, texts: string[] | null) =>
           14 + LETTER_PX * Math.max(3, ...(texts ?? []).map((text) => text.length)),
       },
