@@ -11,7 +11,7 @@ from browsing import start_chromium
 from measured import finish_job, paired
 from support import Server, sha
 
-SMALL, LARGE, LOADS, HISTORY, MOST_RATIO = 50, 5000, 15, 10, 2
+SMALL, LARGE, LOADS, HISTORY, MOST_RATIO = 50, 5000, 15, 30, 2
 
 # Usable: the verdict and a page of rows are painted. Whole: every row can be searched.
 WATCH = """
@@ -48,7 +48,7 @@ def paired_page(server: Server, count: int) -> str:
 
 
 def uploaded_page(server: Server, count: int) -> str:
-    """The server judges an upload by its base's history, which it reads too."""
+    """The server judges an upload by its base's history, of which it reads HISTORY runs."""
     results, first = suite(count), 10 * count
     for commit in range(first, first + HISTORY + 1):
         side = "head" if commit == first + HISTORY else "base"
