@@ -3,8 +3,8 @@
 # docs/uploads.md, docs/formats.md, docs/tools.md and docs/dashboard.md.
 # Usage: run.sh [PART...]
 # The parts are traces, simulations, false-alarms, found, cost, history, history-pages,
-# formats, large-suite and
-# dashboard; and kornia, which needs micromamba and runs only when it is named.
+# formats, large-suite and dashboard; and kornia, which needs micromamba and runs only when it is
+# named.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source deploy/packages.sh
@@ -35,7 +35,8 @@ dashboard() {
 }
 
 [ $# -gt 0 ] ||
-    set -- traces simulations false-alarms found cost history history-pages formats large-suite dashboard
+    set -- traces simulations false-alarms found cost history history-pages formats \
+        large-suite dashboard
 status=0
 for part in "$@"; do
     echo "== $part"
