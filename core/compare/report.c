@@ -4,6 +4,7 @@
 #include "core/compare/row.h"
 #include "core/compare/warnings.h"
 #include "core/config/config.h"
+#include "core/stats/unpaired.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -171,6 +172,7 @@ kp_status kp_report_make(kp_report *out, kp_arena *arena, const kp_measurement *
     kp_report_warn_of_runs(out, arena);
     kp_judging judging = {.policy = &config.policy, .compared = count_compared(out)};
     judging.quantiles = kp_quantiles_for(judging.compared);
+    judging.unpaired_quantiles = KP_NEW(arena, double, KP_MOST_HISTORY);
     judging.environments_differ = kp_warnings_have(&out->warnings, "environment_mismatch");
     for (size_t i = 0; i < out->rows.count; i++)
         kp_row_judge(&out->rows.items[i], arena, &judging);

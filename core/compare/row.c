@@ -72,7 +72,8 @@ static kp_verdict unpaired_verdict(kp_row *row, const kp_judging *judging)
                               .history = base->history.items,
                               .history_count = base->history.count,
                               .threshold = row->threshold,
-                              .benchmarks_compared = judging->compared};
+                              .benchmarks_compared = judging->compared,
+                              .known_quantiles = judging->unpaired_quantiles};
     bool has_band;
     kp_verdict verdict = kp_unpaired_verdict(&has_band, &given);
     if (verdict.finding == KP_WORSE) {

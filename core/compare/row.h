@@ -16,6 +16,7 @@ typedef struct {
     const kp_policy *policy;
     size_t compared;
     kp_quantiles quantiles;
+    double *unpaired_quantiles; /* See kp_unpaired_case. */
     bool environments_differ;
 } kp_judging;
 

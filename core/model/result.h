@@ -28,8 +28,8 @@ typedef struct {
     const char *device; /* "gpu", "cpu", or NULL if the tool does not say. */
     kp_properties params;
     bool higher_is_better;
-    bool archived;     /* On the server. */
-    int64_t stored_id; /* In the server's store; else 0. */
+    bool archived;                          /* On the server. */
+    int64_t stored_id, stored_benchmark_id; /* In the server's store; else 0. */
 
     kp_result_status status;
     const char *reason; /* Set unless the status is ok. */

@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A large report sorts this few thousands of times, where qsort and malloc would dominate. */
+enum { FEW_VALUES = 32 };
+
 static int ascending(const void *a, const void *b)
 {
     double x = *(const double *)a, y = *(const double *)b;
@@ -15,7 +18,17 @@ static int ascending(const void *a, const void *b)
 
 void kp_sort(double *values, size_t count)
 {
-    qsort(values, count, sizeof *values, ascending);
+    if (count > FEW_VALUES) {
+        qsort(values, count, sizeof *values, ascending);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        double value = values[i];
+        size_t at = i;
+        for (; at > 0 && values[at - 1] > value; at--)
+            values[at] = values[at - 1];
+        values[at] = value;
+    }
 }
 
 double kp_minimum(const double *values, size_t count)
@@ -37,7 +50,8 @@ double kp_mean(const double *values, size_t count)
 double kp_median(const double *values, size_t count)
 {
     kp_arena scratch = {0};
-    double *sorted = memcpy(KP_NEW(&scratch, double, count), values, count * sizeof *values);
+    double few[FEW_VALUES], *sorted = count > FEW_VALUES ? KP_NEW(&scratch, double, count) : few;
+    memcpy(sorted, values, count * sizeof *values);
     kp_sort(sorted, count);
     double median = sorted[(count - 1) / 2] / 2 + sorted[count / 2] / 2;
     kp_arena_free(&scratch);

@@ -76,11 +76,13 @@ static noise_band band_of(const kp_unpaired_case *given)
 
     size_t k = count - 1;
     for (size_t i = 0; i < k; i++)
-        steps[i] = fabs(log(values[i]) - log(values[i + 1]));
+        steps[i] = fabs(log(values[i] / values[i + 1]));
     kp_sort(steps, k);
     double m = given->benchmarks_compared ? (double)given->benchmarks_compared : 1;
-    return (noise_band){kp_t_quantile(0.01 / m, (int)k) * steps[9 * k / 10 - 1] / 1.645,
-                        kp_median(values, RECENT_RUNS)};
+    double own = 0, *quantile = given->known_quantiles ? &given->known_quantiles[k] : &own;
+    if (*quantile == 0)
+        *quantile = kp_t_quantile(0.01 / m, (int)k);
+    return (noise_band){*quantile * steps[9 * k / 10 - 1] / 1.645, kp_median(values, RECENT_RUNS)};
 }
 
 /* A side with no interval counts as its value. NaN if neither has one, or one reaches zero. */

@@ -22,6 +22,8 @@ typedef struct {
     size_t history_count;
     double threshold;
     size_t benchmarks_compared;
+    /* May be NULL. KP_MOST_HISTORY numbers, at first 0, that a report's rows share to save time. */
+    double *known_quantiles;
 } kp_unpaired_case;
 
 /* `pairs` is 0, and the interval is the wider of those that the noise bands give.

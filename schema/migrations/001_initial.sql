@@ -327,6 +327,9 @@ CREATE TABLE result (
     UNIQUE (run_id, benchmark_id)
 ) STRICT;
 
+-- Judging an upload reads 30 runs' values, which this keeps apart from their samples.
+CREATE INDEX result_values ON result (run_id, benchmark_id, value, unit);
+
 CREATE TABLE acknowledgement (
     id           INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id   INTEGER NOT NULL REFERENCES project (id),

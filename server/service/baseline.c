@@ -132,7 +132,8 @@ static kp_status complete_base(kp_run *base, lineage in, const stored_run *run, 
 
 static kp_status add_history(kp_run *base, lineage in, const stored_run *run, kp_error *err)
 {
-    run_list runs = {0}, chosen = {0};
+    run_list runs = {0};
+    KP_LIST(int64_t) chosen = {0};
     branch_window window = {in.project_id, run->branch, run->testbed, run,
                             .limit = RUNS_READ_FOR_HISTORY};
     if (run->branch)
@@ -140,13 +141,10 @@ static kp_status add_history(kp_run *base, lineage in, const stored_run *run, kp
     kp_map seen = {0};
     for (size_t i = 0; i < runs.count && chosen.count < KP_MOST_HISTORY; i++) {
         if (!kp_map_get(&seen, runs.items[i].sha))
-            *KP_PUSH(in.arena, &chosen) = runs.items[i];
+            *KP_PUSH(in.arena, &chosen) = runs.items[i].id;
         kp_map_put(&seen, in.arena, runs.items[i].sha, &runs);
     }
-    kp_map by_key = index_results(in.arena, &base->results);
-    for (size_t i = chosen.count; i-- > 0;)
-        KP_TRY(store_results_extend_history(in.txn, chosen.items[i].id, &by_key, err));
-    return KP_OK;
+    return store_results_add_history(&base->results, in.txn, chosen.items, chosen.count, err);
 }
 
 static kp_status add_base(kp_measurement *out, lineage in, const stored_run *base,

@@ -6,7 +6,7 @@
 
 #include <sqlite3.h>
 
-enum { STATEMENT_CACHE_SIZE = 128 };
+enum { STATEMENT_CACHE_SIZE = 256 };
 
 /* A connection, while it is in a transaction. */
 struct store_txn {

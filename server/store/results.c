@@ -3,6 +3,7 @@
 #include "server/store/query.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "blobs hold little-endian numbers");
@@ -145,6 +146,7 @@ static kp_status read_result(kp_result *out, query *q, kp_error *err)
     out->output_hash = query_text(q);
     read_blobs(out, q);
     out->stored_id = query_int(q);
+    out->stored_benchmark_id = query_int(q);
     const kp_json *metrics;
     KP_TRY(kp_json_parse(&metrics, q->txn->arena, kp_str_of(query_text(q)), err));
     return kp_metrics_read(&out->metrics, q->txn->arena, metrics, err);
@@ -156,7 +158,8 @@ kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id, bo
     query q =
         query_start(txn, "SELECT archived, " BENCHMARK_COLUMNS ", device, status, reason, unit,"
                          " higher_is_better, value, statistic, mean, low, high, batch, resolution,"
-                         " output_hash, pairs, iif(:samples, samples, NULL), result.id, metrics"
+                         " output_hash, pairs, iif(:samples, samples, NULL), result.id,"
+                         " benchmark_id, metrics"
                          " FROM result JOIN benchmark ON benchmark.id = benchmark_id"
                          " WHERE run_id = :run ORDER BY result.id");
     query_bind_int(&q, ":run", run_id);
@@ -252,21 +255,47 @@ kp_status store_benchmark_archive(size_t *out_count, store_txn *txn, int64_t pro
     return status;
 }
 
-kp_status store_results_extend_history(store_txn *txn, int64_t run_id, const kp_map *by_key,
-                                       kp_error *err)
+static int by_benchmark(const void *a, const void *b)
 {
-    query q = query_start(txn, "SELECT suite, name, instrument, unit, value FROM result"
-                               " JOIN benchmark ON benchmark.id = benchmark_id"
-                               " WHERE run_id = :run AND value IS NOT NULL");
+    int64_t x = (*(kp_result *const *)a)->stored_benchmark_id;
+    int64_t y = (*(kp_result *const *)b)->stored_benchmark_id;
+    return (x > y) - (x < y);
+}
+
+/* Both come in the order of their benchmarks, so one pass matches them. */
+static kp_status extend_history(kp_result **sorted, size_t count, store_txn *txn, int64_t run_id,
+                                kp_error *err)
+{
+    query q =
+        query_start(txn, "SELECT benchmark_id, value, unit FROM result INDEXED BY result_values"
+                         " WHERE run_id = :run AND value IS NOT NULL ORDER BY benchmark_id");
     query_bind_int(&q, ":run", run_id);
-    while (query_next(&q)) {
-        kp_result past = {0};
-        past.suite = query_text(&q);
-        past.name = query_text(&q);
-        past.instrument = query_text(&q);
-        kp_result *present = kp_map_get(by_key, kp_result_key(txn->arena, &past));
-        if (present && kp_equal(present->unit, query_text(&q)))
-            *KP_PUSH(txn->arena, &present->history) = query_real(&q);
+    for (size_t at = 0; at < count && query_next(&q);) {
+        int64_t id = query_int(&q);
+        while (at < count && sorted[at]->stored_benchmark_id < id)
+            at++;
+        if (at == count || sorted[at]->stored_benchmark_id != id)
+            continue;
+        double value = query_real(&q);
+        kp_str unit = query_blob(&q);
+        if (unit.size == strlen(sorted[at]->unit) &&
+            (!unit.size || !memcmp(unit.data, sorted[at]->unit, unit.size)))
+            *KP_PUSH(txn->arena, &sorted[at]->history) = value;
     }
     return query_finish(&q, err);
+}
+
+kp_status store_results_add_history(kp_results *results, store_txn *txn, const int64_t *run_ids,
+                                    size_t run_count, kp_error *err)
+{
+    size_t count = results->benchmarks.count;
+    kp_result **sorted = KP_NEW(txn->arena, kp_result *, count);
+    for (size_t i = 0; i < count; i++) {
+        sorted[i] = &results->benchmarks.items[i];
+        sorted[i]->history = (kp_numbers){KP_NEW(txn->arena, double, run_count), 0, run_count};
+    }
+    qsort(sorted, count, sizeof(kp_result *), by_benchmark);
+    for (size_t i = run_count; i-- > 0;)
+        KP_TRY(extend_history(sorted, count, txn, run_ids[i], err));
+    return KP_OK;
 }

@@ -44,10 +44,11 @@ KP_CHECKED kp_status store_benchmark_archive(size_t *out_count, store_txn *txn, 
                                              const char *pattern, int64_t id, bool archived,
                                              kp_error *err);
 
-/* Appends the run's values to the history of the results in `by_key`, which kp_result_key indexes.
+/* Gives stored results their values in those runs, which come newest first, as their `history`.
  * A value in another unit is left out. */
-KP_CHECKED kp_status store_results_extend_history(store_txn *txn, int64_t run_id,
-                                                  const kp_map *by_key, kp_error *err);
+KP_CHECKED kp_status store_results_add_history(kp_results *results, store_txn *txn,
+                                               const int64_t *run_ids, size_t run_count,
+                                               kp_error *err);
 
 /* Properties as a column holds them. */
 const char *store_properties_text(kp_arena *arena, const kp_properties *properties);
