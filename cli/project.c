@@ -10,6 +10,7 @@ enum { KEY_LIMIT_BYTES = 32768 };
 typedef struct {
     const char *name, *repository, *default_branch;
     const char *measure, *label, *informational, *build_network, *poll;
+    const char *drift_tag, *drift_every, *notify_url;
     const char *forge, *api_url, *repo, *app_id, *app_key_file;
     bool is_public, is_private, new_token, as_json;
 } project_flags;
@@ -59,6 +60,9 @@ static kp_status send_settings(const kp_json **out, kp_arena *arena, kp_client *
     kp_write_optional(&body, "measure", chosen->measure);
     kp_write_optional(&body, "label", chosen->label);
     kp_write_optional(&body, "poll", chosen->poll);
+    kp_write_optional(&body, "drift_tag", chosen->drift_tag);
+    kp_write_optional(&body, "drift_every", chosen->drift_every);
+    kp_write_optional(&body, "notify_url", chosen->notify_url);
     if (chosen->is_public || chosen->is_private)
         kp_write_bool(&body, "public", !chosen->is_private);
     KP_TRY(write_switch(&body, "informational", "--informational", chosen->informational, err));
@@ -186,6 +190,11 @@ kp_status cli_project(cli_call *call, kp_error *err)
          .value = &chosen.build_network},
         {"--poll", "DURATION", "How often to ask the forge, or off (default: 1m)",
          .value = &chosen.poll},
+        {"--drift-tag", "TAG", "Measure the default branch against it; empty stops that",
+         .value = &chosen.drift_tag},
+        {"--drift-every", "DURATION", "How often (default: 24h)", .value = &chosen.drift_every},
+        {"--notify-url", "URL", "A webhook for regressions on the default branch",
+         .value = &chosen.notify_url},
         {"--forge", "KIND", "github, gitlab, gitea or forgejo; default: by the host's name",
          .value = &chosen.forge},
         {"--api-url", "URL", "Default: from the repository's address", .value = &chosen.api_url},

@@ -6,6 +6,7 @@
 #include "server/http/listener.h"
 #include "server/service/access.h"
 #include "server/service/courier.h"
+#include "server/service/drift.h"
 #include "server/service/leases.h"
 
 struct server {
@@ -60,7 +61,10 @@ const char *server_url(const server *running)
 kp_status server_tick(server *running, kp_error *err)
 {
     kp_arena scratch = {0};
-    kp_status status = lease_sweep(&(service_call){&running->service, &scratch, kp_unix_ms()}, err);
+    service_call call = {&running->service, &scratch, kp_unix_ms()};
+    kp_status status = lease_sweep(&call, err);
+    if (status == KP_OK)
+        status = drift_schedule(&call, err);
     kp_arena_free(&scratch);
     return status;
 }

@@ -18,12 +18,16 @@ CREATE TABLE project (
     informational  INTEGER NOT NULL, -- No status of ours blocks a merge.
     build_network  INTEGER NOT NULL, -- Builds may use the network.
     poll_ms        INTEGER NOT NULL, -- How often the forge is asked what changed; 0: never.
+    drift_tag      TEXT,             -- The default branch is measured against it,
+    drift_ms       INTEGER NOT NULL, -- this often.
+    notify_url     TEXT,             -- Hears of regressions on the default branch. It is a secret.
     created_ms     INTEGER NOT NULL,
 
     -- How calls to the forge have gone.
     polled_ms      INTEGER,          -- When the last complete poll began.
     paused_ms      INTEGER NOT NULL DEFAULT 0, -- Until when it is down, or limits our rate.
     forge_error    TEXT,
+    notify_error   TEXT,
     posts          INTEGER AS (forge_token IS NOT NULL OR forge_app_key IS NOT NULL)
 ) STRICT;
 
@@ -110,7 +114,7 @@ CREATE TABLE job (
     state          TEXT NOT NULL
                    CHECK (state IN ('held', 'queued', 'running', 'done', 'failed', 'cancelled')),
     reason         TEXT,             -- Why it is held, queued again, failed or cancelled.
-    origin         TEXT NOT NULL,    -- 'pull_request', 'merge_queue', 'push' or 'api'.
+    origin         TEXT NOT NULL,    -- 'pull_request', 'merge_queue', 'push', 'drift' or 'api'.
     priority       INTEGER NOT NULL, -- Lower goes first.
     pull           INTEGER,
     title          TEXT,
@@ -149,6 +153,7 @@ CREATE INDEX job_by_state ON job (state, priority, id);
 CREATE INDEX job_by_project ON job (project_id, id);
 CREATE INDEX job_by_first ON job (first_id) WHERE first_id IS NOT NULL;
 CREATE INDEX job_by_pull ON job (project_id, pull) WHERE pull IS NOT NULL;
+CREATE INDEX job_of_drift ON job (project_id, id) WHERE origin = 'drift';
 CREATE INDEX job_by_head ON job (project_id, head);
 CREATE INDEX job_of_push ON job (project_id, id) WHERE origin = 'push';
 
@@ -202,8 +207,8 @@ CREATE TABLE command (
 CREATE TABLE outbox (
     id         INTEGER PRIMARY KEY,
     project_id INTEGER NOT NULL REFERENCES project (id),
-    kind       TEXT NOT NULL CHECK (kind IN ('status', 'comment', 'command')),
-    subject    TEXT NOT NULL,              -- A commit, a pull request's number, or a comment's id.
+    kind       TEXT NOT NULL CHECK (kind IN ('status', 'comment', 'command', 'announcement')),
+    subject    TEXT NOT NULL,              -- A commit, or the number of a pull request, comment or job.
     version    INTEGER NOT NULL DEFAULT 0, -- Grows when the subject changes again.
     attempts   INTEGER NOT NULL DEFAULT 0, -- Counted before each, so a crash is counted too.
     due_ms     INTEGER NOT NULL DEFAULT 0,
@@ -215,16 +220,19 @@ CREATE VIEW outbox_slot AS SELECT project_id, kind, subject FROM outbox;
 CREATE TRIGGER outbox_add INSTEAD OF INSERT ON outbox_slot BEGIN
     INSERT INTO outbox (project_id, kind, subject)
     SELECT id, new.kind, new.subject FROM project
-    WHERE id = new.project_id AND posts AND new.subject IS NOT NULL
+    WHERE id = new.project_id AND new.subject IS NOT NULL
+    AND iif(new.kind = 'announcement', notify_url IS NOT NULL, posts)
     ON CONFLICT DO UPDATE SET version = version + 1, due_ms = 0;
 END;
 
 -- Triggers, so that no way for a job to move can leave its status hanging.
-CREATE TRIGGER job_added AFTER INSERT ON job WHEN new.origin <> 'api' BEGIN
+CREATE TRIGGER job_added AFTER INSERT ON job
+WHEN new.origin IN ('pull_request', 'merge_queue', 'push') BEGIN
     INSERT INTO outbox_slot VALUES (new.project_id, 'status', new.head),
                                    (new.project_id, 'comment', new.pull);
 END;
-CREATE TRIGGER job_moved AFTER UPDATE OF state, reason ON job WHEN new.origin <> 'api' BEGIN
+CREATE TRIGGER job_moved AFTER UPDATE OF state, reason ON job
+WHEN new.origin IN ('pull_request', 'merge_queue', 'push') BEGIN
     INSERT INTO outbox_slot VALUES (new.project_id, 'status', new.head),
                                    (new.project_id, 'comment', new.pull);
 END;

@@ -16,7 +16,7 @@ http_handler handle_badge;
 http_handler handle_benchmark_list, handle_archive, handle_trends;
 
 /* history.c */
-http_handler handle_history, handle_history_sources;
+http_handler handle_history, handle_history_sources, handle_change_points;
 
 /* uploads.c */
 http_handler handle_upload, handle_commit;

@@ -1,6 +1,7 @@
 #include "server/service/history.h"
 #include "core/compare/warnings.h"
 #include "server/http/handlers.h"
+#include "server/service/changes.h"
 
 #include <math.h>
 
@@ -30,6 +31,32 @@ static void write_point(kp_writer *writer, const history_point *point)
     kp_write_object_end(writer);
 }
 
+static void write_differences(kp_writer *writer, const char *key, const kp_differences *fields)
+{
+    kp_write_array(writer, key);
+    for (size_t i = 0; i < fields->count; i++) {
+        kp_write_object(writer, NULL);
+        kp_write_string(writer, "key", fields->items[i].key);
+        kp_write_string(writer, "base", fields->items[i].base);
+        kp_write_string(writer, "head", fields->items[i].head);
+        kp_write_object_end(writer);
+    }
+    kp_write_array_end(writer);
+}
+
+/* Its fields, as members of an open object. */
+static void write_change(kp_writer *writer, const level_change *change)
+{
+    kp_write_string(writer, "commit", change->commit);
+    kp_write_number(writer, "change", change->change);
+    kp_write_number(writer, "before", change->before);
+    kp_write_number(writer, "after", change->after);
+    kp_write_string(writer, "unit", change->unit);
+    kp_write_string(writer, "good", change->good);
+    kp_write_string(writer, "bad", change->bad);
+    write_differences(writer, "environment", &change->environment);
+}
+
 static void write_environment_change(kp_writer *writer, kp_arena *arena, const history_point *base,
                                      const history_point *head)
 {
@@ -39,15 +66,7 @@ static void write_environment_change(kp_writer *writer, kp_arena *arena, const h
         return;
     kp_write_object(writer, NULL);
     kp_write_string(writer, "commit", head->sha);
-    kp_write_array(writer, "fields");
-    for (size_t i = 0; i < fields.count; i++) {
-        kp_write_object(writer, NULL);
-        kp_write_string(writer, "key", fields.items[i].key);
-        kp_write_string(writer, "base", fields.items[i].base);
-        kp_write_string(writer, "head", fields.items[i].head);
-        kp_write_object_end(writer);
-    }
-    kp_write_array_end(writer);
+    write_differences(writer, "fields", &fields);
     kp_write_object_end(writer);
 }
 
@@ -75,6 +94,14 @@ kp_status handle_history(http_exchange *x, kp_error *err)
     for (size_t i = points.count; i-- > 1;)
         write_environment_change(&writer, x->call.arena, &points.items[i], &points.items[i - 1]);
     kp_write_array_end(&writer);
+    level_changes changes = changes_in_history(x->call.arena, &points);
+    kp_write_array(&writer, "change_points");
+    for (size_t i = 0; i < changes.count; i++) {
+        kp_write_object(&writer, NULL);
+        write_change(&writer, &changes.items[i]);
+        kp_write_object_end(&writer);
+    }
+    kp_write_array_end(&writer);
     kp_write_number(&writer, "next", more ? (double)points.items[points.count - 2].run_id : NAN);
     kp_write_object_end(&writer);
     return http_reply_json(x, 200, &writer);
@@ -99,6 +126,44 @@ kp_status handle_history_sources(http_exchange *x, kp_error *err)
         kp_write_object_end(&writer);
     }
     kp_write_array_end(&writer);
+    kp_write_object_end(&writer);
+    return http_reply_json(x, 200, &writer);
+}
+
+/* They have no ids, so the cursor counts those already seen. */
+kp_status handle_change_points(http_exchange *x, kp_error *err)
+{
+    history_window window = {.branch = http_query(x, "branch"),
+                             .testbed = http_query(x, "testbed")};
+    store_page page;
+    level_changes changes;
+    KP_TRY(http_page(&page, x, err));
+    KP_TRY(changes_in_project(&changes, &window, &x->call, x->grant.project.id, err));
+
+    kp_writer writer = kp_writer_new(x->call.arena);
+    kp_write_object(&writer, NULL);
+    kp_write_string(&writer, "branch", window.branch);
+    kp_write_string(&writer, "testbed", window.testbed);
+    kp_write_array(&writer, "testbeds");
+    for (size_t i = 0; i < window.testbeds.count; i++)
+        kp_write_string(&writer, NULL, window.testbeds.items[i]);
+    kp_write_array_end(&writer);
+    kp_write_int(&writer, "commits", (int64_t)window.commits.count);
+    kp_write_array(&writer, "change_points");
+    size_t at = (size_t)page.cursor;
+    for (int64_t shown = 1; at < changes.count && shown < page.limit; at++, shown++) {
+        const level_change *change = &changes.items[at];
+        kp_write_object(&writer, NULL);
+        kp_write_string(&writer, "name", change->benchmark->name);
+        kp_write_string(&writer, "suite", change->benchmark->suite);
+        kp_write_string(&writer, "instrument", change->benchmark->instrument);
+        kp_write_string(&writer, "subject", change->subject);
+        kp_write_time(&writer, "time", change->time_ms);
+        write_change(&writer, change);
+        kp_write_object_end(&writer);
+    }
+    kp_write_array_end(&writer);
+    kp_write_number(&writer, "next", at < changes.count ? (double)at : NAN);
     kp_write_object_end(&writer);
     return http_reply_json(x, 200, &writer);
 }

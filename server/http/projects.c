@@ -19,6 +19,13 @@ static void write_project(kp_writer *writer, const http_exchange *x, const proje
     kp_write_bool(writer, "informational", record->informational);
     kp_write_string(writer, "poll",
                     record->poll_ms ? kp_duration_text(x->call.arena, record->poll_ms) : "off");
+    kp_write_string(writer, "drift_tag", record->drift_tag);
+    kp_write_string(writer, "drift_every", kp_duration_text(x->call.arena, record->drift_ms));
+    kp_write_bool(writer, "notifies", record->notify_url);
+    bool is_admin = x->grant.token.id && x->grant.token.role == ROLE_ADMIN &&
+                    (!x->grant.token.project_id || x->grant.token.project_id == record->id);
+    if (is_admin)
+        kp_write_string(writer, "notify_error", record->notify_error);
     kp_write_bool(writer, "build_network", record->build_network);
     kp_write_optional(writer, "webhook_secret", new_secret);
     kp_write_object(writer, "forge");
@@ -27,7 +34,7 @@ static void write_project(kp_writer *writer, const http_exchange *x, const proje
     kp_write_string(writer, "repo", record->forge.repo);
     kp_write_string(writer, "app_id", record->forge.app_id);
     kp_write_bool(writer, "posts", forge_can_post(&record->forge));
-    if (x->grant.token.id && x->grant.token.role == ROLE_ADMIN)
+    if (is_admin)
         kp_write_string(writer, "error", record->forge_error);
     kp_write_object_end(writer);
     kp_write_time(writer, "created", record->created_ms);
@@ -74,21 +81,20 @@ static kp_status read_forge(forge_settings *settings, kp_arena *arena, const kp_
     return fields.status;
 }
 
-static void read_poll(int64_t *poll_ms, kp_fields *fields)
+static void read_interval(int64_t *ms, kp_fields *fields, const char *name)
 {
-    const char *poll = kp_field_string(fields, "poll", NULL);
-    if (kp_equal(poll, "off"))
-        *poll_ms = 0;
-    else if (poll && (!kp_parse_duration(poll_ms, poll) || *poll_ms < 1000))
-        kp_fields_fail(fields, "\"poll\" must be \"off\", or a duration of 1s or more, such as 5m");
+    const char *text = kp_field_string(fields, name, NULL);
+    if (text && (!kp_parse_duration(ms, text) || *ms < 1000))
+        kp_fields_fail(fields, "\"%s\" must be a duration of 1s or more, such as 5m or 24h", name);
 }
 
 /* Changes only what the body names. */
 static kp_status read_settings(project *record, http_exchange *x, kp_error *err)
 {
     static const char *const known[] = {
-        "name",    "repository", "default_branch", "public",        "webhook_secret", "forge",
-        "measure", "label",      "informational",  "build_network", "poll",           NULL};
+        "name",  "repository", "default_branch", "public",        "webhook_secret",
+        "forge", "measure",    "label",          "informational", "build_network",
+        "poll",  "drift_tag",  "drift_every",    "notify_url",    NULL};
     kp_fields fields;
     KP_TRY(http_body_fields(&fields, x, known, err));
     if (!record->name)
@@ -103,8 +109,14 @@ static kp_status read_settings(project *record, http_exchange *x, kp_error *err)
     record->measure = kp_field_choice(&fields, "measure", project_measure_names, record->measure);
     record->label = kp_field_string(&fields, "label", record->label);
     record->informational = kp_field_bool(&fields, "informational", record->informational);
-    read_poll(&record->poll_ms, &fields);
-    record->forge_error = NULL;
+    if (kp_equal(kp_field_string(&fields, "poll", NULL), "off"))
+        record->poll_ms = 0;
+    else
+        read_interval(&record->poll_ms, &fields, "poll");
+    read_interval(&record->drift_ms, &fields, "drift_every");
+    read_optional(&record->drift_tag, &fields, "drift_tag");
+    read_optional(&record->notify_url, &fields, "notify_url");
+    record->forge_error = record->notify_error = NULL;
     const kp_json *forge_object = kp_field_object(&fields, "forge");
     if (fields.status != KP_OK || !forge_object)
         return fields.status;

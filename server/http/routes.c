@@ -31,6 +31,7 @@ static const http_route routes[] = {
     {"GET", API PROJECT "/history", ACCESS_READ, handle_history, NONE},
     {"GET", API PROJECT "/history/sources", ACCESS_READ, handle_history_sources, NONE},
     {"GET", API PROJECT "/trends", ACCESS_READ, handle_trends, NONE},
+    {"GET", API PROJECT "/change-points", ACCESS_READ, handle_change_points, NONE},
     {"POST", API PROJECT "/runs", ACCESS_UPLOAD, handle_upload, KP_RESULT_FILE_LIMIT_BYTES},
     {"PUT", API PROJECT "/commits/{name}", ACCESS_DESCRIBE, handle_commit, COMMITS},
     {"POST", API PROJECT "/acknowledgements", ACCESS_ADMIN, handle_acknowledge, SMALL},

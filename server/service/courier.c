@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
+#include "server/service/announcements.h"
 #include "server/service/errands.h"
 
 #include <stdatomic.h>
@@ -117,6 +118,26 @@ static kp_status end_attempt(store_txn *txn, outbox_entry *entry, kp_status outc
     return store_outbox_finish(txn, entry, err);
 }
 
+/* It is no call to the forge, so its failure pauses nothing else. */
+static kp_status announce(courier *self, const service_call *call, const project *owner,
+                          outbox_entry *entry, kp_error *err)
+{
+    kp_error why;
+    announcer via = {call, owner, self->public_url, is_stopping, self};
+    kp_status outcome = announcement_send(entry, &via, &why);
+    if (outcome == KP_CANCELLED)
+        return KP_OK;
+    if (outcome != KP_OK && !kp_equal(why.message, owner->notify_error))
+        kp_log_warning("%s: %s", owner->name, why.message);
+    store_txn *txn;
+    KP_TRY(service_write(&txn, call, err));
+    kp_status status = end_attempt(txn, entry, outcome == KP_OK ? KP_OK : KP_FAILED, err);
+    if (status == KP_OK)
+        status = store_project_note_announcement(txn, owner->id,
+                                                 outcome == KP_OK ? NULL : why.message, err);
+    return store_end(txn, status, err);
+}
+
 /* KP_NOT_FOUND if nothing is due. */
 static kp_status deliver_next(courier *self, const service_call *call, kp_error *err)
 {
@@ -127,6 +148,8 @@ static kp_status deliver_next(courier *self, const service_call *call, kp_error 
     KP_TRY(store_end(txn, store_outbox_next(&entry, txn, call->now_ms, err), err));
     KP_TRY(service_write(&txn, call, err));
     KP_TRY(store_end(txn, begin_attempt(&entry, &owner, txn, call->now_ms, err), err));
+    if (entry.kind == OUTBOX_ANNOUNCEMENT)
+        return announce(self, call, &owner, &entry, err);
 
     errand on;
     kp_error why;

@@ -13,7 +13,8 @@ typedef struct {
     const char *public_url;
 } errand;
 
-/* Does what the entry stands for, and updates its `posted_hash` and `comment_id`. Safe to repeat.
+/* Does what an entry for the forge stands for, and updates its `posted_hash` and `comment_id`. Safe
+ * to repeat.
  */
 KP_CHECKED kp_status errand_deliver(outbox_entry *entry, const errand *on, kp_error *err);
 /* Asks for what has changed since the project's last poll, and takes it as webhooks would be. */

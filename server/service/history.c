@@ -143,17 +143,23 @@ kp_status history_recent(history_window *window, int64_t *out_total, const servi
     return store_end(txn, status, err);
 }
 
-static kp_status read_trends(history_trends *trends, store_txn *txn, kp_arena *arena,
-                             int64_t project_id, kp_error *err)
+kp_status history_window_load(history_window *window, store_txn *txn, kp_arena *arena,
+                              int64_t project_id, size_t most_commits, kp_error *err)
 {
-    history_window *window = &trends->window;
     benchmark_search search = {project_id, .without_archived = true};
     KP_TRY(store_benchmark_list(&window->benchmarks, txn, search,
                                 (store_page){.limit = TREND_BENCHMARKS}, err));
     size_t commits = TREND_VALUES / (window->benchmarks.count + 1);
     commits = commits < KP_SHIFT_WINDOW ? KP_SHIFT_WINDOW : commits;
-    commits = commits > TREND_COMMITS ? TREND_COMMITS : commits;
-    KP_TRY(fill_window(window, txn, arena, project_id, commits, err));
+    commits = commits > most_commits ? most_commits : commits;
+    return fill_window(window, txn, arena, project_id, commits, err);
+}
+
+static kp_status read_trends(history_trends *trends, store_txn *txn, kp_arena *arena,
+                             int64_t project_id, kp_error *err)
+{
+    history_window *window = &trends->window;
+    KP_TRY(history_window_load(window, txn, arena, project_id, TREND_COMMITS, err));
     trends->subjects = KP_NEW(arena, const char *, window->commits.count);
     for (size_t i = 0; i < window->commits.count; i++) {
         kp_commit commit;

@@ -22,6 +22,10 @@ typedef struct {
     benchmark_list benchmarks; /* Each with a series over the commits. */
 } history_window;
 
+/* Of all benchmarks that are not archived, over fewer commits where there are many. */
+KP_CHECKED kp_status history_window_load(history_window *window, store_txn *txn, kp_arena *arena,
+                                         int64_t project_id, size_t most_commits, kp_error *err);
+
 /* `*out_total` counts the benchmarks that fit, on all pages. */
 KP_CHECKED kp_status history_recent(history_window *window, int64_t *out_total,
                                     const service_call *call, benchmark_search search,

@@ -1,5 +1,6 @@
 #include "server/service/leases.h"
 
+#include "server/service/announcements.h"
 #include "server/service/lineage.h"
 #include "server/service/reports.h"
 #include "server/store/jobs.h"
@@ -134,7 +135,7 @@ static kp_status keep(job *done, store_txn *txn, const service_call *call,
     KP_TRY(report_of_job_in(&report, commits, done->id, err));
     done->conclusion = kp_conclusion_names[report.conclusion];
     done->summary = report.summary;
-    return KP_OK;
+    return announcement_of_job(commits, done, err);
 }
 
 /* `measurement` is NULL unless the job is done. */

@@ -28,6 +28,9 @@ static kp_status check_settings(const project *record, kp_arena *arena, kp_error
         return kp_fail(err, KP_INVALID, "\"default_branch\" is empty");
     if (!*record->webhook_secret)
         return kp_fail(err, KP_INVALID, "\"webhook_secret\" is empty");
+    if (record->notify_url && !kp_after(record->notify_url, "https://") &&
+        !kp_after(record->notify_url, "http://"))
+        return kp_fail(err, KP_INVALID, "\"notify_url\" must start with https:// or http://");
     if (!*record->label)
         return kp_fail(err, KP_INVALID, "\"label\" is empty");
     return forge_check_settings(arena, &record->forge, err);
@@ -38,7 +41,8 @@ project project_defaults(const char *webhook_secret)
     return (project){.webhook_secret = webhook_secret,
                      .forge.kind = forge_github.name,
                      .label = "benchmark",
-                     .poll_ms = 60000};
+                     .poll_ms = 60000,
+                     .drift_ms = 24 * 3600000L};
 }
 
 kp_status project_save(project *record, const service_call *call, kp_error *err)

@@ -1,6 +1,7 @@
 #include "server/service/uploads.h"
 
 #include "core/config/config.h"
+#include "server/service/announcements.h"
 #include "server/service/lineage.h"
 #include "server/store/outbox.h"
 #include "server/store/projects.h"
@@ -197,6 +198,7 @@ static kp_status receive(upload_receipt *out, lineage in, const upload *given, i
     KP_TRY(store_results_add(in.txn, in.project_id, run.id, given->results, err));
     if (moved)
         KP_TRY(move_tips(in, &run, given, err));
+    KP_TRY(announcement_of_upload(in, &run, err));
     return run.pull ? store_outbox_add_pull(in.txn, in.project_id, run.pull, err) : KP_OK;
 }
 

@@ -16,7 +16,8 @@
 
 const char *const job_state_names[] = {"held",   "queued",    "running", "done",
                                        "failed", "cancelled", NULL};
-const char *const job_origin_names[] = {"pull_request", "merge_queue", "api", "push", NULL};
+const char *const job_origin_names[] = {"pull_request", "merge_queue", "api",
+                                        "push",         "drift",       NULL};
 
 static void read_spec(kp_job_spec *out, query *q)
 {
@@ -76,7 +77,7 @@ kp_status store_job_add(job *record, store_txn *txn, kp_error *err)
     query_bind_text(&q, ":state", job_state_names[record->state]);
     query_bind_text(&q, ":reason", record->reason);
     query_bind_text(&q, ":origin", job_origin_names[record->origin]);
-    query_bind_int(&q, ":priority", record->origin == ORIGIN_PUSH);
+    query_bind_int(&q, ":priority", record->origin > ORIGIN_API ? record->origin - ORIGIN_API : 0);
     query_bind_id(&q, ":pull", record->pull);
     query_bind_text(&q, ":title", record->title);
     query_bind_text(&q, ":testbed", record->testbed);
@@ -112,6 +113,18 @@ kp_status store_job_group(job_list *out, store_txn *txn, int64_t first_id, kp_er
     return read_jobs(out, &q, err);
 }
 
+kp_status store_job_last_drift(job *out, store_txn *txn, int64_t project_id, int64_t before_id,
+                               kp_error *err)
+{
+    query q = query_start(txn, SELECT_JOB " WHERE project_id = :project AND origin = 'drift'"
+                                          " AND job.id < :before ORDER BY job.id DESC LIMIT 1");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_int(&q, ":before", before_id ? before_id : INT64_MAX);
+    if (query_next(&q))
+        read_job(out, &q);
+    return query_finish_one(&q, err, "there has been no drift job");
+}
+
 kp_status store_job_of_pull(job_list *out, store_txn *txn, int64_t project_id, int64_t number,
                             int64_t from_id, kp_error *err)
 {
@@ -128,7 +141,8 @@ kp_status store_job_of_commit(job_list *out, store_txn *txn, int64_t project_id,
                               kp_error *err)
 {
     query q = query_start(txn, "SELECT coalesce(first_id, id) FROM job"
-                               " WHERE project_id = :project AND head = :head AND origin <> 'api'"
+                               " WHERE project_id = :project AND head = :head"
+                               " AND origin IN ('pull_request', 'merge_queue', 'push')"
                                " ORDER BY filter IS NULL DESC, id DESC LIMIT 1");
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":head", head);

@@ -7,8 +7,14 @@
 typedef enum { JOB_HELD, JOB_QUEUED, JOB_RUNNING, JOB_DONE, JOB_FAILED, JOB_CANCELLED } job_state;
 extern const char *const job_state_names[];
 
-/* Pushes are served last, since people wait for the others. */
-typedef enum { ORIGIN_PULL_REQUEST, ORIGIN_MERGE_QUEUE, ORIGIN_API, ORIGIN_PUSH } job_origin;
+/* Those from pushes on are served last, in this order, since people wait for the others. */
+typedef enum {
+    ORIGIN_PULL_REQUEST,
+    ORIGIN_MERGE_QUEUE,
+    ORIGIN_API,
+    ORIGIN_PUSH,
+    ORIGIN_DRIFT
+} job_origin;
 extern const char *const job_origin_names[];
 
 /* What does not apply yet is NULL or 0. */
@@ -58,6 +64,10 @@ KP_CHECKED kp_status store_job_get(job *out, store_txn *txn, int64_t id, kp_erro
 /* The jobs that were queued together with `first_id`, and that one. */
 KP_CHECKED kp_status store_job_group(job_list *out, store_txn *txn, int64_t first_id,
                                      kp_error *err);
+/* The project's newest drift job before that one; with an id of 0, of all. It may be KP_NOT_FOUND.
+ */
+KP_CHECKED kp_status store_job_last_drift(job *out, store_txn *txn, int64_t project_id,
+                                          int64_t before_id, kp_error *err);
 /* A pull request's own jobs from that one on, newest first. None if `from_id` is 0. */
 KP_CHECKED kp_status store_job_of_pull(job_list *out, store_txn *txn, int64_t project_id,
                                        int64_t number, int64_t from_id, kp_error *err);

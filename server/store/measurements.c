@@ -114,8 +114,8 @@ kp_status store_measurement_find(int64_t *out_job_id, store_txn *txn, measuremen
              " AND head_run.testbed = :testbed"
              " AND (coalesce(:base, :branch) IS NULL OR base_run.sha = :base"
              "  OR (merge_base AND base_run.branch = :branch))"
-             " ORDER BY coalesce(base_run.sha = :base, 0) DESC, filter IS NULL DESC, job_id DESC"
-             " LIMIT 1");
+             " ORDER BY coalesce(base_run.sha = :base, 0) DESC, filter IS NULL DESC,"
+             " origin = 'drift', job_id DESC LIMIT 1");
     query_bind_int(&q, ":project", search.project_id);
     query_bind_text(&q, ":head", search.head_sha);
     query_bind_text(&q, ":testbed", search.testbed);

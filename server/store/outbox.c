@@ -2,7 +2,7 @@
 
 #include "server/store/query.h"
 
-static const char *const kind_names[] = {"status", "comment", "command", NULL};
+static const char *const kind_names[] = {"status", "comment", "command", "announcement", NULL};
 
 static query about_subject(store_txn *txn, const char *sql, int64_t project_id, outbox_kind kind,
                            const char *subject)
@@ -49,7 +49,8 @@ kp_status store_outbox_next(outbox_entry *out, store_txn *txn, int64_t now_ms, k
         txn, "SELECT outbox.id, project_id, kind, subject, version, attempts, hash, comment_id"
              " FROM outbox JOIN project ON project.id = project_id"
              " LEFT JOIN posted USING (project_id, kind, subject)"
-             " WHERE due_ms <= :now AND paused_ms <= :now AND posts ORDER BY outbox.id LIMIT 1");
+             " WHERE due_ms <= :now AND (kind = 'announcement' OR posts AND paused_ms <= :now)"
+             " ORDER BY outbox.id LIMIT 1");
     query_bind_int(&q, ":now", now_ms);
     if (query_next(&q)) {
         out->id = query_int(&q);

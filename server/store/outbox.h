@@ -1,10 +1,11 @@
-/* What has to be done on the forges, and what they already have. A job that is added or moves puts
- * its subjects here by itself. Nothing is added for a project that cannot post. */
+/* What has to be done on the forges or announced, and what they already have. A job that is added
+ * or moves puts its subjects here by itself. Nothing is added for a project that has nowhere to
+ * send it. */
 #pragma once
 
 #include "server/store/store.h"
 
-typedef enum { OUTBOX_STATUS, OUTBOX_COMMENT, OUTBOX_COMMAND } outbox_kind;
+typedef enum { OUTBOX_STATUS, OUTBOX_COMMENT, OUTBOX_COMMAND, OUTBOX_ANNOUNCEMENT } outbox_kind;
 
 typedef struct {
     int64_t id, project_id;

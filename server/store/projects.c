@@ -5,11 +5,12 @@
 #define SETTINGS                                                                            \
     "repository, default_branch, public, webhook_secret, forge_kind, forge_api_url,"        \
     " forge_repo, forge_token, forge_app_id, forge_app_key, measure, label, informational," \
-    " build_network, poll_ms"
+    " build_network, poll_ms, drift_tag, drift_ms, notify_url"
 #define SETTING_VALUES                                                                 \
     ":repository, :branch, :public, :secret, :kind, :api_url, :repo, :token, :app_id," \
-    " :app_key, :measure, :label, :informational, :network, :poll"
-#define COLUMNS "id, name, " SETTINGS ", created_ms, polled_ms, paused_ms, forge_error"
+    " :app_key, :measure, :label, :informational, :network, :poll, :drift_tag, :drift, :notify"
+#define COLUMNS \
+    "id, name, " SETTINGS ", created_ms, polled_ms, paused_ms, forge_error, notify_error"
 
 const char *const project_measure_names[] = {"all", "ready", "labelled", "none", NULL};
 
@@ -32,10 +33,14 @@ static void read_project(project *out, query *q)
     out->informational = query_int(q);
     out->build_network = query_int(q);
     out->poll_ms = query_int(q);
+    out->drift_tag = query_text(q);
+    out->drift_ms = query_int(q);
+    out->notify_url = query_text(q);
     out->created_ms = query_int(q);
     out->polled_ms = query_int(q);
     out->paused_ms = query_int(q);
     out->forge_error = query_text(q);
+    out->notify_error = query_text(q);
 }
 
 kp_status store_project_save(project *record, store_txn *txn, kp_error *err)
@@ -44,7 +49,7 @@ kp_status store_project_save(project *record, store_txn *txn, kp_error *err)
         query_start(txn, "INSERT INTO project (id, name, created_ms, " SETTINGS ")"
                          " VALUES (:id, :name, :created, " SETTING_VALUES ")"
                          " ON CONFLICT (id) DO UPDATE SET (" SETTINGS ") = (" SETTING_VALUES "),"
-                         " paused_ms = 0, forge_error = NULL RETURNING id");
+                         " paused_ms = 0, forge_error = NULL, notify_error = NULL RETURNING id");
     query_bind_id(&q, ":id", record->id);
     query_bind_text(&q, ":name", record->name);
     query_bind_text(&q, ":repository", record->repository);
@@ -60,6 +65,9 @@ kp_status store_project_save(project *record, store_txn *txn, kp_error *err)
     query_bind_text(&q, ":measure", project_measure_names[record->measure]);
     query_bind_text(&q, ":label", record->label);
     query_bind_int(&q, ":informational", record->informational);
+    query_bind_text(&q, ":drift_tag", record->drift_tag);
+    query_bind_int(&q, ":drift", record->drift_ms);
+    query_bind_text(&q, ":notify", record->notify_url);
     query_bind_int(&q, ":poll", record->poll_ms);
     query_bind_int(&q, ":network", record->build_network);
     query_bind_int(&q, ":created", record->created_ms);
@@ -99,6 +107,15 @@ kp_status store_project_note_call(store_txn *txn, int64_t id, const char *error,
     query_bind_text(&q, ":error", error);
     query_bind_int(&q, ":paused", paused_ms);
     query_bind_id(&q, ":polled", polled_ms);
+    return query_finish(&q, err);
+}
+
+kp_status store_project_note_announcement(store_txn *txn, int64_t id, const char *error,
+                                          kp_error *err)
+{
+    query q = query_start(txn, "UPDATE project SET notify_error = :error WHERE id = :id");
+    query_bind_int(&q, ":id", id);
+    query_bind_text(&q, ":error", error);
     return query_finish(&q, err);
 }
 

@@ -17,12 +17,14 @@ typedef struct {
     const char *label;
     const char *webhook_secret;
     forge_settings forge;
-    int64_t poll_ms; /* 0: never. */
+    int64_t poll_ms;                    /* 0: never. */
+    const char *drift_tag, *notify_url; /* May be NULL. */
+    int64_t drift_ms;
     int64_t created_ms;
 
     /* Only read. They start over when the settings are saved, except for the first. */
     int64_t polled_ms, paused_ms;
-    const char *forge_error; /* Of the last call; NULL if that went well. */
+    const char *forge_error, *notify_error; /* Of the last call; NULL if that went well. */
 } project;
 
 typedef KP_LIST(project) project_list;
@@ -38,6 +40,8 @@ KP_CHECKED kp_status store_project_get(project *out, store_txn *txn, int64_t id,
 /* Records how a call to the forge went. `error` may be NULL, and a time of 0 changes nothing. */
 KP_CHECKED kp_status store_project_note_call(store_txn *txn, int64_t id, const char *error,
                                              int64_t paused_ms, int64_t polled_ms, kp_error *err);
+KP_CHECKED kp_status store_project_note_announcement(store_txn *txn, int64_t id, const char *error,
+                                                     kp_error *err);
 /* The public projects, with `also_id`, or with every other if `all`. Oldest first. */
 KP_CHECKED kp_status store_project_list(project_list *out, store_txn *txn, bool all,
                                         int64_t also_id, store_page page, kp_error *err);
