@@ -2,7 +2,7 @@
 
 #include "core/client/http.h"
 #include "core/report/wording.h"
-#include "server/service/reports.h"
+#include "server/service/report_view.h"
 #include "server/store/repository.h"
 
 #include <inttypes.h>
@@ -105,10 +105,10 @@ kp_status announcement_send(outbox_entry *entry, const announcer *via, kp_error 
         return KP_OK;
     bool of_upload = kp_is_sha(entry->subject);
     kp_report report;
-    job done = {strtoll(entry->subject, NULL, 10), .project_id = owner->id};
-    kp_status status =
-        of_upload ? report_of_commits(&report, via->call, owner->id, NULL, entry->subject, err)
-                  : report_of_job(&report, via->call, &done, err);
+    job unused;
+    report_source source = {owner->id, of_upload ? 0 : strtoll(entry->subject, NULL, 10),
+                            .head = entry->subject};
+    kp_status status = report_view(&report, &unused, via->call, source, (row_choice){0}, 0, err);
     if (status != KP_OK || report.conclusion != KP_FAIL)
         return status == KP_NOT_FOUND ? KP_OK : status;
 
