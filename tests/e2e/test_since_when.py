@@ -113,3 +113,17 @@ def test_ten_steps_of_one_percent_are_caught_against_a_tag(
     server.deliver("push", push_event(same, slow))
     wait_for(lambda: len(channel.messages) > 1)
     assert [each["url"].rpartition("/")[2] for each in channel.messages] == ["2", "5"]
+
+
+def test_the_dashboard_marks_and_lists_change_points_and_starts_a_bisect(page, server):
+    upload_history(server)
+    page.sign_in().open("/projects/lib").click("a", "See all")
+    page.shows("The environment changed there too gpu.driver: 575 → 580")
+    page.look("change-points")
+    page.click(".change-points a", "slower")
+    page.shows("● Change point")
+    page.look("history-with-change-point")
+    page.click("button", "Bisect")
+    wait_for(lambda: page.address == "/projects/lib/jobs/1")
+    job = server.job(1)
+    assert (job["kind"], job["base"], job["head"]) == ("bisect", sha(11), sha(14))

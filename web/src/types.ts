@@ -25,6 +25,10 @@ export interface Project {
   informational: boolean;
   build_network: boolean;
   poll: string;
+  drift_tag: string | null;
+  drift_every: string;
+  notifies: boolean;
+  notify_error?: string | null;
   webhook_url: string;
   /** Only in the reply that made it. */
   webhook_secret?: string;
@@ -53,7 +57,7 @@ export interface Job {
   project: string;
   state: "held" | "queued" | "running" | "done" | "failed" | "cancelled";
   reason: string | null;
-  origin: "pull_request" | "merge_queue" | "push" | "api";
+  origin: "pull_request" | "merge_queue" | "push" | "drift" | "api";
   pull: number | null;
   title: string | null;
   base: string | null;

@@ -79,7 +79,11 @@ function Found(props: Props): JSX.Element {
           closest.
         </p>
       )}
-      <Timeline project={project} path={path("history", query.get("limit"))} />
+      <Timeline
+        project={project}
+        benchmark={{ name, ...source }}
+        path={path("history", query.get("limit"))}
+      />
       {own?.group && <AxisPlot project={project} own={own} branch={branch} testbed={testbed} />}
     </div>
   );

@@ -8,8 +8,9 @@ import { Chart } from "../components/Chart";
 import type { Plot, Span } from "../components/plot";
 import { Time } from "../components/Time";
 import { countText, shortCommit, valueText } from "../format";
-import { compareLink } from "../links";
+import { type BenchmarkKey, compareLink } from "../links";
 import { here, navigate, useQuery } from "../router";
+import { Bisect } from "./Bisect";
 import { findMarks, type HistoryMark, MarkText } from "./marks";
 import { axisText, Change, commitAxis, CommitLink, Toggle } from "./parts";
 import type { History, Point } from "./types";
@@ -56,7 +57,12 @@ function Figures({ project, shown }: { project: string; shown: Point[] }): JSX.E
   );
 }
 
-function Events(props: { project: string; marks: HistoryMark[]; points: Point[] }): JSX.Element {
+function Events(props: {
+  project: string;
+  benchmark: BenchmarkKey;
+  marks: HistoryMark[];
+  points: Point[];
+}): JSX.Element {
   return (
     <Card title="Marks">
       <ul class="list history-marks" tabIndex={0}>
@@ -69,6 +75,9 @@ function Events(props: { project: string; marks: HistoryMark[]; points: Point[] 
               </small>
             </div>
             <Time at={props.points[mark.at]?.time ?? ""} />
+            {mark.point && (
+              <Bisect project={props.project} benchmark={props.benchmark} point={mark.point} />
+            )}
           </li>
         ))}
       </ul>
@@ -91,11 +100,12 @@ function timePlot(points: Point[], marks: HistoryMark[]): Plot {
 
 interface Props {
   project: string;
+  benchmark: BenchmarkKey;
   /** Of the history route, with its query. */
   path: string;
 }
 
-function Loaded({ project, path, newest }: Props & { newest: History }): JSX.Element {
+function Loaded({ project, benchmark, path, newest }: Props & { newest: History }): JSX.Element {
   const query = useQuery();
   const [pages, setPages] = useState([newest]);
   const older = useAttempt<History>((page) => {
@@ -184,7 +194,9 @@ function Loaded({ project, path, newest }: Props & { newest: History }): JSX.Ele
           {older.error}
         </footer>
       </Card>
-      {inView.length > 0 && <Events project={project} marks={inView} points={points} />}
+      {inView.length > 0 && (
+        <Events project={project} benchmark={benchmark} marks={inView} points={points} />
+      )}
     </>
   );
 }

@@ -9,6 +9,7 @@ import type { Plot } from "../components/plot";
 import { countText, shortCommit, valueText } from "../format";
 import { compareLink } from "../links";
 import { address, useQuery } from "../router";
+import { ChangePoints } from "./ChangePoints";
 import {
   BenchmarkLink,
   Change,
@@ -121,6 +122,7 @@ export function Trends({ project }: { project: string }): JSX.Element {
           <div class="stack">
             <Index project={project} trends={trends} />
             <Rankings project={project} trends={trends} />
+            <ChangePoints project={project} brief />
           </div>
         )
       }

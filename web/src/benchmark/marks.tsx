@@ -1,16 +1,39 @@
 // Events along a history. A new kind is one more row of KINDS.
 import type { JSX } from "preact";
 import type { Mark } from "../components/plot";
-import type { History } from "./types";
+import { percentText, valueText } from "../format";
+import type { ChangePoint, Difference, History } from "./types";
+
+export function differencesText(fields: Difference[]): string {
+  return fields.map(({ key, base, head }) => `${key}: ${base} → ${head}`).join("; ");
+}
+
+function changePointText({ before, after, unit, change, environment }: ChangePoint): string {
+  const text = `${valueText(before, unit)} → ${valueText(after, unit)}, ${percentText(change)}`;
+  return environment.length
+    ? `${text}. The environment changed there too, so the code may not be the cause.`
+    : text;
+}
 
 interface Kind {
   title: string;
   symbol: string;
   colour: string;
-  find: (page: History) => { commit: string; text: string }[];
+  find: (page: History) => { commit: string; text: string; point?: ChangePoint }[];
 }
 
 const KINDS: Kind[] = [
+  {
+    title: "Change point",
+    symbol: "●",
+    colour: "--series-4",
+    find: (page) =>
+      page.change_points.map((point) => ({
+        commit: point.commit,
+        text: changePointText(point),
+        point,
+      })),
+  },
   {
     title: "Environment changed",
     symbol: "◆",
@@ -18,7 +41,7 @@ const KINDS: Kind[] = [
     find: (page) =>
       page.environment_changes.map(({ commit, fields }) => ({
         commit,
-        text: fields.map(({ key, base, head }) => `${key}: ${base} → ${head}`).join("; "),
+        text: differencesText(fields),
       })),
   },
 ];
@@ -26,14 +49,15 @@ const KINDS: Kind[] = [
 export interface HistoryMark extends Mark {
   title: string;
   text: string;
+  point?: ChangePoint;
 }
 
 /** Oldest first. `places` has each commit that is drawn. */
 export function findMarks(pages: History[], places: Map<string, number>): HistoryMark[] {
   return KINDS.flatMap(({ find, ...look }) =>
-    pages.flatMap(find).flatMap(({ commit, text }) => {
+    pages.flatMap(find).flatMap(({ commit, ...found }) => {
       const at = places.get(commit);
-      return at === undefined ? [] : [{ ...look, at, text }];
+      return at === undefined ? [] : [{ ...look, ...found, at }];
     }),
   ).sort((a, b) => a.at - b.at);
 }

@@ -1,6 +1,7 @@
 import { Heading } from "../components/Heading";
 import type { Route } from "../router";
 import { BenchmarksPage } from "./BenchmarksPage";
+import { ChangePoints } from "./ChangePoints";
 import { HistoryPage } from "./HistoryPage";
 import { Trends } from "./Trends";
 
@@ -13,6 +14,18 @@ export const benchmarkRoutes: Route[] = [
       <div class="stack">
         <Heading title="Trends" />
         <Trends project={name} />
+      </div>
+    ),
+  },
+  {
+    path: /^\/projects\/([^/]+)\/change-points$/,
+    page: (name) => (
+      <div class="stack">
+        <Heading
+          title="Change points"
+          below="Where a benchmark moved to a new level, and stayed."
+        />
+        <ChangePoints project={name} />
       </div>
     ),
   },

@@ -53,8 +53,26 @@ export interface Point extends Moment {
   better: "lower" | "higher";
 }
 
+export interface Difference {
+  key: string;
+  base: string;
+  head: string;
+}
+
+export interface ChangePoint {
+  commit: string;
+  change: number;
+  before: number;
+  after: number;
+  unit: string;
+  good: string;
+  bad: string;
+  environment: Difference[];
+}
+
 export interface History {
   points: Point[];
-  environment_changes: { commit: string; fields: { key: string; base: string; head: string }[] }[];
+  environment_changes: { commit: string; fields: Difference[] }[];
+  change_points: ChangePoint[];
   next: number | null;
 }

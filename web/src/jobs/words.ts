@@ -6,6 +6,7 @@ export const ORIGINS: Record<Job["origin"], string> = {
   pull_request: "Pull request",
   merge_queue: "Merge queue",
   push: "Push",
+  drift: "Drift",
   api: "On request",
 };
 

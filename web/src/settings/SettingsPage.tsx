@@ -172,6 +172,40 @@ function Forge({ project }: { project: Project }): JSX.Element {
   );
 }
 
+function DefaultBranch({ project }: { project: Project }): JSX.Element {
+  const changes: FormProps["changes"] = (value) => ({
+    drift_tag: value("drift_tag") ?? "",
+    drift_every: value("drift_every"),
+    notify_url: value("silence") ? "" : value("notify_url"),
+  });
+  return (
+    <SettingsForm title="The default branch" project={project} changes={changes}>
+      {project.notify_error && (
+        <p class="notice fail" role="alert">
+          {sentence(project.notify_error)}
+        </p>
+      )}
+      <div class="fields">
+        <TextField
+          label="Measure it against the tag"
+          name="drift_tag"
+          defaultValue={project.drift_tag ?? ""}
+          hint="This catches small steps that add up."
+        />
+        <TextField label="Every" name="drift_every" required defaultValue={project.drift_every} />
+      </div>
+      <TextField
+        label="Announce its regressions to"
+        name="notify_url"
+        type="url"
+        placeholder={project.notifies ? "An address is stored" : ""}
+        hint="A webhook's address, such as one of Slack's."
+      />
+      {project.notifies && <SwitchField label="Stop announcing" name="silence" on={false} />}
+    </SettingsForm>
+  );
+}
+
 function ReadmeBadge({ project }: { project: Project }): JSX.Element {
   const page = `${useSession().url}/projects/${project.name}`;
   return (
@@ -210,6 +244,7 @@ export function SettingsPage({ name }: { name: string }): JSX.Element {
         <div class="stack">
           <Measuring project={project} />
           <Forge project={project} />
+          <DefaultBranch project={project} />
         </div>
         <div class="stack">
           <Webhook project={project} />

@@ -20,7 +20,7 @@ function projectTabs(name: string, isAdmin: boolean): Tab[] {
   });
   return [
     tab("Overview", "", "|/pulls.*"),
-    tab("Benchmarks", "/benchmarks", "/benchmarks|/history"),
+    tab("Benchmarks", "/benchmarks", "/change-points|/benchmarks|/history"),
     tab("Compare", "/compare", "/compare"),
     tab("Jobs", "/jobs", "/jobs.*"),
     ...(isAdmin ? [tab("Settings", "/settings", "/settings|/deliveries")] : []),
