@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source deploy/packages.sh
 
-install_missing "${BUILD_NEEDS[@]}"
+# The demo needs neither of the last two, but a runner needs both.
+install_missing "${BUILD_NEEDS[@]}" "command git git" "command bwrap bubblewrap"
 build_in build -DKERNELPACE_TESTS=OFF
 exec build/kernelpace demo "$@"
