@@ -1,7 +1,5 @@
 #include "core/client/runner_api.h"
 
-#include "core/formats/measurement_json.h"
-
 #include <inttypes.h>
 
 enum { SHORT_TIMEOUT_MS = 15000, RESULT_TIMEOUT_MS = 600000 };
@@ -61,13 +59,10 @@ kp_status kp_api_append_log(kp_client *client, const kp_lease *lease, int64_t of
     return post(&scratch, client, lease, action, bytes, SHORT_TIMEOUT_MS, err);
 }
 
-kp_status kp_api_finish(kp_client *client, const kp_lease *lease, const kp_measurement *measurement,
-                        kp_error *err)
+kp_status kp_api_finish(kp_client *client, const kp_lease *lease, kp_str results, kp_error *err)
 {
     kp_arena scratch = {0};
-    kp_writer body = kp_writer_new(&scratch);
-    kp_measurement_write(&body, measurement);
-    return post(&scratch, client, lease, "finish?", kp_buf_str(&body.text), RESULT_TIMEOUT_MS, err);
+    return post(&scratch, client, lease, "finish?", results, RESULT_TIMEOUT_MS, err);
 }
 
 kp_status kp_api_fail(kp_client *client, const kp_lease *lease, const char *reason, kp_error *err)

@@ -4,7 +4,6 @@
 
 #include "core/client/client.h"
 #include "core/model/job.h"
-#include "core/model/measurement.h"
 #include "core/model/runner.h"
 
 /* Waits up to `wait_s` for a job; KP_NOT_FOUND if none came. */
@@ -17,8 +16,9 @@ KP_CHECKED kp_status kp_api_heartbeat(kp_client *client, const kp_lease *lease,
 /* `offset` counts from the start of the job's whole log. */
 KP_CHECKED kp_status kp_api_append_log(kp_client *client, const kp_lease *lease, int64_t offset,
                                        kp_str bytes, kp_error *err);
-KP_CHECKED kp_status kp_api_finish(kp_client *client, const kp_lease *lease,
-                                   const kp_measurement *measurement, kp_error *err);
+/* `results` is the JSON of a measurement or of an outcome, as the job's kind has it. */
+KP_CHECKED kp_status kp_api_finish(kp_client *client, const kp_lease *lease, kp_str results,
+                                   kp_error *err);
 KP_CHECKED kp_status kp_api_fail(kp_client *client, const kp_lease *lease, const char *reason,
                                  kp_error *err);
 /* Puts the job back in the queue. */

@@ -4,6 +4,16 @@
 #include "core/base/json_read.h"
 #include "core/base/json_write.h"
 
+typedef enum {
+    KP_JOB_PAIR,
+    KP_JOB_BISECT, /* Finds the commit after the base, up to the head, that changed a benchmark. */
+    KP_JOB_LIST,   /* Lists those commits of `head_branch` for a backfill. */
+    KP_JOB_SINGLE, /* Measures the head once, with no base, for its point in the history. */
+} kp_job_kind;
+extern const char *const kp_job_kind_names[];
+
+enum { KP_MOST_BACKFILLED = 1000 };
+
 /* What to compare. The runner resolves the names, since the server never touches git. */
 typedef struct {
     const char *base, *head;               /* Commits, branches or tags. No base: head's parent. */
@@ -12,7 +22,19 @@ typedef struct {
     bool merge_base;                       /* Measure where head left the base, not the base. */
     bool untrusted;                        /* The head is a stranger's, as from a fork. */
     const char *filter;                    /* May be NULL. */
+
+    kp_job_kind kind;
+    const char *benchmark, *suite, *instrument; /* Exact names, or NULL for any. */
+    const char *config_from; /* Lends its kernelpace.yml to commits with none; may be NULL. */
+    int64_t commits, every;  /* A list takes every so many of at most that many; 0: all. */
+    int64_t place_ms;        /* The head's place in the history; 0: its own time. */
 } kp_job_spec;
+
+/* The others hand in an outcome: a JSON object of their own. */
+static inline bool kp_job_has_measurement(const kp_job_spec *spec)
+{
+    return spec->kind == KP_JOB_PAIR || spec->kind == KP_JOB_SINGLE;
+}
 
 /* A job in a runner's hands. Every later write quotes `attempt`. */
 typedef struct {

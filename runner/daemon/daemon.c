@@ -2,8 +2,10 @@
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
+#include "core/formats/measurement_json.h"
 #include "runner/daemon/reporter.h"
-#include "runner/job/job.h"
+#include "runner/job/backfill.h"
+#include "runner/job/bisect.h"
 #include "runner/probe/host.h"
 
 #include <inttypes.h>
@@ -26,8 +28,26 @@ static void wait_for_server(runner *self, const kp_error *err)
         kp_sleep_ms(50);
 }
 
-static kp_status run_job(kp_measurement *out, kp_arena *arena, const runner *self,
-                         const kp_lease *lease, const observer *watcher, kp_error *err)
+/* Writes what is to be handed in. */
+static kp_status run_its_kind(kp_writer *out, kp_arena *arena, const job_request *request,
+                              kp_error *err)
+{
+    if (request->spec.kind == KP_JOB_LIST)
+        return backfill_list(out, arena, request, err);
+    if (request->spec.kind == KP_JOB_BISECT) {
+        bisection found;
+        KP_TRY(bisect_run(&found, arena, request, err));
+        bisect_write(out, &found);
+        return KP_OK;
+    }
+    kp_measurement measurement;
+    KP_TRY(job_run(&measurement, arena, request, err));
+    kp_measurement_write(out, &measurement);
+    return KP_OK;
+}
+
+static kp_status run_job(kp_writer *out, kp_arena *arena, const runner *self, const kp_lease *lease,
+                         const observer *watcher, kp_error *err)
 {
     const daemon_options *options = self->options;
     observer_note(watcher, "attempt %" PRId64 ", on %s", lease->attempt, options->name);
@@ -47,22 +67,22 @@ static kp_status run_job(kp_measurement *out, kp_arena *arena, const runner *sel
                            .build_network = lease->build_network,
                            .retry_clean = true,
                            .watcher = limited};
-    kp_status status = job_run(out, arena, &request, err);
+    kp_status status = run_its_kind(out, arena, &request, err);
     if (status == KP_CANCELLED && kp_monotonic_ms() >= limited->deadline_ms)
         return kp_fail(err, KP_FAILED, "the job took over %s (the runner's --time-limit)",
                        kp_duration_text(arena, options->job_limit_ms));
     return status;
 }
 
-/* Hands in the measurement, or else the failure, and waits out a server that is away. */
-static kp_status hand_in(runner *self, reporter *reports, const kp_lease *lease,
-                         const kp_measurement *measurement, const char *failure, kp_error *err)
+/* Hands in the results, or else the failure, and waits out a server that is away. */
+static kp_status hand_in(runner *self, reporter *reports, const kp_lease *lease, kp_str results,
+                         const char *failure, kp_error *err)
 {
     int64_t deadline_ms = kp_monotonic_ms() + HAND_IN_FOR_MS;
     for (;;) {
         reporter_flush(reports);
         kp_status status = failure ? kp_api_fail(self->client, lease, failure, err)
-                                   : kp_api_finish(self->client, lease, measurement, err);
+                                   : kp_api_finish(self->client, lease, results, err);
         if (status != KP_UNAVAILABLE || self->options->interrupted() ||
             kp_monotonic_ms() > deadline_ms)
             return status;
@@ -76,8 +96,8 @@ static kp_status work_on(runner *self, kp_arena *arena, const kp_lease *lease, k
     KP_TRY(reporter_start(&reports, arena, self->reporter_client, lease, self->options->gpu,
                           self->options->interrupted, err));
     const observer *watcher = reporter_observer(reports);
-    kp_measurement measurement;
-    kp_status status = run_job(&measurement, arena, self, lease, watcher, err);
+    kp_writer results = kp_writer_new(arena);
+    kp_status status = run_job(&results, arena, self, lease, watcher, err);
     if (reporter_why_lost(reports))
         return kp_fail(err, KP_CONFLICT, "%s", reporter_why_lost(reports));
     if (status == KP_CANCELLED) {
@@ -87,14 +107,14 @@ static kp_status work_on(runner *self, kp_arena *arena, const kp_lease *lease, k
         return kp_fail(err, KP_CANCELLED, "put back in the queue");
     }
     if (status == KP_OK) {
-        status = hand_in(self, reports, lease, &measurement, NULL, err);
+        status = hand_in(self, reports, lease, kp_buf_str(&results.text), NULL, err);
         if (status == KP_OK || status == KP_CONFLICT || self->options->interrupted())
             return status;
         kp_error_prefix(err, "the server did not take the results");
     }
     const char *failure = kp_strdup(arena, err->message);
     observer_note(watcher, "%s", failure);
-    KP_TRY(hand_in(self, reports, lease, NULL, failure, err));
+    KP_TRY(hand_in(self, reports, lease, (kp_str){0}, failure, err));
     return kp_fail(err, KP_FAILED, "%s", failure);
 }
 

@@ -79,3 +79,30 @@ kp_status configs_read(job_side sides[KP_SIDES], kp_policy *out_policy, kp_measu
     measurement->runs[KP_BASE].error = kp_strdup(arena, err->message);
     return KP_OK;
 }
+
+static kp_status lend(const char **tree, kp_arena *arena, const job_source *source,
+                      const char *lender, kp_error *err)
+{
+    repo_revision found;
+    kp_commit commit;
+    kp_config config;
+    const char *donor, *text;
+    if (read_config(&config, &text, arena, source, *tree, err) != KP_NOT_FOUND)
+        return KP_OK;
+    KP_TRY(repo_resolve(&found, source->names, lender, err));
+    KP_TRY(repo_commit(&commit, &donor, source->names, found.sha, err));
+    KP_TRY(read_config(&config, &text, arena, source, donor, err));
+    *KP_PUSH(arena, &config.policy.overlay) = KP_CONFIG_FILE;
+    return repo_overlay(tree, source->objects, *tree, donor, &config.policy.overlay, err);
+}
+
+kp_status configs_lend(job_source *source, kp_arena *arena, const char *lender, kp_error *err)
+{
+    for (kp_side side = 0; lender && side < KP_SIDES; side++) {
+        kp_status status =
+            source->trees[side] ? lend(&source->trees[side], arena, source, lender, err) : KP_OK;
+        if (status != KP_OK && status != KP_NOT_FOUND)
+            return kp_context(err, status, "borrowing from %s", lender);
+    }
+    return KP_OK;
+}

@@ -9,3 +9,8 @@
 KP_CHECKED kp_status configs_read(job_side sides[KP_SIDES], kp_policy *out_policy,
                                   kp_measurement *measurement, kp_arena *arena,
                                   const job_source *source, kp_error *err);
+
+/* Gives each tree with no kernelpace.yml that of the commit `lender`, and the paths of its
+ * `overlay`. Does nothing if `lender` is NULL, unknown or has none either. */
+KP_CHECKED kp_status configs_lend(job_source *source, kp_arena *arena, const char *lender,
+                                  kp_error *err);

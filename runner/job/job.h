@@ -14,6 +14,7 @@ typedef struct {
     const char *remote;
     const char *credentials_file; /* For `remote` and its submodules; may be NULL. */
     repo *local;
+    bool mirrored; /* An earlier part of the job has fetched the commits. */
     kp_job_spec spec;
 
     const char *work_dir;   /* Keeps the builds between jobs. One job uses it at a time. */

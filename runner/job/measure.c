@@ -72,7 +72,8 @@ kp_status measure_sides(kp_measurement *out, kp_arena *arena, const job_request 
 {
     session s = {.arena = arena,
                  .watcher = request->watcher,
-                 .selection = {request->spec.filter, policy},
+                 .selection = {request->spec.filter, policy, request->spec.benchmark,
+                               request->spec.suite, request->spec.instrument},
                  .gpu = request->gpu};
     kp_arena held = {0};
     kp_status status = lock_device(&held, request->gpu, request->watcher, err);

@@ -1,5 +1,8 @@
 #include "runner/job/source.h"
 
+#include "core/base/file.h"
+#include "runner/job/configs.h"
+#include "runner/job/locks.h"
 #include "runner/job/parts.h"
 #include "runner/job/trust.h"
 
@@ -16,6 +19,8 @@ static kp_status fetch(remote *out, kp_arena *arena, const job_request *request,
         KP_TRY(credentials_read(known, arena, request->credentials_file, err));
     if (address_parse(&out->place, arena, request->remote, err) != KP_OK)
         return kp_context(err, KP_INVALID, "cannot fetch the project's repository");
+    if (request->mirrored)
+        return KP_OK;
     observer_note(request->watcher, "fetching %s", out->place.text);
 
     const kp_job_spec *spec = &request->spec;
@@ -27,6 +32,25 @@ static kp_status fetch(remote *out, kp_arena *arena, const job_request *request,
     if (spec->base && kp_is_sha(spec->base))
         *KP_PUSH(arena, &wanted) = spec->base;
     return remote_mirror(out, mirror, &wanted, err);
+}
+
+kp_status source_open(repo **out, kp_arena *arena, const job_request *request, kp_error *err)
+{
+    *out = request->local;
+    if (request->local)
+        return KP_OK;
+    const char *work_dir;
+    KP_TRY(kp_folder_make(&work_dir, arena, request->work_dir, 0700, err));
+    const char *path = kp_sprintf(arena, "%s/mirror.git", work_dir);
+    kp_arena held = {0};
+    remote project;
+    kp_status status = lock_work_dir(&held, work_dir, request->watcher, err);
+    if (status == KP_OK)
+        status = fetch(&project, arena, request, path, err);
+    if (status == KP_OK)
+        status = repo_open_bare(out, arena, path, err);
+    kp_arena_free(&held);
+    return status;
 }
 
 /* A pull request is measured from where it left its base branch as that is now, since the commit in
@@ -50,7 +74,7 @@ static kp_status find_base(repo_revision *out, kp_measurement *measurement, repo
 {
     const kp_commit *head = &measurement->runs[KP_HEAD].commit;
     const char *parent = head->parents.count ? head->parents.items[0] : NULL;
-    *out = (repo_revision){.sha = parent};
+    *out = (repo_revision){.sha = spec->kind == KP_JOB_SINGLE ? NULL : parent};
     if (!spec->base)
         return KP_OK;
     if (spec->merge_base)
@@ -112,6 +136,7 @@ kp_status source_find(job_source *out, kp_measurement *measurement, kp_arena *ar
     out->names = request->local ? request->local : out->objects;
     kp_status status = find_commits(out, measurement, arena, &request->spec, err);
     KP_TRY(status == KP_NOT_FOUND ? KP_INVALID : status);
+    KP_TRY(configs_lend(out, arena, request->spec.config_from, err));
     for (kp_side side = 0; side < KP_SIDES; side++)
         KP_TRY(trust_vet_tree(request, out->objects, side, out->trees[side], err));
     return parts_fill(out, measurement, arena, request, request->local ? NULL : &project, work_dir,

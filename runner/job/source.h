@@ -9,6 +9,10 @@ typedef struct {
     const char *trees[KP_SIDES]; /* With submodules and LFS files in their places. */
 } job_source;
 
+/* Fetches if need be, and gives the repository that has the job's names. */
+KP_CHECKED kp_status source_open(repo **out, kp_arena *arena, const job_request *request,
+                                 kp_error *err);
+
 /* Fetches if need be, and fills in each run's commit, branch and dirty. With no base to be had,
  * that run's commit and tree stay NULL. */
 KP_CHECKED kp_status source_find(job_source *out, kp_measurement *measurement, kp_arena *arena,

@@ -47,7 +47,8 @@ static void enter_results(session *s, kp_arena *scratch, suite_ledger *suite, kp
         const kp_result *result = &given->benchmarks.items[i];
         tally *entry = ledger_find(suite, scratch, result);
         tool_choice choice = tool_choose(&s->selection, result->suite, result->name);
-        if (choice == FILTERED_OUT)
+        const char *only = s->selection.instrument;
+        if (choice == FILTERED_OUT || (only && !kp_equal(only, result->instrument)))
             continue;
         if (!entry)
             entry = ledger_add(suite, s->arena, result);
@@ -166,6 +167,9 @@ kp_status survey_suites(session *s, kp_measurement *measurement, const job_side 
     for (int side = KP_HEAD; side >= KP_BASE; side--) {
         for (size_t i = 0; i < sides[side].suites.count; i++) {
             const kp_suite *written = &sides[side].suites.items[i];
+            /* A tool's own suites follow the written one's name. */
+            if (s->selection.suite && !kp_after(s->selection.suite, written->name))
+                continue;
             suite_ledger *suite = ledger_named(s, written->name);
             KP_TRY(tool_find(&suite->tools[side], written, err));
             suite->targets[side] = make_target(s, &sides[side], written);

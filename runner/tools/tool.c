@@ -27,6 +27,9 @@ tool_choice tool_choose(const tool_selection *selection, const char *suite, cons
 {
     if (selection->filter && !kp_pattern_matches(selection->filter, suite, name))
         return FILTERED_OUT;
+    if ((selection->benchmark && !kp_equal(selection->benchmark, name)) ||
+        (selection->suite && !kp_equal(selection->suite, suite)))
+        return FILTERED_OUT;
     return kp_policy_rule(selection->policy, suite, name).ignore ? IGNORED : SELECTED;
 }
 

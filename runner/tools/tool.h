@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     const char *filter; /* May be NULL. */
     const kp_policy *policy;
+    const char *benchmark, *suite, *instrument; /* Within the filter: exact names, or NULL. */
 } tool_selection;
 
 typedef enum { SELECTED, IGNORED, FILTERED_OUT } tool_choice;

@@ -114,7 +114,7 @@ CREATE TABLE job (
     state          TEXT NOT NULL
                    CHECK (state IN ('held', 'queued', 'running', 'done', 'failed', 'cancelled')),
     reason         TEXT,             -- Why it is held, queued again, failed or cancelled.
-    origin         TEXT NOT NULL,    -- 'pull_request', 'merge_queue', 'push', 'drift' or 'api'.
+    origin         TEXT NOT NULL,    -- One of job_origin_names, in server/store/jobs.c.
     priority       INTEGER NOT NULL, -- Lower goes first.
     pull           INTEGER,
     title          TEXT,
@@ -130,6 +130,14 @@ CREATE TABLE job (
     merge_base     INTEGER NOT NULL,
     untrusted      INTEGER NOT NULL, -- The head is a fork's.
     filter         TEXT,
+    kind           TEXT NOT NULL CHECK (kind IN ('pair', 'bisect', 'list', 'single')),
+    benchmark      TEXT,             -- With the next two, what a bisection follows.
+    suite          TEXT,
+    instrument     TEXT,
+    config_from    TEXT,             -- Lends its kernelpace.yml to commits that have none.
+    commits        INTEGER,          -- With every, how much of its range a list takes.
+    every          INTEGER,
+    place_ms       INTEGER,          -- The head's place in history, if not its commit's time.
 
     -- The lease. Only the token that claimed the present attempt may write to the job.
     attempt        INTEGER NOT NULL DEFAULT 0,
@@ -143,6 +151,7 @@ CREATE TABLE job (
     -- The report's, as it stood when the job ended; for lists.
     conclusion     TEXT,
     summary        TEXT,
+    outcome        TEXT, -- A bisection's JSON, which it has in place of a measurement.
 
     created_ms     INTEGER NOT NULL,
     stranded_ms    INTEGER, -- Since when it has been queued with no runner that could take it.

@@ -32,6 +32,9 @@ kp_status http_reply_job(http_exchange *x, unsigned code, const job *record);
 void http_write_job(kp_writer *writer, const char *key, const job *record);
 int64_t http_write_listed_job(kp_writer *writer, const http_exchange *x, const void *item);
 
+/* backfill.c */
+http_handler handle_backfill_start, handle_backfill_cancel;
+
 /* fleet.c */
 http_handler handle_queue, handle_runner_list;
 

@@ -3,6 +3,18 @@
 #include "server/service/fleet.h"
 #include "server/service/retry.h"
 
+static void write_bisection(kp_writer *writer, const job *record)
+{
+    const kp_json *outcome;
+    kp_error unreadable;
+    kp_write_string(writer, "benchmark", record->spec.benchmark);
+    kp_write_string(writer, "suite", record->spec.suite);
+    kp_write_string(writer, "instrument", record->spec.instrument);
+    if (record->outcome && kp_json_parse(&outcome, writer->text.arena, kp_str_of(record->outcome),
+                                         &unreadable) == KP_OK)
+        kp_json_copy(writer, "outcome", outcome);
+}
+
 void http_write_job(kp_writer *writer, const char *key, const job *record)
 {
     kp_write_object(writer, key);
@@ -11,6 +23,7 @@ void http_write_job(kp_writer *writer, const char *key, const job *record)
     kp_write_string(writer, "state", job_state_names[record->state]);
     kp_write_string(writer, "reason", record->reason);
     kp_write_string(writer, "origin", job_origin_names[record->origin]);
+    kp_write_string(writer, "kind", kp_job_kind_names[record->spec.kind]);
     if (record->pull)
         kp_write_int(writer, "pull", record->pull);
     else
@@ -29,6 +42,8 @@ void http_write_job(kp_writer *writer, const char *key, const job *record)
         kp_progress_write(writer, "progress", &record->progress);
     kp_write_optional(writer, "conclusion", record->conclusion);
     kp_write_optional(writer, "summary", record->summary);
+    if (record->spec.kind == KP_JOB_BISECT)
+        write_bisection(writer, record);
     kp_write_time(writer, "created", record->created_ms);
     kp_write_time(writer, "started", record->started_ms);
     kp_write_time(writer, "finished", record->finished_ms);
@@ -50,18 +65,39 @@ kp_status http_reply_job(http_exchange *x, unsigned code, const job *record)
     return http_reply_json(x, code, &writer);
 }
 
+static void read_pair(kp_job_spec *spec, kp_fields *fields)
+{
+    static const char *const known[] = {"kind",       "base",    "head", "filter",
+                                        "merge_base", "testbed", NULL};
+    kp_fields_only(fields, known);
+    spec->base = kp_json_at(fields->object, "base") ? kp_field_required(fields, "base") : NULL;
+    spec->merge_base = kp_field_bool(fields, "merge_base", false);
+    const char *filter = kp_field_string(fields, "filter", "");
+    spec->filter = *filter ? filter : NULL;
+}
+
+static void read_bisection(kp_job_spec *spec, kp_fields *fields)
+{
+    static const char *const known[] = {"kind",  "base",       "head",    "benchmark",
+                                        "suite", "instrument", "testbed", NULL};
+    kp_fields_only(fields, known);
+    spec->base = kp_field_required(fields, "base");
+    spec->benchmark = kp_field_required(fields, "benchmark");
+    /* Uploads may have no suite, but a runner's results always have one. */
+    const char *suite = kp_field_string(fields, "suite", "");
+    spec->suite = *suite ? suite : NULL;
+    spec->instrument = kp_field_string(fields, "instrument", NULL);
+}
+
 kp_status handle_job_create(http_exchange *x, kp_error *err)
 {
-    static const char *const known[] = {"base", "head", "filter", "merge_base", "testbed", NULL};
+    static const char *const kinds[] = {[KP_JOB_PAIR] = "pair", [KP_JOB_BISECT] = "bisect", NULL};
     kp_fields fields;
-    KP_TRY(http_body_fields(&fields, x, known, err));
-    kp_job_spec spec = {0};
+    KP_TRY(http_body_fields(&fields, x, NULL, err));
+    kp_job_spec spec = {.kind = kp_field_choice(&fields, "kind", kinds, KP_JOB_PAIR)};
+    (spec.kind == KP_JOB_BISECT ? read_bisection : read_pair)(&spec, &fields);
     spec.head = kp_field_required(&fields, "head");
-    spec.base = kp_json_at(fields.object, "base") ? kp_field_required(&fields, "base") : NULL;
-    spec.merge_base = kp_field_bool(&fields, "merge_base", false);
-    const char *filter = kp_field_string(&fields, "filter", "");
     const char *testbed = kp_field_string(&fields, "testbed", NULL);
-    spec.filter = *filter ? filter : NULL;
     KP_TRY(fields.status);
 
     job queued;

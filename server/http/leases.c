@@ -67,8 +67,12 @@ kp_status handle_finish(http_exchange *x, kp_error *err)
     kp_measurement measurement;
     KP_TRY(read_proof(&proof, x, err));
     KP_TRY(http_body_fields(&fields, x, NULL, err));
-    KP_TRY(kp_measurement_read(&measurement, x->call.arena, fields.object, err));
-    KP_TRY(lease_finish(&x->call, proof, &measurement, err));
+    if (kp_job_has_measurement(&x->grant.job.spec)) {
+        KP_TRY(kp_measurement_read(&measurement, x->call.arena, fields.object, err));
+        KP_TRY(lease_finish(&x->call, proof, &measurement, err));
+    } else {
+        KP_TRY(lease_conclude(&x->call, proof, fields.object, err));
+    }
     kp_log_info("%s: job %" PRId64 " is done", x->grant.project.name, proof.job_id);
     return http_reply_empty(x);
 }

@@ -35,6 +35,9 @@ kp_status handle_job_report(http_exchange *x, kp_error *err)
     const job *record = &x->grant.job;
     if (!job_has_ended(record))
         return http_reply_job(x, 202, record);
+    if (!kp_job_has_measurement(&record->spec))
+        return kp_fail(err, KP_NOT_FOUND, "job %" PRId64 " has no report, as its kind is %s",
+                       record->id, kp_job_kind_names[record->spec.kind]);
     if (record->state != JOB_DONE)
         return kp_fail(err, KP_NOT_FOUND, "job %" PRId64 " has no report, as its state is %s: %s",
                        record->id, job_state_names[record->state], record->reason);

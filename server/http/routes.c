@@ -40,6 +40,8 @@ static const http_route routes[] = {
     {"GET", API PROJECT "/pulls/{number}", ACCESS_READ, handle_pull_report, NONE},
     {"GET", API PROJECT "/jobs", ACCESS_READ, handle_job_list, NONE},
     {"POST", API PROJECT "/jobs", ACCESS_ADMIN, handle_job_create, SMALL},
+    {"POST", API PROJECT "/backfill", ACCESS_ADMIN, handle_backfill_start, SMALL},
+    {"DELETE", API PROJECT "/backfill", ACCESS_ADMIN, handle_backfill_cancel, NONE},
     {"GET", API PROJECT "/queue", ACCESS_READ, handle_queue, NONE},
     {"GET", API PROJECT "/pulls", ACCESS_READ, handle_pull_list, NONE},
     {"GET", API PROJECT "/verdicts", ACCESS_READ, handle_verdict_list, NONE},

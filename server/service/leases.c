@@ -1,6 +1,7 @@
 #include "server/service/leases.h"
 
 #include "server/service/announcements.h"
+#include "server/service/backfill.h"
 #include "server/service/lineage.h"
 #include "server/service/reports.h"
 #include "server/store/jobs.h"
@@ -10,8 +11,9 @@
 #include "server/store/runners.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-enum { LOG_LIMIT_BYTES = 32 << 20 };
+enum { LOG_LIMIT_BYTES = 32 << 20, OUTCOME_LIMIT_BYTES = 1 << 20 };
 
 static int64_t lease_end_ms(const service_call *call)
 {
@@ -138,9 +140,23 @@ static kp_status keep(job *done, store_txn *txn, const service_call *call,
     return announcement_of_job(commits, done, err);
 }
 
-/* `measurement` is NULL unless the job is done. */
+static kp_status keep_outcome(job *done, store_txn *txn, const service_call *call,
+                              const kp_json *outcome, kp_error *err)
+{
+    if (done->spec.kind == KP_JOB_LIST)
+        return backfill_queue_listed(done, txn, call, outcome, err);
+    kp_fields fields = kp_fields_of(outcome, err);
+    done->summary = kp_field_required(&fields, "summary");
+    done->outcome = kp_json_text(call->arena, outcome);
+    if (strlen(done->outcome) > OUTCOME_LIMIT_BYTES)
+        return kp_fail(err, KP_TOO_LARGE, "an outcome holds at most %d bytes", OUTCOME_LIMIT_BYTES);
+    return fields.status;
+}
+
+/* A job that is done has either `measurement` or `outcome`, and any other has neither. */
 static kp_status end_lease(const service_call *call, lease_proof proof, job_state state,
-                           const char *reason, const kp_measurement *measurement, kp_error *err)
+                           const char *reason, const kp_measurement *measurement,
+                           const kp_json *outcome, kp_error *err)
 {
     store_txn *txn;
     job held;
@@ -151,6 +167,8 @@ static kp_status end_lease(const service_call *call, lease_proof proof, job_stat
     held.state = state;
     held.reason = reason;
     kp_status status = measurement ? keep(&held, txn, call, measurement, err) : KP_OK;
+    if (outcome)
+        status = keep_outcome(&held, txn, call, outcome, err);
     if (status == KP_OK)
         status = store_job_move(txn, &held, call->now_ms, err);
     return store_end(txn, status, err);
@@ -159,17 +177,25 @@ static kp_status end_lease(const service_call *call, lease_proof proof, job_stat
 kp_status lease_finish(const service_call *call, lease_proof proof,
                        const kp_measurement *measurement, kp_error *err)
 {
-    return end_lease(call, proof, JOB_DONE, NULL, measurement, err);
+    return end_lease(call, proof, JOB_DONE, NULL, measurement, NULL, err);
+}
+
+kp_status lease_conclude(const service_call *call, lease_proof proof, const kp_json *outcome,
+                         kp_error *err)
+{
+    KP_TRY(end_lease(call, proof, JOB_DONE, NULL, NULL, outcome, err));
+    queue_announce(&call->service->queue);
+    return KP_OK;
 }
 
 kp_status lease_fail(const service_call *call, lease_proof proof, const char *reason, kp_error *err)
 {
-    return end_lease(call, proof, JOB_FAILED, reason, NULL, err);
+    return end_lease(call, proof, JOB_FAILED, reason, NULL, NULL, err);
 }
 
 kp_status lease_release(const service_call *call, lease_proof proof, kp_error *err)
 {
-    KP_TRY(end_lease(call, proof, JOB_QUEUED, "its runner was stopped", NULL, err));
+    KP_TRY(end_lease(call, proof, JOB_QUEUED, "its runner was stopped", NULL, NULL, err));
     queue_announce(&call->service->queue);
     return KP_OK;
 }

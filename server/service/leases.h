@@ -31,6 +31,9 @@ KP_CHECKED kp_status lease_append_log(const service_call *call, lease_proof proo
 /* These end the lease. Repeating one changes nothing. */
 KP_CHECKED kp_status lease_finish(const service_call *call, lease_proof proof,
                                   const kp_measurement *measurement, kp_error *err);
+/* For a job whose kind has no measurement. */
+KP_CHECKED kp_status lease_conclude(const service_call *call, lease_proof proof,
+                                    const kp_json *outcome, kp_error *err);
 KP_CHECKED kp_status lease_fail(const service_call *call, lease_proof proof, const char *reason,
                                 kp_error *err);
 KP_CHECKED kp_status lease_release(const service_call *call, lease_proof proof, kp_error *err);

@@ -5,10 +5,16 @@
 
 #include <inttypes.h>
 
+/* Else the job stands for an event, which every live testbed measures. */
+static bool keeps_testbed(const job *ended)
+{
+    return ended->origin == ORIGIN_API || ended->origin == ORIGIN_BACKFILL;
+}
+
 static kp_status refuse_twin(const job *other, const job *ended, kp_error *err)
 {
     if (job_has_ended(other) || !kp_equal(other->spec.filter, ended->spec.filter) ||
-        (ended->origin == ORIGIN_API && !kp_equal(other->testbed, ended->testbed)))
+        (keeps_testbed(ended) && !kp_equal(other->testbed, ended->testbed)))
         return KP_OK;
     return kp_fail(err, KP_CONFLICT, "job %" PRId64 " does the same, and is %s", other->id,
                    job_state_names[other->state]);
@@ -43,7 +49,7 @@ static kp_status retry_other(const intake *in, const job *ended, kp_error *err)
                  .origin = ended->origin,
                  .pull = ended->pull,
                  .title = ended->title,
-                 .testbed = ended->origin == ORIGIN_API ? ended->testbed : NULL,
+                 .testbed = keeps_testbed(ended) ? ended->testbed : NULL,
                  .spec = ended->spec,
                  .created_ms = in->call->now_ms};
     KP_TRY(job_add_for_testbeds(&fresh, in->txn, err));

@@ -7,17 +7,18 @@
 
 #define SELECT_JOB                                                                             \
     "SELECT job.id, project_id, project.name, state, reason, origin, pull, title, base, head," \
-    " base_branch, head_branch, fetch_ref, merge_base, untrusted, filter, attempt, token_id,"  \
+    " base_branch, head_branch, fetch_ref, merge_base, untrusted, filter, kind, benchmark,"    \
+    " suite, instrument, config_from, commits, every, place_ms, attempt, token_id,"            \
     " runner,"                                                                                 \
     " coalesce(phase, ''), coalesce(fraction, 0), conclusion, summary, job.created_ms,"        \
-    " started_ms, finished_ms, testbed, coalesce(first_id, job.id)"                            \
+    " started_ms, finished_ms, testbed, coalesce(first_id, job.id), outcome"                   \
     " FROM job JOIN project ON project.id = project_id"
 #define IN_SCOPE "(:all OR project.id = :project OR (:public AND public))"
 
 const char *const job_state_names[] = {"held",   "queued",    "running", "done",
                                        "failed", "cancelled", NULL};
-const char *const job_origin_names[] = {"pull_request", "merge_queue", "api",
-                                        "push",         "drift",       NULL};
+const char *const job_origin_names[] = {"pull_request", "merge_queue", "api", "push",
+                                        "drift",        "backfill",    NULL};
 
 static void read_spec(kp_job_spec *out, query *q)
 {
@@ -29,6 +30,14 @@ static void read_spec(kp_job_spec *out, query *q)
     out->merge_base = query_int(q);
     out->untrusted = query_int(q);
     out->filter = query_text(q);
+    out->kind = query_choice(q, kp_job_kind_names);
+    out->benchmark = query_text(q);
+    out->suite = query_text(q);
+    out->instrument = query_text(q);
+    out->config_from = query_text(q);
+    out->commits = query_int(q);
+    out->every = query_int(q);
+    out->place_ms = query_int(q);
 }
 
 static void read_job(job *out, query *q)
@@ -54,6 +63,7 @@ static void read_job(job *out, query *q)
     out->finished_ms = query_int(q);
     out->testbed = query_text(q);
     out->first_id = query_int(q);
+    out->outcome = query_text(q);
 }
 
 static kp_status read_jobs(job_list *out, query *q, kp_error *err)
@@ -69,10 +79,12 @@ kp_status store_job_add(job *record, store_txn *txn, kp_error *err)
     query q = query_start(
         txn, "INSERT INTO job (project_id, state, reason, origin, priority, pull, title, base,"
              " head, base_branch, head_branch, fetch_ref, merge_base, filter, created_ms,"
-             " testbed, first_id, untrusted)"
+             " testbed, first_id, untrusted, kind, benchmark, suite, instrument, config_from,"
+             " commits, every, place_ms)"
              " VALUES (:project, :state, :reason, :origin, :priority, :pull, :title, :base, :head,"
              " :base_branch, :head_branch, :fetch_ref, :merge_base, :filter, :now,"
-             " :testbed, :first, :untrusted) RETURNING id");
+             " :testbed, :first, :untrusted, :kind, :benchmark, :suite, :instrument, :config_from,"
+             " :commits, :every, :place) RETURNING id");
     query_bind_int(&q, ":project", record->project_id);
     query_bind_text(&q, ":state", job_state_names[record->state]);
     query_bind_text(&q, ":reason", record->reason);
@@ -90,6 +102,14 @@ kp_status store_job_add(job *record, store_txn *txn, kp_error *err)
     query_bind_int(&q, ":merge_base", record->spec.merge_base);
     query_bind_int(&q, ":untrusted", record->spec.untrusted);
     query_bind_text(&q, ":filter", record->spec.filter);
+    query_bind_text(&q, ":kind", kp_job_kind_names[record->spec.kind]);
+    query_bind_text(&q, ":benchmark", record->spec.benchmark);
+    query_bind_text(&q, ":suite", record->spec.suite);
+    query_bind_text(&q, ":instrument", record->spec.instrument);
+    query_bind_text(&q, ":config_from", record->spec.config_from);
+    query_bind_id(&q, ":commits", record->spec.commits);
+    query_bind_id(&q, ":every", record->spec.every);
+    query_bind_id(&q, ":place", record->spec.place_ms);
     query_bind_int(&q, ":now", record->created_ms);
     if (query_next(&q))
         record->id = query_int(&q);
@@ -194,7 +214,7 @@ kp_status store_job_asked(job *out, store_txn *txn, int64_t project_id, const ch
 {
     query q =
         query_start(txn, SELECT_JOB " WHERE project_id = :project AND head = :head"
-                                    " AND base IS :base AND origin = 'api'"
+                                    " AND base IS :base AND origin = 'api' AND kind = 'pair'"
                                     " ORDER BY finished_ms IS NULL DESC, job.id DESC LIMIT 1");
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":head", head);
@@ -209,11 +229,13 @@ kp_status store_job_like(job *out, store_txn *txn, const job *wanted, kp_error *
 {
     query q = query_start(txn, SELECT_JOB " WHERE project_id = :project AND head = :head"
                                           " AND base IS :base AND origin = :origin"
+                                          " AND benchmark IS :benchmark"
                                           " AND state NOT IN ('failed', 'cancelled')"
                                           " ORDER BY job.id DESC LIMIT 1");
     query_bind_int(&q, ":project", wanted->project_id);
     query_bind_text(&q, ":head", wanted->spec.head);
     query_bind_text(&q, ":base", wanted->spec.base);
+    query_bind_text(&q, ":benchmark", wanted->spec.benchmark);
     query_bind_text(&q, ":origin", job_origin_names[wanted->origin]);
     if (query_next(&q))
         read_job(out, &q);
@@ -224,12 +246,14 @@ kp_status store_job_move(store_txn *txn, const job *record, int64_t now_ms, kp_e
 {
     query q = query_start(txn, "UPDATE job SET state = :state, reason = :reason,"
                                " conclusion = :conclusion, summary = :summary, finished_ms = :end,"
-                               " lease_until_ms = NULL, stranded_ms = NULL WHERE id = :id");
+                               " outcome = :outcome, lease_until_ms = NULL, stranded_ms = NULL"
+                               " WHERE id = :id");
     query_bind_int(&q, ":id", record->id);
     query_bind_text(&q, ":state", job_state_names[record->state]);
     query_bind_text(&q, ":reason", record->reason);
     query_bind_text(&q, ":conclusion", record->conclusion);
     query_bind_text(&q, ":summary", record->summary);
+    query_bind_text(&q, ":outcome", record->outcome);
     query_bind_id(&q, ":end", job_has_ended(record) ? now_ms : 0);
     return query_finish(&q, err);
 }
@@ -290,36 +314,4 @@ kp_status store_job_expire(size_t *out_count, store_txn *txn, int64_t now_ms, in
     kp_status status = query_finish(&q, err);
     *out_count = q.rows;
     return status;
-}
-
-kp_status store_log_size(int64_t *out, store_txn *txn, int64_t job_id, kp_error *err)
-{
-    query q = query_start(txn, "SELECT max(end_offset) FROM job_log WHERE job_id = :job");
-    query_bind_int(&q, ":job", job_id);
-    *out = query_next(&q) ? query_int(&q) : 0;
-    return query_finish(&q, err);
-}
-
-kp_status store_log_append(store_txn *txn, int64_t job_id, int64_t size, kp_str bytes,
-                           kp_error *err)
-{
-    query q = query_start(txn, "INSERT INTO job_log VALUES (:job, :end, :bytes)");
-    query_bind_int(&q, ":job", job_id);
-    query_bind_int(&q, ":end", size + (int64_t)bytes.size);
-    query_bind_blob(&q, ":bytes", bytes);
-    return query_finish(&q, err);
-}
-
-kp_status store_log_read(kp_str *out, store_txn *txn, int64_t job_id, int64_t offset, kp_error *err)
-{
-    query q = query_start(txn, "SELECT substr(bytes, -min(length(bytes), end_offset - :offset))"
-                               " FROM job_log WHERE job_id = :job AND end_offset > :offset"
-                               " ORDER BY end_offset");
-    query_bind_int(&q, ":job", job_id);
-    query_bind_int(&q, ":offset", offset);
-    kp_buf log = {.arena = txn->arena};
-    while (query_next(&q))
-        kp_buf_append(&log, query_blob(&q));
-    *out = kp_buf_str(&log);
-    return query_finish(&q, err);
 }

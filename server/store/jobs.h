@@ -13,7 +13,8 @@ typedef enum {
     ORIGIN_MERGE_QUEUE,
     ORIGIN_API,
     ORIGIN_PUSH,
-    ORIGIN_DRIFT
+    ORIGIN_DRIFT,
+    ORIGIN_BACKFILL
 } job_origin;
 extern const char *const job_origin_names[];
 
@@ -35,6 +36,7 @@ typedef struct {
     kp_progress progress;
 
     const char *conclusion, *summary;
+    const char *outcome; /* JSON. */
     int64_t created_ms, started_ms, finished_ms;
 } job;
 
@@ -84,10 +86,10 @@ KP_CHECKED kp_status store_job_queue(job_list *out, store_txn *txn, job_scope sc
  * is 0 if there is none. */
 KP_CHECKED kp_status store_job_asked(job *out, store_txn *txn, int64_t project_id, const char *base,
                                      const char *head, kp_error *err);
-/* The newest job of the same project, origin, base and head that neither failed nor was cancelled.
- */
+/* The newest job of the same project, origin, base, head and benchmark that neither failed nor was
+ * cancelled. */
 KP_CHECKED kp_status store_job_like(job *out, store_txn *txn, const job *wanted, kp_error *err);
-/* Writes the state, reason, conclusion and summary, and ends any lease. */
+/* Writes the state, reason, conclusion, summary and outcome, and ends any lease. */
 KP_CHECKED kp_status store_job_move(store_txn *txn, const job *record, int64_t now_ms,
                                     kp_error *err);
 

@@ -20,6 +20,8 @@ static kp_status add_run(int64_t *out_id, store_txn *txn, const job *owner,
                          .partial = measurement->filter,
                          .time_ms = run->commit.time_ms ? run->commit.time_ms : now_ms,
                          .error = run->error};
+    if (owner->spec.place_ms)
+        record.time_ms = owner->spec.place_ms;
     KP_TRY(store_commit_add(txn, owner->project_id, &run->commit, err));
     KP_TRY(store_commit_set_config(txn, owner->project_id, run->commit.sha, run->config, err));
     KP_TRY(store_run_save(&record, txn, &run->results.environment, err));

@@ -1,6 +1,8 @@
 """Measures the workloads on this machine, and prints the figures of docs/calibration.md."""
 import argparse
 import json
+import random
+import re
 import shutil
 import statistics
 import subprocess
@@ -110,8 +112,42 @@ def cost(project: Project, reports: int) -> None:
         )
 
 
+def bisect(project: Project, runs: int) -> None:
+    """Each run has 32 commits of its own and another workload. One commit adds 10% of work."""
+    names = re.findall(r'^    {"(\w+)", ', (WORKLOADS / "workloads.c").read_text(), re.M)
+    source = project.path / "workloads.c"
+    draw = random.Random(1)
+    counts = {"named": 0, "in a range": 0, "missed": 0, "wrong": 0}
+    for run in range(runs):
+        name, culprit = names[run % len(names)], draw.randint(1, 32)
+        project.git("checkout", "-q", "-b", f"line{run}", "main")
+        for number in range(1, 33):
+            text = source.read_text() + f"/* Commit {number}. */\n"
+            if number == culprit:
+                text = text.replace("steps = PARTS +", "steps = PARTS + 10 +")
+            source.write_text(text)
+            project.git("commit", "-qam", str(number))
+        started = time.monotonic()
+        command = project.command("bisect", "main", "HEAD", "--benchmark", name, "--json")
+        done = subprocess.run(command, capture_output=True)
+        if not done.stdout:
+            sys.exit(done.stderr.decode())
+        outcome = json.loads(done.stdout)
+        if outcome["result"] == "no_change":
+            counts["missed"] += 1
+        elif str(culprit) not in [commit["subject"] for commit in outcome["suspects"]]:
+            counts["wrong"] += 1
+        else:
+            counts["named" if outcome["commit"] else "in a range"] += 1
+        seconds = time.monotonic() - started
+        print(f"{outcome['summary']}: {len(outcome['steps'])} steps, {seconds:.0f} s", flush=True)
+    print(", ".join(f"{count} {word}" for word, count in counts.items()))
+    if counts["wrong"]:
+        sys.exit("A bisection blamed the wrong commits.")
+
+
 def main() -> None:
-    parts = {"false-alarms": false_alarms, "found": found, "cost": cost}
+    parts = {"false-alarms": false_alarms, "found": found, "cost": cost, "bisect": bisect}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kernelpace", type=Path, help="the executable")
     parser.add_argument("part", choices=parts)

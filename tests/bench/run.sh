@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and measures the figures of docs/calibration.md,
-# docs/uploads.md, docs/formats.md, docs/tools.md and docs/dashboard.md.
+# docs/bisect.md, docs/uploads.md, docs/formats.md, docs/tools.md and docs/dashboard.md.
 # Usage: run.sh [PART...]
-# The parts are traces, simulations, false-alarms, found, cost, history, history-pages,
+# The parts are traces, simulations, false-alarms, found, cost, bisect, history, history-pages,
 # formats, large-suite and dashboard; and kornia, which needs micromamba and runs only when it is
 # named.
 set -euo pipefail
@@ -35,7 +35,7 @@ dashboard() {
 }
 
 [ $# -gt 0 ] ||
-    set -- traces simulations false-alarms found cost history history-pages formats \
+    set -- traces simulations false-alarms found cost bisect history history-pages formats \
         large-suite dashboard
 status=0
 for part in "$@"; do
@@ -46,6 +46,7 @@ for part in "$@"; do
     false-alarms) live false-alarms 300 ;;
     found) live found 30 ;;
     cost) live cost 6 ;;
+    bisect) live bisect 12 ;;
     history) history ;;
     history-pages) /usr/bin/python3 -B tests/bench/history/pages.py build/kernelpace ;;
     formats) /usr/bin/python3 -B tests/bench/formats/diff_speed.py build/kernelpace ;;

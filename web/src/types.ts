@@ -52,12 +52,39 @@ export interface Token {
   token?: string;
 }
 
+export interface Bisection {
+  result: "found" | "range" | "no_change";
+  benchmark: string;
+  suite: string;
+  instrument: string;
+  good: string;
+  bad: string;
+  searched: number;
+  suspects: Omit<Commit, "measured">[];
+  steps: {
+    purpose: "ends" | "search" | "confirm";
+    base: string;
+    commit: string;
+    subject: string | null;
+    side: "good" | "bad" | "between" | "unclear" | "skipped";
+    change: number | null;
+    low: number | null;
+    high: number | null;
+    pairs: number;
+    reason: string | null;
+  }[];
+}
+
 export interface Job {
   id: number;
   project: string;
   state: "held" | "queued" | "running" | "done" | "failed" | "cancelled";
   reason: string | null;
-  origin: "pull_request" | "merge_queue" | "push" | "drift" | "api";
+  origin: "pull_request" | "merge_queue" | "push" | "drift" | "backfill" | "api";
+  kind: "pair" | "bisect" | "list" | "single";
+  /** These two are a bisection's. */
+  benchmark?: string;
+  outcome?: Bisection;
   pull: number | null;
   title: string | null;
   base: string | null;

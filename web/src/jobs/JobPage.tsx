@@ -6,7 +6,7 @@ import { ReportPage } from "../report/ReportPage";
 import type { Job } from "../types";
 import { Actions } from "./Actions";
 import { JobStatus } from "./JobStatus";
-import { isActive, jobDuration } from "./words";
+import { hasReport, isActive, jobDuration } from "./words";
 
 function Finished({ job }: { job: Job }): JSX.Element {
   return (
@@ -32,7 +32,7 @@ export function JobPage({ id, logOnly }: { id: number; logOnly: boolean }): JSX.
   return (
     <Await loaded={loaded}>
       {(job) =>
-        job.state === "done" && !logOnly ? (
+        hasReport(job) && !logOnly ? (
           <Finished job={job} />
         ) : (
           <JobStatus job={job} onChange={loaded.reload} />

@@ -8,12 +8,16 @@ import { jobLink, pullLink } from "../links";
 import { ForgeLink } from "../project/ForgeLink";
 import type { Job } from "../types";
 import { Actions } from "./Actions";
+import { Bisection } from "./Bisection";
 import { Facts } from "./Facts";
 import { Log } from "./Log";
 import { Progress } from "./Progress";
-import { jobDuration, jobLine, jobTitle, ORIGINS } from "./words";
+import { hasReport, jobDuration, jobLine, jobTitle, ORIGINS } from "./words";
 
 export { isActive, jobTitle } from "./words";
+
+const BASES = { pair: "Base", bisect: "Good", list: "After", single: "" };
+const HEADS = { pair: "Head", bisect: "Bad", list: "Up to", single: "Commit" };
 
 function side(name: string | null, branch: string | null): JSX.Element {
   if (name === null) return <>The head's parent</>;
@@ -36,7 +40,7 @@ export function JobStatus({ job, onChange }: { job: Job; onChange?: () => void }
   return (
     <div class="stack">
       <Heading title={jobTitle(job)} below={below}>
-        {job.state === "done" && (
+        {hasReport(job) && (
           <a class="button" href={jobLink(job.project, job.id)}>
             Report
           </a>
@@ -59,8 +63,9 @@ export function JobStatus({ job, onChange }: { job: Job; onChange?: () => void }
         <Progress job={job} />
         <Facts
           facts={{
-            Base: side(job.base, job.base_branch),
-            Head: (
+            [BASES[job.kind]]:
+              (job.kind === "pair" || job.base !== null) && side(job.base, job.base_branch),
+            [HEADS[job.kind]]: (
               <>
                 {side(job.head, job.head_branch)} {job.untrusted && <span class="badge">fork</span>}
               </>
@@ -73,6 +78,7 @@ export function JobStatus({ job, onChange }: { job: Job; onChange?: () => void }
           }}
         />
       </section>
+      {job.outcome && <Bisection job={job} outcome={job.outcome} />}
       <Log key={job.id} job={job} />
     </div>
   );

@@ -7,6 +7,7 @@ export const ORIGINS: Record<Job["origin"], string> = {
   merge_queue: "Merge queue",
   push: "Push",
   drift: "Drift",
+  backfill: "Backfill",
   api: "On request",
 };
 
@@ -14,7 +15,12 @@ export function isActive(job: Job): boolean {
   return job.state === "held" || job.state === "queued" || job.state === "running";
 }
 
+export function hasReport(job: Job): boolean {
+  return job.state === "done" && (job.kind === "pair" || job.kind === "single");
+}
+
 export function jobTitle(job: Job): string {
+  if (job.benchmark !== undefined) return `Bisect ${job.benchmark}`;
   const head = job.head_branch ?? shortCommit(job.head);
   const title =
     job.title ??
