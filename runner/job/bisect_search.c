@@ -43,11 +43,12 @@ static bisect_side side_of(const search *s, const bisect_step *step)
     return least > 0 && most < 1 ? BISECT_BETWEEN : BISECT_UNCLEAR;
 }
 
-/* What is unclear is measured again, as a disturbance may have passed. */
+/* What lies at neither level is measured again, as a disturbance may have passed. */
 static kp_status take(bisect_step *step, search *s, kp_error *err)
 {
     step->side = BISECT_UNCLEAR;
-    for (int i = 0; i < TRIES && step->side == BISECT_UNCLEAR; i++) {
+    for (int i = 0; i < TRIES && (step->side == BISECT_UNCLEAR || step->side == BISECT_BETWEEN);
+         i++) {
         KP_TRY(s->line->probe(s->line->context, step, err));
         step->side = side_of(s, step);
         *KP_PUSH(s->arena, &s->out->steps) = *step;

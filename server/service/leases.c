@@ -137,6 +137,12 @@ static kp_status keep(job *done, store_txn *txn, const service_call *call,
     KP_TRY(report_of_job_in(&report, commits, done->id, err));
     done->conclusion = kp_conclusion_names[report.conclusion];
     done->summary = report.summary;
+    /* It was not meant to have a verdict, so only a failure is news. */
+    if (done->spec.kind == KP_JOB_SINGLE && report.conclusion != KP_FAIL) {
+        done->conclusion = NULL;
+        done->summary =
+            kp_sprintf(call->arena, "results added to the history: %zu", report.counts[KP_ROW_NEW]);
+    }
     return announcement_of_job(commits, done, err);
 }
 

@@ -69,6 +69,16 @@ def test_a_name_in_two_suites_needs_its_suite(repo):
     assert (found["commit"], found["suite"], len(found["steps"])) == (slower, "twin", 1)
 
 
+def test_a_name_with_two_instruments_needs_its_instrument(repo, standin_gpu):
+    suite = {"name": "s", "run": str(standin_gpu), "instruments": ["gpu_time", "wall_time"]}
+    for env in ({}, {"STANDIN_SMALL_NS": 4400}):
+        head = repo.commit({"kernelpace.yml": json.dumps({"env": env, "suites": [suite]})})
+    asked = (repo, "main~", "main", "copy[size=small]")
+    assert 'instrument "wall_time"' in bisect(*asked, status=2).stderr
+    found = json.loads(bisect(*asked, "--instrument", "gpu_time", "--json").stdout)
+    assert (found["commit"], round(found["change"], 2)) == (head, -0.09)
+
+
 def test_a_bisection_as_a_job(server, repo, start_runner, page):
     line = [repo.commit(scripted(BUILD, a=100)), repo.commit({}), repo.commit({"broken": ""})]
     line.append(repo.commit({"broken": None}, message="Mend the build"))
@@ -128,7 +138,8 @@ def test_a_backfill_gives_a_history_in_commit_order(server, repo, start_runner, 
     assert sorted(job["head"] for job in singles) == sorted(line[:4])
     for job in singles:
         results = server.get(f"/jobs/{job['id']}/results?side=head").json
-        assert len(results["benchmarks"][0]["samples"]) == 1 and job["conclusion"] != "fail"
+        assert len(results["benchmarks"][0]["samples"]) == 1
+        assert job["summary"] == "results added to the history: 1" and "conclusion" not in job
 
     assert "older commit first" in server.ended(backfill(f"main..{line[0]}")["id"])["reason"]
     assert server.post("/projects/lib/backfill", {"every": 0}).status == 400
