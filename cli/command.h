@@ -49,6 +49,7 @@ kp_status cli_demo(cli_call *call, kp_error *err);
 kp_status cli_diff(cli_call *call, kp_error *err);
 kp_status cli_fetch(cli_call *call, kp_error *err);
 kp_status cli_init(cli_call *call, kp_error *err);
+kp_status cli_inspect(cli_call *call, kp_error *err);
 kp_status cli_project(cli_call *call, kp_error *err);
 kp_status cli_runner(cli_call *call, kp_error *err);
 kp_status cli_serve(cli_call *call, kp_error *err);

@@ -16,6 +16,8 @@ static const cli_command commands[] = {
     {"diff", "BASE_FILE HEAD_FILE | FILE", "Compare two result files, or two parts of one",
      cli_diff},
     {"show", "FILE", "Print a result file of any format", cli_show},
+    {"inspect", "BINARY [OTHER]", "List the GPU kernels in a binary, or what differs in another",
+     cli_inspect},
     {"upload", "FILE...", "Send result files to a server, and print its report", cli_upload},
     {"calibrate", "[REV]", "Compare a commit with itself, to learn what this machine can detect",
      cli_calibrate},

@@ -8,18 +8,23 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static kp_status cannot_open(const char *path, kp_error *err)
+{
+    kp_status status = errno == ENOENT ? KP_NOT_FOUND : KP_FAILED;
+    kp_error_errno(err, "cannot read %s", path);
+    return status;
+}
 
 /* Closes `fd`, which is negative if opening failed. */
 static kp_status read_all(kp_str *out, kp_arena *arena, int fd, const char *path,
                           size_t limit_bytes, kp_error *err)
 {
-    if (fd < 0) {
-        kp_status status = errno == ENOENT ? KP_NOT_FOUND : KP_FAILED;
-        kp_error_errno(err, "cannot read %s", path);
-        return status;
-    }
+    if (fd < 0)
+        return cannot_open(path, err);
     kp_buf contents = {.arena = arena};
     struct stat facts;
     if (fstat(fd, &facts) == 0 && (size_t)facts.st_size <= limit_bytes)
@@ -52,6 +57,40 @@ kp_status kp_file_read_stream(kp_str *out, kp_arena *arena, const char *path, si
 {
     int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
     return read_all(out, arena, fd, path ? path : "standard input", limit_bytes, err);
+}
+
+static void unmap(void *object)
+{
+    const kp_str *mapping = object;
+    munmap((void *)mapping->data, mapping->size);
+}
+
+static kp_status map_open_file(kp_str *out, kp_arena *arena, int fd, const char *path,
+                               kp_error *err)
+{
+    struct stat facts;
+    if (fstat(fd, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return kp_fail(err, KP_INVALID, "%s is not a regular file", path);
+    *out = kp_str_of("");
+    if (!facts.st_size)
+        return KP_OK;
+    const char *data = mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (data == MAP_FAILED)
+        return kp_fail_errno(err, "cannot read %s", path);
+    kp_str *mapping = KP_NEW(arena, kp_str, 1);
+    *out = *mapping = (kp_str){data, (size_t)facts.st_size};
+    kp_arena_defer(arena, unmap, mapping);
+    return KP_OK;
+}
+
+kp_status kp_file_map(kp_str *out, kp_arena *arena, const char *path, kp_error *err)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return cannot_open(path, err);
+    kp_status status = map_open_file(out, arena, fd, path, err);
+    close(fd);
+    return status;
 }
 
 static bool write_all(int fd, kp_str bytes)

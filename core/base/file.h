@@ -17,6 +17,9 @@ KP_CHECKED kp_status kp_file_read(kp_str *out, kp_arena *arena, const char *path
 /* The same for a file that the user names, which may be a pipe. NULL is standard input. */
 KP_CHECKED kp_status kp_file_read_stream(kp_str *out, kp_arena *arena, const char *path,
                                          size_t limit_bytes, kp_error *err);
+/* Maps a regular file of any size for as long as `arena` lives. Nothing may shorten it meanwhile.
+ */
+KP_CHECKED kp_status kp_file_map(kp_str *out, kp_arena *arena, const char *path, kp_error *err);
 /* Replaces the file in one step, and has it on disk before returning. */
 KP_CHECKED kp_status kp_file_write(const char *path, kp_str contents, mode_t mode, kp_error *err);
 /* For a file that need not outlive a crash. It does not wait for the disk. */

@@ -22,8 +22,12 @@ LIBRARY_HOMES = {
     "openssl/": "core/base",
     "curl/": "core/client",
     "yaml.h": "core/config",
+    "gelf.h": "core/kernels",
+    "libiberty/": "core/kernels",
+    "lz4.h": "core/kernels",
+    "zstd.h": "core/kernels",
 }
-PURE = ("core/model", "core/formats", "core/stats", "core/compare", "core/config")
+PURE = ("core/model", "core/formats", "core/stats", "core/compare", "core/config", "core/kernels")
 
 
 def sources():
