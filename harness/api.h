@@ -74,6 +74,12 @@ static inline kp_group *kp_axis(kp_group *group, const char *axis, const char *v
 /* Attaches a pointer for kp_data, and returns `group`. It must stay valid until kp_main returns. */
 static inline kp_group *kp_set_data(kp_group *group, const void *data);
 
+/* Says that the group launches the kernels whose whole demangled name fits `pattern`, in which *
+ * and ? are special, with `block_size` threads a block, or 0 if that varies. Reports then put a
+ * change in those kernels beside its benchmarks. It may be called several times, and returns
+ * `group`. */
+static inline kp_group *kp_launches(kp_group *group, const char *pattern, int block_size);
+
 /* Whether the program runs on a GPU, for choosing axes by device. */
 static inline bool kp_suite_on_gpu(const kp_suite *suite);
 

@@ -17,6 +17,18 @@ static inline void kp__send_outcome(kp__channel *channel, const kp__outcome *out
         kp__send(channel, "failed", kind, outcome->reason);
 }
 
+static inline void kp__announce_launches(kp__channel *channel, const kp_group *group)
+{
+    for (const kp__launch *launch = group->launches; launch; launch = launch->next) {
+        kp__number block_size = kp__format_number(launch->block_size, KP__VALUE_DIGITS);
+        kp__put_field(channel, "launches");
+        kp__put_field(channel, group->name);
+        kp__put_field(channel, launch->pattern);
+        kp__put_field(channel, block_size.text);
+        kp__end_line(channel);
+    }
+}
+
 static inline void kp__announce(kp__channel *channel, const kp__device *device,
                                 const kp_suite *suite)
 {
@@ -33,6 +45,8 @@ static inline void kp__announce(kp__channel *channel, const kp__device *device,
         }
         kp__end_line(channel);
     }
+    for (const kp_group *group = suite->first; group; group = group->next)
+        kp__announce_launches(channel, group);
     kp__send(channel, "ready", kp__device_name(device), NULL);
 }
 

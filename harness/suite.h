@@ -14,12 +14,19 @@ typedef struct {
     size_t count;
 } kp__axis;
 
+typedef struct kp__launch {
+    struct kp__launch *next;
+    const char *pattern;
+    int block_size;
+} kp__launch;
+
 struct kp_group {
     kp_suite *suite;
     kp_group *next;
     const char *name;
     kp_function *on_gpu, *on_cpu;
     const void *data;
+    kp__launch *launches;
     kp__axis axes[KP__MAX_AXES];
     int axis_count;
     size_t size; /* The product of the axes' counts. */
@@ -114,6 +121,23 @@ static inline kp_group *kp_axis(kp_group *group, const char *axis, const char *v
 static inline kp_group *kp_set_data(kp_group *group, const void *data)
 {
     group->data = data;
+    return group;
+}
+
+static inline kp_group *kp_launches(kp_group *group, const char *pattern, int block_size)
+{
+    kp_suite *suite = group->suite;
+    if (!*pattern || strlen(pattern) > KP__MAX_NAME_BYTES || block_size < 0 || block_size > 1024)
+        kp__end_with(suite->outcome, KP__FAILED_ERROR,
+                     "kp_launches of %s takes a pattern of 1 to %d bytes and a block size of 0 to "
+                     "1024",
+                     group->name, KP__MAX_NAME_BYTES);
+    kp__launch **last = &group->launches;
+    while (*last)
+        last = &(*last)->next;
+    *last = (kp__launch *)kp__pool_alloc(suite->pool, sizeof **last);
+    (*last)->pattern = kp__pool_text(suite->pool, pattern, strlen(pattern));
+    (*last)->block_size = block_size;
     return group;
 }
 

@@ -19,6 +19,7 @@ static void add_resize(kp_suite *suite, const char *direction, const char *gpu_s
     kp_group *group = add_images(suite, "pillow_resize", resize_bench, gpu_shapes);
     kp_axis(group, "direction", direction);
     kp_axis(group, "filter", ALL_FILTERS);
+    kp_launches(group, "*resize_tile<*", 256);
 }
 
 static void add_variance(kp_suite *suite, const char *shapes, const char *dim)
@@ -27,6 +28,7 @@ static void add_variance(kp_suite *suite, const char *shapes, const char *dim)
     kp_axis(group, "shape", shapes);
     kp_axis(group, "dim", dim);
     kp_set_data(group, &LARGE_MEAN);
+    kp_launches(group, "*::variance_*", 256);
 }
 
 KP_MAIN(suite)
@@ -34,6 +36,7 @@ KP_MAIN(suite)
     kp_group *gaussian = add_images(suite, "gaussian", gaussian_bench, "1x1080x1920 32x1080x1920");
     kp_axis(gaussian, "sigma", "1.2");
     kp_axis(gaussian, "border", ALL_BORDERS);
+    kp_launches(gaussian, "*gaussian_tile<*", 256);
 
     /* In both batches the larger side has 66 million pixels, like the Gaussian's. */
     add_resize(suite, "expand", "1x1080x1920 8x1080x1920");
@@ -45,5 +48,6 @@ KP_MAIN(suite)
                  "5x100000x2",
                  "1");
 
+    /* The driver does the copying, with no kernel of ours. */
     kp_axis(kp_add(suite, "copy", copy_bench, copy_bench), "mebibytes", "256");
 }

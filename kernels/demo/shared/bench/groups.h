@@ -19,12 +19,14 @@ static inline void add_resize(kp_suite *suite)
 {
     kp_group *group = add_image_group(suite, "pillow_resize", resize_bench, "1x180x320");
     kp_axis(kp_axis(group, "direction", ALL_DIRECTIONS), "filter", "cubic");
+    kp_launches(group, "*resize_tile<*", 256);
 }
 
 static inline void add_gaussian(kp_suite *suite)
 {
     kp_group *group = add_image_group(suite, "gaussian", gaussian_bench, "1x180x320");
     kp_axis(kp_axis(group, "sigma", "1.2"), "border", "constant reflect101");
+    kp_launches(group, "*gaussian_tiles*", 256);
 }
 
 static inline void add_variance(kp_suite *suite)
@@ -38,6 +40,7 @@ static inline void add_variance(kp_suite *suite)
     kp_group *group = kp_add(suite, "variance", variance_bench, variance_bench);
     kp_axis(kp_axis(group, "shape", kp_suite_on_gpu(suite) ? on_gpu : on_cpu), "dim", "1");
     kp_set_data(group, &data);
+    kp_launches(group, "*variance_columns*", 256);
 }
 
 static inline void add_copy(kp_suite *suite)
