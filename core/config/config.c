@@ -220,20 +220,46 @@ static kp_properties read_env(reader *from, const kp_yaml *node)
     return env;
 }
 
-static void read_rules(kp_policy *policy, reader *from, const kp_yaml *node)
+/* Gives the number of the rule's keys that are about kernels. */
+static size_t read_launches(kp_launch_list *launches, reader *from, const kp_yaml *rule)
 {
-    static const char *const keys[] = {"threshold", "unpaired_threshold", "ignore", NULL};
+    const kp_yaml *kernels = member(rule, "kernels"), *block = member(rule, "block_size");
+    kp_launch launch = {.benchmarks = rule->key};
+    const char *size = read_text(from, block, NULL);
+    if (size && (!kp_parse_int(&launch.block_size, size) || launch.block_size < 1 ||
+                 launch.block_size > KP_MOST_BLOCK_THREADS))
+        fail(from, block, "block_size is \"%s\"; give a number of threads from 1 to %d", size,
+             KP_MOST_BLOCK_THREADS);
+    if (block && !kernels)
+        fail(from, block, "block_size needs \"kernels\" beside it");
+    size_t count;
+    const kp_yaml *items = list_items(&count, from, kernels);
+    for (size_t i = 0; i < count; i++) {
+        launch.kernels = read_text(from, &items[i], "");
+        *KP_PUSH(from->arena, launches) = launch;
+    }
+    return (size_t)(kernels != NULL) + (block != NULL);
+}
+
+static void read_rules(kp_config *config, reader *from, const kp_yaml *node)
+{
+    static const char *const keys[] = {"threshold", "unpaired_threshold", "ignore",
+                                       "kernels",   "block_size",         NULL};
     if (!is_kind(from, node, KP_YAML_MAP))
         return;
     for (size_t i = 0; i < node->children.count; i++) {
         const kp_yaml *child = &node->children.items[i];
         if (!is_map_of(from, child, keys))
             continue;
+        /* One that only names kernels must not hide a later one's threshold. */
+        size_t about_kernels = read_launches(&config->launches, from, child);
+        if (about_kernels && about_kernels == child->children.count)
+            continue;
         kp_benchmark_rule rule = {.pattern = child->key};
         rule.threshold = read_percentage(from, member(child, "threshold"), 0);
         rule.unpaired_threshold = read_percentage(from, member(child, "unpaired_threshold"), 0);
         rule.ignore = read_bool(from, member(child, "ignore"), false);
-        *KP_PUSH(from->arena, &policy->rules) = rule;
+        *KP_PUSH(from->arena, &config->policy.rules) = rule;
     }
 }
 
@@ -256,7 +282,7 @@ static void read_config(kp_config *config, reader *from, const kp_yaml *root)
         read_percentage(from, member(root, "unpaired_threshold"), policy->unpaired_threshold);
     policy->budget_ms = read_duration(from, member(root, "budget"), policy->budget_ms);
     policy->overlay = read_paths(from, member(root, "overlay"));
-    read_rules(policy, from, member(root, "benchmarks"));
+    read_rules(config, from, member(root, "benchmarks"));
 }
 
 kp_status kp_config_parse(kp_config *out, kp_arena *arena, kp_str text, kp_error *err)

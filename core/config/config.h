@@ -2,6 +2,7 @@
  * by it and the server judges by it. */
 #pragma once
 
+#include "core/model/launch.h"
 #include "core/model/policy.h"
 #include "core/model/properties.h"
 
@@ -32,6 +33,7 @@ typedef struct {
     kp_properties env;
     kp_suites suites;
     kp_policy policy;
+    kp_launch_list launches; /* They decide no verdict, so they are no part of the policy. */
 } kp_config;
 
 /* KP_INVALID names the file, the line and the cause. */

@@ -48,6 +48,7 @@ void kp_measurement_write(kp_writer *writer, const kp_measurement *measurement)
     kp_commits_write(writer, "commits", &measurement->commits);
     kp_commits_write(writer, "ancestry", &measurement->ancestry);
     kp_warnings_write(writer, "warnings", &measurement->warnings);
+    kp_kernel_findings_write(writer, "kernels", &measurement->kernels);
     kp_write_object_end(writer);
 }
 
@@ -123,6 +124,7 @@ kp_status kp_measurement_read(kp_measurement *out, kp_arena *arena, const kp_jso
 
     KP_TRY(kp_commits_read(&out->commits, arena, kp_json_at(object, "commits"), err));
     KP_TRY(kp_commits_read(&out->ancestry, arena, kp_json_at(object, "ancestry"), err));
+    KP_TRY(kp_kernel_findings_read(&out->kernels, arena, kp_json_at(object, "kernels"), err));
     KP_JSON_EACH (item, warnings)
         KP_TRY(read_warning(KP_PUSH(arena, &out->warnings), item, err));
     for (kp_side side = 0; side < KP_SIDES; side++) {

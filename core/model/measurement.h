@@ -2,6 +2,7 @@
  * so do two files or two uploads. A report is a pure function of it. */
 #pragma once
 
+#include "core/model/kernel_findings.h"
 #include "core/model/result.h"
 
 typedef enum { KP_BASE, KP_HEAD, KP_SIDES } kp_side;
@@ -85,6 +86,7 @@ typedef struct {
     kp_commits ancestry;  /* From a runner: the base's recent ancestors. */
     kp_warnings warnings; /* What does not follow from the results. */
     kp_acknowledgements acknowledgements;
+    kp_kernel_findings kernels; /* From a runner. */
 } kp_measurement;
 
 /* Whether the text is a full commit id, in lower case. */

@@ -1,5 +1,6 @@
 #include "core/report/render.h"
 
+#include "core/report/kernels.h"
 #include "core/report/wording.h"
 
 #include <math.h>
@@ -70,7 +71,7 @@ static void write_depth(kp_writer *writer, const kp_row *row)
     kp_write_object_end(writer);
 }
 
-static void write_row(kp_writer *writer, const kp_row *row, bool in_depth)
+static void write_row(kp_writer *writer, const kp_report *report, const kp_row *row, bool in_depth)
 {
     const kp_result *benchmark = row->benchmark;
     kp_write_object(writer, NULL);
@@ -98,6 +99,7 @@ static void write_row(kp_writer *writer, const kp_row *row, bool in_depth)
     if (row->acknowledgement)
         kp_acknowledgement_write(writer, "acknowledgement", row->acknowledgement);
     kp_write_bool(writer, "output_changed", row->output_changed);
+    kp_row_kernels_write(writer, report, row);
     kp_write_object(writer, "metrics");
     for (kp_side side = 0; side < KP_SIDES; side++)
         kp_metrics_write(writer, kp_side_names[side],
@@ -171,9 +173,10 @@ static kp_str render(kp_arena *arena, const kp_report *report, bool in_depth)
         write_sections(&writer, report);
     write_commits(&writer, &report->measurement->commits);
     kp_warnings_write(&writer, "warnings", &report->warnings);
+    kp_report_kernels_write(&writer, report);
     kp_write_array(&writer, "benchmarks");
     for (size_t i = 0; i < report->rows.count; i++)
-        write_row(&writer, &report->rows.items[i], in_depth);
+        write_row(&writer, report, &report->rows.items[i], in_depth);
     kp_write_array_end(&writer);
     kp_write_object_end(&writer);
     kp_buf_putc(&writer.text, '\n');

@@ -1,3 +1,4 @@
+#include "core/report/kernels.h"
 #include "core/report/markdown_escape.h"
 #include "core/report/render.h"
 #include "core/report/wording.h"
@@ -119,6 +120,7 @@ static void put_section(kp_buf *out, const kp_report *report, size_t most_rows)
     size_t open = at_most(at_most(notable, MOST_OPEN_ROWS), most_rows);
     if (open)
         put_table(out, rows, open, !shared_label);
+    kp_kernels_markdown(out, &report->measurement->kernels, LEAST_OF_A_LIST + most_rows / 4);
     if (report->rows.count == 0)
         return;
     put_folded(out, rows + open, notable - open, most_rows - open, "more", !shared_label);

@@ -1,3 +1,4 @@
+#include "core/report/kernels.h"
 #include "core/report/render.h"
 #include "core/report/wording.h"
 
@@ -121,6 +122,27 @@ static void put_warning(page *to, const kp_warning *warning)
     }
 }
 
+static void put_kernels(page *to, const kp_kernel_findings *findings)
+{
+    enum { MOST = 20 };
+    kp_arena *arena = to->out.arena;
+    const char *headline = kp_kernels_headline(arena, findings);
+    if (headline)
+        kp_buf_printf(&to->out, "\n%s\n", headline);
+    size_t shown = findings->listed.count < MOST ? findings->listed.count : MOST;
+    for (size_t i = 0; i < shown; i++) {
+        const kp_changed_kernel *changed = &findings->listed.items[i];
+        const char *launchers = kp_launchers_text(arena, changed);
+        put_lines(to, NULL, 2,
+                  kp_sprintf(arena, "%s (%s)%s%s", kp_kernel_brief_name(arena, changed),
+                             kp_changed_kernel_subject(changed)->arch,
+                             *launchers ? ", launched by " : "", launchers));
+        put_lines(to, NULL, 4, kp_kernel_change_text(arena, changed->change));
+    }
+    if ((size_t)findings->changed > shown)
+        kp_buf_printf(&to->out, "  and %zu more\n", (size_t)findings->changed - shown);
+}
+
 static void put_conclusion(page *to, const kp_report *report)
 {
     static const struct {
@@ -148,6 +170,7 @@ static void put_section(page *to, const kp_report *report)
                          label ? label : ""));
     if (report->rows.count)
         put_table(to, report, !label);
+    put_kernels(to, &report->measurement->kernels);
     for (size_t i = 0; i < report->warnings.count; i++)
         put_warning(to, &report->warnings.items[i]);
 }

@@ -1,5 +1,7 @@
 #include "core/report/wording.h"
 
+#include "core/report/kernels.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -145,6 +147,9 @@ static const char *note(kp_arena *arena, const kp_row *row)
     if (after < before || after > before)
         kp_buf_printf(&text, "%s%s accurate: max_error %.2g → %.2g", text.size ? "; " : "",
                       after < before ? "more" : "less", before, after);
+    const char *kernels = kp_row_kernels_text(arena, row);
+    if (kernels)
+        kp_buf_printf(&text, "%s%s", text.size ? "; " : "", kernels);
     return kp_buf_text(&text);
 }
 

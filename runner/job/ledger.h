@@ -35,6 +35,8 @@ typedef struct {
     tool_target targets[KP_SIDES];
     const char *failure[KP_SIDES]; /* Why it failed as a whole, or NULL. */
     const char *device[KP_SIDES];  /* For the results that do not say. */
+    kp_strings binaries[KP_SIDES]; /* Its program, and the libraries that its side built. */
+    kp_launch_list launches[KP_SIDES];
 
     tally_list tallies;
     kp_map by_key;

@@ -1,6 +1,7 @@
 #include "runner/job/measure.h"
 
 #include "core/base/clock.h"
+#include "runner/job/kernel_changes.h"
 #include "runner/job/locks.h"
 #include "runner/job/rounds.h"
 #include "runner/job/survey.h"
@@ -85,6 +86,7 @@ kp_status measure_sides(kp_measurement *out, kp_arena *arena, const job_request 
     for (size_t i = 0; i < s.suites.count; i++)
         ledger_close(&s.suites.items[i], arena, out);
     note_gpu_state(&s, out);
+    kernel_changes_find(out, &s, sides);
     observer_note(request->watcher, "measured in %.1f s", (double)out->measuring_ms / 1e3);
     return KP_OK;
 }

@@ -59,8 +59,8 @@ static void enter_results(session *s, kp_arena *scratch, suite_ledger *suite, kp
     }
 }
 
-/* The hash of the suite's program, where its command starts with a file of the checkout. */
-static const char *program_hash(kp_arena *arena, const tool_target *target)
+/* The suite's program, where its command starts with a file of the checkout. */
+static const char *program_path(kp_arena *arena, const tool_target *target)
 {
     kp_buf path = {.arena = arena};
     kp_buf_printf(&path, "%s/", tool_path(arena, target, target->checkout));
@@ -71,8 +71,7 @@ static const char *program_hash(kp_arena *arena, const tool_target *target)
         else
             kp_buf_putc(&path, *c);
     }
-    const char *program = sandbox_resolve(arena, target->box, kp_buf_text(&path));
-    return program ? binary_hash(arena, program) : NULL;
+    return sandbox_resolve(arena, target->box, kp_buf_text(&path));
 }
 
 /* Adds the length of one of its processes to `*spent_ms`. */
@@ -88,6 +87,8 @@ static kp_status survey_side(double *spent_ms, session *s, kp_arena *scratch, su
 
     tool_target traced = *target;
     traced.env = (kp_properties){0};
+    traced.launches = &suite->launches[side->side];
+    traced.launches_arena = s->arena;
     kp_properties_merge(&traced.env, scratch, &target->env);
     libraries_trace(&traced.env, scratch, tool_path(scratch, target, trace_dir));
     isolation run = {suite, side->side, &traced, &s->selection, scratch, .crash = NULL};
@@ -110,8 +111,13 @@ static kp_status survey_side(double *spent_ms, session *s, kp_arena *scratch, su
 
     kp_properties *environment = &measurement->runs[side->side].results.environment;
     kp_properties_merge(environment, s->arena, &run.results.environment);
+    const char *program = program_path(s->arena, &traced);
+    if (program)
+        *KP_PUSH(s->arena, &suite->binaries[side->side]) = program;
+    libraries_list_built(&suite->binaries[side->side], s->arena, trace_dir, side->checkout,
+                         side->folder, side->box);
     kp_properties_set(environment, s->arena, kp_sprintf(scratch, "build.%s", suite->name),
-                      program_hash(scratch, &traced));
+                      program ? binary_hash(scratch, program) : NULL);
     bool uses_cuda = libraries_describe(environment, s->arena, trace_dir, side->checkout,
                                         side->folder, side->box) &&
                      traced.suite->device != KP_DEVICE_CPU;

@@ -210,6 +210,11 @@ void gpu_describe(const gpu *device, kp_properties *environment, kp_arena *arena
     nvml_pci_info pci = {0};
     if (read_text(device, "nvmlDeviceGetName", name))
         kp_properties_set(environment, arena, "gpu.name", name);
+    int major = 0, minor = 0;
+    if (NVML(device, "nvmlDeviceGetCudaComputeCapability", (void *, int *, int *), device->handle,
+             &major, &minor) == 0)
+        kp_properties_set(environment, arena, "gpu.compute_capability",
+                          kp_sprintf(arena, "%d.%d", major, minor));
     kp_properties_set(environment, arena, "host.gpu_uuid", device->uuid);
     if (read_into(device, "nvmlDeviceGetPciInfo_v3", &pci))
         kp_properties_set(environment, arena, "host.gpu_pci_bus_id",

@@ -35,18 +35,22 @@ typedef struct {
     kp_arena *arena;
     const sandbox *box;
     const char *checkout;
+    bool with_tried; /* Also those that were found, but never started. */
     kp_map seen;
     kp_strings paths;
 } collection;
 
+static const char started_mark[] = "calling init: ", tried_mark[] = "trying file=";
+
 static void collect(collection *found, const char *trace_path)
 {
-    static const char mark[] = "calling init: ";
     FILE *trace = fopen(trace_path, "re");
     if (!trace)
         return;
     char line[PATH_MAX + 64];
     while (fgets(line, sizeof line, trace)) {
+        const char *mark =
+            found->with_tried && strstr(line, tried_mark) ? tried_mark : started_mark;
         char *path = strstr(line, mark);
         if (!path)
             continue;
@@ -86,24 +90,43 @@ static int by_text(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+static kp_strings traced_paths(kp_arena *arena, const char *trace_dir, const char *checkout,
+                               const sandbox *box, bool with_tried)
+{
+    collection found = {.arena = arena,
+                        .box = box,
+                        .checkout = sandbox_inside(arena, box, checkout),
+                        .with_tried = with_tried};
+    DIR *traces = opendir(trace_dir);
+    for (const struct dirent *entry; traces && (entry = readdir(traces));)
+        if (entry->d_name[0] != '.')
+            collect(&found, kp_sprintf(arena, "%s/%s", trace_dir, entry->d_name));
+    if (traces)
+        closedir(traces);
+    if (found.paths.count)
+        qsort(found.paths.items, found.paths.count, sizeof *found.paths.items, by_text);
+    return found.paths;
+}
+
+void libraries_list_built(kp_strings *out, kp_arena *arena, const char *trace_dir,
+                          const char *checkout, const char *built_here, const sandbox *box)
+{
+    kp_arena scratch = {0};
+    kp_strings paths = traced_paths(&scratch, trace_dir, checkout, box, true);
+    for (size_t i = 0; i < paths.count; i++)
+        if (kp_after(paths.items[i], built_here))
+            *KP_PUSH(arena, out) = kp_strdup(arena, paths.items[i]);
+    kp_arena_free(&scratch);
+}
+
 bool libraries_describe(kp_properties *environment, kp_arena *arena, const char *trace_dir,
                         const char *checkout, const char *built_here, const sandbox *box)
 {
     kp_arena scratch = {0};
-    collection found = {
-        .arena = &scratch, .box = box, .checkout = sandbox_inside(&scratch, box, checkout)};
-    DIR *traces = opendir(trace_dir);
-    for (const struct dirent *entry; traces && (entry = readdir(traces));)
-        if (entry->d_name[0] != '.')
-            collect(&found, kp_sprintf(&scratch, "%s/%s", trace_dir, entry->d_name));
-    if (traces)
-        closedir(traces);
-
+    kp_strings paths = traced_paths(&scratch, trace_dir, checkout, box, false);
     bool uses_cuda = false;
-    if (found.paths.count)
-        qsort(found.paths.items, found.paths.count, sizeof *found.paths.items, by_text);
-    for (size_t i = 0; i < found.paths.count; i++) {
-        const char *path = found.paths.items[i];
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i];
         describe(environment, arena, path, kp_after(path, built_here));
         uses_cuda |= strstr(path, "/libcuda.so") != NULL;
     }

@@ -14,5 +14,10 @@ void libraries_trace(kp_properties *env, kp_arena *arena, const char *trace_dir)
 bool libraries_describe(kp_properties *environment, kp_arena *arena, const char *trace_dir,
                         const char *checkout, const char *built_here, const sandbox *box);
 
+/* Appends the real paths of those that start with `built_here`. It includes the ones that the
+ * loader found for a program that then could not start, as for lack of the CUDA driver. */
+void libraries_list_built(kp_strings *out, kp_arena *arena, const char *trace_dir,
+                          const char *checkout, const char *built_here, const sandbox *box);
+
 /* The start of a file's SHA-256; NULL if it cannot be read. */
 const char *binary_hash(kp_arena *arena, const char *path);

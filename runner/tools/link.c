@@ -82,6 +82,21 @@ static void list_benchmark(harness_link *link, const kp_strings *message)
         kp_properties_set(&listed->params, link->arena, field(message, i), field(message, i + 1));
 }
 
+static void list_launch(const tool_target *target, const kp_strings *message)
+{
+    enum { MOST_LAUNCHES = 4096, MOST_NAME_BYTES = 1024 };
+    int64_t size;
+    if (!target->launches || target->launches->count == MOST_LAUNCHES ||
+        strlen(field(message, 1)) > MOST_NAME_BYTES || strlen(field(message, 2)) > MOST_NAME_BYTES)
+        return;
+    if (!kp_parse_int(&size, field(message, 3)) || size < 0 || size > KP_MOST_BLOCK_THREADS)
+        size = 0;
+    kp_arena *arena = target->launches_arena;
+    *KP_PUSH(arena, target->launches) = (kp_launch){.group = kp_strdup(arena, field(message, 1)),
+                                                    .kernels = kp_strdup(arena, field(message, 2)),
+                                                    .block_size = size};
+}
+
 static kp_status read_start(harness_link *link, kp_error *err)
 {
     patience reply = {.since_ms = kp_monotonic_ms()};
@@ -96,6 +111,8 @@ static kp_status read_start(harness_link *link, kp_error *err)
         return kp_fail(err, KP_FAILED, "speaks version %s of the protocol; upgrade this runner",
                        field(&message, 1));
 
+    if (link->target->launches)
+        link->target->launches->count = 0;
     while (!is(&message, "ready")) {
         KP_TRY(receive(&message, link, &reply, err));
         if (is(&message, "failed"))
@@ -105,6 +122,8 @@ static kp_status read_start(harness_link *link, kp_error *err)
                               field(&message, 2));
         if (is(&message, "benchmark") && *field(&message, 1))
             list_benchmark(link, &message);
+        if (is(&message, "launches"))
+            list_launch(link->target, &message);
     }
     link->on_gpu = kp_equal(field(&message, 1), "gpu");
     return KP_OK;

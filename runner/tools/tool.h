@@ -15,6 +15,9 @@ typedef struct {
     unsigned core_from_last; /* For the tools that hold their process to a core. */
     const observer *watcher;
     void *notes; /* What the tool's `prepare` found out. */
+    /* If set, it takes what a program says of its kernels, allocated in `launches_arena`. */
+    kp_launch_list *launches;
+    kp_arena *launches_arena;
 } tool_target;
 
 /* Which benchmarks the job is about. */

@@ -296,6 +296,12 @@ CREATE TABLE measurement (
     measuring_ms INTEGER NOT NULL
 ) STRICT;
 
+-- Only for a job whose builds have kernels: their counts, and the first of those that changed.
+CREATE TABLE kernel_findings (
+    job_id   INTEGER PRIMARY KEY REFERENCES measurement (job_id),
+    findings TEXT NOT NULL -- JSON. It is always read whole.
+) STRICT;
+
 -- Only what the runner saw. The other warnings follow from the results.
 CREATE TABLE warning (
     id      INTEGER PRIMARY KEY,

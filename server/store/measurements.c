@@ -1,5 +1,6 @@
 #include "server/store/measurements.h"
 
+#include "server/store/kernels.h"
 #include "server/store/query.h"
 #include "server/store/repository.h"
 #include "server/store/results.h"
@@ -62,6 +63,7 @@ kp_status store_measurement_add(store_txn *txn, const job *owner, const kp_measu
     query_bind_int(&q, ":ms", measurement->measuring_ms);
     KP_TRY(query_finish(&q, err));
 
+    KP_TRY(store_kernels_add(txn, owner->id, &measurement->kernels, err));
     for (size_t i = 0; i < measurement->warnings.count; i++)
         KP_TRY(add_warning(txn, owner->id, &measurement->warnings.items[i], err));
     return KP_OK;
@@ -103,6 +105,7 @@ kp_status store_measurement_load(kp_measurement *out, store_txn *txn, int64_t jo
     for (kp_side side = 0; side < KP_SIDES; side++)
         if (run_ids[side])
             KP_TRY(store_run_load(&out->runs[side], txn, run_ids[side], with_samples, err));
+    KP_TRY(store_kernels_load(&out->kernels, txn, job_id, err));
     return load_warnings(&out->warnings, txn, job_id, err);
 }
 

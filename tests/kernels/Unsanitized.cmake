@@ -2,14 +2,14 @@ function(add_python_test name)
   add_test(NAME kernels.${name}
            COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider
                    "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py")
-  set_tests_properties(kernels.${name} PROPERTIES ENVIRONMENT "${ARGN}")
+  set_tests_properties(kernels.${name} PROPERTIES ENVIRONMENT
+    "KERNELPACE_EXECUTABLE=$<TARGET_FILE:kernelpace>;KERNELPACE_HAVE_CUDA=${KERNELPACE_HAVE_CUDA};${ARGN}")
 endfunction()
 
 add_library(kernels_oracle_shim MODULE oracle_shim.c)
 target_link_libraries(kernels_oracle_shim PRIVATE kernels_c)
 add_python_test(oracles "KERNELS_ORACLE_SHIM=$<TARGET_FILE:kernels_oracle_shim>")
-add_python_test(demo "KERNELPACE_INCLUDE=${CMAKE_BINARY_DIR}/include"
-                "KERNELPACE_HAVE_CUDA=${KERNELPACE_HAVE_CUDA}")
+add_python_test(demo "KERNELPACE_INCLUDE=${CMAKE_BINARY_DIR}/include")
 add_python_test(suite "KERNELS_EXECUTABLE=$<TARGET_FILE:kernelpace-kernels>")
 
 add_compile_options(-O1)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from launches import check_launches
+
 KERNELS = Path(__file__).resolve().parents[2] / "kernels"
 INCLUDE = os.environ["KERNELPACE_INCLUDE"]
 ENVIRONMENT = dict(os.environ, C_INCLUDE_PATH=INCLUDE, CPLUS_INCLUDE_PATH=INCLUDE, MAKEFLAGS="")
@@ -78,3 +80,4 @@ def test_base_and_head_build_with_nvcc(tmp_path):
     for commit in (BASE, HEAD):
         assert "gaussian_gpu.cu" in build(tmp_path, commit, "sm_90")
         run(tmp_path, "build/bench", "--verify", "--device", "cpu")
+        check_launches(tmp_path / "build/bench")

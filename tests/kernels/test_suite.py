@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from launches import check_launches
+
 SUITE = os.environ["KERNELS_EXECUTABLE"]
 CHECK = Path(__file__).resolve().parents[1] / "gpu/kernels/check.sh"
 
@@ -27,6 +29,11 @@ def test_lists_every_combination():
     groups = collections.Counter(name.split("[")[0] for name in names)
     assert groups == {"gaussian": 30, "pillow_resize": 60, "variance": 10, "copy": 1}
     assert "gaussian[type=u8 shape=1x1080x1920 var_shape=0 sigma=1.2 border=wrap]" in names
+
+
+@pytest.mark.skipif(os.environ["KERNELPACE_HAVE_CUDA"] != "ON", reason="needs nvcc")
+def test_each_group_names_real_kernels_and_each_kernel_is_named():
+    check_launches(SUITE)
 
 
 @pytest.mark.parametrize("pattern, declared_bytes", [

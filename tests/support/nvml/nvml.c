@@ -107,6 +107,14 @@ int nvmlDeviceGetName(const device *gpu, char *out, unsigned size)
     return give_text(out, size, gpu->name);
 }
 
+int nvmlDeviceGetCudaComputeCapability(const device *gpu, int *major, int *minor)
+{
+    (void)gpu;
+    *major = 9;
+    *minor = 0;
+    return SUCCESS;
+}
+
 int nvmlDeviceGetMemoryInfo(const device *gpu, unsigned long long out[3])
 {
     out[0] = (80ULL + gpu->index) << 30;

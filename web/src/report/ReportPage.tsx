@@ -10,6 +10,7 @@ import type { Job, Run } from "../types";
 import { Benchmarks } from "./Benchmarks";
 import { Commits } from "./Commits";
 import { Environment } from "./Environment";
+import { Kernels } from "./Kernels";
 import { sourceOf, useReport, type Source } from "./source";
 import { Summary } from "./Summary";
 import type { Report } from "./types";
@@ -96,6 +97,7 @@ export function ReportPage({ path, project }: { path: string; project: string })
               <Problem message={`only the first rows came: ${trouble}`} retry={loaded.reload} />
             )}
             <Benchmarks report={reply} source={source} reload={loaded.reload} />
+            <Kernels report={reply} />
             <Commits report={reply} project={project} />
             <Settings report={reply} source={source} />
           </div>

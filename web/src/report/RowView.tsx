@@ -7,6 +7,7 @@ import { here, navigate } from "../router";
 import type { Acting } from "./Acknowledge";
 import { Detail } from "./Detail";
 import { IntervalBar } from "./IntervalBar";
+import { RowKernels } from "./Kernels";
 import { bandwidth, intervalText, notesText, rateText } from "./notes";
 import { SIDES, type Row } from "./types";
 import { rowKey, toneOf } from "./view";
@@ -45,6 +46,7 @@ export function RowView({ row, reach, label, open, badge, ...acting }: Props): J
             {notes && <span class="note"> · {notes}</span>}
           </small>
           {row.reason !== undefined && <small class="reason">{row.reason}</small>}
+          <RowKernels row={row} report={acting.report} />
         </th>
         {SIDES.map((side) => {
           const rate = bandwidth(row, side);

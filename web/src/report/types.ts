@@ -8,6 +8,8 @@ export type Facts = Partial<Record<string, string>>;
 export interface Row extends Brief {
   params: Facts;
   threshold: number;
+  /** Places in the report's `kernels`. */
+  kernels?: number[];
   acknowledgement?: { id: number; by: string; reason: string; change: number; time: string };
 }
 
@@ -18,7 +20,25 @@ export interface DeepRow extends Row {
   environment: Record<Side, Facts>;
 }
 
+export interface KernelFacts extends Partial<
+  Record<"registers" | "block_size" | `${string}_bytes`, number | null>
+> {
+  occupancy: number | null;
+  hash: string;
+}
+
+export interface KernelChange extends Record<Side, KernelFacts | null> {
+  name: string;
+  brief_name: string;
+  arch: string;
+  testbed: string;
+  summary: string;
+  launched_by: { suite: string; group?: string; pattern?: string }[];
+}
+
 export interface Report<R = Row> extends Omit<Whole, "benchmarks" | "commits"> {
   benchmarks: R[];
+  kernels: KernelChange[];
+  kernel_counts: { compared: number; changed: number };
   commits: (Commit & { time: string | null })[];
 }
