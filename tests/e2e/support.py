@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import json
 import os
+import shutil
 import subprocess
 import time
 import urllib.error
@@ -16,6 +17,7 @@ TOP = Path(__file__).resolve().parents[2]
 BUILD = TOP / "build"
 KERNELPACE = BUILD / "sanitize" / "kernelpace"
 NVML = BUILD / "tests" / "nvml"
+NVCC = shutil.which("nvcc", path=os.environ["PATH"] + ":/usr/local/cuda/bin")
 SHARED_DATA = TOP.parent / "shared" / "data"
 SANITIZER_STATUS = 99
 PATIENCE_S = 90

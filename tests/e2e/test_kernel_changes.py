@@ -1,13 +1,11 @@
 """Jobs that compare the kernels of real nvcc builds, with no GPU."""
-import os
 import shutil
 import subprocess
 
 import pytest
 
-from support import kernelpace, rows, scripted, statuses, times, warnings
+from support import NVCC, kernelpace, rows, scripted, statuses, times, warnings
 
-NVCC = shutil.which("nvcc", path=os.environ["PATH"] + ":/usr/local/cuda/bin")
 needs_nvcc = pytest.mark.skipif(not NVCC, reason="needs nvcc")
 
 # It keeps LIVE values at once, and may have 72 registers for them.

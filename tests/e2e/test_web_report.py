@@ -11,6 +11,7 @@ from browsing import AWKWARD, console_errors, find, shows
 from measured import finish_job, paired
 from support import (
     BUILD,
+    NVCC,
     SHARED_DATA,
     Daemon,
     pull_event,
@@ -129,6 +130,9 @@ def test_the_demo_measures_real_kernels_and_serves_the_report(tmp_path, keep, br
             assert row["metrics"]["head"]["max_error"] < row["metrics"]["base"]["max_error"] / 10
     by_group = {name.split("[")[0]: status for name, status in statuses(report).items()}
     assert (by_group["gaussian"], by_group["variance"]) == ("improvement", "regression")
+    if NVCC:
+        launchers = {kernel["launched_by"][0]["group"] for kernel in report["kernels"]}
+        assert launchers == {"gaussian", "variance"}
 
     console_errors(browser)
     browser.get(wait_for(lambda: re.search(r"The report is at (\S+)", demo.log.read_text()))[1])

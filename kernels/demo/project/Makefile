@@ -21,10 +21,22 @@ SOURCES := $(foreach folder,$(FOLDERS),$(sort $(wildcard $(PATTERNS:%=src/$(fold
 OBJECTS := $(SOURCES:%=build/%.o)
 TARGET_STAMP := build/target-$(or $(CUDA_ARCH),cpu)
 
-build/bench: $(OBJECTS)
-	$(if $(CUDA_ARCH),$(NVCC) -arch=$(CUDA_ARCH),$(CC)) $^ -lm -o $@
+# With nvcc and no GPU, the kernels that are quick to compile are attached to the program, unused,
+# so that reports can compare them. An nvcc that does not work here only costs that.
+ifeq ($(origin CUDA_ARCH)$(CUDA_ARCH),file)
+  QUICK := $(if $(NVCC),$(wildcard src/filters/*.cu src/reductions/*.cu))
+  UNUSED := $(QUICK:%=build/%.fatbin)
+endif
 
-$(OBJECTS): Makefile $(TARGET_STAMP)
+build/bench: $(UNUSED) $(OBJECTS)
+	$(if $(CUDA_ARCH),$(NVCC) -arch=$(CUDA_ARCH),$(CC)) $(OBJECTS) -lm -o $@
+	-$(if $(UNUSED),cat $(UNUSED) >$@.fatbin && objcopy --add-section .nv_fatbin=$@.fatbin $@)
+
+build/%.fatbin: %
+	@mkdir -p $(@D) && rm -f $@
+	-$(NVCC) -std=c++17 -O3 -arch=sm_90 $(COMMON_FLAGS) -fatbin $< -o $@
+
+$(OBJECTS) $(UNUSED): Makefile $(TARGET_STAMP)
 
 # The harness can use a GPU if nvcc compiled main.
 build/src/main.c.o: src/main.c
@@ -43,4 +55,4 @@ build/%.cu.o: %.cu
 $(TARGET_STAMP):
 	@mkdir -p build && rm -f build/target-* && touch $@
 
--include $(OBJECTS:=.d)
+-include $(OBJECTS:=.d) $(UNUSED:=.d)
