@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "device.h"
+#include "simulation.h"
 
 static inline void *kp__host_alloc(size_t bytes, kp__outcome *outcome)
 {
@@ -61,5 +61,6 @@ static inline void kp__cpu_open(kp__device *device)
     wall->max_iterations = 1000000;
     wall->start = kp__wall_start;
     wall->stop = kp__wall_stop;
+    kp__simulation_open(device);
     device->memory = *kp__host_memory();
 }

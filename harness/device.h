@@ -8,11 +8,17 @@
 #include "outcome.h"
 #include "random.h"
 
-typedef enum { KP__GPU_TIME, KP__WALL_TIME, KP__INSTRUMENT_COUNT } kp__instrument;
+typedef enum {
+    KP__GPU_TIME,
+    KP__WALL_TIME,
+    KP__CPU_SIMULATION,
+    KP__INSTRUMENT_COUNT
+} kp__instrument;
 
 static inline const char *kp__instrument_name(kp__instrument instrument)
 {
-    return instrument == KP__GPU_TIME ? "gpu_time" : "wall_time";
+    static const char *const names[] = {"gpu_time", "wall_time", "cpu_simulation"};
+    return names[instrument];
 }
 
 static inline bool kp__parse_instrument(kp__instrument *out, const char *name, size_t length)
@@ -30,8 +36,9 @@ static inline bool kp__parse_instrument(kp__instrument *out, const char *name, s
 typedef struct {
     int64_t iterations;
     kp_cuda_stream stream;
-    bool cold;  /* Clear the cache first. */
-    bool gated; /* Hold the stream back until all of the work is queued. */
+    bool sampled; /* It gives a sample, and is no trial or warm-up. */
+    bool cold;    /* Clear the cache first. */
+    bool gated;   /* Hold the stream back until all of the work is queued. */
 } kp__batch;
 
 typedef struct kp__device kp__device;

@@ -75,7 +75,8 @@ static inline void kp__choose_instruments(kp__options *options, const char *list
     size_t length;
     while ((length = kp__next_word(&name, &list, ", "))) {
         kp__instrument instrument;
-        bool is_new = kp__parse_instrument(&instrument, name, length);
+        bool is_new =
+            kp__parse_instrument(&instrument, name, length) && instrument != KP__CPU_SIMULATION;
         if (!is_new)
             kp__end_with(usage, KP__FAILED_ERROR,
                          "an instrument is gpu_time or wall_time, not \"%.*s\"", (int)length, name);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "buffers.h"
+#include "simulation.h"
 
 enum { KP__MAX_SIZING_ROUNDS = 10, KP__MAX_GROWTH = 16, KP__MAX_TIME_OUTS = 2 };
 
@@ -29,6 +30,8 @@ static inline void kp__await_visit(kp_state *state)
 {
     kp__sampler *sampler = &state->sampler;
     if (!state->request.next_visit(&sampler->visit, state, state->request.driver)) {
+        if (state->request.instrument == KP__CPU_SIMULATION)
+            kp__ask_valgrind(KP__END_SIMULATING); /* The output's check need not be slow. */
         sampler->phase = KP__LOOP_OVER;
         return;
     }
@@ -46,6 +49,10 @@ static inline void kp__begin_sizing(kp_state *state)
         sampler->max_iterations =
             kp__lesser(sampler->max_iterations, kp__max_cold_iterations(state));
     kp__plan(sampler, KP__SIZING, 1);
+    if (state->request.instrument == KP__CPU_SIMULATION) {
+        sampler->wished_iterations = 1;
+        kp__await_visit(state);
+    }
 }
 
 /* Grows the batch until it is long enough. The estimate is the fastest iteration so far, since an
@@ -134,6 +141,7 @@ static inline bool kp__start_batch(kp_state *state)
     /* A warm-up is never gated: loading a kernel on its first launch waits for the GPU. */
     bool counts = sampler->phase == KP__SIZING || sampler->phase == KP__SAMPLING;
     sampler->batch.stream = state->stream;
+    sampler->batch.sampled = sampler->phase == KP__SAMPLING;
     sampler->batch.cold = counts && kp__is_cold(state);
     sampler->batch.gated = counts && timer->can_gate && !state->sync;
     kp__ensure_copies(state, sampler->batch.iterations - 1);

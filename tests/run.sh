@@ -23,6 +23,7 @@ needs=(
     "command openssl openssl"
     "command meson meson"
     "command hyperfine hyperfine"
+    "command valgrind valgrind"
     "library cmocka libcmocka-dev"
     "library benchmark libbenchmark-dev"
     "python pytest python3-pytest"

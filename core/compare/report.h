@@ -66,6 +66,11 @@ KP_CHECKED kp_status kp_report_join(kp_report *out, kp_arena *arena,
 /* The report's sections, or else the report itself. */
 const kp_report *kp_report_parts(size_t *out_count, const kp_report *report);
 
+/* Whether one job simulated both sides, so that the threshold alone judges it. */
+bool kp_row_is_simulated(const kp_row *row);
+/* The few functions whose own cost grew most, if the row is a regression that has any. */
+kp_costs kp_row_growth(kp_arena *arena, const kp_row *row);
+
 /* NaN unless that side was measured. */
 double kp_row_value(const kp_row *row, kp_side side);
 double kp_row_metric(const kp_row *row, kp_side side, const char *name);

@@ -14,6 +14,24 @@ double kp_row_metric(const kp_row *row, kp_side side, const char *name)
     return row->sides[side] ? kp_metrics_get(&row->sides[side]->metrics, name) : NAN;
 }
 
+bool kp_row_is_simulated(const kp_row *row)
+{
+    return row->measurement->evidence == KP_PAIRED &&
+           kp_equal(row->benchmark->instrument, KP_CPU_SIMULATION);
+}
+
+kp_costs kp_row_growth(kp_arena *arena, const kp_row *row)
+{
+    enum { MOST = 3 };
+    const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
+    if (row->status != KP_ROW_REGRESSION)
+        return (kp_costs){0};
+    kp_costs grown = kp_costs_growth(arena, &base->functions, &head->functions,
+                                     (head->value - base->value) / 100);
+    grown.count = grown.count < MOST ? grown.count : MOST;
+    return grown;
+}
+
 static double relative_tick(const kp_result *result)
 {
     return result->value > 0 ? result->resolution / result->value : 0;
@@ -46,7 +64,7 @@ const char *kp_why_incomparable(kp_arena *arena, const kp_result *base, const kp
 static const char *why_unclear(const kp_row *row)
 {
     bool paired = row->measurement->evidence == KP_PAIRED;
-    if (paired && row->pairs == 0)
+    if (paired && row->pairs == 0 && !kp_row_is_simulated(row))
         return "the budget ended before it was measured";
     if (isnan(row->change))
         return "a value of zero or less cannot be compared";
@@ -56,9 +74,21 @@ static const char *why_unclear(const kp_row *row)
                           : "too noisy, or too close to the threshold, to call";
 }
 
+static kp_verdict simulated_verdict(double base, double head, double threshold)
+{
+    if (!(base > 0 && head > 0))
+        return (kp_verdict){KP_UNCLEAR, NAN, NAN, NAN, .pairs = 0};
+    double estimate = log(head / base);
+    kp_finding way = estimate > 0 ? KP_WORSE : KP_BETTER;
+    bool changed = fmax(base, head) >= fmin(base, head) * (1 + threshold);
+    return (kp_verdict){changed ? way : KP_SAME, estimate, NAN, NAN, .pairs = 0};
+}
+
 static kp_verdict paired_verdict(const kp_row *row, const kp_judging *judging)
 {
     const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
+    if (kp_row_is_simulated(row))
+        return simulated_verdict(base->value, head->value, row->threshold);
     kp_rule rule = kp_rule_for(&judging->quantiles, row->threshold, base, head);
     return kp_paired_verdict(&rule, &head->pairs);
 }

@@ -147,19 +147,20 @@ static kp_strings read_paths(reader *from, const kp_yaml *node)
     return paths;
 }
 
-static kp_strings read_instruments(reader *from, const kp_yaml *node)
+static void read_instruments(kp_suite *suite, reader *from, const kp_yaml *node)
 {
-    kp_strings instruments = {0};
     size_t count;
     unsigned seen = 0;
     const kp_yaml *items = list_items(&count, from, node);
     for (size_t i = 0; i < count; i++) {
         int index = read_choice(from, &items[i], kp_instruments, 0);
-        if (!(seen & 1U << index))
-            *KP_PUSH(from->arena, &instruments) = kp_instruments[index];
+        if (kp_equal(kp_instruments[index], KP_CPU_SIMULATION))
+            suite->simulated = true;
+        else if (!(seen & 1U << index))
+            *KP_PUSH(from->arena, &suite->instruments) = kp_instruments[index];
         seen |= 1U << index;
     }
-    return instruments;
+    suite->timed = suite->instruments.count || !suite->simulated;
 }
 
 static kp_suite read_suite(reader *from, const kp_yaml *node)
@@ -176,7 +177,7 @@ static kp_suite read_suite(reader *from, const kp_yaml *node)
     suite.tool = read_text(from, tool, "kernelpace");
     suite.tool_line = tool ? tool->line : node->line;
     suite.device = read_choice(from, member(node, "device"), kp_device_names, KP_DEVICE_AUTO);
-    suite.instruments = read_instruments(from, member(node, "instruments"));
+    read_instruments(&suite, from, member(node, "instruments"));
     suite.inspect = read_paths(from, member(node, "inspect"));
     suite.timeout_ms = read_duration(from, member(node, "timeout"), 5 * 60000);
     suite.pin = read_bool(from, member(node, "pin"), true);

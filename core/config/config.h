@@ -19,7 +19,8 @@ typedef struct {
     const char *tool;       /* Not checked here: only a runner knows its tools. */
     size_t tool_line;
     kp_device device;
-    kp_strings instruments; /* Empty: the tool's choice. */
+    kp_strings instruments; /* Those that time it. Empty: the tool's choice. */
+    bool simulated, timed;  /* Whether it has cpu_simulation, and whether anything else. */
     kp_strings inspect;
     int64_t timeout_ms;
     bool pin; /* Whether a harness program is held to one core. */

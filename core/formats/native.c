@@ -87,9 +87,13 @@ static kp_status read_result(kp_result *result, kp_arena *arena, const kp_json *
 
     const kp_json *params = kp_field_object(&fields, "params");
     const kp_json *metrics = kp_field_object(&fields, "metrics");
+    const kp_json *functions = kp_field_array(&fields, "functions");
+    const kp_json *calls = kp_field_array(&fields, "calls");
     KP_TRY(fields.status);
     KP_TRY(kp_check_count(kp_json_count(params), KP_MOST_PARAMS, "parameters", err));
     KP_TRY(kp_check_count(kp_json_count(metrics), KP_MOST_METRICS, "metrics", err));
+    KP_TRY(kp_costs_read(&result->functions, arena, functions, err));
+    KP_TRY(kp_costs_read(&result->calls, arena, calls, err));
     KP_TRY(kp_properties_read(&result->params, arena, params, err));
     return kp_metrics_read(&result->metrics, arena, metrics, err);
 }
@@ -166,6 +170,10 @@ static void write_result(kp_writer *writer, const kp_result *result)
         write_figures(writer, result);
     kp_metrics_write(writer, "metrics", &result->metrics);
     kp_write_optional(writer, "output_hash", result->output_hash);
+    if (result->functions.count)
+        kp_costs_write(writer, "functions", &result->functions);
+    if (result->calls.count)
+        kp_costs_write(writer, "calls", &result->calls);
     if (result->pairs.count)
         write_pairs(writer, &result->pairs);
     kp_write_object_end(writer);

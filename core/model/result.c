@@ -8,7 +8,7 @@
 
 enum { MAX_METRICS = 1000 };
 
-const char *const kp_instruments[] = {KP_GPU_TIME, KP_WALL_TIME, NULL};
+const char *const kp_instruments[] = {KP_GPU_TIME, KP_WALL_TIME, KP_CPU_SIMULATION, NULL};
 const char *const kp_result_status_names[] = {"ok", "skipped", "failed", NULL};
 
 kp_result kp_result_named(const char *name)

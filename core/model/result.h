@@ -1,6 +1,7 @@
 /* What one benchmark gave in one run. A benchmark is identified by suite, name and instrument. */
 #pragma once
 
+#include "core/model/profile.h"
 #include "core/model/properties.h"
 #include "core/stats/paired.h"
 
@@ -44,8 +45,9 @@ typedef struct {
     double resolution; /* One tick of the clock, as a part of a sample's value; 0 if unknown. */
 
     kp_metrics metrics;
-    const char *output_hash; /* May be NULL. */
-    kp_pairs pairs;          /* In the head of a paired job: its figures against the base. */
+    const char *output_hash;   /* May be NULL. */
+    kp_costs functions, calls; /* Of a simulation: its costliest functions, and its call tree. */
+    kp_pairs pairs;            /* In the head of a paired job: its figures against the base. */
 
     /* In a base that the server gives to the unpaired rule: */
     kp_numbers history; /* Its values on that branch and testbed, oldest first. */

@@ -28,7 +28,7 @@ static void put_row(kp_buf *out, const kp_row *row)
                                  benchmark->instrument,
                                  benchmark->device,
                                  row->measurement->testbed,
-                                 kp_evidence_name(row->measurement),
+                                 kp_row_evidence_name(row),
                                  kp_row_status_names[row->status],
                                  benchmark->unit};
     const double figures[] = {kp_row_value(row, KP_BASE),

@@ -46,12 +46,24 @@ static void write_samples(kp_writer *writer, const char *key, const kp_result *r
     kp_write_array_end(writer);
 }
 
+static void write_calls(kp_writer *writer, const kp_row *row)
+{
+    kp_write_object(writer, "calls");
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        kp_costs_write(writer, kp_side_names[side],
+                       row->sides[side] ? &row->sides[side]->calls : &(kp_costs){0});
+    kp_write_object_end(writer);
+}
+
 static void write_depth(kp_writer *writer, const kp_row *row)
 {
     kp_write_object(writer, "samples");
     for (kp_side side = 0; side < KP_SIDES; side++)
         write_samples(writer, kp_side_names[side], row->sides[side]);
     kp_write_object_end(writer);
+
+    if (kp_equal(row->benchmark->instrument, KP_CPU_SIMULATION))
+        write_calls(writer, row);
 
     const kp_result *head = row->sides[KP_HEAD];
     bool paired = head && row->measurement->evidence == KP_PAIRED;
@@ -82,7 +94,7 @@ static void write_row(kp_writer *writer, const kp_report *report, const kp_row *
     kp_write_string(writer, "instrument", benchmark->instrument);
     kp_write_string(writer, "device", benchmark->device);
     kp_write_string(writer, "testbed", row->measurement->testbed);
-    kp_write_string(writer, "evidence", kp_evidence_name(row->measurement));
+    kp_write_string(writer, "evidence", kp_row_evidence_name(row));
     kp_write_string(writer, "status", kp_row_status_names[row->status]);
     kp_write_optional(writer, "reason", row->reason);
     kp_write_string(writer, "unit", benchmark->unit);
@@ -105,6 +117,9 @@ static void write_row(kp_writer *writer, const kp_report *report, const kp_row *
         kp_metrics_write(writer, kp_side_names[side],
                          row->sides[side] ? &row->sides[side]->metrics : &(kp_metrics){0});
     kp_write_object_end(writer);
+    kp_costs grown = kp_row_growth(writer->text.arena, row);
+    if (grown.count)
+        kp_costs_write(writer, "grew_most", &grown);
     if (in_depth)
         write_depth(writer, row);
     kp_write_object_end(writer);
@@ -126,6 +141,8 @@ static void write_outcome(kp_writer *writer, const kp_report *report)
     kp_write_string(writer, "conclusion", kp_conclusion_names[report->conclusion]);
     kp_write_string(writer, "summary", report->summary);
     kp_write_string(writer, "evidence", evidence);
+    if (count == 1 && kp_only_simulated(measurement))
+        kp_write_bool(writer, "simulated", true);
     kp_write_number(writer, "impact", report->impact);
     kp_write_number(writer, "geomean", report->geomean);
     if (measurement->job_id)

@@ -27,6 +27,8 @@ const char *kp_value_text(kp_arena *arena, double value, const char *unit)
     static const char *const time_units[] = {"ns", "µs", "ms", "s"};
     if (isnan(value))
         return "";
+    if (kp_equal(unit, KP_CYCLES) && fabs(value) >= 999.5)
+        return kp_rate_text(arena, value, unit);
     if (!kp_equal(unit, "ns"))
         return kp_sprintf(arena, "%.6g %s", value, unit);
     size_t scale = 0;
@@ -92,13 +94,28 @@ const char *kp_evidence_name(const kp_measurement *measurement)
     return measurement->evidence == KP_PAIRED ? "paired" : "unpaired";
 }
 
+const char *kp_row_evidence_name(const kp_row *row)
+{
+    return kp_row_is_simulated(row) ? "simulated" : kp_evidence_name(row->measurement);
+}
+
+bool kp_only_simulated(const kp_measurement *measurement)
+{
+    const kp_results *head = &measurement->runs[KP_HEAD].results;
+    for (size_t i = 0; i < head->benchmarks.count; i++)
+        if (!kp_equal(head->benchmarks.items[i].instrument, KP_CPU_SIMULATION))
+            return false;
+    return head->benchmarks.count && measurement->evidence == KP_PAIRED;
+}
+
 const char *kp_setting_text(kp_arena *arena, const kp_report *report)
 {
     const kp_measurement *measurement = report->measurement;
     kp_buf text = {.arena = arena};
     if (measurement->evidence == KP_PAIRED)
-        kp_buf_printf(&text, "Paired on %s in %.1f s", measurement->testbed,
-                      (double)measurement->measuring_ms / 1e3);
+        kp_buf_printf(&text, "%s on %s in %.1f s",
+                      kp_only_simulated(measurement) ? "Simulated once a side" : "Paired",
+                      measurement->testbed, (double)measurement->measuring_ms / 1e3);
     else if (kp_equal(measurement->testbed, "unknown"))
         kp_buf_puts(&text, "Unpaired");
     else
@@ -142,6 +159,13 @@ static const char *note(kp_arena *arena, const kp_row *row)
                       row->sides[KP_BASE]->commit);
     if (row->output_changed)
         kp_buf_printf(&text, "%soutput changed", text.size ? "; " : "");
+    kp_costs grown = kp_row_growth(arena, row);
+    for (size_t i = 0; i < grown.count; i++)
+        kp_buf_printf(&text, "%s%s +%s",
+                      i           ? ", "
+                      : text.size ? "; grew most: "
+                                  : "grew most: ",
+                      grown.items[i].name, kp_value_text(arena, grown.items[i].cycles, KP_CYCLES));
     double before = kp_row_metric(row, KP_BASE, "max_error");
     double after = kp_row_metric(row, KP_HEAD, "max_error");
     if (after < before || after > before)
@@ -167,6 +191,8 @@ kp_cells kp_row_cells(kp_arena *arena, const kp_row *row)
         isnan(row->low)
             ? ""
             : kp_sprintf(arena, "%s to %s", percent(arena, row->low), percent(arena, row->high));
+    if (kp_row_is_simulated(row) && !isnan(row->change))
+        cells.text[KP_CELL_INTERVAL] = "simulated";
     cells.text[KP_CELL_PAIRS] = row->pairs ? kp_sprintf(arena, "%zu", row->pairs) : "";
     cells.text[KP_CELL_NOTE] = note(arena, row);
     return cells;

@@ -4,6 +4,7 @@
 #include "runner/job/kernel_changes.h"
 #include "runner/job/locks.h"
 #include "runner/job/rounds.h"
+#include "runner/job/simulation.h"
 #include "runner/job/survey.h"
 
 /* An idle desktop stays below this. NVML's figure lags by up to a second. */
@@ -51,6 +52,8 @@ static void note_gpu_state(const session *s, kp_measurement *out)
 static kp_status measure_locked(session *s, kp_measurement *out, const job_side sides[KP_SIDES],
                                 kp_error *err)
 {
+    int64_t started_ms = kp_monotonic_ms();
+    KP_TRY(simulate_suites(s, out, sides, err));
     int64_t locked_ms = kp_monotonic_ms();
     look_for_neighbours(s, out);
     KP_TRY(survey_suites(s, out, sides, err));
@@ -64,7 +67,7 @@ static kp_status measure_locked(session *s, kp_measurement *out, const job_side 
     }
     KP_TRY(rounds_run(s, err));
     look_for_neighbours(s, out);
-    out->measuring_ms = kp_monotonic_ms() - locked_ms;
+    out->measuring_ms = kp_monotonic_ms() - started_ms;
     return KP_OK;
 }
 

@@ -176,6 +176,8 @@ kp_status survey_suites(session *s, kp_measurement *measurement, const job_side 
             /* A tool's own suites follow the written one's name. */
             if (s->selection.suite && !kp_after(s->selection.suite, written->name))
                 continue;
+            if (!written->timed)
+                continue;
             suite_ledger *suite = ledger_named(s, written->name);
             KP_TRY(tool_find(&suite->tools[side], written, err));
             suite->targets[side] = make_target(s, &sides[side], written);

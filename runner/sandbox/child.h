@@ -21,8 +21,9 @@ typedef enum {
 typedef struct {
     /* A line for sh and its "$@", or else a program's path and its arguments. */
     const char *command;
-    const char *const *argv; /* Ends with NULL. With a command, it may be NULL. */
-    const char *dir;         /* NULL: ours. */
+    const char *const *argv;    /* Ends with NULL. With a command, it may be NULL. */
+    const char *const *wrapper; /* With a command: a program that starts its shell. May be NULL. */
+    const char *dir;            /* NULL: ours. */
     const kp_properties *env;
     child_output output;
     bool with_socket; /* The child gets its end as CHILD_SOCKET_FD. */

@@ -64,6 +64,8 @@ static const char *const *shell_argv(kp_arena *arena, const child_spec *spec)
     char after_first_word = command[strcspn(command, "/= \t")];
     bool plain = after_first_word == '/' && !strpbrk(command, ";&|()`\n");
     kp_strings argv = {0};
+    for (const char *const *word = spec->wrapper; word && *word; word++)
+        *KP_PUSH(arena, &argv) = *word;
     *KP_PUSH(arena, &argv) = "/bin/sh";
     *KP_PUSH(arena, &argv) = "-c";
     *KP_PUSH(arena, &argv) = plain ? kp_sprintf(arena, "exec %s", command) : command;

@@ -18,7 +18,8 @@ kp_status tool_find(const tool **out, const kp_suite *suite, kp_error *err)
     *out = tools[index];
     for (size_t i = 0; (*out)->times_process && i < suite->instruments.count; i++)
         if (!kp_equal(suite->instruments.items[i], KP_WALL_TIME))
-            return kp_fail(err, KP_INVALID, KP_CONFIG_FILE ": line %zu: a %s has only wall_time",
+            return kp_fail(err, KP_INVALID,
+                           KP_CONFIG_FILE ": line %zu: a %s has only wall_time and cpu_simulation",
                            suite->tool_line, suite->tool);
     return KP_OK;
 }
@@ -41,6 +42,7 @@ const char *tool_path(kp_arena *arena, const tool_target *target, const char *pa
 child_spec tool_child_spec(const tool_target *target)
 {
     return (child_spec){.command = target->suite->run,
+                        .wrapper = target->wrapper,
                         .dir = target->checkout,
                         .env = &target->env,
                         .watcher = target->watcher,

@@ -18,6 +18,7 @@ typedef struct {
     /* If set, it takes what a program says of its kernels, allocated in `launches_arena`. */
     kp_launch_list *launches;
     kp_arena *launches_arena;
+    const char *const *wrapper; /* As in child_spec. */
 } tool_target;
 
 /* Which benchmarks the job is about. */

@@ -346,7 +346,10 @@ CREATE TABLE result (
     -- In a paired job's head: two little-endian float64 a pair, ln(head / base) of the best samples
     -- and of the means. With these, another threshold can be applied without measuring again.
     pairs            BLOB NOT NULL,
-    samples          BLOB NOT NULL, -- Little-endian float32. Last, as reports do not read it.
+    functions        TEXT, -- Of a simulation: its costliest, as a JSON array of [name, cycles, 0].
+    -- These are last, as reports do not read them.
+    samples          BLOB NOT NULL, -- Little-endian float32.
+    calls            TEXT, -- Of a simulation: its call tree, as [name, cycles, depth].
     UNIQUE (run_id, benchmark_id)
 ) STRICT;
 

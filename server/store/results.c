@@ -43,6 +43,23 @@ static kp_status save_benchmark(int64_t *out_id, store_txn *txn, int64_t project
     return query_finish(&q, err);
 }
 
+static const char *costs_text(kp_arena *arena, const kp_costs *costs)
+{
+    if (costs->count == 0)
+        return NULL;
+    kp_writer writer = kp_writer_new(arena);
+    kp_costs_write(&writer, NULL, costs);
+    return kp_buf_text(&writer.text);
+}
+
+static kp_status parse_costs(kp_costs *out, kp_arena *arena, const char *text, kp_error *err)
+{
+    const kp_json *array = NULL;
+    if (text)
+        KP_TRY(kp_json_parse(&array, arena, kp_str_of(text), err));
+    return kp_costs_read(out, arena, array, err);
+}
+
 static kp_status add_result(store_txn *txn, int64_t run_id, int64_t benchmark_id,
                             const kp_result *result, kp_error *err)
 {
@@ -55,7 +72,7 @@ static kp_status add_result(store_txn *txn, int64_t run_id, int64_t benchmark_id
     query q = query_start(
         txn, "REPLACE INTO result VALUES (NULL, :run, :benchmark, :device,"
              " :status, :reason, :unit, :higher, :value, :statistic, :mean, :low, :high, :batch,"
-             " :resolution, :metrics, :hash, :pairs, :samples)");
+             " :resolution, :metrics, :hash, :pairs, :functions, :samples, :calls)");
     query_bind_int(&q, ":run", run_id);
     query_bind_int(&q, ":benchmark", benchmark_id);
     query_bind_text(&q, ":device", result->device);
@@ -74,6 +91,8 @@ static kp_status add_result(store_txn *txn, int64_t run_id, int64_t benchmark_id
     query_bind_real(&q, ":resolution", result->resolution);
     query_bind_text(&q, ":metrics", kp_buf_text(&metrics.text));
     query_bind_text(&q, ":hash", result->output_hash);
+    query_bind_text(&q, ":functions", costs_text(txn->arena, &result->functions));
+    query_bind_text(&q, ":calls", costs_text(txn->arena, &result->calls));
     query_bind_blob(&q, ":pairs",
                     (kp_str){(char *)result->pairs.items, result->pairs.count * sizeof(kp_pair)});
     query_bind_blob(&q, ":samples",
@@ -147,6 +166,8 @@ static kp_status read_result(kp_result *out, query *q, kp_error *err)
     read_blobs(out, q);
     out->stored_id = query_int(q);
     out->stored_benchmark_id = query_int(q);
+    KP_TRY(parse_costs(&out->functions, q->txn->arena, query_text(q), err));
+    KP_TRY(parse_costs(&out->calls, q->txn->arena, query_text(q), err));
     const kp_json *metrics;
     KP_TRY(kp_json_parse(&metrics, q->txn->arena, kp_str_of(query_text(q)), err));
     return kp_metrics_read(&out->metrics, q->txn->arena, metrics, err);
@@ -159,7 +180,7 @@ kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id, bo
         query_start(txn, "SELECT archived, " BENCHMARK_COLUMNS ", device, status, reason, unit,"
                          " higher_is_better, value, statistic, mean, low, high, batch, resolution,"
                          " output_hash, pairs, iif(:samples, samples, NULL), result.id,"
-                         " benchmark_id, metrics"
+                         " benchmark_id, functions, iif(:samples, calls, NULL), metrics"
                          " FROM result JOIN benchmark ON benchmark.id = benchmark_id"
                          " WHERE run_id = :run ORDER BY result.id");
     query_bind_int(&q, ":run", run_id);
@@ -179,6 +200,15 @@ kp_status store_result_samples(kp_numbers *out, store_txn *txn, int64_t stored_i
     if (query_next(&q))
         read_samples(out, &q);
     return query_finish(&q, err);
+}
+
+kp_status store_result_calls(kp_costs *out, store_txn *txn, int64_t stored_id, kp_error *err)
+{
+    query q = query_start(txn, "SELECT calls FROM result WHERE id = :id");
+    query_bind_int(&q, ":id", stored_id);
+    const char *text = query_next(&q) ? query_text(&q) : NULL;
+    KP_TRY(query_finish(&q, err));
+    return parse_costs(out, txn->arena, text, err);
 }
 
 #define FOUND_BENCHMARKS                                                                      \

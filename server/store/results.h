@@ -24,6 +24,8 @@ KP_CHECKED kp_status store_results_load(kp_results *out, store_txn *txn, int64_t
 /* Of a result that was loaded without them, in the same transaction. */
 KP_CHECKED kp_status store_result_samples(kp_numbers *out, store_txn *txn, int64_t stored_id,
                                           kp_error *err);
+KP_CHECKED kp_status store_result_calls(kp_costs *out, store_txn *txn, int64_t stored_id,
+                                        kp_error *err);
 
 /* What is NULL or false selects nothing out. */
 typedef struct {

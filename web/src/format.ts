@@ -7,6 +7,10 @@ function threeDigits(value: number): string {
 
 export function valueText(value: number | null, unit: string): string {
   if (value === null) return "";
+  if (unit === "cycles" && value >= 999.5) {
+    const scale = Math.min(5, Math.floor(Math.log10(value / 0.9995) / 3));
+    return `${threeDigits(value / 1000 ** scale)} ${" kMGTP".charAt(scale)}cycles`;
+  }
   if (unit !== "ns") return `${Number(value.toPrecision(6))} ${unit}`;
   for (const name of ["ns", "µs", "ms"]) {
     if (Math.abs(value) < 999.5) return `${threeDigits(value)} ${name}`;

@@ -134,7 +134,7 @@ export interface Row {
   instrument: string;
   device: string | null;
   testbed: string;
-  evidence: Evidence;
+  evidence: Evidence | "simulated";
   acknowledged: boolean;
   doubtful: boolean;
   base_commit?: string;
@@ -154,6 +154,7 @@ export interface Row {
 export interface Outcome {
   job?: number;
   evidence: Evidence;
+  simulated?: true;
   conclusion: Conclusion;
   summary: string;
   impact: number;

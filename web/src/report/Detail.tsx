@@ -7,6 +7,7 @@ import type { Job } from "../types";
 import { Acknowledge, type Acting } from "./Acknowledge";
 import { Distributions, Pairs } from "./charts";
 import { Environment, SideBySide } from "./Environment";
+import { FlameGraph } from "./FlameGraph";
 import { bandwidth, certainty, rateText } from "./notes";
 import { SIDES, type DeepRow, type Facts, type Report, type Row, type Side } from "./types";
 import { rowKey } from "./view";
@@ -70,9 +71,10 @@ function Evidence({ row }: { row: DeepRow }): JSX.Element {
   const [base, head] = [figures(row.metrics.base), figures(row.metrics.head)];
   return (
     <>
+      <FlameGraph row={row} />
       <div class="columns">
-        <Distributions row={row} />
-        <Pairs row={row} />
+        {row.evidence !== "simulated" && <Distributions row={row} />}
+        {row.evidence !== "simulated" && <Pairs row={row} />}
         <Bandwidth row={row} />
         {Object.keys({ ...base, ...head }).length > 0 && (
           <SideBySide title="Metric" base={base} head={head} />

@@ -31,7 +31,9 @@ export function RowView({ row, reach, label, open, badge, ...acting }: Props): J
   const toggle = ({ detail }: MouseEvent): void => {
     if (detail > 0 && getSelection()?.type === "Range") return;
     const page = line.current?.closest("table")?.dataset.page;
-    navigate(here({ row: open ? null : rowKey(row), page: page === "1" ? null : page }));
+    navigate(
+      here({ row: open ? null : rowKey(row), zoom: null, page: page === "1" ? null : page }),
+    );
   };
   const notes = notesText(row);
   return (

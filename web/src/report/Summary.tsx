@@ -8,12 +8,12 @@ import { Acknowledge, type Acting } from "./Acknowledge";
 import { certainty } from "./notes";
 import { rowKey, toneOf } from "./view";
 
-function setting({ evidence, testbed, measuring_s, filter }: Outcome): string {
+function setting({ evidence, testbed, measuring_s, filter, simulated }: Outcome): string {
   const place =
     testbed === null ? " on several testbeds" : testbed === "unknown" ? "" : ` on ${testbed}`;
   const how =
     evidence === "paired"
-      ? `Paired${place} in ${measuring_s.toFixed(1)} s`
+      ? `${simulated ? "Simulated once a side" : "Paired"}${place} in ${measuring_s.toFixed(1)} s`
       : `${evidence === "mixed" ? "Partly paired" : "Unpaired"}${place}`;
   return filter === null ? how : `${how}, only ${filter}`;
 }

@@ -1,5 +1,5 @@
 // What a row's figures mean, in words.
-import { countText, percentText, shortCommit } from "../format";
+import { countText, percentText, shortCommit, valueText } from "../format";
 import type { Row, Side } from "./types";
 
 export function intervalText([low, high]: [number, number]): string {
@@ -8,6 +8,7 @@ export function intervalText([low, high]: [number, number]): string {
 
 export function certainty(row: Row): string {
   if (row.change === null) return "";
+  if (row.evidence === "simulated") return "simulated once a side";
   const basis = row.evidence === "paired" ? `over ${countText(row.pairs, "pair")}` : "unpaired";
   if (row.interval === null) return `${basis}, and its noise is unknown`;
   const found = row.status === "regression" || row.status === "improvement";
@@ -26,6 +27,8 @@ export function notesText(row: Row): string {
       `${after < before ? "more" : "less"} accurate: max_error ${figure(before)} → ${figure(after)}`,
     );
   }
+  const grown = row.grew_most?.map(([name, cycles]) => `${name} +${valueText(cycles, row.unit)}`);
+  if (grown) notes.push(`grew most: ${grown.join(", ")}`);
   return notes.join("; ");
 }
 

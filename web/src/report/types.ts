@@ -10,12 +10,16 @@ export interface Row extends Brief {
   threshold: number;
   /** Places in the report's `kernels`. */
   kernels?: number[];
+  grew_most?: Call[];
   acknowledgement?: { id: number; by: string; reason: string; change: number; time: string };
 }
+
+export type Call = [name: string, cycles: number, depth: number];
 
 /** A row that was asked for by name. */
 export interface DeepRow extends Row {
   samples: Record<Side, number[]>;
+  calls?: Record<Side, Call[]>;
   pair_changes: Record<"best" | "mean", number | null>[];
   environment: Record<Side, Facts>;
 }

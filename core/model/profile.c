@@ -1,0 +1,76 @@
+#include "core/model/profile.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void kp_costs_write(kp_writer *writer, const char *key, const kp_costs *costs)
+{
+    kp_write_array(writer, key);
+    for (size_t i = 0; i < costs->count; i++) {
+        kp_write_array(writer, NULL);
+        kp_write_string(writer, NULL, costs->items[i].name);
+        kp_write_number(writer, NULL, costs->items[i].cycles);
+        kp_write_int(writer, NULL, (int64_t)costs->items[i].depth);
+        kp_write_array_end(writer);
+    }
+    kp_write_array_end(writer);
+}
+
+kp_status kp_costs_read(kp_costs *out, kp_arena *arena, const kp_json *array, kp_error *err)
+{
+    *out = (kp_costs){0};
+    if (kp_json_count(array) > KP_MOST_CALLS)
+        return kp_fail(err, KP_TOO_LARGE, "a profile has more than %d entries", KP_MOST_CALLS);
+    size_t deepest = 0;
+    KP_JSON_EACH (item, array) {
+        const kp_json *name = kp_json_first(item), *cycles = kp_json_next(name);
+        kp_cost cost = {.name = kp_json_as_string(name)};
+        double depth;
+        if (!cost.name || strlen(cost.name) > KP_LONGEST_FUNCTION_BYTES ||
+            !kp_json_as_number(&cost.cycles, cycles) || cost.cycles < 0 ||
+            !kp_json_as_number(&depth, kp_json_next(cycles)) || depth < 0 ||
+            depth > (double)deepest)
+            return kp_fail(err, KP_INVALID,
+                           "entry %zu of a profile must be [name, cycles, depth], with a name of "
+                           "at most %d bytes and a depth of at most %zu",
+                           out->count + 1, KP_LONGEST_FUNCTION_BYTES, deepest);
+        cost.depth = (size_t)depth;
+        deepest = cost.depth + 1;
+        *KP_PUSH(arena, out) = cost;
+    }
+    return KP_OK;
+}
+
+static int costliest_first(const void *first, const void *second)
+{
+    const kp_cost *a = first, *b = second;
+    return a->cycles != b->cycles ? (a->cycles < b->cycles ? 1 : -1) : strcmp(a->name, b->name);
+}
+
+void kp_costs_sort(kp_costs *list)
+{
+    if (list->count)
+        qsort(list->items, list->count, sizeof *list->items, costliest_first);
+}
+
+static double most_it_can_have_cost(const kp_costs *list, const char *name)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (kp_equal(list->items[i].name, name))
+            return list->items[i].cycles;
+    return list->count < KP_MOST_FUNCTIONS ? 0 : list->items[list->count - 1].cycles;
+}
+
+kp_costs kp_costs_growth(kp_arena *arena, const kp_costs *base, const kp_costs *head,
+                         double least_cycles)
+{
+    kp_costs grown = {0};
+    for (size_t i = 0; base->count && i < head->count; i++) {
+        kp_cost cost = head->items[i];
+        cost.cycles -= most_it_can_have_cost(base, cost.name);
+        if (cost.cycles > least_cycles)
+            *KP_PUSH(arena, &grown) = cost;
+    }
+    kp_costs_sort(&grown);
+    return grown;
+}

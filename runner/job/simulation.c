@@ -1,0 +1,138 @@
+#include "runner/job/simulation.h"
+
+#include "runner/tools/callgrind.h"
+
+typedef struct {
+    const session *session;
+    kp_side side;
+    const tool *driver;
+    tool_target target;
+    kp_results *results;
+} simulation;
+
+static tool_target cpu_target(const session *s, const job_side *side, const kp_suite *suite)
+{
+    tool_target target = {.suite = suite,
+                          .checkout = side->checkout,
+                          .scratch_dir = side->scratch_dir,
+                          .box = side->box,
+                          .core_from_last = 1,
+                          .watcher = s->watcher};
+    kp_properties_merge(&target.env, s->arena, &side->env);
+    kp_properties_set(&target.env, s->arena, "KERNELPACE_DEVICE", "cpu");
+    kp_properties_set(&target.env, s->arena, "CUDA_VISIBLE_DEVICES", "");
+    kp_properties_set(&target.env, s->arena, "KERNELPACE_INSTRUMENTS", KP_CPU_SIMULATION);
+    return target;
+}
+
+static kp_result *add_result(const simulation *run, const char *name)
+{
+    kp_arena *arena = run->session->arena;
+    kp_result *result = KP_PUSH(arena, &run->results->benchmarks);
+    *result = kp_result_named(kp_strdup(arena, name));
+    result->suite = run->target.suite->name;
+    result->instrument = KP_CPU_SIMULATION;
+    result->unit = KP_CYCLES;
+    result->device = "cpu";
+    return result;
+}
+
+static kp_costs copy_costs(kp_arena *arena, const kp_costs *costs)
+{
+    kp_costs copy = {0};
+    for (size_t i = 0; i < costs->count; i++) {
+        kp_cost *cost = KP_PUSH(arena, &copy);
+        *cost = costs->items[i];
+        cost->name = kp_strdup(arena, cost->name);
+    }
+    return copy;
+}
+
+/* Callgrind's files are large, so only what they come to is kept. */
+static kp_status count_benchmark(kp_result *kept, const simulation *run, kp_error *err)
+{
+    kp_arena scratch = {0}, *arena = run->session->arena;
+    kp_result counted = *kept;
+    kp_status status = callgrind_count(&counted, &scratch, run->driver, &run->target, err);
+    kept->status = counted.status;
+    kept->reason = kp_strdup(arena, counted.reason);
+    kept->value = counted.value;
+    kept->statistic = counted.statistic;
+    kept->output_hash = kp_strdup(arena, counted.output_hash);
+    for (size_t i = 0; i < counted.metrics.count; i++)
+        kp_metrics_set(&kept->metrics, arena, counted.metrics.items[i].name,
+                       counted.metrics.items[i].value);
+    kept->functions = copy_costs(arena, &counted.functions);
+    kept->calls = copy_costs(arena, &counted.calls);
+    kp_arena_free(&scratch);
+    return status;
+}
+
+static kp_status count_benchmarks(const simulation *run, kp_error *err)
+{
+    const session *s = run->session;
+    const kp_suite *suite = run->target.suite;
+    kp_results listed = {0};
+    KP_TRY(callgrind_list(&listed, s->arena, run->driver, &run->target, err));
+    kp_properties_merge(&run->results->environment, s->arena, &listed.environment);
+    for (size_t i = 0; i < listed.benchmarks.count; i++) {
+        const kp_result *benchmark = &listed.benchmarks.items[i];
+        tool_choice choice = tool_choose(&s->selection, suite->name, benchmark->name);
+        if (choice == FILTERED_OUT)
+            continue;
+        observer_phase(s->watcher, 0.25, "simulating %s on the %s: %zu of %zu", suite->name,
+                       kp_side_names[run->side], i + 1, listed.benchmarks.count);
+        kp_result *result = add_result(run, benchmark->name);
+        result->group = benchmark->group;
+        result->params = benchmark->params;
+        if (choice == IGNORED)
+            kp_result_end(result, KP_RESULT_SKIPPED, "ignored");
+        else
+            KP_TRY(count_benchmark(result, run, err));
+    }
+    return KP_OK;
+}
+
+static kp_status simulate_suite(simulation *run, kp_measurement *out, kp_error *err)
+{
+    kp_arena *arena = run->session->arena;
+    const kp_suite *suite = run->target.suite;
+    const char *version;
+    KP_TRY(tool_find(&run->driver, suite, err));
+    kp_status status;
+    if (callgrind_takes(run->driver)) {
+        KP_TRY(callgrind_version(&version, arena, &run->target, err));
+        kp_properties_set(&run->results->environment, arena, "cpu.simulator", version);
+        status = count_benchmarks(run, err);
+    } else {
+        status = kp_fail(err, run->side == KP_HEAD ? KP_INVALID : KP_FAILED,
+                         KP_CONFIG_FILE ": line %zu: only the tools kernelpace and process have "
+                                        "cpu_simulation, and %s does not",
+                         suite->tool_line, suite->tool);
+    }
+    if (!child_is_to_blame(status))
+        return status;
+    if (run->side == KP_BASE)
+        kp_warn(&out->warnings, arena, "base_failed",
+                "The suite %s cannot be simulated on the base: %s", suite->name, err->message);
+    else
+        kp_result_end(add_result(run, kp_sprintf(arena, "%s (the whole suite)", suite->name)),
+                      KP_RESULT_FAILED, kp_strdup(arena, err->message));
+    return KP_OK;
+}
+
+kp_status simulate_suites(const session *s, kp_measurement *out, const job_side sides[KP_SIDES],
+                          kp_error *err)
+{
+    for (int side = KP_HEAD; side >= KP_BASE; side--) {
+        for (size_t i = 0; i < sides[side].suites.count; i++) {
+            const kp_suite *suite = &sides[side].suites.items[i];
+            if (!suite->simulated)
+                continue;
+            simulation run = {s, side, .target = cpu_target(s, &sides[side], suite),
+                              .results = &out->runs[side].results};
+            KP_TRY(simulate_suite(&run, out, err));
+        }
+    }
+    return KP_OK;
+}

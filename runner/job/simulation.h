@@ -1,0 +1,10 @@
+/* The suites that ask for cpu_simulation. Counts repeat, so each side runs once, with no pairs. */
+#pragma once
+
+#include "runner/job/session.h"
+#include "runner/job/side.h"
+
+/* Appends their results and warnings. It fails if there is no valgrind, or if the head asks this
+ * of a tool that cannot have it. */
+KP_CHECKED kp_status simulate_suites(const session *s, kp_measurement *out,
+                                     const job_side sides[KP_SIDES], kp_error *err);
