@@ -121,13 +121,19 @@ static kp_status simulate_suite(simulation *run, kp_measurement *out, kp_error *
     return KP_OK;
 }
 
+static bool is_selected(const tool_selection *selection, const kp_suite *suite)
+{
+    return (!selection->suite || kp_equal(selection->suite, suite->name)) &&
+           (!selection->instrument || kp_equal(selection->instrument, KP_CPU_SIMULATION));
+}
+
 kp_status simulate_suites(const session *s, kp_measurement *out, const job_side sides[KP_SIDES],
                           kp_error *err)
 {
     for (int side = KP_HEAD; side >= KP_BASE; side--) {
         for (size_t i = 0; i < sides[side].suites.count; i++) {
             const kp_suite *suite = &sides[side].suites.items[i];
-            if (!suite->simulated)
+            if (!suite->simulated || !is_selected(&s->selection, suite))
                 continue;
             simulation run = {s, side, .target = cpu_target(s, &sides[side], suite),
                               .results = &out->runs[side].results};
