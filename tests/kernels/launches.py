@@ -34,4 +34,6 @@ def check_launches(program):
         for kernel in fitting:
             claimed.add(kernel["name"])
             assert kernel.get("block_size") in (None, -1, int(block_size))
-    assert claimed == {kernel["name"] for kernel in kernels} != set()
+    # The harness has kernels of its own.
+    unclaimed = {kernel["name"] for kernel in kernels if "kp__" not in kernel["name"]} - claimed
+    assert claimed and not unclaimed, unclaimed
