@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 
 import pytest
 
@@ -7,6 +8,9 @@ from browsing import Page, console_errors, start_chromium
 from gitea import Gitea, find_program
 from standins.link import Link
 from support import BUILD, NVML, SANITIZER_STATUS, TOP, Daemon, Repository, Server
+
+# A shell's background job ignores SIGINT, and so would every program that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
