@@ -73,6 +73,19 @@ install_from_conda_forge() {
         "$program" >&2 </dev/null
 }
 
+# Usage: install_kornia DIR
+# Makes DIR an environment with the kornia that the bundled kernels follow, unless it exists.
+install_kornia() {
+    [ ! -x "$1/bin/python" ] || return 0
+    if ! is_present command micromamba; then
+        echo "kornia comes from conda-forge; install micromamba and run this again." >&2
+        return 3
+    fi
+    echo "Installing PyTorch and kornia from conda-forge in $1" >&2
+    micromamba create -y -q -p "$1" --override-channels -c conda-forge \
+        python=3.12 pytorch-cpu kornia=0.8.2 pytest pytest-benchmark >&2 </dev/null
+}
+
 # Usage: [build_target=TARGET] build_in DIR CMAKE_OPTION...
 # Run it from the top of the repository. The build's output is shown only if it fails.
 build_in() {

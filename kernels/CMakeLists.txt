@@ -1,17 +1,21 @@
 # The bundled suite. Every folder but bench/, common/ and demo/ is a family of operations, and a
-# file's ending says what it is: *_bench.c uses the harness, *.cu needs nvcc, the rest is plain C.
+# file's ending says what it is: *_bench.c uses the harness, *_table.c names kernels, *.cu needs
+# nvcc, and the rest is plain C.
 
-set(families baseline filters reductions resampling)
+set(families baseline filters histograms noise pointwise reductions resampling warps)
 list(TRANSFORM families APPEND "/*.c" OUTPUT_VARIABLE c_patterns)
 list(TRANSFORM families APPEND "/*.cu" OUTPUT_VARIABLE cuda_patterns)
-file(GLOB c_sources CONFIGURE_DEPENDS ${c_patterns} bench/*_bench.c)
+file(GLOB c_sources CONFIGURE_DEPENDS ${c_patterns} bench/*_bench.c bench/*_table.c)
 file(GLOB cuda_sources CONFIGURE_DEPENDS ${cuda_patterns})
 set(bench_sources ${c_sources})
-list(FILTER bench_sources INCLUDE REGEX "_bench\\.c$")
-list(FILTER c_sources EXCLUDE REGEX "_bench\\.c$")
+list(FILTER bench_sources INCLUDE REGEX "_(bench|table)\\.c$")
+list(FILTER c_sources EXCLUDE REGEX "_(bench|table)\\.c$")
 
 # The tests compile these again, for the CPU emulation.
 set(KERNELS_BENCH_SOURCES ${bench_sources} PARENT_SCOPE)
+set(table_sources ${bench_sources})
+list(FILTER table_sources INCLUDE REGEX "_table\\.c$")
+set(KERNELS_TABLE_SOURCES ${table_sources} PARENT_SCOPE)
 set(KERNELS_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
 
 add_library(kernels_c STATIC ${c_sources})

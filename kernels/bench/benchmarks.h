@@ -37,6 +37,9 @@ typedef struct {
     double tolerance; /* For each output, relative and absolute. */
 } variance_case;
 
+/* Adds a group for each of kornia's operations, with `sizes` (HxW) as the values of that axis. */
+C_LINKAGE void operations_add(kp_suite *suite, const char *sizes);
+
 /* Axis: mebibytes. A plain copy, whose bandwidth is the most that a kernel can hope for. */
 C_LINKAGE void copy_bench(kp_state *state);
 

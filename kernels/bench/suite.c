@@ -48,6 +48,9 @@ KP_MAIN(suite)
                  "5x100000x2",
                  "1");
 
+    /* Five colour images of the larger size have 252 MB, five times an H100's L2 cache. */
+    operations_add(suite, kp_suite_on_gpu(suite) ? "128x128 2048x2048" : "128x128");
+
     /* The driver does the copying, with no kernel of ours. */
     kp_axis(kp_add(suite, "copy", copy_bench, copy_bench), "mebibytes", "256");
 }

@@ -10,9 +10,13 @@ foreach(operation gaussian resize variance)
                   LIBRARIES kernels_emulated kernels_fixtures)
 endforeach()
 
+add_kernel_test(operations SOURCES test_operations.c ${KERNELS_TABLE_SOURCES}
+                LIBRARIES kernels_emulated kernels_fixtures)
+target_compile_definitions(kernels_operations PRIVATE KERNELS_CUDA=1)
+
 add_library(kernels_emulated_bench OBJECT ${KERNELS_BENCH_SOURCES})
 target_link_libraries(kernels_emulated_bench PUBLIC kernels_c kernelpace::harness)
-target_compile_options(kernels_emulated_bench PRIVATE "-DUSE_KERNELS(state)=1")
+target_compile_options(kernels_emulated_bench PRIVATE "-DUSE_KERNELS(state)=1" -DKERNELS_CUDA=1)
 add_kernel_test(emulated_suite SOURCES emulated_suite.c
                 LIBRARIES kernels_emulated_bench kernels_emulated)
 
@@ -38,7 +42,7 @@ target_compile_definitions(kernels_demo_after_variance PRIVATE TOLERANCE=2e-6)
 
 # Listed only so that the linter finds them; the other builds compile and run them.
 file(GLOB demo_mains CONFIGURE_DEPENDS "${demo}/mains/*.c")
-add_library(kernels_linted OBJECT EXCLUDE_FROM_ALL ${demo_mains} oracle_shim.c)
+add_library(kernels_linted OBJECT EXCLUDE_FROM_ALL ${demo_mains} oracle_shim.c kornia/shim.c)
 target_include_directories(kernels_linted PRIVATE "${demo}/shared")
 target_link_libraries(kernels_linted PRIVATE kernels_c kernelpace::harness)
 

@@ -21,6 +21,8 @@ static void define(kp_suite *suite)
     kp_axis(kp_axis(group, "direction", ALL_DIRECTIONS), "filter", ALL_FILTERS);
     kp_axis(kp_add(suite, "copy", NULL, copy_bench), "mebibytes", "1");
 
+    operations_add(suite, "17x20");
+
     static const variance_case data = {10000, 2e-6};
     group = kp_set_data(kp_add(suite, "variance", NULL, variance_bench), &data);
     kp_axis(kp_axis(group, "shape", "2x2x2 37x5x9 2x4100x2"), "dim", "0 1 2");

@@ -2,14 +2,15 @@
 # Goes a new user's way through kornia's own benchmarks, on the CPU: init, a planted slowdown, compare.
 # Usage: kornia.sh KERNELPACE   KORNIA_URL can name a mirror, and KORNIA_ENV an environment to keep.
 set -euo pipefail
+# shellcheck source=deploy/packages.sh
+source "$(dirname "$0")/../../../deploy/packages.sh"
 kernelpace=$(realpath "$1")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 # kornia is installed as well, as on a maintainer's machine; the sides must not import that copy.
 env=${KORNIA_ENV:-$work/env}
-[ -d "$env" ] || micromamba create -y -q -p "$env" --override-channels -c conda-forge \
-    python=3.12 pytorch-cpu kornia=0.8.2 pytest pytest-benchmark
+install_kornia "$env"
 export PATH=$env/bin:$PATH XDG_CACHE_HOME=$work/cache KERNELPACE_LOCK_DIR=$work
 git -c advice.detachedHead=false clone -q --branch v0.8.2 \
     "${KORNIA_URL:-https://github.com/kornia/kornia}" "$work/kornia"

@@ -13,6 +13,7 @@
 #define __global__
 #define __device__
 #define __host__
+#define __forceinline__ inline
 #define __launch_bounds__(...)
 #define __align__(bytes) alignas(bytes)
 /* Blocks run one at a time, so they can all use the same variable. */
@@ -63,6 +64,12 @@ inline void cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpy
 inline float4 make_float4(float x, float y, float z, float w)
 {
     return {x, y, z, w};
+}
+
+/* Only one thread runs at a time. These are atomic so that TSan sees no race in them. */
+inline unsigned atomicAdd(unsigned *address, unsigned value)
+{
+    return __atomic_fetch_add(address, value, __ATOMIC_RELAXED);
 }
 
 template <typename Value> Value __ldg(const Value *address)

@@ -1,0 +1,5 @@
+#include "common/operation.h"
+
+const operation FILTER_OPERATIONS[] = {
+    {0},
+};

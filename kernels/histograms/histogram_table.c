@@ -1,0 +1,5 @@
+#include "common/operation.h"
+
+const operation HISTOGRAM_OPERATIONS[] = {
+    {0},
+};

@@ -1,0 +1,5 @@
+#include "common/operation.h"
+
+const operation NOISE_OPERATIONS[] = {
+    {0},
+};

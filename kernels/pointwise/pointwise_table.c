@@ -1,0 +1,5 @@
+#include "common/operation.h"
+
+const operation POINTWISE_OPERATIONS[] = {
+    {0},
+};

@@ -1,0 +1,5 @@
+#include "common/operation.h"
+
+const operation WARP_OPERATIONS[] = {
+    {0},
+};
