@@ -101,7 +101,7 @@ static size_t place_between(const series *s, size_t from, size_t found, size_t t
     double before = median_of(s, from, found), after = median_of(s, found, to);
     size_t first = found > from + REACH ? found - REACH : from + 1;
     size_t last = found + REACH < to ? found + REACH : to - 1;
-    double weights[2 * REACH + 1], total = 0, cost = 0;
+    double weights[2 * REACH + 1] = {0}, total = 0, cost = 0;
     for (size_t place = first; place <= last; place++) {
         total += weights[place - first] = exp(-cost / 2);
         cost += loss(s, place, before) - loss(s, place, after);
