@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from support import pull_event, result_file, rows, script_project
+from support import pull_event, result_file, rows, script_project, times
 
 # Says what earlier builds left, and whether make would start over, and leaves its own mark.
 MARKING = """
@@ -58,6 +58,21 @@ def test_a_strangers_build_starts_from_the_trusted_one_and_is_never_reused(
     assert found(server, server.queue(by_id, base)) == trusted
     assert found(server, server.queue(base, base)) == trusted
     assert list(tmp_path.glob("runner/lib/*.untrusted")) == []
+
+
+def test_a_bisection_of_a_strangers_commits_leaves_no_trace(server, repo, start_runner):
+    base = repo.commit({**script_project(MARKING), "who": "main\n"})
+    start_runner(server)
+    server.report(server.queue(base, base))
+    repo.git("checkout", "-q", "--detach")
+    line = [repo.commit({"who": "fork\n", **times(a=time)}) for time in (100, 200, 201)]
+    repo.git("update-ref", "refs/pull/1/head", line[-1])
+    repo.git("checkout", "-q", "main")
+    server.deliver("pull_request", pull_event(base, line[-1], fork=True))
+
+    ended = server.ended(server.queue(base, line[-1], kind="bisect", benchmark="a"))
+    assert ended["untrusted"] and ended["outcome"]["commit"] == line[1]
+    assert found(server, server.queue(base, base)) == ["main main fresh"] * 2
 
 
 def test_with_no_sandbox_a_strangers_build_starts_from_nothing(server, repo, start_runner):

@@ -115,6 +115,18 @@ def test_ten_steps_of_one_percent_are_caught_against_a_tag(
     assert [each["url"].rpartition("/")[2] for each in channel.messages] == ["2", "5"]
 
 
+def test_a_backfill_announces_no_old_regression(server, repo, start_runner, channel):
+    server.call("PATCH", "/projects/lib", {"notify_url": channel.url})
+    repo.commit(scripted(blur=100))
+    slow = repo.commit(times(blur=400))
+    start_runner(server, "--no-sandbox")
+    server.post("/projects/lib/backfill", {})
+    wait_for(lambda: server.states() == ["done"] * 3, "the backfill")
+    slower = repo.commit(times(blur=1600))
+    server.deliver("push", push_event(slow, slower))
+    assert [each["head"] for each in wait_for(lambda: channel.messages)] == [slower]
+
+
 def test_the_dashboard_marks_and_lists_change_points_and_starts_a_bisect(page, server):
     upload_history(server)
     page.sign_in().open("/projects/lib").click("a", "See all")
