@@ -61,6 +61,11 @@ inline void cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpy
     memcpy(to, from, bytes);
 }
 
+inline void cudaMemsetAsync(void *to, int byte, size_t bytes, cudaStream_t)
+{
+    memset(to, byte, bytes);
+}
+
 inline float4 make_float4(float x, float y, float z, float w)
 {
     return {x, y, z, w};
@@ -70,6 +75,13 @@ inline float4 make_float4(float x, float y, float z, float w)
 inline unsigned atomicAdd(unsigned *address, unsigned value)
 {
     return __atomic_fetch_add(address, value, __ATOMIC_RELAXED);
+}
+
+inline unsigned atomicMax(unsigned *address, unsigned value)
+{
+    unsigned old = __atomic_load_n(address, __ATOMIC_RELAXED);
+    __atomic_store_n(address, std::max(old, value), __ATOMIC_RELAXED);
+    return old;
 }
 
 template <typename Value> Value __ldg(const Value *address)
