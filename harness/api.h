@@ -150,7 +150,7 @@ static inline void *kp_rotate(kp_state *state, const void *pointer);
  * can neither drop the work that produced it nor hoist the work that uses it out of the loop. */
 static inline void kp_keep(const void *pointer);
 
-/* The next three are called before the loop, and do nothing on a CPU. */
+/* The next four are called before the loop, and do nothing on a CPU. */
 
 /* Declares that the timed work synchronises, or launches more than about 32 kernels. The harness
  * then does not hold the stream back while the work is queued, so launch delays are timed too. */
@@ -161,6 +161,12 @@ static inline void kp_set_warm(kp_state *state);
 
 /* Times `stream` in place of the harness's own, for a library that insists on its stream. */
 static inline void kp_set_stream(kp_state *state, kp_cuda_stream stream);
+
+/* Times replays of a CUDA graph in place of launches. The loop's body then runs only to be
+ * captured, untimed, and one graph holds all the iterations of a sample. The body must queue its
+ * work on kp_stream, and not synchronise, allocate or use the default stream, or the benchmark
+ * fails. So call a library that sets itself up on first use once before the loop. */
+static inline void kp_set_graph(kp_state *state);
 
 /* ---- Results ---- */
 

@@ -6,7 +6,7 @@
 
 static inline void *kp__alloc_in(kp_state *state, const kp__memory *memory, size_t bytes)
 {
-    if (state->sampler.timer_running)
+    if (kp__is_in_loop(state))
         kp_fail(state, "buffers cannot be allocated inside the kp_next loop");
     if (!kp_ok(state))
         return NULL;
@@ -134,7 +134,7 @@ static inline void *kp_rotate(kp_state *state, const void *pointer)
     if (!kp__is_cold(state) || !pointer)
         return (void *)pointer;
     kp__buffer *buffer = kp__find_buffer(state, pointer);
-    if (!buffer || !sampler->timer_running) {
+    if (!buffer || !kp__is_in_loop(state)) {
         kp_fail(state, "kp_rotate takes a kp_alloc buffer, inside the kp_next loop");
         return (void *)pointer;
     }

@@ -1,7 +1,7 @@
 /* Finding, opening and describing the GPU: the first that CUDA_VISIBLE_DEVICES leaves. */
 #pragma once
 
-#include "cuda_timers.h"
+#include "cuda_graph.h"
 #include "pool.h"
 
 #if KP_CUDA
@@ -133,8 +133,10 @@ static inline bool kp__cuda_means_busy(cudaError_t error)
 static inline void kp__cuda_open(kp__device *device, kp__pool *pool, kp__outcome *outcome)
 {
     const kp__memory memory = {kp__cuda_alloc, kp__cuda_release, kp__cuda_copy, kp__cuda_fill};
+    const kp__graph graph = {kp__graph_begin, kp__graph_end, kp__graph_replay, kp__graph_discard};
     device->context = kp__pool_alloc(pool, sizeof(kp__cuda_context));
     device->memory = memory;
+    device->graph = graph;
     device->settle = kp__cuda_settle;
     device->blame = kp__cuda_blame;
     device->recover = kp__cuda_recover;

@@ -21,6 +21,7 @@ typedef struct {
     kp__gate *gate, *gate_on_device;
     void *cache_filler;
     size_t cache_bytes;
+    cudaGraphExec_t graph;
 } kp__cuda_context;
 
 /* Timed work that waits for the GPU keeps the host from opening the gate, so it has to give up:

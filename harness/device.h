@@ -62,6 +62,15 @@ typedef struct {
     void (*fill)(kp__fill fill, kp__outcome *outcome);
 } kp__memory;
 
+/* The one graph that a device holds. Every successful begin is followed by at most one end, which
+ * makes the graph unless `outcome` has ended. */
+typedef struct {
+    void (*begin)(kp_cuda_stream stream, kp__outcome *outcome);
+    void (*end)(kp__device *device, kp_cuda_stream stream, kp__outcome *outcome);
+    void (*replay)(kp__device *device, kp_cuda_stream stream, kp__outcome *outcome);
+    void (*discard)(kp__device *device); /* If there is one. */
+} kp__graph;
+
 /* One key of the result file's environment. */
 typedef struct {
     const char *key;
@@ -85,6 +94,7 @@ struct kp__device {
     /* The rest is NULL on a CPU. */
     kp_cuda_stream stream;
     void *context;
+    kp__graph graph;
     void (*settle)(kp__outcome *outcome); /* Waits for all work, and collects its errors. */
     void (*blame)(int error, kp__outcome *outcome);
     void (*recover)(kp__device *device, kp__outcome *outcome); /* After KP__FAILED_CUDA. */

@@ -2,6 +2,9 @@
  * batch runs out:
  *
  *     setting up -> first run -> sizing... -> (warming up -> sampling...)... -> loop over
+ *
+ * With a graph, the benchmark gets control only to have a batch of a new length captured. The
+ * steps between two captures all happen inside one call of kp_next.
  */
 #pragma once
 
@@ -154,17 +157,61 @@ static inline bool kp__start_batch(kp_state *state)
     return true;
 }
 
+static inline bool kp__begin_capture(kp_state *state)
+{
+    kp__sampler *sampler = &state->sampler;
+    state->device->graph.discard(state->device); /* It points to copies that may now be freed. */
+    kp__ensure_copies(state, sampler->batch.iterations - 1);
+    if (kp_ok(state))
+        state->device->graph.begin(state->stream, &state->outcome);
+    sampler->capturing = kp_ok(state);
+    sampler->remaining = sampler->batch.iterations - 1;
+    return sampler->capturing;
+}
+
+static inline void kp__end_capture(kp_state *state)
+{
+    kp__sampler *sampler = &state->sampler;
+    kp__device *device = state->device;
+    device->graph.end(device, state->stream, &state->outcome);
+    sampler->capturing = false;
+    sampler->remaining = 0;
+    sampler->graph_iterations = sampler->batch.iterations;
+    /* A first launch may do more than later ones, and only sizing has no warm-up of its own. */
+    if (kp_ok(state) && sampler->phase == KP__SIZING)
+        device->graph.replay(device, state->stream, &state->outcome);
+}
+
+/* Runs batches until one needs the benchmark's loop, and returns false if none does. */
+static inline bool kp__continue(kp_state *state)
+{
+    kp__sampler *sampler = &state->sampler;
+    while (kp_ok(state) && sampler->phase != KP__LOOP_OVER) {
+        if (!state->graph)
+            return kp__start_batch(state);
+        if (sampler->graph_iterations != sampler->batch.iterations)
+            return kp__begin_capture(state);
+        if (kp__start_batch(state)) {
+            state->device->graph.replay(state->device, state->stream, &state->outcome);
+            kp__stop_batch(state);
+        }
+    }
+    return false;
+}
+
 /* Out of line, so that the benchmark's loop holds only a counter and a branch of ours. */
 __attribute__((noinline)) static bool kp__next_batch(kp_state *state)
 {
     kp__sampler *sampler = &state->sampler;
     if (sampler->timer_running)
         kp__stop_batch(state);
+    else if (sampler->capturing)
+        kp__end_capture(state);
     else if (sampler->phase == KP__SETTING_UP)
         kp__plan(sampler, KP__FIRST_RUN, 1);
     else
         kp_fail(state, "kp_next was called after its loop had ended; a benchmark has one loop");
-    return kp_ok(state) && sampler->phase != KP__LOOP_OVER && kp__start_batch(state);
+    return kp__continue(state);
 }
 
 static inline void kp_keep(const void *pointer)
@@ -192,8 +239,13 @@ static inline void kp__call_benchmark(kp_state *state, kp_function *function)
         kp_fail(state, "the benchmark left its loop before kp_next returned false");
     if (state->sampler.timer_running)
         kp__stop_batch(state);
+    /* A stream of the benchmark's may be gone. If it still captures, settling fails the device. */
+    if (state->sampler.capturing && state->stream == device->stream)
+        kp__end_capture(state);
     if (device->settle)
         device->settle(&state->outcome);
+    if (state->graph)
+        device->graph.discard(device);
     kp__free_buffers(state);
 }
 

@@ -40,7 +40,8 @@ typedef struct {
     int64_t remaining; /* Iterations of the batch that are yet to begin. */
     kp__phase phase;
     kp__batch batch;
-    bool timer_running;
+    bool timer_running, capturing;
+    int64_t graph_iterations; /* Of the batch that the device's graph holds; 0 without one. */
 
     int sizing_rounds;
     double fastest_ns; /* Of one iteration, while sizing. */
@@ -76,7 +77,7 @@ struct kp_state {
     kp__outcome outcome;
 
     kp_cuda_stream stream;
-    bool sync, warm;
+    bool sync, warm, graph;
     kp__buffer *buffers;
     uint64_t random_draws;
 
@@ -191,6 +192,11 @@ static inline kp_cuda_stream kp_stream(const kp_state *state)
     return state->stream;
 }
 
+static inline bool kp__is_in_loop(const kp_state *state)
+{
+    return state->sampler.timer_running || state->sampler.capturing;
+}
+
 /* Samples taken under different settings would not be comparable. */
 static inline bool kp__is_before_loop(kp_state *state, const char *function)
 {
@@ -215,6 +221,12 @@ static inline void kp_set_stream(kp_state *state, kp_cuda_stream stream)
 {
     if (kp__is_before_loop(state, "kp_set_stream") && kp_on_gpu(state))
         state->stream = stream;
+}
+
+static inline void kp_set_graph(kp_state *state)
+{
+    if (kp__is_before_loop(state, "kp_set_graph") && kp_on_gpu(state))
+        state->graph = true;
 }
 
 static inline void kp__set_metric(kp_state *state, const char *name, double value)

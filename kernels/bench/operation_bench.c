@@ -2,6 +2,9 @@
 #include "bench/benchmarks.h"
 #include "bench/families.h"
 
+#define ALL_LAUNCHES "stream graph"
+enum { BY_STREAM, BY_GRAPH };
+
 /* Never empty, so that every pointer of a call can be rotated. */
 static void *allocate(kp_state *state, size_t bytes)
 {
@@ -73,6 +76,8 @@ static void operation_bench(kp_state *state)
     kp_upload(state, uploaded, parameters, parameter_bytes);
     kp_fill_f32(state, call.in.values, tensor_size(call.in), 0, 1);
     kp_set_bytes(state, declared_bytes(row, &call, parameters));
+    if (kp_on_gpu(state) && kp_choice(state, "launch", ALL_LAUNCHES) == BY_GRAPH)
+        kp_set_graph(state);
 
     while (kp_next(state)) {
         if (launches) {
@@ -101,6 +106,8 @@ void operations_add(kp_suite *suite, const char *sizes)
         kp_axis(group, "batch", "1 5");
         kp_axis(group, "channels", CHANNELS[row->channels]);
         kp_axis(group, "size", sizes);
+        if (kp_suite_on_gpu(suite)) /* The C code is called, and not launched. */
+            kp_axis(group, "launch", ALL_LAUNCHES);
         kp_launches(group, row->kernels, row->block_size);
     }
 }

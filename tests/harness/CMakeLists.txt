@@ -2,7 +2,8 @@
 set(CMAKE_CXX_EXTENSIONS OFF)
 
 set(standin_dir "${PROJECT_SOURCE_DIR}/tests/support/cuda_runtime")
-add_library(standin_cuda_runtime STATIC "${standin_dir}/standin.cpp" "${standin_dir}/identity.cpp")
+file(GLOB standin_sources CONFIGURE_DEPENDS "${standin_dir}/*.cpp")
+add_library(standin_cuda_runtime STATIC ${standin_sources})
 target_include_directories(standin_cuda_runtime PUBLIC "${standin_dir}")
 target_compile_definitions(standin_cuda_runtime INTERFACE $<$<COMPILE_LANGUAGE:CXX>:KP_CUDA=1>)
 
@@ -20,8 +21,10 @@ add_harness_test(suite test_suite.c)
 add_harness_test(data test_data.c)
 add_harness_test(protocol test_protocol.c)
 add_harness_test(gpu_timing test_gpu_timing.cpp)
+add_harness_test(gpu_graph test_gpu_graph.cpp)
 add_harness_test(gpu_device test_gpu_device.cpp fill_from_c.c)
 target_link_libraries(harness_gpu_timing PRIVATE standin_cuda_runtime)
+target_link_libraries(harness_gpu_graph PRIVATE standin_cuda_runtime)
 target_link_libraries(harness_gpu_device PRIVATE standin_cuda_runtime kernelpace::harness)
 
 # The distribution's Python comes first, since that is the one its pytest package serves.

@@ -26,6 +26,24 @@ static inline void time_100_microseconds(kp_state *state)
         standin::launch(kp_stream(state), 100000);
 }
 
+/* A kernel that takes 10 us on cold data and 4 on cached data. */
+static inline void touch(kp_state *state, const void *data)
+{
+    standin::Kernel kernel;
+    kernel.cold_ns = 10000;
+    kernel.warm_ns = 4000;
+    kernel.data = data;
+    standin::launch(kp_stream(state), kernel);
+}
+
+static inline std::string all_calls()
+{
+    std::string calls;
+    for (const std::string &call : standin::calls())
+        calls += call + " ";
+    return calls;
+}
+
 static inline void define_gpu_suite(kp_suite *suite)
 {
     auto under_test = [](kp_state *state) { benchmark_under_test()(state); };

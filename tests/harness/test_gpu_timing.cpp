@@ -4,28 +4,15 @@
 namespace
 {
 
-/* A kernel that takes 10 us on cold data and 4 on cached data. */
-void touch(kp_state *state, const void *data)
-{
-    standin::Kernel kernel;
-    kernel.cold_ns = 10000;
-    kernel.warm_ns = 4000;
-    kernel.data = data;
-    standin::launch(kp_stream(state), kernel);
-}
-
 void a_sample_clears_the_cache_and_queues_behind_the_gate(void ** /*unused*/)
 {
     assert_replies(time_100_microseconds, "setup b gpu_time 0\nvisit 2 1\nfinish\n",
                    "ok 1 500\nsamples 100000 100000\ndone\n");
-    std::string calls;
-    for (const std::string &call : standin::calls())
-        calls += call + " ";
     const std::string warm_up = "wait last_error record kernel record wait last_error elapsed ";
     const std::string sample = "memset wait last_error kp__gate_kernel last_error record kernel "
                                "record wait last_error elapsed ";
     const std::string set_up = warm_up + sample + sample, visit = warm_up + sample + sample;
-    assert_contains(calls.c_str(), (set_up + visit + "wait last_error ").c_str());
+    assert_contains(all_calls().c_str(), (set_up + visit + "wait last_error ").c_str());
 }
 
 void nothing_is_queued_while_the_runner_has_the_turn(void ** /*unused*/)

@@ -16,7 +16,7 @@ unset KERNELPACE_FD KERNELPACE_OUTPUT
 mkdir -p "$work_dir"
 nvcc -I "$include_dir" "$here/known_duration.cu" -o "$work_dir/known_duration"
 
-# Status 1 is expected, since one benchmark fails on purpose.
+# Status 1 is expected, since two benchmarks fail on purpose.
 status=0
 KERNELPACE_VERIFY=1 timeout 25 "$work_dir/known_duration" --device gpu --json \
     --instrument gpu_time --instrument wall_time >"$work_dir/known_duration.json" || status=$?

@@ -11,16 +11,18 @@ import sys
 BELOW_NS = 1600
 ABOVE_SHARE = 0.01
 GATED_ABOVE_NS = 8000
-DEFAULT_STREAM_ABOVE_NS = 25000
+GATED_ABOVE_NS_BY_GROUP = {"default_stream": 25000, "graph": 15000}
 UNGATED_ABOVE_NS = 60000
 # The same start-up cost is in both, so the difference of two long kernels is held much tighter.
 DIFFERENCE_SHARE = 0.005
+# The groups that must fail, and what their reasons must hold.
+FAILURES = {"failing_launch": "cudaError", "uncapturable": "cannot be captured"}
 
 
 def allowed_above_ns(row):
     if row["instrument"] == "wall_time" or "sync" in row["group"]:
         return UNGATED_ABOVE_NS
-    return DEFAULT_STREAM_ABOVE_NS if row["group"] == "default_stream" else GATED_ABOVE_NS
+    return GATED_ABOVE_NS_BY_GROUP.get(row["group"], GATED_ABOVE_NS)
 
 
 def report(label, detail, passed):
@@ -36,9 +38,9 @@ def within(label, known_ns, measured_ns, below_ns, above_ns):
 
 def judge_row(row):
     label = f"{row['name']} {row['instrument']}"
-    if row["group"] == "failing_launch" or row["status"] != "ok":
+    if row["group"] in FAILURES or row["status"] != "ok":
         reason = row.get("reason", "gave a time")
-        return report(label, reason, row["group"] == "failing_launch" and "cudaError" in reason)
+        return report(label, reason, row["group"] in FAILURES and FAILURES[row["group"]] in reason)
     should_fall_back = row["group"] == "undeclared_sync" and row["instrument"] == "gpu_time"
     if ("sync_fallback" in row["metrics"]) != should_fall_back:
         return report(label, f"sync_fallback should be {should_fall_back}", False)

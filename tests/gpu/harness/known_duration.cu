@@ -26,7 +26,16 @@ static __global__ void spin_kernel(uint8_t *finished, uint64_t duration_ns)
     *finished = 1;
 }
 
-enum Variant { PLAIN, WARM, DEFAULT_STREAM, SYNC, UNDECLARED_SYNC, FAILING_LAUNCH };
+enum Variant {
+    PLAIN,
+    WARM,
+    DEFAULT_STREAM,
+    SYNC,
+    UNDECLARED_SYNC,
+    FAILING_LAUNCH,
+    GRAPH,
+    UNCAPTURABLE
+};
 
 template <Variant variant> static void spin(kp_state *state)
 {
@@ -40,11 +49,15 @@ template <Variant variant> static void spin(kp_state *state)
         kp_set_warm(state);
     if (variant == SYNC)
         kp_set_sync(state);
+    if (variant == GRAPH || variant == UNCAPTURABLE)
+        kp_set_graph(state);
 
     while (kp_next(state)) {
         spin_kernel<<<1, threads, 0, stream>>>((uint8_t *)kp_rotate(state, finished), duration_ns);
         if (variant == SYNC || variant == UNDECLARED_SYNC)
             kp_cuda(state, cudaStreamSynchronize(stream));
+        if (variant == UNCAPTURABLE)
+            cudaStreamSynchronize(stream);
     }
     kp_check_u8(state, finished, &expected, 1, 0);
 }
@@ -52,11 +65,13 @@ template <Variant variant> static void spin(kp_state *state)
 KP_MAIN(suite)
 {
 #ifndef PLAIN_ONLY
-    /* First, so that the others show that it spoils nothing. */
+    /* First, so that the others show that they spoil nothing. */
     kp_axis(kp_add(suite, "failing_launch", spin<FAILING_LAUNCH>, NULL), "us", "100");
+    kp_axis(kp_add(suite, "uncapturable", spin<UNCAPTURABLE>, NULL), "us", "100");
     kp_axis(kp_add(suite, "undeclared_sync", spin<UNDECLARED_SYNC>, NULL), "us", "100");
     kp_axis(kp_add(suite, "sync", spin<SYNC>, NULL), "us", "100 1000");
     kp_axis(kp_add(suite, "default_stream", spin<DEFAULT_STREAM>, NULL), "us", "100");
+    kp_axis(kp_add(suite, "graph", spin<GRAPH>, NULL), "us", "5 100 1000");
     kp_axis(kp_add(suite, "warm", spin<WARM>, NULL), "us", "5");
     kp_axis(kp_add(suite, "spin", spin<PLAIN>, NULL), "us", "2 5 10 30");
 #endif

@@ -1,22 +1,10 @@
-#include "standin.h"
+#include "internal.h"
 
 #include <algorithm>
-#include <cstring>
-#include <map>
-#include <memory>
-#include <set>
 
 #include <sys/mman.h>
 
-struct CUstream_st {
-    bool blocking = true;
-    int64_t busy_until_ns = 0;
-};
-
-struct CUevent_st {
-    bool complete = false;
-    int64_t at_ns = 0;
-};
+using namespace standin;
 
 standin::Index threadIdx, blockIdx, blockDim, gridDim;
 
@@ -24,50 +12,6 @@ namespace
 {
 
 constexpr int64_t EVENT_TICK_NS = 500, POLL_NS = 5000000, CYCLES_PER_NS = 2;
-
-struct Work {
-    cudaStream_t stream;
-    int64_t queued_ns;
-    std::function<int64_t(int64_t start_ns)> run; /* Returns when it ends. */
-};
-
-struct Context {
-    CUstream_st default_stream;
-    std::map<cudaStream_t, std::unique_ptr<CUstream_st>> streams;
-    std::map<cudaEvent_t, std::unique_ptr<CUevent_st>> events;
-    std::map<void *, size_t> device_memory;
-    std::map<void *, std::vector<char>> mapped_memory;
-    std::vector<Work> queue;
-    std::set<std::string> loaded_kernels;
-    std::set<const void *> cached;
-    cudaError_t fault = cudaSuccess;
-};
-
-struct Runtime {
-    standin::Machine machine;
-    Context context;
-    std::vector<std::string> calls;
-    cudaError_t last_error = cudaSuccess;
-    int64_t now_ns = 0, polls = 0;
-};
-
-Runtime &runtime()
-{
-    static Runtime the_runtime;
-    return the_runtime;
-}
-
-Context &context()
-{
-    return runtime().context;
-}
-
-cudaError_t answer(cudaError_t error)
-{
-    if (error)
-        runtime().last_error = error;
-    return error;
-}
 
 void protect_device_memory(int access)
 {
@@ -87,37 +31,6 @@ int64_t earliest_start_ns(const Work &work)
     return start_ns;
 }
 
-cudaError_t drain()
-{
-    int64_t idle_ns = runtime().now_ns;
-    protect_device_memory(PROT_READ | PROT_WRITE);
-    for (const Work &work : context().queue) {
-        if (context().fault)
-            break;
-        work.stream->busy_until_ns = work.run(earliest_start_ns(work));
-        idle_ns = std::max(idle_ns, work.stream->busy_until_ns);
-    }
-    protect_device_memory(PROT_NONE);
-    context().queue.clear();
-    runtime().now_ns = idle_ns;
-    return answer(context().fault);
-}
-
-cudaError_t enqueue(const std::string &call, cudaStream_t stream,
-                    const std::function<int64_t(int64_t)> &run)
-{
-    runtime().calls.push_back(call);
-    if (stream && !context().streams.count(stream))
-        return answer(cudaErrorInvalidResourceHandle);
-    if (context().queue.size() >= runtime().machine.queue_capacity)
-        drain();
-    if (context().fault)
-        return answer(context().fault);
-    runtime().now_ns += runtime().machine.queue_ns;
-    context().queue.push_back({stream ? stream : &context().default_stream, runtime().now_ns, run});
-    return cudaSuccess;
-}
-
 int64_t run_kernel(const standin::Kernel &kernel, int64_t start_ns)
 {
     bool warm = kernel.data && !context().cached.insert(kernel.data).second;
@@ -134,6 +47,56 @@ int64_t run_kernel(const standin::Kernel &kernel, int64_t start_ns)
 
 namespace standin
 {
+
+Runtime &runtime()
+{
+    static Runtime the_runtime;
+    return the_runtime;
+}
+
+Context &context()
+{
+    return runtime().context;
+}
+
+cudaError_t answer(cudaError_t error)
+{
+    if (error)
+        runtime().last_error = error;
+    return error;
+}
+
+cudaError_t drain()
+{
+    int64_t idle_ns = runtime().now_ns;
+    protect_device_memory(PROT_READ | PROT_WRITE);
+    for (const Work &work : context().queue) {
+        if (context().fault)
+            break;
+        work.stream->busy_until_ns = work.run(earliest_start_ns(work));
+        idle_ns = std::max(idle_ns, work.stream->busy_until_ns);
+    }
+    protect_device_memory(PROT_NONE);
+    context().queue.clear();
+    runtime().now_ns = idle_ns;
+    return answer(context().fault);
+}
+
+cudaError_t enqueue(const std::string &call, cudaStream_t stream, const Run &run)
+{
+    runtime().calls.push_back(call);
+    if (stream && !context().streams.count(stream))
+        return answer(cudaErrorInvalidResourceHandle);
+    if (std::optional<cudaError_t> result = intercept(call, stream, run))
+        return *result;
+    if (context().queue.size() >= runtime().machine.queue_capacity)
+        drain();
+    if (context().fault)
+        return answer(context().fault);
+    runtime().now_ns += runtime().machine.queue_ns;
+    context().queue.push_back({stream ? stream : &context().default_stream, runtime().now_ns, run});
+    return cudaSuccess;
+}
 
 void power_on()
 {
@@ -190,7 +153,7 @@ size_t queued_count()
 size_t live_count()
 {
     return context().device_memory.size() + context().mapped_memory.size() +
-           context().streams.size() + context().events.size();
+           context().streams.size() + context().events.size() + live_graph_count();
 }
 
 std::vector<std::string> &calls()
@@ -232,6 +195,8 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int /*d
 cudaError_t cudaDeviceSynchronize()
 {
     runtime().calls.emplace_back("wait");
+    if (cudaError_t refusal = standin::refuse_in_capture())
+        return refusal;
     cudaError_t error = drain();
     runtime().now_ns += runtime().machine.wait_ns;
     return error;
@@ -242,6 +207,7 @@ cudaError_t cudaDeviceReset()
     for (auto [pointer, bytes] : context().device_memory)
         munmap(pointer, bytes);
     context() = Context();
+    standin::forget_graphs();
     return cudaSuccess;
 }
 
@@ -269,6 +235,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags)
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream)
 {
+    standin::abandon_capture(stream);
     drain();
     return answer(context().streams.erase(stream) ? cudaSuccess : cudaErrorInvalidResourceHandle);
 }
@@ -304,77 +271,4 @@ cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t stop)
 cudaError_t cudaEventDestroy(cudaEvent_t event)
 {
     return answer(context().events.erase(event) ? cudaSuccess : cudaErrorInvalidResourceHandle);
-}
-
-cudaError_t cudaMalloc(void **pointer, size_t bytes)
-{
-    size_t used_bytes = 0, total_bytes = runtime().machine.memory_bytes;
-    for (auto [other, other_bytes] : context().device_memory)
-        used_bytes += other_bytes;
-    if (context().fault)
-        return answer(context().fault);
-    if (used_bytes > total_bytes || bytes > total_bytes - used_bytes)
-        return answer(cudaErrorMemoryAllocation);
-    void *mapping = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED)
-        return answer(cudaErrorMemoryAllocation);
-    context().device_memory[mapping] = bytes;
-    *pointer = mapping;
-    return cudaSuccess;
-}
-
-cudaError_t cudaFree(void *pointer)
-{
-    cudaError_t error = drain();
-    if (!context().device_memory.count(pointer))
-        return answer(cudaErrorInvalidValue);
-    munmap(pointer, context().device_memory[pointer]);
-    context().device_memory.erase(pointer);
-    return error;
-}
-
-cudaError_t cudaHostAlloc(void **pointer, size_t bytes, unsigned flags)
-{
-    if (flags != cudaHostAllocMapped)
-        return answer(cudaErrorInvalidValue);
-    std::vector<char> memory(bytes, 1); /* CUDA does not promise zeros. */
-    *pointer = memory.data();
-    context().mapped_memory[*pointer] = std::move(memory);
-    return cudaSuccess;
-}
-
-cudaError_t cudaHostGetDevicePointer(void **on_device, void *on_host, unsigned /*flags*/)
-{
-    *on_device = on_host;
-    return answer(context().mapped_memory.count(on_host) ? cudaSuccess : cudaErrorInvalidValue);
-}
-
-cudaError_t cudaFreeHost(void *pointer)
-{
-    drain();
-    return answer(context().mapped_memory.erase(pointer) ? cudaSuccess : cudaErrorInvalidValue);
-}
-
-cudaError_t cudaMemset(void *pointer, int value, size_t bytes)
-{
-    return cudaMemsetAsync(pointer, value, bytes, nullptr);
-}
-
-cudaError_t cudaMemsetAsync(void *pointer, int value, size_t bytes, cudaStream_t stream)
-{
-    return enqueue("memset", stream, [=](int64_t at_ns) {
-        memset(pointer, value, bytes);
-        if (bytes >= runtime().machine.cache_bytes)
-            context().cached.clear();
-        return at_ns + 20000;
-    });
-}
-
-cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind /*kind*/)
-{
-    enqueue("memcpy", nullptr, [=](int64_t at_ns) {
-        memcpy(to, from, bytes);
-        return at_ns + 10000;
-    });
-    return drain();
 }

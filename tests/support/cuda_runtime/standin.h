@@ -9,6 +9,8 @@
  * - The default stream joins blocking streams. Events tick every 500 ns.
  * - Data that a kernel touched stays cached until a memset as large as the cache.
  * - Touching device memory from the host is a segmentation fault.
+ * - One stream at a time may capture. Waiting, allocating, freeing and the default stream are then
+ *   refused, and spoil the capture. A replay is one queuing call; instantiating waits.
  *
  * Like the real runtime it is one per process. It is not thread-safe. */
 #pragma once
@@ -25,6 +27,7 @@ namespace standin
 struct Machine {
     cudaError_t count_error = cudaSuccess;   /* From cudaGetDeviceCount. */
     cudaError_t context_error = cudaSuccess; /* From cudaSetDevice. */
+    cudaError_t instantiate_error = cudaSuccess;
     int driver_version = 13000;
     int memory_clock_khz = 1000000; /* 0 makes the query fail. With the bus, 1 TB/s. */
     int bus_bits = 4000;
@@ -53,9 +56,10 @@ void launch(cudaStream_t stream, int64_t duration_ns);
 
 int64_t now_ns();
 size_t queued_count();
-size_t live_count(); /* Allocations, streams and events. */
+size_t live_count(); /* Allocations, streams, events, graphs and captures. */
 
-/* "memset", "record", "wait", "elapsed", "last_error" and kernels' names, in the order called. */
+/* "memset", "record", "wait", "elapsed", "last_error", "begin_capture", "end_capture",
+ * "instantiate", "upload", "replay" and kernels' names, in the order called. */
 std::vector<std::string> &calls();
 
 } // namespace standin
