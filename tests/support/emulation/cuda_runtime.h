@@ -84,6 +84,13 @@ inline unsigned atomicMax(unsigned *address, unsigned value)
     return old;
 }
 
+inline float atomicExch(float *address, float value)
+{
+    float old;
+    __atomic_exchange(address, &value, &old, __ATOMIC_RELAXED);
+    return old;
+}
+
 template <typename Value> Value __ldg(const Value *address)
 {
     return *address;
