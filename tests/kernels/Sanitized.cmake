@@ -10,12 +10,11 @@ foreach(operation gaussian resize variance)
                   LIBRARIES kernels_emulated kernels_fixtures)
 endforeach()
 
-add_kernel_test(operations SOURCES test_operations.c ${KERNELS_TABLE_SOURCES}
-                LIBRARIES kernels_emulated kernels_fixtures)
-target_compile_definitions(kernels_operations PRIVATE KERNELS_CUDA=1)
-add_kernel_test(histograms SOURCES test_histograms.c ${KERNELS_TABLE_SOURCES}
-                LIBRARIES kernels_emulated kernels_fixtures)
-target_compile_definitions(kernels_histograms PRIVATE KERNELS_CUDA=1)
+foreach(test operations histograms warps)
+  add_kernel_test(${test} SOURCES test_${test}.c ${KERNELS_TABLE_SOURCES}
+                  LIBRARIES kernels_emulated kernels_fixtures)
+  target_compile_definitions(kernels_${test} PRIVATE KERNELS_CUDA=1)
+endforeach()
 
 add_library(kernels_emulated_bench OBJECT ${KERNELS_BENCH_SOURCES})
 target_link_libraries(kernels_emulated_bench PUBLIC kernels_c kernelpace::harness)
