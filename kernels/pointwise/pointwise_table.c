@@ -1,5 +1,6 @@
-#include "common/operation.h"
+#include "pointwise/pointwise.h"
+#include "pointwise/rows.h"
 
-const operation POINTWISE_OPERATIONS[] = {
-    {0},
-};
+POINTWISE_LIST(POINTWISE_FUNCTIONS)
+
+const operation POINTWISE_OPERATIONS[] = {POINTWISE_LIST(POINTWISE_ENTRY){0}};

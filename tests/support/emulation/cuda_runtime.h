@@ -96,6 +96,11 @@ template <typename Value> Value __ldg(const Value *address)
     return *address;
 }
 
+template <typename Value> void __stwb(Value *address, Value value)
+{
+    *address = value;
+}
+
 template <typename Value> Value __shfl_sync(unsigned mask, Value value, int source_lane)
 {
     using emulation::same_bits;

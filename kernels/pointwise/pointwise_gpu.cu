@@ -1,0 +1,4 @@
+#include "pointwise/engine.cuh"
+#include "pointwise/pointwise.h"
+
+POINTWISE_LIST(POINTWISE_KERNEL)
