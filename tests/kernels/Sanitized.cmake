@@ -5,7 +5,7 @@ add_emulation(emulation)
 add_emulated_kernels(kernels_emulated emulation ${KERNELS_CUDA_SOURCES})
 add_library(kernels_fixtures STATIC fixtures.c)
 target_link_libraries(kernels_fixtures PUBLIC emulation kernels_c PkgConfig::cmocka)
-foreach(operation gaussian resize variance)
+foreach(operation gaussian noise resize variance)
   add_kernel_test(${operation} SOURCES test_${operation}.c
                   LIBRARIES kernels_emulated kernels_fixtures)
 endforeach()
