@@ -4,6 +4,7 @@
  * quad that runs downwards. The second pass is then the same sum over quads as the first.
  */
 #include "common/quad.cuh"
+#include "resampling/bytes.cuh"
 #include "resampling/resize_gpu.h"
 
 namespace
@@ -19,40 +20,44 @@ struct weight_tables {
     const int *first_quads;
 };
 
+template <typename Pixel> constexpr bool IS_U8 = sizeof(Pixel) == 1;
+template <typename Pixel, int QUADS> constexpr int READ_QUADS = QUADS + IS_U8<Pixel>;
+
+/* A warp has few bytes of u8 in flight, so it takes more warps to keep memory busy. */
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+template <int QUADS> constexpr int U8_RESIDENT_BLOCKS = QUADS < 3 ? 7 - QUADS : 4;
+#else
+template <int QUADS> constexpr int U8_RESIDENT_BLOCKS = 4; /* All that Turing holds. */
+#endif
+
 /* The shared memory of a block, but for the rows between the passes, whose number varies. */
-template <int QUADS> struct row_taps {
-    int4 weights[RESIZE_MAX_TILE_HEIGHT][QUADS];
-    int first_quads[RESIZE_MAX_TILE_HEIGHT];
+template <typename Pixel, int QUADS> struct row_taps {
+    static constexpr int ROWS =
+        IS_U8<Pixel> ? RESIZE_MAX_U8_TILE_HEIGHT : RESIZE_MAX_F32_TILE_HEIGHT;
+    int4 weights[ROWS][QUADS];
+    int first_quads[ROWS];
 };
 
-/* Turns a quad of pixels into what weighted_sum takes: u8 pixels become signed, less 128. */
-__device__ unsigned as_operand(unsigned pixels)
-{
-    return pixels ^ 0x80808080U;
-}
-
-__device__ float4 as_operand(float4 pixels)
-{
-    return pixels;
-}
-
+/*
+ * A rounded level, yet to be clamped. From the lowest digit up, each shift drops only bits that
+ * the last one would drop too.
+ */
 template <int QUADS>
-__device__ unsigned weighted_sum(const unsigned (&window)[QUADS], const int4 (&weights)[QUADS])
+__device__ int weighted_sum(const unsigned (&read)[QUADS + 1], const int4 (&weights)[QUADS])
 {
-    int bias = 0;
+    unsigned window[QUADS];
 #pragma unroll
     for (int q = 0; q < QUADS; q++)
-        bias += weights[q].w;
+        window[q] = __funnelshift_rc(read[q], read[q + 1], weights[0].w);
     auto add_digit = [&](int sum, int int4::*digit) {
 #pragma unroll
         for (int q = 0; q < QUADS; q++)
-            sum = __dp4a(static_cast<int>(window[q]), weights[q].*digit, sum);
+            sum = add_byte_products(sum, window[q], weights[q].*digit);
         return sum;
     };
-    int sum = add_digit(0, &int4::z);
-    sum = add_digit(sum * 256, &int4::y);
-    sum = add_digit(sum * 256 + bias, &int4::x);
-    return __vimin_s32_relu(sum >> RESIZE_FRACTION_BITS, UINT8_MAX);
+    int sum = add_digit(RESIZE_HALF_LEVEL, &int4::x);
+    sum = add_digit(sum >> 8, &int4::y);
+    return add_digit(sum >> 8, &int4::z) >> (RESIZE_FRACTION_BITS - 16);
 }
 
 template <int QUADS>
@@ -69,35 +74,63 @@ __device__ float weighted_sum(const float4 (&window)[QUADS], const int4 (&weight
     return sum;
 }
 
-/* Reads a quad pixel by pixel. Beyond the edge, where weights are zero, any pixel will do. */
-template <typename Pixel> __device__ quad<Pixel> gather_quad(const Pixel *row, int x, int width)
+__device__ unsigned quad_of_sums(int a, int b, int c, int d)
 {
-    using widened = decltype(Pixel() + 0U);
-    auto pixel = [&](int i) -> widened { return __ldg(row + min_int(x + i, width - 1)); };
+    return push_clamped_bytes(push_clamped_bytes(0, d, c), b, a);
+}
+
+__device__ float4 quad_of_sums(float a, float b, float c, float d)
+{
+    return make_quad(a, b, c, d);
+}
+
+/*
+ * Read a quad pixel by pixel. Beyond the edge, where weights are zero, any pixel will do, so each
+ * type takes the one that costs it fewer registers.
+ */
+__device__ unsigned gather_quad(const uint8_t *row, int x, int width)
+{
+    auto pixel = [&](int i) -> unsigned { return x + i < width ? __ldg(row + x + i) : 0; };
     return make_quad(pixel(0), pixel(1), pixel(2), pixel(3));
 }
 
-/* Fills one column of `between` from the input rows of quads [top_quad, top_quad + quad_count). */
-template <typename Pixel, int QUADS, bool WIDE>
+__device__ float4 gather_quad(const float *row, int x, int width)
+{
+    auto pixel = [&](int i) { return __ldg(row + min_int(x + i, width - 1)); };
+    return make_quad(pixel(0), pixel(1), pixel(2), pixel(3));
+}
+
+/*
+ * Fills one column of `between` from the input rows of quads [top_quad, top_quad + quad_count).
+ * The first WHOLE quads of each row are aligned and inside the image.
+ */
+template <typename Pixel, int QUADS, int WHOLE>
 __device__ void resize_rows(quad<Pixel> *between, const image &in, int top_quad, int quad_count,
                             int first_x, const int4 (&weights)[QUADS])
 {
     const image rest = columns_from<Pixel>(in, first_x);
+    auto resized = [&](int y) {
+        const Pixel *row = row_of<Pixel>(rest, min_int(y, in.height - 1));
+        quad<Pixel> read[READ_QUADS<Pixel, QUADS>];
+#pragma unroll
+        for (int q = 0; q < READ_QUADS<Pixel, QUADS>; q++) {
+            int x = q * QUAD_PIXELS;
+            read[q] = q < WHOLE ? load_quad(row + x) : gather_quad(row, x, rest.width);
+        }
+        return weighted_sum(read, weights);
+    };
 #pragma unroll 1
     for (int index = threadIdx.x / TILE_WIDTH; index < quad_count; index += THREADS / TILE_WIDTH) {
-        auto resized = [&](int i) {
-            int y = min_int((top_quad + index) * QUAD_PIXELS + i, in.height - 1);
-            quad<Pixel> window[QUADS];
-#pragma unroll
-            for (int q = 0; q < QUADS; q++) {
-                int x = q * QUAD_PIXELS;
-                const Pixel *row = row_of<Pixel>(rest, y);
-                window[q] = as_operand(WIDE ? load_quad(row + x) : gather_quad(row, x, rest.width));
-            }
-            return weighted_sum(window, weights);
-        };
-        between[index * TILE_WIDTH] =
-            as_operand(make_quad(resized(0), resized(1), resized(2), resized(3)));
+        const int y = (top_quad + index) * QUAD_PIXELS;
+        decltype(resized(y)) a = 0, b = 0, c = 0, d = 0;
+        if constexpr (WHOLE > 0 || !IS_U8<Pixel>) {
+            a = resized(y), b = resized(y + 1), c = resized(y + 2), d = resized(y + 3);
+        } else { /* Four rows of single bytes in flight would not fit in registers. */
+#pragma unroll 1
+            for (int i = 0; i < QUAD_PIXELS; i++)
+                a = b, b = c, c = d, d = resized(y + i);
+        }
+        between[index * TILE_WIDTH] = quad_of_sums(a, b, c, d);
     }
 }
 
@@ -107,7 +140,7 @@ __device__ void resize_rows(quad<Pixel> *between, const image &in, int top_quad,
  */
 template <typename Pixel, int QUADS>
 __device__ void resize_columns(const image &out, const quad<Pixel> *between,
-                               const row_taps<QUADS> &taps, int left, int top, int height)
+                               const row_taps<Pixel, QUADS> &taps, int left, int top, int height)
 {
     constexpr int COLUMNS = sizeof(int4) / sizeof(quad<Pixel>);
     constexpr int THREADS_ACROSS = TILE_WIDTH / COLUMNS;
@@ -127,9 +160,9 @@ __device__ void resize_columns(const image &out, const quad<Pixel> *between,
     const int end = min_int(row + run, height);
     while (row < end) {
         const int first_quad = taps.first_quads[row];
-        quad<Pixel> windows[COLUMNS][QUADS];
+        quad<Pixel> windows[COLUMNS][READ_QUADS<Pixel, QUADS>];
 #pragma unroll
-        for (int q = 0; q < QUADS; q++) {
+        for (int q = 0; q < READ_QUADS<Pixel, QUADS>; q++) {
             column_group group = groups[(first_quad + q) * THREADS_ACROSS];
 #pragma unroll
             for (int column = 0; column < COLUMNS; column++)
@@ -140,7 +173,7 @@ __device__ void resize_columns(const image &out, const quad<Pixel> *between,
             if constexpr (COLUMNS == 1)
                 *row_of<Pixel>(rest, top + row) = sum(0);
             else
-                store_quad<Pixel>(rest, top + row, make_quad(sum(0), sum(1), sum(2), sum(3)));
+                store_quad<Pixel>(rest, top + row, quad_of_sums(sum(0), sum(1), sum(2), sum(3)));
         } while (++row < end && taps.first_quads[row] == first_quad);
     }
 }
@@ -154,11 +187,12 @@ __device__ void load_weights(int4 (&weights)[QUADS], const weight_tables &tables
 }
 
 template <typename Pixel, int QUADS>
-__global__ void __launch_bounds__(THREADS, 3)
+__global__ void __launch_bounds__(THREADS, IS_U8<Pixel> ? U8_RESIDENT_BLOCKS<QUADS> : 3)
     resize_tile(image_batch outs, image_batch ins, weight_tables tables)
 {
-    __shared__ row_taps<QUADS> taps;
-    static_assert(sizeof taps + sizeof(float4) * RESIZE_MAX_TILE_QUADS * TILE_WIDTH <= 48 << 10,
+    __shared__ row_taps<Pixel, QUADS> taps;
+    static_assert(sizeof taps + sizeof(quad<Pixel>) * RESIZE_MAX_TILE_QUADS * TILE_WIDTH <=
+                      48 << 10,
                   "a block may not use more shared memory without asking");
     DYNAMIC_SHARED(shared);
     auto *between = reinterpret_cast<quad<Pixel> *>(shared);
@@ -175,7 +209,8 @@ __global__ void __launch_bounds__(THREADS, 3)
     const int image_entry = blockIdx.z * tables.layout.entries_per_image;
     const int top_entry = image_entry + tables.layout.first_row_entry + top;
     const int top_quad = __ldg(tables.first_quads + top_entry);
-    const int quad_count = __ldg(tables.first_quads + top_entry + height - 1) + QUADS - top_quad;
+    const int quad_count =
+        __ldg(tables.first_quads + top_entry + height - 1) + READ_QUADS<Pixel, QUADS> - top_quad;
 
     /* Threads beyond the edge repeat the last column, so that all of `between` is written. */
     const int column = thread % TILE_WIDTH;
@@ -188,12 +223,19 @@ __global__ void __launch_bounds__(THREADS, 3)
         taps.first_quads[thread] = __ldg(tables.first_quads + top_entry + thread) - top_quad;
     }
 
-    if (quads_are_aligned<Pixel>(in) && first_x + QUADS * QUAD_PIXELS <= in.width)
-        resize_rows<Pixel, QUADS, true>(between + column, in, top_quad, quad_count, first_x,
-                                        weights);
+    /* The block waits for the warp at a ragged edge, where only the last quad is cut short. In f32
+     * there are no registers to spare for that case. */
+    constexpr int READ = READ_QUADS<Pixel, QUADS>;
+    auto whole = [&](int quads) {
+        return quads_are_aligned<Pixel>(in) && first_x + quads * QUAD_PIXELS <= in.width;
+    };
+    quad<Pixel> *own = between + column;
+    if (whole(READ))
+        resize_rows<Pixel, QUADS, READ>(own, in, top_quad, quad_count, first_x, weights);
+    else if (IS_U8<Pixel> && whole(READ - 1))
+        resize_rows<Pixel, QUADS, READ - 1>(own, in, top_quad, quad_count, first_x, weights);
     else
-        resize_rows<Pixel, QUADS, false>(between + column, in, top_quad, quad_count, first_x,
-                                         weights);
+        resize_rows<Pixel, QUADS, 0>(own, in, top_quad, quad_count, first_x, weights);
     __syncthreads();
     resize_columns<Pixel>(out, between, taps, left, top, height);
 }

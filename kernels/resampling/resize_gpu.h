@@ -3,7 +3,8 @@
  * workspace in device memory; each resize then only reads them.
  *
  * The kernel reads quads: four pixels, starting at a multiple of four. So each output's taps are
- * padded with zeros to a window of whole quads.
+ * padded with zeros to a window of whole quads. In f32 the window starts at a quad. In u8 one
+ * instruction shifts pixels from quad to quad, so it starts at the first tap, and one more is read.
  */
 #ifndef KERNELS_RESIZE_GPU_H
 #define KERNELS_RESIZE_GPU_H
@@ -12,7 +13,8 @@
 
 enum {
     RESIZE_MAX_WINDOW_QUADS = 4,
-    RESIZE_MAX_TILE_HEIGHT = 64,
+    RESIZE_MAX_U8_TILE_HEIGHT = 128,
+    RESIZE_MAX_F32_TILE_HEIGHT = 64,
     RESIZE_MAX_TILE_QUADS = 20 /* With the tile's weights, under 45 KiB of shared memory in f32. */
 };
 
@@ -20,12 +22,12 @@ enum {
 typedef union {
     float f32[4];
     /*
-     * The GPU multiplies four pairs of signed bytes in one instruction, so each fixed weight is cut
-     * into three signed digits of base 256, and each pixel is lowered by 128.
+     * The GPU multiplies four pairs of bytes in one instruction, so each fixed weight is cut
+     * into three signed digits of base 256.
      */
     struct {
         int8_t digits[3][4]; /* The lowest digit of all four weights comes first. */
-        int32_t bias;        /* Makes up for the lowering; a first quad also rounds. */
+        int32_t shift_bits;  /* From the first quad that is read to the window; at most 32. */
     } u8;
 } resize_quad_weights;
 
@@ -40,6 +42,7 @@ typedef struct {
     int entries_per_image; /* 0 if the images are of one size and share their entries. */
     int first_row_entry;   /* An image's columns come before its rows. */
     int window_quads;
+    int read_quads;
     int tile_height; /* The output rows that one block makes. */
     int tile_quads;  /* The most quads of input rows that lie under one tile. */
 } resize_layout;

@@ -18,18 +18,20 @@ typedef struct {
     axis rows;
 } planned_image;
 
-static int widest_window_quads(axis along)
+static int widest_window_quads(axis along, pixel_type type)
 {
     int quads = 1;
-    for (const resize_taps *taps = along.taps; taps < along.taps + along.out_size; taps++)
-        quads = max_int(quads, divide_up(taps->first % QUAD + taps->count, QUAD));
+    for (const resize_taps *taps = along.taps; taps < along.taps + along.out_size; taps++) {
+        int padding = type == PIXEL_U8 ? 0 : taps->first % QUAD;
+        quads = max_int(quads, divide_up(padding + taps->count, QUAD));
+    }
     return quads;
 }
 
 /* A window near the end is moved back to stay inside the image, where whole quads can be read. */
-static int first_quad_of(axis along, int index, int window_quads)
+static int first_quad_of(axis along, int index, int read_quads)
 {
-    int last_start = max_int(divide_up(along.in_size, QUAD) - window_quads, 0);
+    int last_start = max_int(divide_up(along.in_size, QUAD) - read_quads, 0);
     return min_int(along.taps[index].first / QUAD, last_start);
 }
 
@@ -38,28 +40,30 @@ static int most_tile_quads(axis rows, const resize_layout *layout)
     int most = 0;
     for (int top = 0; top < rows.out_size; top += layout->tile_height) {
         int bottom = min_int(top + layout->tile_height, rows.out_size) - 1;
-        most = max_int(most, first_quad_of(rows, bottom, layout->window_quads) -
-                                 first_quad_of(rows, top, layout->window_quads));
+        most = max_int(most, first_quad_of(rows, bottom, layout->read_quads) -
+                                 first_quad_of(rows, top, layout->read_quads));
     }
-    return most + layout->window_quads;
+    return most + layout->read_quads;
 }
 
-static resize_layout choose_layout(const planned_image *images, int count)
+static resize_layout choose_layout(const planned_image *images, int count, pixel_type type)
 {
     resize_layout layout = {.window_quads = 1};
     int height = 1;
     for (int i = 0; i < count; i++) {
         layout.first_row_entry = max_int(layout.first_row_entry, images[i].columns.out_size);
         height = max_int(height, images[i].rows.out_size);
-        int quads =
-            max_int(widest_window_quads(images[i].columns), widest_window_quads(images[i].rows));
+        int quads = max_int(widest_window_quads(images[i].columns, type),
+                            widest_window_quads(images[i].rows, type));
         layout.window_quads = max_int(layout.window_quads, quads);
     }
+    layout.read_quads = layout.window_quads + (type == PIXEL_U8);
     layout.entries = count * (layout.first_row_entry + height);
     layout.entries_per_image = count == 1 ? 0 : layout.first_row_entry + height;
 
     /* Neighbouring tiles repeat the rows that they share, so take the tallest tile that fits. */
-    for (layout.tile_height = RESIZE_MAX_TILE_HEIGHT;; layout.tile_height /= 2) {
+    layout.tile_height = type == PIXEL_U8 ? RESIZE_MAX_U8_TILE_HEIGHT : RESIZE_MAX_F32_TILE_HEIGHT;
+    for (;; layout.tile_height /= 2) {
         layout.tile_quads = 0;
         for (int i = 0; i < count; i++) {
             int quads = most_tile_quads(images[i].rows, &layout);
@@ -72,7 +76,6 @@ static resize_layout choose_layout(const planned_image *images, int count)
 
 static void set_fixed_weight(resize_quad_weights *quad, int pixel, int32_t weight)
 {
-    quad->u8.bias += 128 * weight;
     for (int place = 0; place < 3; place++) {
         int32_t digit = ((weight + 128) & 0xff) - 128;
         quad->u8.digits[place][pixel] = (int8_t)digit;
@@ -89,11 +92,15 @@ static void write_axis(resize_workspace *workspace, int first_entry, axis along,
     for (int index = 0; index < along.out_size; index++) {
         const resize_taps *taps = &along.taps[index];
         int entry = first_entry + index;
-        first_quads[entry] = first_quad_of(along, index, layout->window_quads);
-        if (type == PIXEL_U8)
-            weights[entry].u8.bias = RESIZE_HALF_LEVEL;
+        first_quads[entry] = first_quad_of(along, index, layout->read_quads);
+        int padding = taps->first - first_quads[entry] * QUAD;
+        if (type == PIXEL_U8) {
+            int shift = min_int(padding, QUAD);
+            weights[entry].u8.shift_bits = 8 * shift;
+            padding -= shift;
+        }
         for (int tap = 0; tap < taps->count; tap++) {
-            int pixel = taps->first + tap - first_quads[entry] * QUAD;
+            int pixel = padding + tap;
             resize_quad_weights *quad = &weights[pixel / QUAD * layout->entries + entry];
             if (type == PIXEL_U8)
                 set_fixed_weight(quad, pixel % QUAD, taps->fixed_weights[tap]);
@@ -106,7 +113,7 @@ static void write_axis(resize_workspace *workspace, int first_entry, axis along,
 static bool write_tables(resize_workspace *workspace, const planned_image *images, int count,
                          pixel_type type)
 {
-    resize_layout layout = choose_layout(images, count);
+    resize_layout layout = choose_layout(images, count, type);
     size_t entry_bytes = layout.window_quads * sizeof(resize_quad_weights) + sizeof(int);
     *workspace = (resize_workspace){.layout = layout,
                                     .tables = calloc(layout.entries, entry_bytes),

@@ -107,6 +107,19 @@ static void tiles_on_every_side(void **state)
     assert_int_equal(check(large, halved(large), RESIZE_CUBIC).tile_height, 64);
 }
 
+static void tall_tiles_of_bytes(void **state)
+{
+    (void)state;
+    check((batch_spec){1, {{270, 24}}, 0, 0}, (batch_spec){1, {{135, 12}}, 0, 0}, RESIZE_LANCZOS);
+}
+
+/* Only 13 taps need a fourth quad in u8. */
+static void widest_window_of_bytes(void **state)
+{
+    (void)state;
+    check((batch_spec){1, {{19, 21}}, 0, 0}, (batch_spec){1, {{40, 44}}, 0, 0}, RESIZE_LANCZOS);
+}
+
 static void other_ratios(void **state)
 {
     (void)state;
@@ -137,6 +150,8 @@ int main(void)
         cmocka_unit_test(separate_images_of_several_tiles),
         cmocka_unit_test(separate_images_of_one_size_share_their_tables),
         cmocka_unit_test(tiles_on_every_side),
+        cmocka_unit_test(tall_tiles_of_bytes),
+        cmocka_unit_test(widest_window_of_bytes),
         cmocka_unit_test(other_ratios),
         cmocka_unit_test(too_many_taps_are_refused),
     };

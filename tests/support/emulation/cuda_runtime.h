@@ -145,16 +145,8 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector)
     return picked;
 }
 
-/* The lesser of the two, but at least 0. */
-inline int __vimin_s32_relu(int a, int b)
+/* The low word of the pair, after a shift to the right by at most 32. */
+inline unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned shift)
 {
-    return std::max(std::min(a, b), 0);
-}
-
-/* Adds the dot product of two vectors of four signed bytes to `sum`. */
-inline int __dp4a(int a, int b, int sum)
-{
-    for (int shift = 0; shift < 32; shift += 8)
-        sum += static_cast<int8_t>(a >> shift) * static_cast<int8_t>(b >> shift);
-    return sum;
+    return (static_cast<uint64_t>(high) << 32 | low) >> std::min(shift, 32U);
 }
