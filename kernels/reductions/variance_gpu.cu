@@ -17,6 +17,7 @@ namespace
 constexpr int THREADS = 256;
 constexpr int CHUNK = 8;            /* The rows that a thread loads before it uses any. */
 constexpr int FILLING_BLOCKS = 512; /* About four for each multiprocessor of a large GPU. */
+constexpr int MERGE_WAITS = 4;      /* About what the second launch costs, in waits for memory. */
 
 /* How the slabs are dealt to blocks. */
 struct partition {
@@ -34,10 +35,10 @@ partition partition_for(variance_shape shape, int columns_per_thread)
     parts.threads_across = divide_up(row_threads, parts.strips);
     parts.threads_down = THREADS / parts.threads_across;
 
-    /* A split costs a second launch, so each thread must keep at least two chunks. */
-    int worthwhile = shape.length / (parts.threads_down * 2 * CHUNK);
-    int filling = FILLING_BLOCKS / (shape.outer * parts.strips);
-    parts.splits = max_int(min_int(worthwhile, filling), 1);
+    /* A thread waits for memory once a chunk. Splits must save more waits than they cost. */
+    int chunks = divide_up(shape.length, parts.threads_down * CHUNK);
+    int splits = max_int(min_int(chunks, FILLING_BLOCKS / (shape.outer * parts.strips)), 1);
+    parts.splits = chunks - divide_up(chunks, splits) > MERGE_WAITS ? splits : 1;
     return parts;
 }
 

@@ -74,17 +74,27 @@ static void slabs_of_several_strips(void **state)
 static void long_slabs_are_split(void **state)
 {
     (void)state;
-    const variance_shape shapes[] = {{1, 10000, 1}, {5, 4099, 2}, {2, 333, 100}, {1, 2201, 63}};
+    const variance_shape shapes[] = {{1, 10241, 1}, {3, 5123, 2}, {2, 433, 100}, {1, 2201, 63}};
     for (int i = 0; i < COUNT_OF(shapes); i++) {
         assert_true(variance_workspace_bytes(shapes[i]) > 0);
         check_around(1e4F, shapes[i], 0);
     }
 }
 
+/* There a second launch would take longer than the rest. */
+static void small_tensors_take_one_launch(void **state)
+{
+    (void)state;
+    const variance_shape shapes[] = {{1, 100, 1}, {1, 10000, 1}, {1000, 2, 10}, {100, 100, 100}};
+    for (int i = 0; i < COUNT_OF(shapes); i++)
+        assert_int_equal(variance_workspace_bytes(shapes[i]), 0);
+    check(1, 10000, 1);
+}
+
 static void misaligned_input(void **state)
 {
     (void)state;
-    check_around(1e4F, (variance_shape){2, 333, 100}, sizeof(float));
+    check_around(1e4F, (variance_shape){2, 433, 100}, sizeof(float));
 }
 
 /* Around 10^12 every value rounds to the same float, and the variance must be exactly 0. */
@@ -94,16 +104,20 @@ static void any_mean(void **state)
     const float means[] = {0, -1e6F, 1e12F};
     for (int i = 0; i < COUNT_OF(means); i++) {
         check_around(means[i], (variance_shape){2, 3, 3}, 0);
-        check_around(means[i], (variance_shape){1, 4500, 2}, 0);
+        check_around(means[i], (variance_shape){1, 5500, 2}, 0);
     }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(short_columns),           cmocka_unit_test(narrow_slabs),
-        cmocka_unit_test(slabs_of_several_strips), cmocka_unit_test(long_slabs_are_split),
-        cmocka_unit_test(misaligned_input),        cmocka_unit_test(any_mean),
+        cmocka_unit_test(short_columns),
+        cmocka_unit_test(narrow_slabs),
+        cmocka_unit_test(slabs_of_several_strips),
+        cmocka_unit_test(long_slabs_are_split),
+        cmocka_unit_test(misaligned_input),
+        cmocka_unit_test(any_mean),
+        cmocka_unit_test(small_tensors_take_one_launch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
