@@ -1,12 +1,29 @@
 #!/usr/bin/env bash
 # Checks everything that only a real GPU can show. It needs nvcc, nvidia-smi and python3, and no
 # network. Run it inside a bundle from deploy/bundle.sh, or in a checkout that has one or a build.
-# Usage: tests/gpu/run.sh [DIR]     (keeps logs and reports in DIR)
+# Usage: tests/gpu/run.sh [--logs DIR] [CHECK...]     (default: every check)
 #
-# Exit status: 0 all passed, 1 a check failed, 3 it cannot run here.
+# Exit status: 0 all passed, 1 a check failed, 2 bad usage, 3 it cannot run here.
 set -uo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 top=$(cd "$here/../.." && pwd)
+
+# In seconds. They add up to 565, which is under nine and a half minutes.
+declare -A LIMITS=([harness]=45 [verify]=93 [sanitize]=69 [speed]=113 [verdicts]=70 [sandbox]=50
+    [demo]=125)
+CHECKS=(harness verify sanitize speed verdicts sandbox demo)
+logs=
+if [ "${1-}" = --logs ] && [ $# -ge 2 ]; then
+    logs=$2
+    shift 2
+fi
+[ $# -gt 0 ] || set -- "${CHECKS[@]}"
+for name; do
+    if [ -z "$name" ] || [ -z "${LIMITS[$name]-}" ]; then
+        echo "There is no check \"$name\". Usage: $0 [--logs DIR] [CHECK...], of: ${CHECKS[*]}" >&2
+        exit 2
+    fi
+done
 
 for root in "$top" "$top/dist/kernelpace" "$top/build"; do
     kernelpace=$root/bin/kernelpace kernels=$root/bin/kernelpace-kernels
@@ -28,15 +45,15 @@ done
 # The harness takes CUDA's first GPU and the runner nvidia-smi's. Naming one makes them agree.
 CUDA_VISIBLE_DEVICES=${CUDA_VISIBLE_DEVICES:-$(nvidia-smi -i 0 --query-gpu=uuid --format=csv,noheader)}
 export CUDA_VISIBLE_DEVICES
-logs=${1:-$(mktemp -d)}
+logs=${logs:-$(mktemp -d)}
 mkdir -p "$logs"
 
-# Usage: check NAME LIMIT_SECONDS COMMAND...
-# A failed check stops no other. The limits add up to 525 seconds.
+# Usage: check NAME COMMAND...
+# A failed check stops no other.
 failed=()
 check() {
-    local name=$1 limit=$2 started=$SECONDS
-    shift 2
+    local name=$1 limit=${LIMITS[$1]} started=$SECONDS
+    shift
     printf '\n== %s\n' "$name"
     timeout "$limit" "$@" 2>&1 | tee "$logs/$name.log"
     local status=${PIPESTATUS[0]}
@@ -45,15 +62,21 @@ check() {
     echo "== $name took $((SECONDS - started)) s"
 }
 
-check harness 45 "$here/harness/check.sh" "$root/include" "$logs/harness"
-check verdicts 70 python3 "$here/service/check_verdicts.py" "$kernelpace" "$logs/verdicts"
-if command -v bwrap >/dev/null; then
-    check sandbox 50 python3 "$here/service/check_sandbox.py" "$kernelpace" "$logs/sandbox"
-else
-    printf '\n== sandbox is skipped, as there is no bwrap\n'
-fi
-check demo 125 python3 "$here/service/check_demo.py" "$kernelpace" "$logs/demo"
-check kernels 235 "$here/kernels/check.sh" "$kernels" "$logs/kernels"
+for name; do
+    case $name in
+    harness) check harness "$here/harness/check.sh" "$root/include" "$logs/harness" ;;
+    verify | sanitize | speed)
+        check "$name" "$here/kernels/check.sh" "$kernels" "$logs/kernels" "$name"
+        ;;
+    *)
+        if [ "$name" = sandbox ] && ! command -v bwrap >/dev/null; then
+            printf '\n== sandbox is skipped, as there is no bwrap\n'
+        else
+            check "$name" python3 "$here/service/check_$name.py" "$kernelpace" "$logs/$name"
+        fi
+        ;;
+    esac
+done
 
 printf '\nThat took %d s. The logs are in %s.\n' "$SECONDS" "$logs"
 if [ ${#failed[@]} -gt 0 ]; then
