@@ -1,6 +1,6 @@
 /*
- * Two instructions on packed bytes that CUDA has no intrinsics for. A C++ compiler gets what they
- * mean, for the tests' CPU emulation.
+ * Two instructions on packed bytes that CUDA has no intrinsics for. A GPU that lacks them, and the
+ * tests' CPU emulation, get what they mean in C++.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 /* Adds the products of four unsigned bytes with four signed ones. */
 __device__ inline int add_byte_products(int sum, unsigned unsigned_bytes, int signed_bytes)
 {
-#ifdef __CUDACC__
+#if __CUDA_ARCH__ >= 610
     asm("dp4a.u32.s32 %0, %1, %2, %3;"
         : "=r"(sum)
         : "r"(unsigned_bytes), "r"(signed_bytes), "r"(sum));
@@ -26,7 +26,7 @@ __device__ inline int add_byte_products(int sum, unsigned unsigned_bytes, int si
 /* Moves `bytes` up by two, and puts two values below them, each clamped to [0, 255]. */
 __device__ inline unsigned push_clamped_bytes(unsigned bytes, int higher, int lower)
 {
-#ifdef __CUDACC__
+#if __CUDA_ARCH__ >= 720
     asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;"
         : "=r"(bytes)
         : "r"(higher), "r"(lower), "r"(bytes));
