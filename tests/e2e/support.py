@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -75,6 +76,12 @@ def result_file(environment=None, **by_name):
         key = "samples" if isinstance(given, list) else "value"
         benchmarks.append({"name": name, **(given if isinstance(given, dict) else {key: given})})
     return {"kernelpace": 1, "environment": environment or {}, "benchmarks": benchmarks}
+
+
+def cuda_toolkit():
+    """nvcc is asked where it is, since what the PATH finds may be a script that calls it."""
+    steps = subprocess.run([NVCC, "--dryrun", "-E", "a.cu"], capture_output=True, text=True)
+    return Path(re.search(r"_HERE_=(.*)", steps.stderr)[1]).parent
 
 
 def sha(number):

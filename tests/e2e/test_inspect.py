@@ -1,16 +1,12 @@
 """`kernelpace inspect`, held against what NVIDIA's own tools say."""
 import json
-import os
 import re
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from support import KERNELPACE, kernelpace
+from support import KERNELPACE, NVCC, cuda_toolkit, kernelpace
 
-NVCC = shutil.which("nvcc", path=os.environ["PATH"] + ":/usr/local/cuda/bin")
 pytestmark = pytest.mark.skipif(not NVCC, reason="needs nvcc")
 SOURCE = """
 namespace { __global__ void hidden(float *p) { p[threadIdx.x] *= 2; } }
@@ -66,7 +62,7 @@ def test_every_packing_gives_the_same_kernels(built):
     expected = kernels(built / "k.o", "--filter", "sm_90")
     assert len(expected) == 4 and kernels(cubin) == expected
     for mode, flag in ("none", 0), ("speed", 0x2000), ("size", 0x8000):
-        run(built, Path(NVCC).resolve().with_name("fatbinary"), "--create=f", "--compress-all",
+        run(built, cuda_toolkit() / "bin/fatbinary", "--create=f", "--compress-all",
             f"--compress-mode={mode}", f"--image3=kind=elf,sm=90,file={cubin}")
         assert int.from_bytes((built / "f").read_bytes()[56:60], "little") & 0xA000 == flag
         assert kernels(built / "f") == expected
@@ -97,7 +93,7 @@ int main() {
         printf("%f\\n", r.activeBlocksPerMultiprocessor * ((block + 31) / 32) * 32.0 / threads);
     }
 }""")
-    run(built, "c++", f"-I{Path(NVCC).resolve().parents[1]}/include", "o.cpp", "-o", "o")
+    run(built, NVCC, "o.cpp", "-o", "o")
     devices = {"sm_75": "75 1024 64", "sm_90": "90 2048 228", "sm_120": "120 1536 100"}
     found = [k for n in (32, 100, 640, 1024) for k in kernels(built / "k.o", "--block-size", n)]
     asked = "".join(f"{devices[k['arch']]} {k['block_size']} {k['registers']} {k['shared_bytes']}\n"
@@ -108,7 +104,7 @@ int main() {
 
 
 def test_it_says_why_there_are_no_kernels(built):
-    run(built, Path(NVCC).resolve().with_name("fatbinary"), "--create=p",
+    run(built, cuda_toolkit() / "bin/fatbinary", "--create=p",
         f"--image3=kind=ptx,sm=75,file={next(built.glob('*.ptx'))}")
     assert "only PTX" in kernelpace("inspect", built / "p").stderr
     assert "no CUDA kernels" in kernelpace("inspect", KERNELPACE).stderr

@@ -2,12 +2,11 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
 
-from support import TOP, kernelpace
+from support import NVCC, TOP, kernelpace
 
 MAY_USE = {
     "core": {"core"},
@@ -96,9 +95,7 @@ def test_the_manual_has_every_command_flag_and_warning():
 
 
 @pytest.mark.only_with_all
-@pytest.mark.skipif(
-    not shutil.which("nvcc", path=os.environ["PATH"] + ":/usr/local/cuda/bin"), reason="needs nvcc"
-)
+@pytest.mark.skipif(not NVCC, reason="needs nvcc")
 def test_the_bundle_works_wherever_it_is_moved(tmp_path, monkeypatch):
     monkeypatch.undo()  # npm needs the user's own settings.
     subprocess.run([TOP / "deploy/bundle.sh", tmp_path / "made"], check=True)

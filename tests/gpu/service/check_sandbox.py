@@ -1,6 +1,6 @@
 """Has a runner judge the slower commit from inside its sandbox."""
 import json
-import shutil
+import re
 import subprocess
 import sys
 import tempfile
@@ -33,7 +33,8 @@ def measure(url, token, repository):
 
 def main(kernelpace, logs, scratch):
     make_repository(scratch / "repository")
-    toolkit = Path(shutil.which("nvcc")).resolve().parents[1]
+    steps = subprocess.run(["nvcc", "--dryrun", "-E", "a.cu"], capture_output=True, text=True)
+    toolkit = Path(re.search(r"_HERE_=(.*)", steps.stderr)[1]).parent
     command = [kernelpace, "serve", "--data", scratch / "data", "--listen", "127.0.0.1:0"]
     command += ["--runner", "--work", scratch / "work", "--mount", toolkit]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
