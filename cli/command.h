@@ -47,6 +47,7 @@ kp_status cli_calibrate(cli_call *call, kp_error *err);
 kp_status cli_compare(cli_call *call, kp_error *err);
 kp_status cli_demo(cli_call *call, kp_error *err);
 kp_status cli_diff(cli_call *call, kp_error *err);
+kp_status cli_doctor(cli_call *call, kp_error *err);
 kp_status cli_fetch(cli_call *call, kp_error *err);
 kp_status cli_init(cli_call *call, kp_error *err);
 kp_status cli_inspect(cli_call *call, kp_error *err);

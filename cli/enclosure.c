@@ -1,8 +1,5 @@
 #include "cli/enclosure.h"
 
-#include "core/base/file.h"
-#include "core/base/log.h"
-
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
@@ -54,9 +51,6 @@ static kp_status add_gpu(sandbox_options *wanted, kp_arena *arena, const gpu *de
 {
     KP_TRY(gpu_nodes(&wanted->devices, device, arena, err));
     wanted->driver_folders = gpu_driver_folders(device, arena);
-    if (!kp_file_exists("/dev/nvidia-uvm"))
-        kp_log_warning("there is no /dev/nvidia-uvm, and CUDA cannot make it from inside the "
-                       "sandbox; run nvidia-modprobe -u -c 0");
     return KP_OK;
 }
 

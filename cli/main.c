@@ -26,6 +26,7 @@ static const cli_command commands[] = {
      cli_backfill},
     {"serve", "--data DIR", "Run the server", cli_serve},
     {"runner", "--server URL", "Run the daemon that builds and measures", cli_runner},
+    {"doctor", "", "Check that this host can be a runner, and say what to fix", cli_doctor},
     {"project", "add REPOSITORY | set NAME | show NAME | list",
      "Set up, change and list a server's projects", cli_project},
     {"token", "create ROLE | list | revoke ID",

@@ -1,6 +1,5 @@
 #include "cli/enclosure.h"
 #include "cli/signals.h"
-#include "core/base/file.h"
 #include "core/base/log.h"
 #include "core/model/result.h"
 #include "runner/git/credentials.h"
@@ -48,19 +47,16 @@ kp_status cli_runner(cli_call *call, kp_error *err)
     daemon_options options = {.server_url = server.url,
                               .token = server.token,
                               .name = chosen.name ? chosen.name : host_name(arena),
-                              .work_dir = chosen.work_dir,
                               .credentials_file = chosen.credentials,
                               .gpu = device,
                               .testbed =
                                   chosen.testbed ? chosen.testbed : kp_default_testbed(&machine),
                               .interrupted = signals_interrupted};
-    if (!options.work_dir) {
-        const char *name = kp_sprintf(arena, "runner/%s", device ? gpu_uuid(device) : "cpu");
-        KP_TRY(settings_cache_folder(&options.work_dir, arena, name, err));
-    }
-    KP_TRY(kp_folder_make(&options.work_dir, arena, options.work_dir, 0700, err));
-
+    KP_TRY(settings_work_folder(&options.work_dir, arena, chosen.work_dir, device, err));
     KP_TRY(enclosure_prepare(&options, arena, &chosen, err));
+    if (device && options.sandbox && !gpu_has_memory_node())
+        kp_log_warning("there is no /dev/nvidia-uvm, and CUDA cannot make it from inside the "
+                       "sandbox; run nvidia-modprobe -u -c 0");
     kp_log_info("%s is taking jobs from %s, on %s, in %s", options.name, server.url,
                 device ? gpu_uuid(device) : "the cpu", options.work_dir);
     return daemon_run(&options, err);

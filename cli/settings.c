@@ -1,5 +1,7 @@
 #include "cli/settings.h"
 
+#include "core/base/file.h"
+
 #include <stdlib.h>
 
 const char *settings_variable(const char *name)
@@ -32,6 +34,15 @@ kp_status settings_cache_folder(const char **out, kp_arena *arena, const char *n
     else
         return kp_fail(err, KP_INVALID, "$HOME is not set, so give --work DIR");
     return KP_OK;
+}
+
+kp_status settings_work_folder(const char **out, kp_arena *arena, const char *flag,
+                               const gpu *device, kp_error *err)
+{
+    const char *name = kp_sprintf(arena, "runner/%s", device ? gpu_uuid(device) : "cpu");
+    if (!flag)
+        KP_TRY(settings_cache_folder(&flag, arena, name, err));
+    return kp_folder_make(out, arena, flag, 0700, err);
 }
 
 kp_strings settings_given_flags(kp_arena *arena, const cli_flag *flags)

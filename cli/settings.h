@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "core/client/client.h"
+#include "runner/probe/gpu.h"
 
 #define SERVER_FLAG(url)                                                               \
     {                                                                                  \
@@ -79,3 +80,6 @@ KP_CHECKED kp_status settings_client(kp_client **out, kp_arena *arena, const cha
 /* A folder of that name in the user's cache. */
 KP_CHECKED kp_status settings_cache_folder(const char **out, kp_arena *arena, const char *name,
                                            kp_error *err);
+/* Makes a runner's work folder: `flag`, or if that is NULL, one for the device in the cache. */
+KP_CHECKED kp_status settings_work_folder(const char **out, kp_arena *arena, const char *flag,
+                                          const gpu *device, kp_error *err);

@@ -35,11 +35,21 @@ static const char *lock_folder(void)
     return stat("/run/lock", &info) == 0 && info.st_mode & S_IWOTH ? "/run/lock" : "/tmp";
 }
 
+static const char *device_path(kp_arena *arena, const gpu *device)
+{
+    return kp_sprintf(arena, "%s/kernelpace-%s.lock", lock_folder(),
+                      device ? gpu_uuid(device) : "cpu");
+}
+
 kp_status lock_device(kp_arena *arena, const gpu *device, const observer *watcher, kp_error *err)
 {
-    const char *path = kp_sprintf(arena, "%s/kernelpace-%s.lock", lock_folder(),
-                                  device ? gpu_uuid(device) : "cpu");
-    return wait_for(arena, path, device ? "the GPU" : "the CPU", 0.25, watcher, err);
+    return wait_for(arena, device_path(arena, device), device ? "the GPU" : "the CPU", 0.25,
+                    watcher, err);
+}
+
+kp_status lock_device_if_free(kp_arena *arena, const gpu *device, kp_error *err)
+{
+    return kp_file_lock(arena, device_path(arena, device), err);
 }
 
 kp_status lock_work_dir(kp_arena *arena, const char *work_dir, const observer *watcher,

@@ -8,17 +8,17 @@
 #include "runner/job/survey.h"
 
 /* An idle desktop stays below this. NVML's figure lags by up to a second. */
-enum { SHARED_FROM_PERCENT = 10, BUSY_FIGURE_LAG_MS = 1200 };
+enum { BUSY_FIGURE_LAG_MS = 1200 };
 
 /* Call it while none of our processes is alive. */
 static void look_for_neighbours(const session *s, kp_measurement *out)
 {
     if (!s->gpu || kp_warnings_have(&out->warnings, "gpu_shared") ||
-        gpu_busy_percent(s->gpu) < SHARED_FROM_PERCENT)
+        gpu_busy_percent(s->gpu) < GPU_SHARED_FROM_PERCENT)
         return;
     kp_sleep_ms(BUSY_FIGURE_LAG_MS);
     unsigned percent = gpu_busy_percent(s->gpu);
-    if (percent >= SHARED_FROM_PERCENT)
+    if (percent >= GPU_SHARED_FROM_PERCENT)
         kp_warn(&out->warnings, s->arena, "gpu_shared",
                 "Another process kept the GPU %u%% busy, so times are longer and noisier.",
                 percent);

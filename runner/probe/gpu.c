@@ -1,5 +1,7 @@
 #include "runner/probe/gpu.h"
 
+#include "core/base/file.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -152,6 +154,11 @@ kp_status gpu_nodes(kp_strings *out, const gpu *device, kp_arena *arena, kp_erro
     return KP_OK;
 }
 
+bool gpu_has_memory_node(void)
+{
+    return kp_file_exists("/dev/nvidia-uvm");
+}
+
 kp_strings gpu_driver_folders(const gpu *device, kp_arena *arena)
 {
     kp_strings folders = {0};
@@ -249,4 +256,10 @@ unsigned gpu_busy_percent(const gpu *device)
 {
     unsigned percent[2] = {0}; /* Kernels, memory. */
     return read_into(device, "nvmlDeviceGetUtilizationRates", percent) ? percent[0] : 0;
+}
+
+bool gpu_unloads_when_idle(const gpu *device)
+{
+    unsigned persistent = 0;
+    return read_into(device, "nvmlDeviceGetPersistenceMode", &persistent) && !persistent;
 }

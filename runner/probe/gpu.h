@@ -14,6 +14,8 @@ const char *gpu_uuid(const gpu *device);
 unsigned gpu_index(const gpu *device);
 /* The device nodes that CUDA needs for this GPU and no other. */
 KP_CHECKED kp_status gpu_nodes(kp_strings *out, const gpu *device, kp_arena *arena, kp_error *err);
+/* Whether /dev/nvidia-uvm exists. The first CUDA program after a boot makes it, if it may. */
+bool gpu_has_memory_node(void);
 /* The folders in which the driver's libraries may lie: $LD_LIBRARY_PATH's, and NVML's own. */
 kp_strings gpu_driver_folders(const gpu *device, kp_arena *arena);
 /* Adds what NVML knows of the card, its driver and its settings. */
@@ -26,5 +28,8 @@ typedef struct {
 } gpu_state;
 
 gpu_state gpu_read_state(const gpu *device);
-/* The share of about the last second in which any kernel ran. */
+/* The share of about the last second in which any kernel ran. A desktop alone takes a little. */
+enum { GPU_SHARED_FROM_PERCENT = 10 };
 unsigned gpu_busy_percent(const gpu *device);
+/* Persistence mode is known to be off. */
+bool gpu_unloads_when_idle(const gpu *device);

@@ -5,6 +5,8 @@
  *   STANDIN_NVML_THROTTLE   the throttle bits
  *   STANDIN_NVML_THROTTLED_READS   those bits last for only this many queries
  *   STANDIN_NVML_BUSY       the GPU's use, in percent
+ *   STANDIN_NVML_PERSISTENT   0 turns persistence mode off
+ *   STANDIN_NVML_COMPUTE_MODE   its number; without it, the query is not supported
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -156,4 +158,17 @@ int nvmlDeviceGetCurrentClocksThrottleReasons(const device *gpu, unsigned long l
                ? setting("STANDIN_NVML_THROTTLE", 0x1)
                : 0;
     return SUCCESS;
+}
+
+int nvmlDeviceGetPersistenceMode(const device *gpu, unsigned *out)
+{
+    (void)gpu;
+    return give(out, setting("STANDIN_NVML_PERSISTENT", 1));
+}
+
+int nvmlDeviceGetComputeMode(const device *gpu, unsigned *out)
+{
+    (void)gpu;
+    give(out, setting("STANDIN_NVML_COMPUTE_MODE", 0));
+    return getenv("STANDIN_NVML_COMPUTE_MODE") ? SUCCESS : NOT_SUPPORTED;
 }
