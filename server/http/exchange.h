@@ -6,6 +6,13 @@
 #include "core/model/properties.h"
 #include "server/service/access.h"
 
+/* A body that is too large for memory. `read` gives exactly the bytes that it is asked for. */
+typedef struct {
+    uint64_t size_bytes;
+    kp_status (*read)(void *out, void *source, uint64_t offset, size_t size, kp_error *err);
+    void *source;
+} http_stream;
+
 typedef struct {
     service_call call;
     const char *public_url;
@@ -24,6 +31,7 @@ typedef struct {
         unsigned code;
         const char *content_type; /* NULL with no body. */
         kp_str body;
+        http_stream stream; /* If set, it is sent in place of `body`. */
         kp_properties headers;
     } reply;
 } http_exchange;

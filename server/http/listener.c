@@ -1,12 +1,14 @@
 #include "server/http/listener.h"
 
 #include "core/base/clock.h"
+#include "core/base/log.h"
 #include "server/http/routes.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <microhttpd.h>
 #include <netdb.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,6 +16,8 @@
 enum {
     MAX_CONNECTIONS = 512,
     IDLE_TIMEOUT_S = 60,
+    STOP_WAIT_MS = 20000, /* Kubernetes kills after 30 s, and systemd after 90. */
+    STREAM_PIECE_BYTES = 256 << 10,
     /* Closing on a client that is still sending can destroy our reply, so this much of a refused
      * body is read and dropped first. */
     DRAIN_BYTES = 1 << 20,
@@ -23,6 +27,8 @@ struct http_listener {
     struct MHD_Daemon *daemon;
     service *backend;
     const char *url, *public_url;
+    atomic_int under_way; /* Requests, from their headers to the end of their replies. */
+    atomic_bool stopping;
 };
 
 typedef struct {
@@ -64,7 +70,12 @@ static size_t admit(request *r, const http_listener *listener, struct MHD_Connec
                          .path = path};
     MHD_get_connection_values(connection, MHD_HEADER_KIND, add_value, x);
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_value, x);
-    r->status = http_admit(&r->route, x, &r->err);
+    if (listener->stopping) {
+        kp_properties_set(&x->reply.headers, &r->arena, "Connection", "close");
+        r->status = kp_fail(&r->err, KP_UNAVAILABLE, "the server is stopping");
+    } else {
+        r->status = http_admit(&r->route, x, &r->err);
+    }
 
     const char *length = kp_properties_get(&x->headers, "content-length");
     size_t announced = length ? strtoull(length, NULL, 10) : 0;
@@ -92,6 +103,28 @@ static bool take_body(request *r, const char *data, size_t size)
     return true;
 }
 
+static ssize_t read_stream(void *context, uint64_t offset, char *out, size_t size)
+{
+    request *r = context;
+    const http_stream *stream = &r->exchange.reply.stream;
+    size = size < stream->size_bytes - offset ? size : stream->size_bytes - offset;
+    if (stream->read(out, stream->source, offset, size, &r->err) == KP_OK)
+        return (ssize_t)size;
+    kp_log_warning("%s: %s", r->exchange.path, r->err.message);
+    return MHD_CONTENT_READER_END_WITH_ERROR;
+}
+
+/* The body stays in the arena until on_completed. */
+static struct MHD_Response *create_response(request *r)
+{
+    const http_exchange *x = &r->exchange;
+    if (x->reply.stream.read)
+        return MHD_create_response_from_callback(x->reply.stream.size_bytes, STREAM_PIECE_BYTES,
+                                                 read_stream, r, NULL);
+    return MHD_create_response_from_buffer(x->reply.body.size, (void *)x->reply.body.data,
+                                           MHD_RESPMEM_PERSISTENT);
+}
+
 static enum MHD_Result respond(request *r, struct MHD_Connection *connection)
 {
     http_exchange *x = &r->exchange;
@@ -102,9 +135,7 @@ static enum MHD_Result respond(request *r, struct MHD_Connection *connection)
     if (r->status != KP_OK)
         http_reply_error(x, r->status, &r->err);
 
-    /* The body stays in the arena until on_completed. */
-    struct MHD_Response *response = MHD_create_response_from_buffer(
-        x->reply.body.size, (void *)x->reply.body.data, MHD_RESPMEM_PERSISTENT);
+    struct MHD_Response *response = create_response(r);
     if (!response)
         return MHD_NO;
     if (x->reply.content_type)
@@ -135,6 +166,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         r = *state = calloc(1, sizeof *r);
         if (!r)
             return MHD_NO;
+        ((http_listener *)context)->under_way++;
         size_t announced = admit(r, context, connection, method, path);
         return r->status != KP_OK && announced > DRAIN_BYTES ? respond(r, connection) : MHD_YES;
     }
@@ -148,7 +180,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 static void on_completed(void *context, struct MHD_Connection *connection, void **state,
                          enum MHD_RequestTerminationCode code)
 {
-    (void)context, (void)connection, (void)code;
+    (void)connection, (void)code;
     request *r = *state;
     if (!r)
         return;
@@ -156,6 +188,7 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     free(r->body);
     free(r);
     *state = NULL;
+    ((http_listener *)context)->under_way--;
 }
 
 static kp_status resolve(struct addrinfo **out, kp_arena *arena, const char *address, kp_error *err)
@@ -206,8 +239,18 @@ static kp_status open_socket(int *out, const char **out_url, kp_arena *arena, co
 static void stop(void *object)
 {
     http_listener *listener = object;
+    listener->stopping = true;
+    /* The socket must stay open while the daemon lives, but shut down it refuses connections. */
+    int fd = MHD_quiesce_daemon(listener->daemon);
+    shutdown(fd, SHUT_RDWR);
     queue_close(&listener->backend->queue);
+    int64_t deadline_ms = kp_monotonic_ms() + STOP_WAIT_MS;
+    while (listener->under_way && kp_monotonic_ms() < deadline_ms)
+        kp_sleep_ms(5);
+    if (listener->under_way)
+        kp_log_warning("stopping with %d requests unanswered", listener->under_way);
     MHD_stop_daemon(listener->daemon);
+    close(fd);
 }
 
 kp_status http_listen(http_listener **out, kp_arena *arena, service *backend, const char *address,
@@ -221,7 +264,7 @@ kp_status http_listen(http_listener **out, kp_arena *arena, service *backend, co
     listener->daemon = MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
         on_request, listener, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_NOTIFY_COMPLETED,
-        on_completed, NULL, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
+        on_completed, listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S, MHD_OPTION_END);
     if (!listener->daemon)
         return kp_fail(err, KP_FAILED, "cannot start the HTTP server on %s", address);
