@@ -156,7 +156,8 @@ CREATE TABLE job (
     created_ms     INTEGER NOT NULL,
     stranded_ms    INTEGER, -- Since when it has been queued with no runner that could take it.
     started_ms     INTEGER,
-    finished_ms    INTEGER
+    finished_ms    INTEGER,
+    log_dropped    INTEGER NOT NULL DEFAULT 0 -- By retention.
 ) STRICT;
 CREATE INDEX job_by_state ON job (state, priority, id);
 CREATE INDEX job_by_project ON job (project_id, id);
@@ -165,6 +166,7 @@ CREATE INDEX job_by_pull ON job (project_id, pull) WHERE pull IS NOT NULL;
 CREATE INDEX job_of_drift ON job (project_id, id) WHERE origin = 'drift';
 CREATE INDEX job_by_head ON job (project_id, head);
 CREATE INDEX job_of_push ON job (project_id, id) WHERE origin = 'push';
+CREATE INDEX job_with_log ON job (finished_ms) WHERE finished_ms IS NOT NULL AND NOT log_dropped;
 
 -- A job's log over all its attempts, in pieces that follow each other with no gap.
 CREATE TABLE job_log (
@@ -271,10 +273,12 @@ CREATE TABLE run (
     time_ms      INTEGER NOT NULL, -- Its place in history: as given, else the commit's, else now.
     environment  TEXT NOT NULL,    -- A JSON object of strings.
     error        TEXT,             -- Why there are no results, such as a failed build.
+    samples_ms   INTEGER,          -- When results last came in; NULL once retention has been here.
     FOREIGN KEY (project_id, sha) REFERENCES git_commit (project_id, sha)
 ) STRICT;
 CREATE INDEX run_by_commit ON run (project_id, sha);
 CREATE INDEX run_by_branch ON run (project_id, branch, time_ms);
+CREATE INDEX run_with_samples ON run (samples_ms) WHERE samples_ms IS NOT NULL;
 CREATE UNIQUE INDEX one_upload ON run (project_id, sha, testbed) WHERE uploaded;
 
 -- The hash of each file, with its parameters, that went into a run, so that a repeat is known.

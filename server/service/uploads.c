@@ -190,6 +190,7 @@ static kp_status receive(upload_receipt *out, lineage in, const upload *given, i
     KP_TRY(place_run(&moved, &run, in, given, err));
     KP_TRY(store_run_environment(&environment, in.txn, run.id, err));
     merge_environment(&environment, in.arena, &given->results->environment);
+    run.samples_ms = now_ms;
     KP_TRY(store_run_save(&run, in.txn, &environment, err));
     if (is_new)
         KP_TRY(store_upload_add(in.txn, run.id, record, err));

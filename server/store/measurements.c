@@ -20,7 +20,8 @@ static kp_status add_run(int64_t *out_id, store_txn *txn, const job *owner,
                          .pull = side == KP_HEAD ? owner->pull : 0,
                          .partial = measurement->filter,
                          .time_ms = run->commit.time_ms ? run->commit.time_ms : now_ms,
-                         .error = run->error};
+                         .error = run->error,
+                         .samples_ms = now_ms};
     if (owner->spec.place_ms)
         record.time_ms = owner->spec.place_ms;
     KP_TRY(store_commit_add(txn, owner->project_id, &run->commit, err));

@@ -44,11 +44,12 @@ kp_status store_run_save(stored_run *record, store_txn *txn, const kp_properties
                          kp_error *err)
 {
     query q = query_start(
-        txn, "INSERT INTO run (" COLUMNS ", environment) VALUES (:id, :project, :sha, :testbed,"
-             " :uploaded, :branch, :pull, :base, :partial, :pushed, :time, :error, :environment)"
+        txn, "INSERT INTO run (" COLUMNS ", environment, samples_ms) VALUES (:id, :project, :sha,"
+             " :testbed, :uploaded, :branch, :pull, :base, :partial, :pushed, :time, :error,"
+             " :environment, :samples)"
              " ON CONFLICT (id) DO UPDATE SET branch = :branch, pull = :pull, base = :base,"
              " partial = :partial, force_pushed = :pushed, time_ms = :time,"
-             " environment = :environment RETURNING id");
+             " environment = :environment, samples_ms = :samples RETURNING id");
     query_bind_id(&q, ":id", record->id);
     query_bind_int(&q, ":project", record->project_id);
     query_bind_text(&q, ":sha", record->sha);
@@ -61,6 +62,7 @@ kp_status store_run_save(stored_run *record, store_txn *txn, const kp_properties
     query_bind_int(&q, ":pushed", record->force_pushed);
     query_bind_int(&q, ":time", record->time_ms);
     query_bind_text(&q, ":error", record->error);
+    query_bind_int(&q, ":samples", record->samples_ms);
     query_bind_text(&q, ":environment", store_properties_text(txn->arena, environment));
     if (query_next(&q))
         record->id = query_int(&q);

@@ -15,7 +15,8 @@ typedef struct {
     bool partial, force_pushed;
     int64_t time_ms;
     const char *error;
-    bool has_results; /* Set on reading. */
+    int64_t samples_ms; /* Only for saving. */
+    bool has_results;   /* Set on reading. */
 } stored_run;
 
 typedef KP_LIST(stored_run) run_list;
