@@ -25,10 +25,12 @@ static void check_settings(checkup *self, const gpu *device, const kp_properties
 {
     const char *smi = kp_sprintf(self->arena, "sudo nvidia-smi -i %u", gpu_index(device));
     const char *mode = kp_properties_get(facts, "gpu.compute_mode");
-    if (mode && !kp_equal(mode, "default"))
-        found(self, FINDING_PROBLEM, kp_sprintf(self->arena, "%s -c DEFAULT", smi),
-              "its compute mode is %s, but the harness programs of base and head hold it together",
-              mode);
+    const char *share = kp_sprintf(self->arena, "%s -c DEFAULT", smi);
+    if (kp_equal(mode, "prohibited"))
+        found(self, FINDING_PROBLEM, share, "its compute mode admits no process");
+    else if (mode && !kp_equal(mode, "default"))
+        found(self, FINDING_WARNING, share,
+              "its compute mode is %s, so base and head must alternate, which finds less", mode);
     if (gpu_unloads_when_idle(device))
         found(self, FINDING_WARNING,
               kp_sprintf(self->arena, "start nvidia-persistenced, or: %s -pm 1", smi),

@@ -69,7 +69,6 @@ void check_sandbox(checkup *self)
 
 typedef struct {
     const char *program, *package, *without;
-    finding_status status;
     bool for_builds; /* Else the runner itself calls it, outside the sandbox. */
 } wanted_tool;
 
@@ -103,10 +102,10 @@ static void check_compilers(checkup *self)
 void check_tools(checkup *self)
 {
     static const wanted_tool tools[] = {
-        {"git", "git", "no repository can be fetched over the network", FINDING_PROBLEM, false},
-        {"git-lfs", "git-lfs", "a repository with LFS files fails", FINDING_WARNING, false},
-        {"cc", "build-essential", "builds have no C compiler", FINDING_WARNING, true},
-        {"valgrind", "valgrind", "cpu_simulation fails", FINDING_WARNING, true},
+        {"git", "git", "private repositories, SSH and TLS 1.3 fail", false},
+        {"git-lfs", "git-lfs", "a repository with LFS files fails", false},
+        {"cc", "build-essential", "builds have no C compiler", true},
+        {"valgrind", "valgrind", "cpu_simulation fails", true},
     };
     kp_buf present = {.arena = self->arena};
     for (const wanted_tool *tool = tools; tool < tools + KP_COUNT(tools); tool++) {
@@ -115,7 +114,7 @@ void check_tools(checkup *self)
         if (has_tool(self, tool))
             kp_buf_printf(&present, "%s%s", present.size ? ", " : "", tool->program);
         else
-            found(self, tool->status,
+            found(self, FINDING_WARNING,
                   kp_sprintf(self->arena, "sudo apt install %s%s", tool->package,
                              tool->for_builds && self->chosen.rootfs ? ", in the image" : ""),
                   "there is no %s, so %s", tool->program, tool->without);

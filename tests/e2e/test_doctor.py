@@ -56,11 +56,11 @@ def test_each_fault_of_the_gpu_has_its_fix(scripted_nvcc):
 
     faults = {"BUSY": "60", "THROTTLE": "0x20", "PERSISTENT": "0", "COMPUTE_MODE": "3"}
     faulty = doctor("--no-sandbox", "--gpu=1", **{f"STANDIN_NVML_{k}": faults[k] for k in faults})
-    for words in "60% busy", "held down by heat", "nvidia-smi -i 1 -pm 1":
+    for words in "60% busy", "held down by heat", "-i 1 -pm 1", "-i 1 -c DEFAULT":
         assert words in told(faulty, "gpu", "warning")
-    assert "nvidia-smi -i 1 -c DEFAULT" in told(faulty, "gpu", "problem")
     assert told(faulty, "cuda", "problem")
 
+    assert "-c DEFAULT" in told(doctor(STANDIN_NVML_COMPUTE_MODE="2"), "gpu", "problem")
     assert "mismatch" in told(doctor(STANDIN_NVML_INIT="18"), "gpu", "problem")
     assert "nvidia-smi -L" in told(doctor("--gpu=5"), "gpu", "problem")
 
@@ -82,7 +82,7 @@ def test_it_leaves_a_measuring_job_alone(scripted_nvcc, tmp_path):
 def test_each_fault_of_the_host_has_its_fix(tmp_path):
     bare = doctor(PATH=str(tmp_path))
     assert "bubblewrap" in told(bare, "sandbox", "problem")
-    assert "apt install git" in told(bare, "tools", "problem")
+    assert "apt install git\n" in told(bare, "tools", "warning")
 
     (tmp_path / "file").write_text("no form at all")
     (tmp_path / "file").chmod(0o600)
