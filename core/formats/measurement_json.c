@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-void kp_commit_write_whole(kp_writer *writer, const kp_commit *commit)
+/* The commit's fields and its parents, as members of an open object. */
+static void write_whole_commit(kp_writer *writer, const kp_commit *commit)
 {
     kp_commit_write(writer, commit);
     kp_write_array(writer, "parents");
@@ -19,7 +20,7 @@ void kp_commits_write(kp_writer *writer, const char *key, const kp_commits *comm
     kp_write_array(writer, key);
     for (size_t i = 0; i < commits->count; i++) {
         kp_write_object(writer, NULL);
-        kp_commit_write_whole(writer, &commits->items[i]);
+        write_whole_commit(writer, &commits->items[i]);
         kp_write_object_end(writer);
     }
     kp_write_array_end(writer);
@@ -28,7 +29,7 @@ void kp_commits_write(kp_writer *writer, const char *key, const kp_commits *comm
 static void write_run(kp_writer *writer, const char *key, const kp_run *run)
 {
     kp_write_object(writer, key);
-    kp_commit_write_whole(writer, &run->commit);
+    write_whole_commit(writer, &run->commit);
     kp_write_string(writer, "branch", run->branch);
     kp_write_string(writer, "config", run->config);
     kp_write_string(writer, "error", run->error);

@@ -8,8 +8,6 @@ void kp_measurement_write(kp_writer *writer, const kp_measurement *measurement);
 KP_CHECKED kp_status kp_measurement_read(kp_measurement *out, kp_arena *arena,
                                          const kp_json *object, kp_error *err);
 
-/* The commit's fields and its parents, as members of an open object. */
-void kp_commit_write_whole(kp_writer *writer, const kp_commit *commit);
 void kp_commits_write(kp_writer *writer, const char *key, const kp_commits *commits);
 
 /* Reads `subject` or `message`, `author`, `time`, `parents`, and `commit` unless `out` has its id.

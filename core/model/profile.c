@@ -47,7 +47,8 @@ static int costliest_first(const void *first, const void *second)
     return a->cycles != b->cycles ? (a->cycles < b->cycles ? 1 : -1) : strcmp(a->name, b->name);
 }
 
-void kp_costs_sort(kp_costs *list)
+/* The costliest first, and equals by name. */
+static void sort_costs(kp_costs *list)
 {
     if (list->count)
         qsort(list->items, list->count, sizeof *list->items, costliest_first);
@@ -71,6 +72,6 @@ kp_costs kp_costs_growth(kp_arena *arena, const kp_costs *base, const kp_costs *
         if (cost.cycles > least_cycles)
             *KP_PUSH(arena, &grown) = cost;
     }
-    kp_costs_sort(&grown);
+    sort_costs(&grown);
     return grown;
 }

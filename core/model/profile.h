@@ -27,5 +27,3 @@ KP_CHECKED kp_status kp_costs_read(kp_costs *out, kp_arena *arena, const kp_json
  * first. Where the base's list was cut, growth is understated rather than invented. */
 kp_costs kp_costs_growth(kp_arena *arena, const kp_costs *base, const kp_costs *head,
                          double least_cycles);
-/* The costliest first, and equals by name. */
-void kp_costs_sort(kp_costs *list);

@@ -31,14 +31,6 @@ void kp_sort(double *values, size_t count)
     }
 }
 
-double kp_minimum(const double *values, size_t count)
-{
-    double minimum = values[0];
-    for (size_t i = 1; i < count; i++)
-        minimum = fmin(minimum, values[i]);
-    return minimum;
-}
-
 double kp_mean(const double *values, size_t count)
 {
     double mean = 0;

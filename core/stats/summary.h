@@ -4,7 +4,6 @@
 #include <stddef.h>
 
 void kp_sort(double *values, size_t count);
-double kp_minimum(const double *values, size_t count);
 double kp_mean(const double *values, size_t count);
 /* Leaves the values in their order. */
 double kp_median(const double *values, size_t count);

@@ -29,5 +29,3 @@ repo *repo_open_bare_at(kp_arena *arena, const char *git_dir);
 bool repo_is_smudged(const repo *user, const git_index_entry *entry);
 
 const char *repo_objects_folder(const repo *from);
-/* Makes the repository at `git_dir` read the lender's objects from its next opening. */
-KP_CHECKED kp_status repo_write_alternates(const char *git_dir, const repo *lender, kp_error *err);

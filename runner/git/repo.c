@@ -128,7 +128,8 @@ const char *repo_objects_folder(const repo *from)
     return kp_sprintf(from->arena, "%sobjects", git_repository_commondir(from->git));
 }
 
-kp_status repo_write_alternates(const char *git_dir, const repo *lender, kp_error *err)
+/* Makes the repository at `git_dir` read the lender's objects from its next opening. */
+static kp_status write_alternates(const char *git_dir, const repo *lender, kp_error *err)
 {
     const char *line = kp_sprintf(lender->arena, "%s\n", repo_objects_folder(lender));
     return kp_file_write(kp_sprintf(lender->arena, "%s/objects/info/alternates", git_dir),
@@ -138,7 +139,7 @@ kp_status repo_write_alternates(const char *git_dir, const repo *lender, kp_erro
 kp_status repo_borrow(repo *ours, const repo *lender, kp_error *err)
 {
     const char *path = kp_strdup(ours->arena, git_repository_path(ours->git));
-    KP_TRY(repo_write_alternates(path, lender, err));
+    KP_TRY(write_alternates(path, lender, err));
     git_repository_free(ours->git);
     ours->git = NULL;
     return repo_check(git_repository_open_bare(&ours->git, path), err, "open %s", path);

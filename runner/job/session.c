@@ -13,7 +13,8 @@ double session_budget_spent(const session *s)
     return 1 - left_ms / (double)s->selection.policy->budget_ms;
 }
 
-void session_show_progress(session *s)
+/* Tells the observer how far the session is, at most a few times a second. */
+static void show_progress(session *s)
 {
     if (kp_monotonic_ms() - s->progress_ms < PROGRESS_EVERY_MS)
         return;
@@ -72,5 +73,5 @@ void session_record_pair(session *s, tally *entry, const kp_result results[KP_SI
             tally_record(entry, s->arena, side, &results[side], true);
     if (whole)
         *KP_PUSH(s->arena, &entry->sides[KP_HEAD].pairs) = pair;
-    session_show_progress(s);
+    show_progress(s);
 }

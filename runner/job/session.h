@@ -19,8 +19,6 @@ typedef struct {
 } session;
 
 double session_budget_spent(const session *s);
-/* Tells the observer how far the session is, at most a few times a second. */
-void session_show_progress(session *s);
 
 /* Records a failure that no benchmark accounts for, unless the side has one already. */
 void session_fail_suite(session *s, suite_ledger *suite, kp_side side, const char *reason);
