@@ -279,17 +279,19 @@ CREATE TABLE run (
 CREATE INDEX run_by_commit ON run (project_id, sha);
 CREATE INDEX run_by_branch ON run (project_id, branch, time_ms);
 CREATE INDEX run_with_samples ON run (samples_ms) WHERE samples_ms IS NOT NULL;
+CREATE INDEX run_by_testbed ON run (project_id, branch, testbed, time_ms);
 CREATE UNIQUE INDEX one_upload ON run (project_id, sha, testbed) WHERE uploaded;
 
 -- The hash of each file, with its parameters, that went into a run, so that a repeat is known.
 CREATE TABLE upload (
-    run_id INTEGER NOT NULL REFERENCES run (id),
-    hash   TEXT NOT NULL,
-    file   TEXT,             -- The file's name, if it was given.
-    apart  INTEGER NOT NULL, -- Whether that name became its benchmarks' suite.
+    run_id     INTEGER NOT NULL REFERENCES run (id),
+    hash       TEXT NOT NULL,
+    project_id INTEGER NOT NULL, -- The run's.
+    file       TEXT,             -- The file's name, if it was given.
+    apart      INTEGER NOT NULL, -- Whether that name became its benchmarks' suite.
     PRIMARY KEY (run_id, hash)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX upload_by_file ON upload (file, run_id) WHERE file IS NOT NULL;
+CREATE INDEX upload_by_file ON upload (project_id, file, run_id) WHERE file IS NOT NULL;
 
 -- What a paired job adds to its two runs.
 CREATE TABLE measurement (
@@ -326,6 +328,9 @@ CREATE TABLE benchmark (
     group_name TEXT,          -- This and params are the latest seen.
     params     TEXT NOT NULL, -- A JSON object of strings.
     archived   INTEGER NOT NULL DEFAULT 0,
+    -- Every run in which it has a value lies between these, so its history is sought no further.
+    from_ms    INTEGER,
+    until_ms   INTEGER,
     UNIQUE (project_id, name, suite, instrument)
 ) STRICT;
 
@@ -351,14 +356,29 @@ CREATE TABLE result (
     -- and of the means. With these, another threshold can be applied without measuring again.
     pairs            BLOB NOT NULL,
     functions        TEXT, -- Of a simulation: its costliest, as a JSON array of [name, cycles, 0].
-    -- These are last, as reports do not read them.
-    samples          BLOB NOT NULL, -- Little-endian float32.
-    calls            TEXT, -- Of a simulation: its call tree, as [name, cycles, depth].
     UNIQUE (run_id, benchmark_id)
 ) STRICT;
 
--- Judging an upload reads 30 runs' values, which this keeps apart from their samples.
-CREATE INDEX result_values ON result (run_id, benchmark_id, value, unit);
+-- The bulk of a result, which reports do not read. A result with none of it has no row.
+CREATE TABLE result_samples (
+    result_id INTEGER PRIMARY KEY REFERENCES result (id) ON DELETE CASCADE,
+    samples   BLOB NOT NULL, -- Little-endian float32.
+    calls     TEXT           -- Of a simulation: its call tree, as [name, cycles, depth].
+) STRICT;
+
+-- A copy of a run's values in one piece, as verdicts and trends read those of many runs at once.
+CREATE TABLE run_values (
+    run_id           INTEGER NOT NULL REFERENCES run (id),
+    unit             TEXT NOT NULL,
+    higher_is_better INTEGER NOT NULL,
+    entries          BLOB NOT NULL, -- Little-endian: an int64 benchmark, ascending, and its float64.
+    PRIMARY KEY (run_id, unit, higher_is_better)
+) STRICT;
+
+CREATE TRIGGER run_moved AFTER UPDATE OF time_ms ON run WHEN new.time_ms != old.time_ms BEGIN
+    UPDATE benchmark SET from_ms = min(from_ms, new.time_ms), until_ms = max(until_ms, new.time_ms)
+    WHERE id IN (SELECT benchmark_id FROM result WHERE run_id = new.id);
+END;
 
 CREATE TABLE acknowledgement (
     id           INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -4,6 +4,7 @@
 #include "server/store/projects.h"
 #include "server/store/repository.h"
 #include "server/store/results.h"
+#include "server/store/values.h"
 
 /* Paired jobs measure a branch's commits many times over, and history takes one run of each. */
 enum { RUNS_READ_FOR_HISTORY = 10 * KP_MOST_HISTORY, MOST_PARTIAL_ANCESTORS = 50 };

@@ -1,5 +1,6 @@
 #include "server/service/history.h"
 
+#include "core/base/map.h"
 #include "server/store/projects.h"
 #include "server/store/repository.h"
 

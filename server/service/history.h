@@ -4,7 +4,7 @@
 
 #include "server/service/service.h"
 #include "server/store/history.h"
-#include "server/store/runs.h"
+#include "server/store/values.h"
 
 /* What `search` leaves NULL must leave only one choice; else KP_INVALID lists them. */
 KP_CHECKED kp_status history_of_benchmark(history_points *out, const service_call *call,

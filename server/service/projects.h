@@ -2,8 +2,8 @@
 #pragma once
 
 #include "server/service/service.h"
+#include "server/store/benchmarks.h"
 #include "server/store/projects.h"
-#include "server/store/results.h"
 #include "server/store/runs.h"
 #include "server/store/tokens.h"
 

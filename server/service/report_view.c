@@ -39,8 +39,7 @@ static kp_status add_samples(kp_row *row, lineage in, kp_error *err)
             continue;
         kp_result *whole = KP_NEW(in.arena, kp_result, 1);
         *whole = *row->sides[side];
-        KP_TRY(store_result_samples(&whole->samples, in.txn, whole->stored_id, err));
-        KP_TRY(store_result_calls(&whole->calls, in.txn, whole->stored_id, err));
+        KP_TRY(store_result_add_samples(whole, in.txn, err));
         row->sides[side] = whole;
     }
     return KP_OK;

@@ -196,7 +196,7 @@ static kp_status receive(upload_receipt *out, lineage in, const upload *given, i
         KP_TRY(store_upload_add(in.txn, run.id, record, err));
     enter_suite(given->results, in.arena, record.apart ? given->file : NULL);
     enter_suite(given->results, in.arena, given->suite);
-    KP_TRY(store_results_add(in.txn, in.project_id, run.id, given->results, err));
+    KP_TRY(store_results_add(in.txn, &run, given->results, err));
     if (moved)
         KP_TRY(move_tips(in, &run, given, err));
     KP_TRY(announcement_of_upload(in, &run, err));

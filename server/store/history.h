@@ -1,7 +1,8 @@
 /* Benchmarks' values along a branch. Runs that a force push dropped are never among them. */
 #pragma once
 
-#include "server/store/results.h"
+#include "core/model/properties.h"
+#include "server/store/store.h"
 
 typedef struct {
     int64_t project_id;
@@ -34,16 +35,3 @@ typedef KP_LIST(history_point) history_points;
 /* One point for each commit, from its last run; newest first. The cursor is a run. */
 KP_CHECKED kp_status store_history(history_points *out, store_txn *txn, int64_t project_id,
                                    const history_source *source, store_page page, kp_error *err);
-
-typedef struct {
-    int64_t id;
-    size_t place; /* Of its commit, in a series. */
-} placed_run;
-
-typedef KP_LIST(placed_run) placed_runs;
-
-/* Gives each benchmark, which must be in the order of their ids, its `unit` and a `series` over
- * that many commits. The runs come newest first, and the first to have a value sets it. A value in
- * another unit than the newest is left out. */
-KP_CHECKED kp_status store_series_load(benchmark_list *benchmarks, store_txn *txn,
-                                       const placed_runs *runs, size_t commits, kp_error *err);

@@ -28,7 +28,7 @@ static kp_status add_run(int64_t *out_id, store_txn *txn, const job *owner,
     KP_TRY(store_commit_set_config(txn, owner->project_id, run->commit.sha, run->config, err));
     KP_TRY(store_run_save(&record, txn, &run->results.environment, err));
     *out_id = record.id;
-    return store_results_add(txn, owner->project_id, record.id, &run->results, err);
+    return store_results_add(txn, &record, &run->results, err);
 }
 
 static kp_status add_warning(store_txn *txn, int64_t job_id, const kp_warning *warning,

@@ -17,6 +17,7 @@ kp_status store_latest_commits(branch_commits *out, store_txn *txn, int64_t proj
              "  FROM runs GROUP BY sha"
              "  UNION ALL SELECT head, title, min(created_ms), id FROM pushes"
              "  WHERE head_branch = :branch AND NOT EXISTS (SELECT 1 FROM run"
+             "   INDEXED BY run_by_commit"
              "   WHERE project_id = :project AND sha = head AND branch = :branch) GROUP BY head)"
              " SELECT seen.sha, coalesce(subject, title), author, at_ms FROM seen"
              " LEFT JOIN git_commit ON project_id = :project AND git_commit.sha = seen.sha"

@@ -134,3 +134,18 @@ kp_status query_finish_one(query *q, kp_error *err, const char *format, ...)
     va_end(args);
     return KP_NOT_FOUND;
 }
+
+const char *store_properties_text(kp_arena *arena, const kp_properties *properties)
+{
+    kp_writer writer = kp_writer_new(arena);
+    kp_properties_write(&writer, NULL, properties);
+    return kp_buf_text(&writer.text);
+}
+
+kp_status store_properties_parse(kp_properties *out, kp_arena *arena, const char *text,
+                                 kp_error *err)
+{
+    const kp_json *object;
+    KP_TRY(kp_json_parse(&object, arena, kp_str_of(text), err));
+    return kp_properties_read(out, arena, object, err);
+}

@@ -2,6 +2,7 @@
  * function binds and reads without checks, and ends with a query_finish. */
 #pragma once
 
+#include "core/model/result.h"
 #include "server/store/store.h"
 
 #include <sqlite3.h>
@@ -48,6 +49,15 @@ double query_real(query *q);
 kp_str query_blob(query *q);
 /* The index in `words`, which the schema guarantees to hold the text. */
 int query_choice(query *q, const char *const *words);
+
+/* Reads these columns into a result. */
+#define BENCHMARK_COLUMNS "archived, suite, name, instrument, group_name, params"
+KP_CHECKED kp_status query_benchmark(kp_result *out, query *q, kp_error *err);
+
+/* Properties as a column holds them. */
+const char *store_properties_text(kp_arena *arena, const kp_properties *properties);
+KP_CHECKED kp_status store_properties_parse(kp_properties *out, kp_arena *arena, const char *text,
+                                            kp_error *err);
 
 /* Runs the statement to its end. A broken uniqueness constraint is KP_CONFLICT. */
 KP_CHECKED kp_status query_finish(query *q, kp_error *err);

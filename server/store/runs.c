@@ -103,14 +103,16 @@ kp_status store_runs_of_commit(run_list *out, store_txn *txn, int64_t project_id
     return read_runs(out, &q, err);
 }
 
+#define OF_BRANCH(testbed)                                                                     \
+    SELECT_RUN                                                                                 \
+        " WHERE project_id = :project AND branch = :branch AND " testbed                       \
+        " AND (time_ms, id) <= (:time, :id) AND has_results AND (:pushed OR NOT force_pushed)" \
+        " ORDER BY time_ms DESC, id DESC LIMIT :limit"
+
 kp_status store_runs_of_branch(run_list *out, store_txn *txn, branch_window window, kp_error *err)
 {
-    query q =
-        query_start(txn, SELECT_RUN " WHERE project_id = :project"
-                                    " AND branch = :branch AND (time_ms, id) <= (:time, :id)"
-                                    " AND has_results AND (:testbed IS NULL OR testbed = :testbed)"
-                                    " AND (:pushed OR NOT force_pushed)"
-                                    " ORDER BY time_ms DESC, id DESC LIMIT :limit");
+    query q = query_start(txn, window.testbed ? OF_BRANCH("testbed = :testbed")
+                                              : OF_BRANCH(":testbed IS NULL"));
     query_bind_int(&q, ":project", window.project_id);
     query_bind_text(&q, ":branch", window.branch);
     query_bind_text(&q, ":testbed", window.testbed);
@@ -124,7 +126,7 @@ kp_status store_runs_of_branch(run_list *out, store_txn *txn, branch_window wind
 kp_status store_runs_set_force_pushed(store_txn *txn, int64_t project_id, const char *branch,
                                       const char *sha, bool pushed, kp_error *err)
 {
-    query q = query_start(txn, "UPDATE run SET force_pushed = :pushed"
+    query q = query_start(txn, "UPDATE run INDEXED BY run_by_commit SET force_pushed = :pushed"
                                " WHERE project_id = :project AND sha = :sha AND branch = :branch");
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":sha", sha);

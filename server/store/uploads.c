@@ -4,7 +4,9 @@
 
 kp_status store_upload_add(store_txn *txn, int64_t run_id, upload_record record, kp_error *err)
 {
-    query q = query_start(txn, "INSERT INTO upload VALUES (:run, :hash, :file, :apart)");
+    query q = query_start(
+        txn,
+        "INSERT INTO upload SELECT id, :hash, project_id, :file, :apart FROM run WHERE id = :run");
     query_bind_int(&q, ":run", run_id);
     query_bind_text(&q, ":hash", record.hash);
     query_bind_text(&q, ":file", record.file);
@@ -19,8 +21,7 @@ kp_status store_upload_file(file_record *out, store_txn *txn, int64_t project_id
         txn, "WITH here AS (SELECT max(apart) AS apart FROM upload"
              "  WHERE run_id = :run AND file = :file),"
              " known AS (SELECT coalesce((SELECT apart FROM here), (SELECT apart FROM upload"
-             "  CROSS JOIN run ON run.id = run_id WHERE file = :file AND project_id = :project"
-             "  ORDER BY run_id LIMIT 1)) AS apart)"
+             "  WHERE project_id = :project AND file = :file ORDER BY run_id LIMIT 1)) AS apart)"
              " SELECT known.apart IS NOT NULL, known.apart, here.apart IS NOT NULL,"
              "  EXISTS (SELECT 1 FROM upload WHERE run_id = :run AND file != :file)"
              " FROM known, here");

@@ -60,7 +60,7 @@ def test_a_pull_request_is_measured_from_its_true_merge_base(server, repo, start
     assert rows(results)["b"]["samples"] == [150] * 16 and len(rows(results)["b"]["pairs"]) == 16
     assert set(rows(server.get("/projects/lib/benchmarks").json)) == {"a", "b"}
     with sqlite3.connect(server.data / "kernelpace.db") as database:
-        assert database.execute("SELECT sum(length(samples)) FROM result").fetchone() == (
+        assert database.execute("SELECT sum(length(samples)) FROM result_samples").fetchone() == (
             4 * 2 * (8 + 16),
         )
 

@@ -1,0 +1,138 @@
+#include "server/store/benchmarks.h"
+
+#include "server/store/query.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* A benchmark's span grows by this much more than it must, so that few runs have to write to it. */
+enum { SPAN_SLACK_MS = 7 * 86400000 };
+
+static query about_benchmark(store_txn *txn, const char *sql, const stored_run *run,
+                             const kp_result *result, const char *params)
+{
+    query q = query_start(txn, sql);
+    query_bind_int(&q, ":project", run->project_id);
+    query_bind_text(&q, ":suite", result->suite);
+    query_bind_text(&q, ":name", result->name);
+    query_bind_text(&q, ":instrument", result->instrument);
+    query_bind_text(&q, ":group", result->group);
+    query_bind_text(&q, ":params", params);
+    if (!isnan(result->value))
+        query_bind_int(&q, ":time", run->time_ms);
+    return q;
+}
+
+kp_status store_benchmark_save(int64_t *out_id, store_txn *txn, const stored_run *run,
+                               const kp_result *result, kp_error *err)
+{
+    const char *params = store_properties_text(txn->arena, &result->params);
+    query q = about_benchmark(
+        txn,
+        "SELECT id FROM benchmark WHERE project_id = :project AND suite = :suite AND name = :name"
+        " AND instrument = :instrument AND group_name IS :group AND params = :params"
+        " AND (:time IS NULL OR :time BETWEEN from_ms AND until_ms)",
+        run, result, params);
+    *out_id = query_next(&q) ? query_int(&q) : 0;
+    KP_TRY(query_finish(&q, err));
+    if (*out_id)
+        return KP_OK;
+
+    q = about_benchmark(
+        txn,
+        "INSERT INTO benchmark VALUES (NULL, :project, :suite, :name, :instrument, :group, :params,"
+        " 0, :time, :time + :slack) ON CONFLICT DO UPDATE SET group_name = :group, params = "
+        ":params,"
+        " from_ms = coalesce(min(from_ms, :time), from_ms, :time),"
+        " until_ms = coalesce(max(until_ms, :time + :slack), until_ms, :time + :slack) RETURNING "
+        "id",
+        run, result, params);
+    query_bind_int(&q, ":slack", SPAN_SLACK_MS);
+    *out_id = query_next(&q) ? query_int(&q) : 0;
+    return query_finish(&q, err);
+}
+
+kp_status query_benchmark(kp_result *out, query *q, kp_error *err)
+{
+    out->archived = query_int(q);
+    out->suite = query_text(q);
+    out->name = query_text(q);
+    out->instrument = query_text(q);
+    out->group = query_text(q);
+    return store_properties_parse(&out->params, q->txn->arena, query_text(q), err);
+}
+
+#define FOUND_BENCHMARKS                                                                      \
+    " FROM benchmark WHERE project_id = :project AND name = coalesce(:name, name)"            \
+    " AND suite = coalesce(:suite, suite) AND instrument = coalesce(:instrument, instrument)" \
+    " AND (:group IS NULL OR group_name = :group) AND archived BETWEEN :least AND :most"      \
+    " AND (:words = '[]' OR NOT EXISTS (SELECT 1 FROM json_each(:words)"                      \
+    "  WHERE NOT instr(lower(suite || '/' || name), lower(value))))"
+
+static query search_benchmarks(store_txn *txn, const char *sql, benchmark_search search)
+{
+    kp_writer words = kp_writer_new(txn->arena);
+    kp_write_array(&words, NULL);
+    char *text = kp_strdup(txn->arena, search.words ? search.words : ""), *rest;
+    for (char *word = strtok_r(text, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+        kp_write_string(&words, NULL, word);
+    kp_write_array_end(&words);
+
+    query q = query_start(txn, sql);
+    query_bind_int(&q, ":project", search.project_id);
+    query_bind_text(&q, ":words", kp_buf_text(&words.text));
+    query_bind_text(&q, ":name", search.name);
+    query_bind_text(&q, ":suite", search.suite);
+    query_bind_text(&q, ":instrument", search.instrument);
+    query_bind_text(&q, ":group", search.group);
+    query_bind_int(&q, ":least", search.only_archived);
+    query_bind_int(&q, ":most", !search.without_archived);
+    return q;
+}
+
+kp_status store_benchmark_count(int64_t *out, store_txn *txn, benchmark_search search,
+                                kp_error *err)
+{
+    query q = search_benchmarks(txn, "SELECT count(*)" FOUND_BENCHMARKS, search);
+    *out = query_next(&q) ? query_int(&q) : 0;
+    return query_finish(&q, err);
+}
+
+kp_status store_benchmark_list(benchmark_list *out, store_txn *txn, benchmark_search search,
+                               store_page page, kp_error *err)
+{
+    query q = search_benchmarks(txn,
+                                "SELECT id, " BENCHMARK_COLUMNS FOUND_BENCHMARKS
+                                " AND id > :cursor ORDER BY id LIMIT :limit",
+                                search);
+    query_bind_int(&q, ":cursor", page.cursor);
+    query_bind_int(&q, ":limit", page.limit);
+    *out = (benchmark_list){0};
+    kp_status status = KP_OK;
+    while (status == KP_OK && query_next(&q)) {
+        benchmark *item = KP_PUSH(txn->arena, out);
+        item->id = query_int(&q);
+        status = query_benchmark(&item->identity, &q, err);
+    }
+    KP_TRY(query_finish(&q, err));
+    return status;
+}
+
+kp_status store_benchmark_archive(size_t *out_count, store_txn *txn, int64_t project_id,
+                                  const char *pattern, int64_t id, bool archived, kp_error *err)
+{
+    /* To GLOB, unlike to our patterns, a bracket is special. */
+    query q = query_start(
+        txn, "UPDATE benchmark SET archived = :archived WHERE project_id = :project"
+             " AND (id = :id OR name GLOB replace(:pattern, '[', '[[]')"
+             "  OR suite || '/' || name GLOB replace(:pattern, '[', '[[]')) RETURNING id");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_text(&q, ":pattern", pattern);
+    query_bind_id(&q, ":id", pattern ? 0 : id);
+    query_bind_int(&q, ":archived", archived);
+    kp_status status = pattern ? query_finish_one(&q, err, "no benchmark fits \"%s\"", pattern)
+                               : query_finish_one(&q, err, "there is no benchmark %" PRId64, id);
+    *out_count = q.rows;
+    return status;
+}

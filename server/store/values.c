@@ -1,0 +1,171 @@
+#include "server/store/values.h"
+
+#include "core/base/map.h"
+#include "server/store/query.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    int64_t benchmark_id;
+    double value;
+} entry;
+
+_Static_assert(sizeof(entry) == 16, "a stored entry is an int64 and a float64");
+
+typedef struct {
+    const char *unit;
+    bool higher_is_better;
+    KP_LIST(entry) entries;
+} sheet;
+
+typedef KP_LIST(sheet) sheet_list;
+
+static kp_status gather(sheet_list *out, store_txn *txn, int64_t run_id, kp_error *err)
+{
+    query q = query_start(txn, "SELECT unit, higher_is_better, benchmark_id, value FROM result"
+                               " WHERE run_id = :run AND value IS NOT NULL ORDER BY benchmark_id");
+    query_bind_int(&q, ":run", run_id);
+    kp_map places[2] = {0}; /* For each direction, by the unit. */
+    while (query_next(&q)) {
+        const char *unit = query_text(&q);
+        bool higher_is_better = query_int(&q);
+        size_t *place = kp_map_get(&places[higher_is_better], unit);
+        if (!place) {
+            kp_map_put(&places[higher_is_better], txn->arena, unit,
+                       place = KP_NEW(txn->arena, size_t, 1));
+            *place = out->count;
+            *KP_PUSH(txn->arena, out) = (sheet){unit, .higher_is_better = higher_is_better};
+        }
+        entry *added = KP_PUSH(txn->arena, &out->items[*place].entries);
+        added->benchmark_id = query_int(&q);
+        added->value = query_real(&q);
+    }
+    return query_finish(&q, err);
+}
+
+kp_status store_values_renew(store_txn *txn, int64_t run_id, kp_error *err)
+{
+    sheet_list sheets = {0};
+    KP_TRY(gather(&sheets, txn, run_id, err));
+    query q = query_start(txn, "DELETE FROM run_values WHERE run_id = :run");
+    query_bind_int(&q, ":run", run_id);
+    KP_TRY(query_finish(&q, err));
+    for (size_t i = 0; i < sheets.count; i++) {
+        const sheet *item = &sheets.items[i];
+        q = query_start(txn, "INSERT INTO run_values VALUES (:run, :unit, :higher, :entries)");
+        query_bind_int(&q, ":run", run_id);
+        query_bind_text(&q, ":unit", item->unit);
+        query_bind_int(&q, ":higher", item->higher_is_better);
+        query_bind_blob(&q, ":entries",
+                        (kp_str){(char *)item->entries.items, item->entries.count * sizeof(entry)});
+        KP_TRY(query_finish(&q, err));
+    }
+    return KP_OK;
+}
+
+/* Reads one run's values of some benchmarks. */
+typedef struct {
+    query q;
+    const int64_t *wanted; /* Ascending. */
+    size_t wanted_count;
+    kp_str rest;
+    /* The value that was found last; `at` is its benchmark's index in `wanted`. */
+    size_t at;
+    const char *unit;
+    bool higher_is_better;
+    double value;
+} reader;
+
+static reader start_reading(store_txn *txn, int64_t run_id, const int64_t *wanted, size_t count)
+{
+    query q = query_start(
+        txn, "SELECT unit, higher_is_better, entries FROM run_values WHERE run_id = :run");
+    query_bind_int(&q, ":run", run_id);
+    return (reader){q, wanted, .wanted_count = count};
+}
+
+static bool next_value(reader *r)
+{
+    for (;;) {
+        while (r->rest.size >= sizeof(entry) && r->at < r->wanted_count) {
+            entry next;
+            memcpy(&next, r->rest.data, sizeof next);
+            if (next.benchmark_id > r->wanted[r->at]) {
+                r->at++;
+                continue;
+            }
+            r->rest = (kp_str){r->rest.data + sizeof next, r->rest.size - sizeof next};
+            r->value = next.value;
+            if (next.benchmark_id == r->wanted[r->at])
+                return true;
+        }
+        if (!query_next(&r->q))
+            return false;
+        r->unit = query_text(&r->q);
+        r->higher_is_better = query_int(&r->q);
+        r->rest = query_blob(&r->q);
+        r->at = 0;
+    }
+}
+
+static int by_benchmark(const void *a, const void *b)
+{
+    int64_t x = (*(kp_result *const *)a)->stored_benchmark_id;
+    int64_t y = (*(kp_result *const *)b)->stored_benchmark_id;
+    return (x > y) - (x < y);
+}
+
+kp_status store_results_add_history(kp_results *results, store_txn *txn, const int64_t *run_ids,
+                                    size_t run_count, kp_error *err)
+{
+    size_t count = results->benchmarks.count;
+    kp_result **sorted = KP_NEW(txn->arena, kp_result *, count);
+    int64_t *ids = KP_NEW(txn->arena, int64_t, count);
+    for (size_t i = 0; i < count; i++) {
+        sorted[i] = &results->benchmarks.items[i];
+        sorted[i]->history = (kp_numbers){KP_NEW(txn->arena, double, run_count), 0, run_count};
+    }
+    qsort(sorted, count, sizeof(kp_result *), by_benchmark);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = sorted[i]->stored_benchmark_id;
+    for (size_t i = run_count; i-- > 0;) {
+        reader r = start_reading(txn, run_ids[i], ids, count);
+        while (next_value(&r)) {
+            kp_numbers *history = &sorted[r.at]->history;
+            if (history->count < run_count && kp_equal(r.unit, sorted[r.at]->unit))
+                history->items[history->count++] = r.value;
+        }
+        KP_TRY(query_finish(&r.q, err));
+    }
+    return KP_OK;
+}
+
+kp_status store_series_load(benchmark_list *benchmarks, store_txn *txn, const placed_runs *runs,
+                            size_t commits, kp_error *err)
+{
+    int64_t *ids = KP_NEW(txn->arena, int64_t, benchmarks->count);
+    for (size_t i = 0; i < benchmarks->count; i++) {
+        benchmark *item = &benchmarks->items[i];
+        ids[i] = item->id;
+        item->series = (kp_series){KP_NEW(txn->arena, double, commits), commits, false};
+        for (size_t at = 0; at < commits; at++)
+            item->series.values[at] = NAN;
+    }
+    for (size_t i = 0; i < runs->count; i++) {
+        reader r = start_reading(txn, runs->items[i].id, ids, benchmarks->count);
+        while (next_value(&r)) {
+            benchmark *item = &benchmarks->items[r.at];
+            double *slot = &item->series.values[runs->items[i].place];
+            if (!item->unit) {
+                item->unit = r.unit;
+                item->series.higher_is_better = r.higher_is_better;
+            }
+            if (isnan(*slot) && kp_equal(item->unit, r.unit))
+                *slot = r.value;
+        }
+        KP_TRY(query_finish(&r.q, err));
+    }
+    return KP_OK;
+}
