@@ -48,7 +48,7 @@ kp_status server_start(server **out, kp_arena *arena, const server_options *opti
     KP_TRY(lease_renew_all(&call, err));
     *out = running;
     KP_TRY(http_listen(&running->listener, arena, &running->service, options->listen,
-                       options->public_url, err));
+                       options->public_url, folder, err));
     return courier_start(arena, &running->service,
                          options->public_url ? options->public_url : server_url(running), err);
 }

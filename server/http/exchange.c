@@ -97,6 +97,8 @@ void http_reply_error(http_exchange *x, kp_status status, const kp_error *err)
         kp_log_warning("%s %s: %s", x->method, x->path, err->message);
     if (status == KP_UNAUTHORIZED)
         kp_properties_set(&x->reply.headers, x->call.arena, "WWW-Authenticate", "Bearer");
+    if (status == KP_UNAVAILABLE)
+        kp_properties_set(&x->reply.headers, x->call.arena, "Retry-After", "1");
     bool wrong_method = kp_properties_get(&x->reply.headers, "Allow");
 
     kp_writer writer = kp_writer_new(x->call.arena);

@@ -2,110 +2,66 @@
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
-#include "server/http/routes.h"
+#include "server/http/request.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <microhttpd.h>
 #include <netdb.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
-    MAX_CONNECTIONS = 512,
-    IDLE_TIMEOUT_S = 60,
     STOP_WAIT_MS = 20000, /* Kubernetes kills after 30 s, and systemd after 90. */
+    SWEEP_EVERY_MS = 100,
     STREAM_PIECE_BYTES = 256 << 10,
-    /* Closing on a client that is still sending can destroy our reply, so this much of a refused
-     * body is read and dropped first. */
-    DRAIN_BYTES = 1 << 20,
+    FILES_OF_A_PEER = 4, /* Its socket, a spool, and a database connection's two. */
 };
 
 struct http_listener {
     struct MHD_Daemon *daemon;
-    service *backend;
-    const char *url, *public_url;
+    http_site site;
+    const char *url;
     atomic_int under_way; /* Requests, from their headers to the end of their replies. */
-    atomic_bool stopping;
+    pthread_t sweeper;
+    atomic_bool stopped;
 };
 
-typedef struct {
-    kp_arena arena;
-    http_exchange exchange;
-    const http_route *route;
-    kp_status status;
-    kp_error err;
-    char *body; /* Grown by realloc, as an arena would keep each smaller copy. */
-    size_t body_bytes, capacity_bytes, dropped_bytes;
-} request;
+static peer *peer_of(struct MHD_Connection *connection)
+{
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
 
-static enum MHD_Result add_value(void *context, enum MHD_ValueKind kind, const char *key,
+static void on_connection(void *context, struct MHD_Connection *connection, void **state,
+                          enum MHD_ConnectionNotificationCode code)
+{
+    http_listener *listener = context;
+    int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    if (code == MHD_CONNECTION_NOTIFY_STARTED)
+        *state = peer_add(&listener->site.connections, fd, kp_monotonic_ms());
+    else if (*state)
+        peer_remove(*state);
+}
+
+static void *on_first_line(void *context, const char *uri, struct MHD_Connection *connection)
+{
+    (void)context, (void)uri;
+    if (peer_of(connection))
+        peer_wake(peer_of(connection), kp_monotonic_ms());
+    return NULL;
+}
+
+static enum MHD_Result add_value(void *request, enum MHD_ValueKind kind, const char *key,
                                  const char *value)
 {
-    http_exchange *x = context;
-    char *name = kp_strdup(x->call.arena, key);
-    for (char *c = name; kind == MHD_HEADER_KIND && *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    kp_properties_set(kind == MHD_HEADER_KIND ? &x->headers : &x->query, x->call.arena, name,
-                      value ? value : "");
+    (kind == MHD_HEADER_KIND ? request_add_header : request_add_parameter)(request, key, value);
     return MHD_YES;
-}
-
-static void refuse_size(request *r)
-{
-    r->status = kp_fail(&r->err, KP_TOO_LARGE, "the body is larger than this route's %zu bytes",
-                        r->route->body_limit_bytes);
-}
-
-/* Gives the size that the client announced. */
-static size_t admit(request *r, const http_listener *listener, struct MHD_Connection *connection,
-                    const char *method, const char *path)
-{
-    http_exchange *x = &r->exchange;
-    *x = (http_exchange){.call = {listener->backend, &r->arena, kp_unix_ms()},
-                         .public_url = listener->public_url,
-                         .method = method,
-                         .path = path};
-    MHD_get_connection_values(connection, MHD_HEADER_KIND, add_value, x);
-    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_value, x);
-    if (listener->stopping) {
-        kp_properties_set(&x->reply.headers, &r->arena, "Connection", "close");
-        r->status = kp_fail(&r->err, KP_UNAVAILABLE, "the server is stopping");
-    } else {
-        r->status = http_admit(&r->route, x, &r->err);
-    }
-
-    const char *length = kp_properties_get(&x->headers, "content-length");
-    size_t announced = length ? strtoull(length, NULL, 10) : 0;
-    if (r->status == KP_OK && announced > r->route->body_limit_bytes)
-        refuse_size(r);
-    return announced;
-}
-
-/* False if the connection should be dropped. */
-static bool take_body(request *r, const char *data, size_t size)
-{
-    if (r->status == KP_OK && r->body_bytes + size > r->route->body_limit_bytes)
-        refuse_size(r);
-    if (r->status != KP_OK)
-        return (r->dropped_bytes += size) <= DRAIN_BYTES;
-    if (!r->body || r->body_bytes + size > r->capacity_bytes) {
-        r->capacity_bytes = 2 * r->body_bytes + size;
-        char *larger = realloc(r->body, r->capacity_bytes);
-        if (!larger)
-            return false;
-        r->body = larger;
-    }
-    memcpy(r->body + r->body_bytes, data, size);
-    r->body_bytes += size;
-    return true;
 }
 
 static ssize_t read_stream(void *context, uint64_t offset, char *out, size_t size)
 {
-    request *r = context;
+    http_request *r = context;
     const http_stream *stream = &r->exchange.reply.stream;
     size = size < stream->size_bytes - offset ? size : stream->size_bytes - offset;
     if (stream->read(out, stream->source, offset, size, &r->err) == KP_OK)
@@ -114,30 +70,8 @@ static ssize_t read_stream(void *context, uint64_t offset, char *out, size_t siz
     return MHD_CONTENT_READER_END_WITH_ERROR;
 }
 
-/* The body stays in the arena until on_completed. */
-static struct MHD_Response *create_response(request *r)
+static void add_headers(struct MHD_Response *response, const http_exchange *x)
 {
-    const http_exchange *x = &r->exchange;
-    if (x->reply.stream.read)
-        return MHD_create_response_from_callback(x->reply.stream.size_bytes, STREAM_PIECE_BYTES,
-                                                 read_stream, r, NULL);
-    return MHD_create_response_from_buffer(x->reply.body.size, (void *)x->reply.body.data,
-                                           MHD_RESPMEM_PERSISTENT);
-}
-
-static enum MHD_Result respond(request *r, struct MHD_Connection *connection)
-{
-    http_exchange *x = &r->exchange;
-    x->body = (kp_str){r->body ? r->body : "", r->body_bytes};
-    x->call.now_ms = kp_unix_ms();
-    if (r->status == KP_OK)
-        r->status = r->route->handler(x, &r->err);
-    if (r->status != KP_OK)
-        http_reply_error(x, r->status, &r->err);
-
-    struct MHD_Response *response = create_response(r);
-    if (!response)
-        return MHD_NO;
     if (x->reply.content_type)
         MHD_add_response_header(response, "Content-Type", x->reply.content_type);
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
@@ -150,9 +84,39 @@ static enum MHD_Result respond(request *r, struct MHD_Connection *connection)
     for (size_t i = 0; i < x->reply.headers.count; i++)
         MHD_add_response_header(response, x->reply.headers.items[i].key,
                                 x->reply.headers.items[i].value);
-    enum MHD_Result result = MHD_queue_response(connection, x->reply.code, response);
+}
+
+static enum MHD_Result respond(http_request *r, struct MHD_Connection *connection)
+{
+    peer_serve(peer_of(connection));
+    kp_str body = request_answer(r);
+    const http_stream *stream = &r->exchange.reply.stream;
+    struct MHD_Response *response =
+        stream->read
+            ? MHD_create_response_from_callback(stream->size_bytes, STREAM_PIECE_BYTES, read_stream,
+                                                r, NULL)
+            : MHD_create_response_from_buffer(body.size, (void *)body.data, MHD_RESPMEM_PERSISTENT);
+    if (!response)
+        return MHD_NO;
+    add_headers(response, &r->exchange);
+    unsigned code = r->exchange.reply.code;
+    peer_await(peer_of(connection), stream->read ? stream->size_bytes : body.size, r->known,
+               kp_monotonic_ms());
+    request_settle(r);
+    enum MHD_Result result = MHD_queue_response(connection, code, response);
     MHD_destroy_response(response);
     return result;
+}
+
+static enum MHD_Result admit(http_request *r, struct MHD_Connection *connection)
+{
+    peer_serve(peer_of(connection));
+    MHD_get_connection_values(connection, MHD_HEADER_KIND, add_value, r);
+    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_value, r);
+    if (!request_admit(r))
+        return respond(r, connection);
+    peer_await(peer_of(connection), 0, r->known, kp_monotonic_ms());
+    return MHD_YES;
 }
 
 /* Called once with the headers, then for each piece of the body, then once with no data. */
@@ -161,18 +125,20 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                   const char *data, size_t *data_size, void **state)
 {
     (void)version;
-    request *r = *state;
+    http_listener *listener = context;
+    http_request *r = *state;
     if (!r) {
-        r = *state = calloc(1, sizeof *r);
+        r = *state = peer_of(connection) ? malloc(sizeof *r) : NULL;
         if (!r)
             return MHD_NO;
-        ((http_listener *)context)->under_way++;
-        size_t announced = admit(r, context, connection, method, path);
-        return r->status != KP_OK && announced > DRAIN_BYTES ? respond(r, connection) : MHD_YES;
+        listener->under_way++;
+        request_start(r, &listener->site, method, path);
+        return admit(r, connection);
     }
     if (*data_size == 0)
         return respond(r, connection);
-    bool keep = take_body(r, data, *data_size);
+    bool keep = request_take(r, (kp_str){data, *data_size});
+    peer_progress(peer_of(connection), *data_size, kp_monotonic_ms());
     *data_size = 0;
     return keep ? MHD_YES : MHD_NO;
 }
@@ -180,14 +146,14 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 static void on_completed(void *context, struct MHD_Connection *connection, void **state,
                          enum MHD_RequestTerminationCode code)
 {
-    (void)connection, (void)code;
-    request *r = *state;
+    (void)code;
+    http_request *r = *state;
     if (!r)
         return;
-    kp_arena_free(&r->arena);
-    free(r->body);
+    request_free(r);
     free(r);
     *state = NULL;
+    peer_rest(peer_of(connection), kp_monotonic_ms());
     ((http_listener *)context)->under_way--;
 }
 
@@ -236,14 +202,40 @@ static kp_status open_socket(int *out, const char **out_url, kp_arena *arena, co
     return status;
 }
 
+/* The usual soft limit of 1,024 would let connections keep the database from opening. */
+static void allow_enough_files(void)
+{
+    const rlim_t wanted = (rlim_t)PEERS_MOST * FILES_OF_A_PEER;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= wanted)
+        return;
+    limit.rlim_cur = limit.rlim_max < wanted ? limit.rlim_max : wanted;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static void *sweep(void *object)
+{
+    http_listener *listener = object;
+    for (; !listener->stopped; kp_sleep_ms(SWEEP_EVERY_MS))
+        peers_sweep(&listener->site.connections, kp_monotonic_ms());
+    return NULL;
+}
+
+static void stop_sweeping(void *object)
+{
+    http_listener *listener = object;
+    listener->stopped = true;
+    pthread_join(listener->sweeper, NULL);
+}
+
 static void stop(void *object)
 {
     http_listener *listener = object;
-    listener->stopping = true;
+    listener->site.stopping = true;
     /* The socket must stay open while the daemon lives, but shut down it refuses connections. */
     int fd = MHD_quiesce_daemon(listener->daemon);
     shutdown(fd, SHUT_RDWR);
-    queue_close(&listener->backend->queue);
+    queue_close(&listener->site.backend->queue);
     int64_t deadline_ms = kp_monotonic_ms() + STOP_WAIT_MS;
     while (listener->under_way && kp_monotonic_ms() < deadline_ms)
         kp_sleep_ms(5);
@@ -254,18 +246,23 @@ static void stop(void *object)
 }
 
 kp_status http_listen(http_listener **out, kp_arena *arena, service *backend, const char *address,
-                      const char *public_url, kp_error *err)
+                      const char *public_url, const char *folder, kp_error *err)
 {
     http_listener *listener = KP_NEW(arena, http_listener, 1);
     int fd;
     KP_TRY(open_socket(&fd, &listener->url, arena, address, err));
-    listener->backend = backend;
-    listener->public_url = public_url ? public_url : listener->url;
+    allow_enough_files();
+    http_site_init(&listener->site, backend, public_url ? public_url : listener->url, folder);
+    if (pthread_create(&listener->sweeper, NULL, sweep, listener) != 0)
+        return kp_fail(err, KP_FAILED, "cannot start the thread that watches connections");
+    kp_arena_defer(arena, stop_sweeping, listener);
     listener->daemon = MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
-        on_request, listener, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_NOTIFY_COMPLETED,
-        on_completed, listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S, MHD_OPTION_END);
+        on_request, listener, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_NOTIFY_CONNECTION,
+        on_connection, listener, MHD_OPTION_URI_LOG_CALLBACK, on_first_line, NULL,
+        MHD_OPTION_NOTIFY_COMPLETED, on_completed, listener, MHD_OPTION_CONNECTION_LIMIT,
+        (unsigned)PEERS_MOST, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)PEER_IDLE_MS / 1000,
+        MHD_OPTION_END);
     if (!listener->daemon)
         return kp_fail(err, KP_FAILED, "cannot start the HTTP server on %s", address);
     kp_arena_defer(arena, stop, listener);

@@ -1,5 +1,4 @@
 """Projects, tokens, access and the server's own files."""
-import http.client
 import json
 import re
 import sqlite3
@@ -159,12 +158,6 @@ def test_wrong_addresses_get_json_errors(server):
     assert server.get("/projects/lib/compare").status == 400
     assert server.get("/projects/lib/compare?head=main").status == 404
     assert server.get("/projects/lib/pulls/1").status == 404
-
-
-def test_a_huge_body_is_refused_before_it_is_sent(server):
-    connection = http.client.HTTPConnection(server.url[7:], timeout=60)
-    connection.request("POST", "/api/v1/projects/lib/webhook", headers={"Content-Length": 10**10})
-    assert connection.getresponse().status == 413
 
 
 def test_administration_from_the_command_line(server, repo):

@@ -1,0 +1,151 @@
+#include "server/http/request.h"
+
+#include "core/base/clock.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+/* Closing on a client that is still sending can destroy our reply, so this much of a refused body
+ * is read and dropped first. */
+enum { DRAIN_BYTES = 1 << 20 };
+
+void http_site_init(http_site *out, service *backend, const char *public_url, const char *folder)
+{
+    *out = (http_site){
+        .backend = backend,
+        .public_url = public_url,
+        .turns = LANES_INITIALIZER,
+        .connections = PEERS_INITIALIZER,
+        .for_strangers = {folder, .memory_limit_bytes = 8 << 20, .disk_limit_bytes = 256 << 20},
+        .for_the_known = {folder, .memory_limit_bytes = 16 << 20, .disk_limit_bytes = 1 << 30},
+    };
+}
+
+void request_start(http_request *out, http_site *site, const char *method, const char *path)
+{
+    *out = (http_request){.site = site, .lane = LANE_NONE};
+    out->exchange = (http_exchange){.call = {site->backend, &out->arena, kp_unix_ms()},
+                                    .public_url = site->public_url,
+                                    .method = method,
+                                    .path = path};
+}
+
+void request_add_header(http_request *self, const char *name, const char *value)
+{
+    char *lower = kp_strdup(&self->arena, name);
+    for (char *c = lower; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    kp_properties_set(&self->exchange.headers, &self->arena, lower, value ? value : "");
+}
+
+void request_add_parameter(http_request *self, const char *name, const char *value)
+{
+    kp_properties_set(&self->exchange.query, &self->arena, name, value ? value : "");
+}
+
+static kp_status check_size(http_request *self, size_t bytes)
+{
+    if (bytes <= self->route->body_limit_bytes)
+        return KP_OK;
+    return kp_fail(&self->err, KP_TOO_LARGE, "the body is larger than this route's %zu bytes",
+                   self->route->body_limit_bytes);
+}
+
+bool request_admit(http_request *self)
+{
+    http_exchange *x = &self->exchange;
+    const char *length = kp_properties_get(&x->headers, "content-length");
+    size_t announced = length ? strtoull(length, NULL, 10) : 0;
+    if (self->site->stopping) {
+        kp_properties_set(&x->reply.headers, &self->arena, "Connection", "close");
+        self->status = kp_fail(&self->err, KP_UNAVAILABLE, "the server is stopping");
+    } else {
+        self->status = http_admit(&self->route, x, &self->err);
+    }
+    if (self->status == KP_OK)
+        self->status = check_size(self, announced);
+    self->known = x->grant.token.id != 0;
+    self->body = self->reply =
+        (spool){.allowance = self->known ? &self->site->for_the_known : &self->site->for_strangers};
+    bool asks_first = kp_properties_get(&x->headers, "expect");
+    return self->status == KP_OK || (announced <= DRAIN_BYTES && !asks_first);
+}
+
+bool request_take(http_request *self, kp_str piece)
+{
+    if (self->status == KP_OK)
+        self->status = check_size(self, self->body.size + piece.size);
+    if (self->status == KP_OK)
+        self->status = spool_append(&self->body, piece, &self->err);
+    if (self->status == KP_OK)
+        return true;
+    /* If the fault is ours, the client deserves to hear it, however much it has left to send. */
+    size_t most = self->status == KP_UNAVAILABLE || self->status == KP_FAILED
+                      ? (self->route ? self->route->body_limit_bytes : 0) + DRAIN_BYTES
+                      : DRAIN_BYTES;
+    spool_free(&self->body);
+    return (self->dropped_bytes += piece.size) <= most;
+}
+
+static kp_status handle(http_request *self, kp_error *err)
+{
+    http_exchange *x = &self->exchange;
+    lane_kind lane = lane_of(self->route, self->body.size);
+    KP_TRY(lane_enter(&self->site->turns, lane, err));
+    self->lane = lane;
+    KP_TRY(spool_read(&x->body, &self->body, err));
+    x->call.now_ms = kp_unix_ms();
+    return self->route->handler(x, err);
+}
+
+static kp_status keep_reply(kp_str *out, http_request *self, kp_error *err)
+{
+    kp_status status = spool_append(&self->reply, self->exchange.reply.body, err);
+    if (status == KP_OK)
+        status = spool_read(out, &self->reply, err);
+    if (status != KP_OK)
+        spool_free(&self->reply);
+    return status;
+}
+
+kp_str request_answer(http_request *self)
+{
+    http_exchange *x = &self->exchange;
+    if (self->status == KP_OK)
+        self->status = handle(self, &self->err);
+    if (self->status != KP_OK)
+        http_reply_error(x, self->status, &self->err);
+    spool_free(&self->body);
+
+    kp_str kept;
+    kp_status status = keep_reply(&kept, self, &self->err);
+    if (status == KP_UNAVAILABLE && kp_equal(x->method, "GET")) {
+        http_reply_error(x, self->status = status, &self->err);
+        status = keep_reply(&kept, self, &self->err);
+    }
+    /* A change that is made must be confirmed, and reading must go on when the disk is full. Then
+     * the reply stays where it is. */
+    return status == KP_OK ? kept : x->reply.body;
+}
+
+static void leave_lane(http_request *self)
+{
+    lane_leave(&self->site->turns, self->lane);
+    self->lane = LANE_NONE;
+}
+
+void request_settle(http_request *self)
+{
+    const http_exchange *x = &self->exchange;
+    if (!x->reply.stream.read && self->reply.size == x->reply.body.size)
+        kp_arena_free(&self->arena);
+    leave_lane(self);
+}
+
+void request_free(http_request *self)
+{
+    kp_arena_free(&self->arena);
+    spool_free(&self->body);
+    spool_free(&self->reply);
+    leave_lane(self);
+}

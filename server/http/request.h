@@ -1,0 +1,49 @@
+/* A request's life, apart from the network: start, add its headers and query, admit, take the body,
+ * answer, settle, and once the reply is sent, free. */
+#pragma once
+
+#include "server/http/lanes.h"
+#include "server/http/peers.h"
+#include "server/http/spool.h"
+
+/* What all requests share. */
+typedef struct http_site {
+    service *backend;
+    const char *public_url;
+    atomic_bool stopping; /* New requests are refused. */
+    lanes turns;
+    peers connections;
+    /* Apart, so that strangers cannot use up what those with a token need. */
+    spool_allowance for_strangers, for_the_known;
+} http_site;
+
+/* Large transfers wait in `folder`. */
+void http_site_init(http_site *out, service *backend, const char *public_url, const char *folder);
+
+typedef struct {
+    http_site *site;
+    kp_arena arena;
+    http_exchange exchange;
+    const http_route *route; /* NULL if there is none. */
+    kp_status status;        /* Anything but KP_OK is a refusal, and the body is dropped. */
+    kp_error err;
+    bool known; /* It has a valid token or session. */
+    lane_kind lane;
+    spool body, reply;
+    size_t dropped_bytes;
+} http_request;
+
+/* The texts must outlive the request. */
+void request_start(http_request *out, http_site *site, const char *method, const char *path);
+void request_add_header(http_request *self, const char *name, const char *value);
+void request_add_parameter(http_request *self, const char *name, const char *value);
+/* False if it should be answered at once, without waiting for its body. */
+bool request_admit(http_request *self);
+/* False if it goes on for too long after a refusal, and the connection should be dropped. */
+bool request_take(http_request *self, kp_str piece);
+/* Waits for its turn and runs the handler. The status and headers are then in `exchange.reply`.
+ * Gives the reply's body, which holds until request_free. */
+kp_str request_answer(http_request *self);
+/* Gives up its turn and its memory, `exchange` included, since the client may be slow to read. */
+void request_settle(http_request *self);
+void request_free(http_request *self);
