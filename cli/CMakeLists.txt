@@ -20,3 +20,13 @@ set(init_files first.cmake first.go first.py first.rs)
 list(TRANSFORM init_files REPLACE "^.+$" "\\0=${templates}/\\0.in")
 kernelpace_embed(kernelpace init_files ${init_files}
                  "first.c=${examples}/sum.c" "first.cu=${examples}/square.cu")
+
+# The man page and the completions, which the executable writes from its own tables.
+set(forms man bash zsh fish)
+list(TRANSFORM forms REPLACE "^.+$" "\\0=${CMAKE_CURRENT_SOURCE_DIR}/manual/\\0.in"
+     OUTPUT_VARIABLE manual_files)
+kernelpace_embed(kernelpace manual_files ${manual_files})
+foreach(form IN LISTS forms)
+  add_custom_command(TARGET kernelpace POST_BUILD
+                     COMMAND kernelpace internal-manual ${form} > kernelpace.${form})
+endforeach()

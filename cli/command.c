@@ -58,6 +58,11 @@ static kp_status read_flag(char ***at, const cli_call *call, const cli_flag *fla
 kp_status cli_parse(cli_call *call, const cli_flag *flags, size_t least_operands,
                     size_t most_operands, kp_error *err)
 {
+    if (call->only_flags) {
+        for (; flags->name; flags++)
+            *KP_PUSH(call->arena, call->only_flags) = *flags;
+        return kp_fail(err, KP_CANCELLED, "only the flags were wanted");
+    }
     bool flags_ended = false;
     for (char **at = call->args; *at; at++) {
         if (flags_ended || (*at)[0] != '-' || !(*at)[1])

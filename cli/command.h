@@ -13,14 +13,6 @@ typedef struct {
     kp_status (*run)(cli_call *call, kp_error *err);
 } cli_command;
 
-struct cli_call {
-    const cli_command *command;
-    char **args; /* After the command's name; ends with NULL. */
-    kp_arena *arena;
-    kp_strings operands; /* Set by cli_parse. */
-    bool verdict_fails;  /* A command sets it to exit with 1. */
-};
-
 /* A flag has a `placeholder` and `value`, or `values` if it may be repeated; or else `given`. */
 typedef struct {
     const char *name;
@@ -31,8 +23,20 @@ typedef struct {
     kp_strings *values;
 } cli_flag;
 
+typedef KP_LIST(cli_flag) cli_flags;
+
+struct cli_call {
+    const cli_command *command;
+    char **args; /* After the command's name; ends with NULL. */
+    kp_arena *arena;
+    kp_strings operands; /* Set by cli_parse. */
+    bool verdict_fails;  /* A command sets it to exit with 1. */
+    /* If it is set, cli_parse only copies the flags there, and ends the command by KP_CANCELLED. */
+    cli_flags *only_flags;
+};
+
 /* Reads flags and operands in any order. `flags` ends with a NULL name. With --help it prints the
- * help and exits. */
+ * help and exits. A command calls it before it does anything else. */
 KP_CHECKED kp_status cli_parse(cli_call *call, const cli_flag *flags, size_t least_operands,
                                size_t most_operands, kp_error *err);
 

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/manual/manual.h"
 #include "cli/signals.h"
 #include "runner/git/remote.h"
 
@@ -7,6 +8,8 @@
 #include <unistd.h>
 
 enum { EXIT_PASS, EXIT_VERDICT_FAILS, EXIT_BAD_INPUT, EXIT_COULD_NOT };
+
+static kp_status print_manual(cli_call *call, kp_error *err);
 
 static const cli_command commands[] = {
     {"demo", "", "Measure a pull request on the bundled kernels, from webhook to report", cli_demo},
@@ -32,7 +35,13 @@ static const cli_command commands[] = {
     {"token", "create ROLE | list | revoke ID",
      "Manage a server's tokens; a role is admin, runner, upload or read", cli_token},
     {REMOTE_FETCH_COMMAND, "DIR URL WANTED...", NULL, cli_fetch},
+    {MANUAL_COMMAND, "man | bash | zsh | fish", NULL, print_manual},
 };
+
+static kp_status print_manual(cli_call *call, kp_error *err)
+{
+    return manual_print(call, commands, KP_COUNT(commands), err);
+}
 
 static void print_usage(FILE *to)
 {
