@@ -1,5 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
-project(kernelpace VERSION 0.1.0 LANGUAGES C CXX)
+project(kernelpace VERSION 0.1.0 DESCRIPTION "Continuous benchmarks for GPU kernels" LANGUAGES NONE)
+
+# Inside another project, as by FetchContent, there is only the harness, and no setting is changed.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(harness SYSTEM)
+  return()
+endif()
+enable_language(C CXX)
 
 option(KERNELPACE_SERVICE "Build the kernelpace executable" ON)
 option(KERNELPACE_KERNELS "Build the bundled kernel suite" ON)
@@ -24,6 +31,8 @@ if(KERNELPACE_SERVICE)
   add_subdirectory(runner)
   add_subdirectory(cli)
 endif()
+
+include(cmake/Install.cmake)
 
 if(KERNELPACE_FUZZ)
   add_subdirectory(tests/fuzz)

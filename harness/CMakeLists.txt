@@ -1,7 +1,7 @@
 # The harness ships as one header, so that it shares the user's toolkit and CUDA runtime.
 
 file(GLOB parts CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.h")
-set(header "${CMAKE_BINARY_DIR}/include/kernelpace.h")
+set(header "${PROJECT_BINARY_DIR}/include/kernelpace.h")
 add_custom_command(
   OUTPUT "${header}"
   COMMAND "${CMAKE_COMMAND}" "-DOUTPUT=${header}" -P "${CMAKE_CURRENT_SOURCE_DIR}/Join.cmake"
@@ -12,5 +12,6 @@ add_custom_target(kernelpace_harness_header ALL DEPENDS "${header}")
 
 add_library(kernelpace_harness INTERFACE)
 add_library(kernelpace::harness ALIAS kernelpace_harness)
-target_include_directories(kernelpace_harness INTERFACE "${CMAKE_BINARY_DIR}/include")
+target_include_directories(kernelpace_harness INTERFACE
+                           "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>")
 add_dependencies(kernelpace_harness kernelpace_harness_header)
