@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -104,6 +105,25 @@ static bool write_all(int fd, kp_str bytes)
     return true;
 }
 
+/* A name is in its folder, so syncing the file does not keep it through a power cut. */
+static bool sync_name(const char *path)
+{
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return errno == EACCES; /* One may write to a folder that one may not read. */
+    bool synced = fsync(fd) == 0 || errno == EINVAL; /* Not every file system can. */
+    close(fd);
+    return synced;
+}
+
+kp_status kp_file_rename(const char *from, const char *to, kp_error *err)
+{
+    return rename(from, to) == 0 && sync_name(to) ? KP_OK
+                                                  : kp_fail_errno(err, "cannot write %s", to);
+}
+
 static kp_status replace(const char *path, kp_str contents, mode_t mode, bool durably,
                          kp_error *err)
 {
@@ -114,7 +134,7 @@ static kp_status replace(const char *path, kp_str contents, mode_t mode, bool du
         return kp_fail_errno(err, "cannot write %s", path);
     kp_status status = KP_OK;
     if (!write_all(fd, contents) || fchmod(fd, mode) != 0 || (durably && fsync(fd) != 0) ||
-        rename(draft, path) != 0) {
+        rename(draft, path) != 0 || (durably && !sync_name(path))) {
         status = kp_fail_errno(err, "cannot write %s", path);
         unlink(draft);
     }

@@ -22,6 +22,8 @@ KP_CHECKED kp_status kp_file_read_stream(kp_str *out, kp_arena *arena, const cha
 KP_CHECKED kp_status kp_file_map(kp_str *out, kp_arena *arena, const char *path, kp_error *err);
 /* Replaces the file in one step, and has it on disk before returning. */
 KP_CHECKED kp_status kp_file_write(const char *path, kp_str contents, mode_t mode, kp_error *err);
+/* Replaces `to` in one step, and has the new name on disk before returning. */
+KP_CHECKED kp_status kp_file_rename(const char *from, const char *to, kp_error *err);
 /* For a file that need not outlive a crash. It does not wait for the disk. */
 KP_CHECKED kp_status kp_file_write_scratch(const char *path, kp_str contents, kp_error *err);
 bool kp_file_exists(const char *path);

@@ -163,8 +163,8 @@ bool kp_parse_duration(int64_t *out_ms, const char *text)
     static const struct {
         const char *name;
         double ms;
-    } units[] = {{"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}};
-    const double year_ms = 365 * 24 * 3600e3;
+    } units[] = {{"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}, {"d", 86400e3}};
+    const double century_ms = 36500 * 86400e3;
 
     double total_ms = 0;
     while (*text) {
@@ -182,7 +182,7 @@ bool kp_parse_duration(int64_t *out_ms, const char *text)
         text = end + strlen(units[unit].name);
         text += strspn(text, " ");
     }
-    if (total_ms < 1 || total_ms > year_ms)
+    if (total_ms < 1 || total_ms > century_ms)
         return false;
     *out_ms = llround(total_ms);
     return true;

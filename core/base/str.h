@@ -48,7 +48,7 @@ bool kp_parse_int(int64_t *out, const char *text);
 bool kp_parse_number(double *out, const char *text);
 /* "2%" gives 0.02. A bare number could mean either, so the sign is required. It is above zero. */
 bool kp_parse_percentage(double *out, const char *text);
-/* "90s", "1.5h", "1h30m"; the units are ms, s, m and h, and the total is above zero. */
+/* "90s", "1.5h", "1h30m"; the units are ms, s, m, h and d, and the total is above zero. */
 bool kp_parse_duration(int64_t *out_ms, const char *text);
 const char *kp_duration_text(kp_arena *arena, int64_t ms);
 

@@ -24,6 +24,8 @@ TEST(durations_need_their_unit)
     assert_int_equal(ms, 1500);
     assert_true(kp_parse_duration(&ms, "250ms"));
     assert_int_equal(ms, 250);
+    assert_true(kp_parse_duration(&ms, "730d"));
+    assert_int_equal(ms, 63072000000);
     const char *const bad[] = {"", "5", "0s", "-1s", "5min", "s", "1e99h", "1,5s"};
     for (size_t i = 0; i < KP_COUNT(bad); i++)
         assert_false(kp_parse_duration(&ms, bad[i]));
