@@ -46,6 +46,7 @@ bool cli_operands_are(const cli_call *call, const char *first, size_t count);
 KP_CHECKED kp_status cli_usage(const cli_call *call, kp_error *err);
 
 kp_status cli_backfill(cli_call *call, kp_error *err);
+kp_status cli_backup(cli_call *call, kp_error *err);
 kp_status cli_bisect(cli_call *call, kp_error *err);
 kp_status cli_calibrate(cli_call *call, kp_error *err);
 kp_status cli_compare(cli_call *call, kp_error *err);

@@ -34,6 +34,7 @@ static const cli_command commands[] = {
      "Set up, change and list a server's projects", cli_project},
     {"token", "create ROLE | list | revoke ID",
      "Manage a server's tokens; a role is admin, runner, upload or read", cli_token},
+    {"backup", "FILE", "Copy a running server's database into a file", cli_backup},
     {REMOTE_FETCH_COMMAND, "DIR URL WANTED...", NULL, cli_fetch},
     {MANUAL_COMMAND, "man | bash | zsh | fish", NULL, print_manual},
 };

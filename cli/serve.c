@@ -19,10 +19,19 @@ static kp_status check_options(server_options *options, kp_arena *arena, const c
     return KP_OK;
 }
 
+/* Someone who writes 6m for six months must not lose everything. */
+static kp_status read_keep(int64_t *out_ms, const char *flag, const char *text, kp_error *err)
+{
+    enum { DAY_MS = 86400000 };
+    if (text && (!kp_parse_duration(out_ms, text) || *out_ms < DAY_MS))
+        return kp_fail(err, KP_INVALID, "%s must be a duration of 1d or more, such as 90d", flag);
+    return KP_OK;
+}
+
 kp_status cli_serve(cli_call *call, kp_error *err)
 {
     server_options options = {.listen = SERVER_DEFAULT_LISTEN, .lease_ms = SERVER_DEFAULT_LEASE_MS};
-    const char *lease = NULL, *runner_wait = NULL;
+    const char *lease = NULL, *runner_wait = NULL, *keep_samples = NULL, *keep_logs = NULL;
     bool with_runner = false;
     runner_flags chosen = {0};
     const cli_flag flags[] = {
@@ -34,6 +43,10 @@ kp_status cli_serve(cli_call *call, kp_error *err)
          .value = &lease},
         {"--runner-wait", "DURATION", "How long a job waits while no runner is alive (default: 1h)",
          .value = &runner_wait},
+        {"--keep-samples", "DURATION", "Drop raw samples after that long (default: never)",
+         .value = &keep_samples},
+        {"--keep-logs", "DURATION", "Drop jobs' logs after that long (default: never)",
+         .value = &keep_logs},
         {"--runner", .help = "Also start a runner, with the flags below", .given = &with_runner},
         RUNNER_FLAGS(chosen),
         {0},
@@ -42,6 +55,8 @@ kp_status cli_serve(cli_call *call, kp_error *err)
     KP_TRY(check_options(&options, call->arena, lease, err));
     if (runner_wait && !kp_parse_duration(&options.runner_wait_ms, runner_wait))
         return kp_fail(err, KP_INVALID, "--runner-wait must be a duration, such as 30m");
+    KP_TRY(read_keep(&options.keep_samples_ms, "--keep-samples", keep_samples, err));
+    KP_TRY(read_keep(&options.keep_logs_ms, "--keep-logs", keep_logs, err));
     const cli_flag runners[] = {RUNNER_FLAGS(chosen), {0}};
     if (!with_runner && settings_given_flags(call->arena, runners).count)
         return kp_fail(err, KP_INVALID, "a runner's flags need --runner");

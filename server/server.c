@@ -8,11 +8,47 @@
 #include "server/service/courier.h"
 #include "server/service/drift.h"
 #include "server/service/leases.h"
+#include "server/service/retention.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { RETENTION_SHARE_MS = 500, RETENTION_PAUSE_MS = 2 };
 
 struct server {
     service service;
     http_listener *listener;
+    const char *folder;
+    retention keep;
+    unsigned disk_failures; /* Those that the leases have been extended for. */
 };
+
+static kp_status lock_folder(kp_arena *arena, const char *folder, const char *lock, kp_error *err)
+{
+    kp_status status = kp_file_lock(arena, lock, err);
+    if (status != KP_CONFLICT)
+        return status;
+    kp_str holder;
+    if (kp_file_read(&holder, arena, lock, 1024, err) != KP_OK || !holder.size)
+        return kp_fail(err, KP_FAILED, "another server is using %s", folder);
+    holder.size--; /* Its line end. */
+    return kp_fail(err, KP_FAILED, "another server is using %s: %s", folder,
+                   kp_printable(arena, holder, false));
+}
+
+/* In place, since a new file would not be the locked one. It only serves the message above, so a
+ * failure is none of ours. */
+static void sign_lock(const char *lock, const char *doing, const char *url)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, HOST_NAME_MAX);
+    FILE *file = fopen(lock, "we");
+    if (!file)
+        return;
+    fprintf(file, "process %d on %s, %s%s\n", (int)getpid(), host, doing, url);
+    fclose(file);
+}
 
 /* Deleting the file and starting again is the way back in for someone who lost every token. */
 static kp_status provide_admin_token(const service_call *call, const char *path, kp_error *err)
@@ -33,14 +69,15 @@ kp_status server_start(server **out, kp_arena *arena, const server_options *opti
 {
     const char *folder;
     KP_TRY(kp_folder_make(&folder, arena, options->data_dir, 0700, err));
-    kp_status status = kp_file_lock(arena, kp_sprintf(arena, "%s/lock", folder), err);
-    if (status == KP_CONFLICT)
-        return kp_fail(err, KP_FAILED, "another server is using %s", folder);
-    KP_TRY(status);
+    const char *lock = kp_sprintf(arena, "%s/lock", folder);
+    KP_TRY(lock_folder(arena, folder, lock, err));
+    sign_lock(lock, "starting", "");
 
     store *db;
     KP_TRY(store_open(&db, arena, kp_sprintf(arena, "%s/kernelpace.db", folder), err));
     server *running = KP_NEW(arena, server, 1);
+    running->folder = folder;
+    running->keep = (retention){options->keep_samples_ms, options->keep_logs_ms};
     service_init(&running->service, db, options->lease_ms,
                  options->runner_wait_ms ? options->runner_wait_ms : SERVER_DEFAULT_RUNNER_WAIT_MS);
     service_call call = {&running->service, arena, kp_unix_ms()};
@@ -49,6 +86,7 @@ kp_status server_start(server **out, kp_arena *arena, const server_options *opti
     *out = running;
     KP_TRY(http_listen(&running->listener, arena, &running->service, options->listen,
                        options->public_url, folder, err));
+    sign_lock(lock, "listening on ", server_url(running));
     return courier_start(arena, &running->service,
                          options->public_url ? options->public_url : server_url(running), err);
 }
@@ -58,13 +96,41 @@ const char *server_url(const server *running)
     return http_listener_url(running->listener);
 }
 
+/* Runners whose heartbeats could not be stored are not to blame, and keep their jobs. */
+static kp_status excuse_runners(server *running, const service_call *call, kp_error *err)
+{
+    unsigned failures = store_disk_failures(running->service.db);
+    if (failures == running->disk_failures)
+        return KP_OK;
+    kp_log_warning("writes are being refused, as the disk of %s is full or faulty",
+                   running->folder);
+    KP_TRY(lease_renew_all(call, err));
+    running->disk_failures = failures;
+    return KP_OK;
+}
+
+/* The pauses let waiting writers in, as a mutex is not fair. */
+static kp_status apply_retention(const server *running, const service_call *call, kp_error *err)
+{
+    int64_t deadline_ms = kp_monotonic_ms() + RETENTION_SHARE_MS;
+    kp_status status;
+    while ((status = retention_step(call, running->keep, err)) == KP_OK &&
+           kp_monotonic_ms() < deadline_ms)
+        kp_sleep_ms(RETENTION_PAUSE_MS);
+    return status == KP_NOT_FOUND ? KP_OK : status;
+}
+
 kp_status server_tick(server *running, kp_error *err)
 {
     kp_arena scratch = {0};
     service_call call = {&running->service, &scratch, kp_unix_ms()};
-    kp_status status = lease_sweep(&call, err);
+    kp_status status = excuse_runners(running, &call, err);
+    if (status == KP_OK)
+        status = lease_sweep(&call, err);
     if (status == KP_OK)
         status = drift_schedule(&call, err);
+    if (status == KP_OK)
+        status = apply_retention(running, &call, err);
     kp_arena_free(&scratch);
     return status;
 }

@@ -11,7 +11,8 @@ typedef struct {
     const char *listen;
     const char *public_url; /* Where forges reach it; NULL for the address that it listens on. */
     int64_t lease_ms;
-    int64_t runner_wait_ms; /* 0: the default. */
+    int64_t runner_wait_ms;                /* 0: the default. */
+    int64_t keep_samples_ms, keep_logs_ms; /* 0: for ever. */
 } server_options;
 
 typedef struct server server;

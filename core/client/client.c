@@ -58,6 +58,7 @@ kp_status kp_client_send(kp_reply *out, kp_arena *arena, kp_client *client,
         .body = request->body,
         .timeout_ms = request->timeout_ms ? request->timeout_ms : DEFAULT_TIMEOUT_MS,
         .reply_limit_bytes = REPLY_LIMIT_BYTES,
+        .sink = request->sink,
         .cancelled = is_cancelled,
         .context = (void *)request,
     };

@@ -14,6 +14,7 @@ typedef struct {
     int64_t timeout_ms; /* 0: a minute. */
     /* If set, it is asked about once a second, and true ends the call with KP_CANCELLED. */
     bool (*cancelled)(void);
+    FILE *sink; /* As in kp_http_request. */
 } kp_request;
 
 /* The client lives as long as `arena`. `token` may be NULL. The first call in a process must come

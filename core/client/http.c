@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <curl/curl.h>
+#include <errno.h>
 #include <string.h>
 
 enum { CONNECT_TIMEOUT_MS = 10000, HEADER_LIMIT = 200 };
@@ -12,6 +13,8 @@ struct kp_http {
 
 typedef struct {
     const kp_http_request *request;
+    CURL *curl;
+    int sink_errno;
     kp_buf body;
     kp_properties headers;
 } transfer;
@@ -36,6 +39,13 @@ kp_status kp_http_open(kp_http **out, kp_arena *arena, kp_error *err)
 static size_t on_data(char *data, size_t size, size_t count, void *context)
 {
     transfer *state = context;
+    long code = 0;
+    curl_easy_getinfo(state->curl, CURLINFO_RESPONSE_CODE, &code);
+    if (state->request->sink && code == 200) {
+        size_t written = fwrite(data, 1, size * count, state->request->sink);
+        state->sink_errno = written < size * count ? errno : 0;
+        return written;
+    }
     if (state->body.size > state->request->reply_limit_bytes)
         return 0;
     kp_buf_append(&state->body, (kp_str){data, size * count});
@@ -81,7 +91,12 @@ static void set_options(CURL *curl, transfer *state)
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "kernelpace/" KERNELPACE_VERSION);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)request->timeout_ms);
+    if (request->sink) {
+        curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+        curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)request->timeout_ms / 1000);
+    } else {
+        curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)request->timeout_ms);
+    }
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, state);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
@@ -94,7 +109,7 @@ static void set_options(CURL *curl, transfer *state)
 kp_status kp_http_send(kp_reply *out, kp_arena *arena, kp_http *http,
                        const kp_http_request *request, kp_error *err)
 {
-    transfer state = {.request = request, .body = {.arena = arena}};
+    transfer state = {.request = request, .curl = http->curl, .body = {.arena = arena}};
     set_options(http->curl, &state);
     struct curl_slist *headers = NULL;
     for (size_t i = 0; i < request->headers.count; i++) {
@@ -110,6 +125,10 @@ kp_status kp_http_send(kp_reply *out, kp_arena *arena, kp_http *http,
     curl_slist_free_all(headers);
     if (result == CURLE_ABORTED_BY_CALLBACK)
         return kp_fail(err, KP_CANCELLED, "interrupted");
+    if (state.sink_errno) {
+        errno = state.sink_errno;
+        return kp_fail_errno(err, "cannot write the reply to disk");
+    }
     if (result == CURLE_WRITE_ERROR)
         return kp_fail(err, KP_UNAVAILABLE, "the reply is too large");
     if (result != CURLE_OK)

@@ -4,6 +4,8 @@
 
 #include "core/model/properties.h"
 
+#include <stdio.h>
+
 typedef struct kp_http kp_http;
 
 typedef struct {
@@ -12,6 +14,8 @@ typedef struct {
     kp_str body;
     int64_t timeout_ms;
     size_t reply_limit_bytes;
+    /* If set, it gets the body of a 200, of any size, and the time-out counts only silence. */
+    FILE *sink;
     bool at_most_once; /* For a request that does harm if it arrives twice. */
     /* If set, it is asked about once a second, and true ends the call with KP_CANCELLED. */
     bool (*cancelled)(void *context);

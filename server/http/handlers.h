@@ -9,6 +9,9 @@ http_handler handle_project_create, handle_project_change, handle_project_get, h
 /* webhooks.c */
 http_handler handle_webhook, handle_delivery_list;
 
+/* backup.c */
+http_handler handle_backup;
+
 /* badge.c */
 http_handler handle_badge;
 

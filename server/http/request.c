@@ -79,6 +79,9 @@ bool request_take(http_request *self, kp_str piece)
         self->status = spool_append(&self->body, piece, &self->err);
     if (self->status == KP_OK)
         return true;
+    if (self->status == KP_FAILED &&
+        self->body.on_disk) /* As in the store, a full disk is a 503. */
+        self->status = KP_UNAVAILABLE;
     /* If the fault is ours, the client deserves to hear it, however much it has left to send. */
     size_t most = self->status == KP_UNAVAILABLE || self->status == KP_FAILED
                       ? (self->route ? self->route->body_limit_bytes : 0) + DRAIN_BYTES

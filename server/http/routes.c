@@ -73,6 +73,7 @@ static const http_route routes[] = {
     {"GET", API "/tokens", ACCESS_SERVER_ADMIN, handle_token_list, NONE},
     {"POST", API "/tokens", ACCESS_SERVER_ADMIN, handle_token_create, SMALL},
     {"DELETE", API "/tokens/{number}", ACCESS_SERVER_ADMIN, handle_token_revoke, NONE},
+    {"GET", API "/backup", ACCESS_SERVER_ADMIN, handle_backup, NONE},
 
     {"GET", "/healthz", ACCESS_ANYONE, handle_health, NONE},
     {"GET", "/projects/{name}/badge.svg", ACCESS_ANYONE, handle_badge, NONE},

@@ -5,7 +5,10 @@
 
 query query_start(store_txn *txn, const char *sql)
 {
-    query q = {.txn = txn, .code = SQLITE_FULL};
+    /* A full disk can end a transaction, and what came after would then be committed on its own. */
+    if (sqlite3_get_autocommit(txn->sqlite))
+        return (query){.txn = txn, .code = SQLITE_ABORT_ROLLBACK};
+    query q = {.txn = txn, .code = SQLITE_NOMEM};
     for (size_t i = 0; i < STATEMENT_CACHE_SIZE; i++) {
         if (txn->cache[i].sql && txn->cache[i].sql != sql)
             continue;
@@ -108,14 +111,7 @@ kp_status query_finish(query *q, kp_error *err)
 {
     while (query_next(q)) {
     }
-    kp_status status = KP_OK;
-    if (q->code != SQLITE_OK) {
-        bool told = sqlite3_extended_errcode(q->txn->sqlite) == q->code;
-        bool repeated =
-            q->code == SQLITE_CONSTRAINT_UNIQUE || q->code == SQLITE_CONSTRAINT_PRIMARYKEY;
-        status = kp_fail(err, repeated ? KP_CONFLICT : KP_FAILED, "database: %s",
-                         told ? sqlite3_errmsg(q->txn->sqlite) : sqlite3_errstr(q->code));
-    }
+    kp_status status = q->code == SQLITE_OK ? KP_OK : store_failure(q->txn, q->code, err);
     if (q->statement) {
         sqlite3_reset(q->statement);
         sqlite3_clear_bindings(q->statement);

@@ -59,7 +59,10 @@ const char *store_properties_text(kp_arena *arena, const kp_properties *properti
 KP_CHECKED kp_status store_properties_parse(kp_properties *out, kp_arena *arena, const char *text,
                                             kp_error *err);
 
-/* Runs the statement to its end. A broken uniqueness constraint is KP_CONFLICT. */
+/* The error that SQLite's code stands for. A broken uniqueness constraint is KP_CONFLICT. */
+KP_CHECKED kp_status store_failure(store_txn *connection, int code, kp_error *err);
+
+/* Runs the statement to its end. */
 KP_CHECKED kp_status query_finish(query *q, kp_error *err);
 /* The same, with KP_NOT_FOUND and the given message if no row came. */
 KP_CHECKED KP_PRINTF(3) kp_status

@@ -1,31 +1,43 @@
 #include "server/store/store.h"
 
 #include "core/base/file.h"
-#include "server/store/query.h"
+#include "server/store/connections.h"
 
-#include <pthread.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 enum { MAX_IDLE_READERS = 8, BUSY_TIMEOUT_MS = 10000 };
 
 /* In order; the database's user_version counts how many it has had. */
 extern const kp_embedded_file store_migrations[];
 
-struct store {
-    const char *path;
-    /* One connection does every write and checkpoint, which avoids a rare race in SQLite's WAL. */
-    pthread_mutex_t writer_lock;
-    store_txn *writer;
-    pthread_mutex_t readers_lock;
-    store_txn *idle_readers;
-    size_t idle_count;
-};
+kp_status store_failure(store_txn *connection, int code, kp_error *err)
+{
+    bool told = sqlite3_extended_errcode(connection->sqlite) == code;
+    const char *cause = told ? sqlite3_errmsg(connection->sqlite) : sqlite3_errstr(code);
+    bool full = code == SQLITE_FULL || code == SQLITE_IOERR_SHMSIZE;
+    if (full || (code & 0xff) == SQLITE_IOERR) {
+        connection->db->disk_failures++;
+        return kp_fail(err, KP_UNAVAILABLE, "the server's disk %s",
+                       full ? "is full; try again once there is room in its data folder"
+                            : "gave an error; it may be failing, or over a quota");
+    }
+    if ((code & 0xff) == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+        return kp_fail(err, KP_FAILED, "the database is damaged or cut off (%s); restore a backup",
+                       cause);
+    bool repeated = code == SQLITE_CONSTRAINT_UNIQUE || code == SQLITE_CONSTRAINT_PRIMARYKEY;
+    return kp_fail(err, repeated ? KP_CONFLICT : KP_FAILED, "database: %s", cause);
+}
+
+unsigned store_disk_failures(const store *db)
+{
+    return db->disk_failures;
+}
 
 static kp_status execute(store_txn *connection, const char *sql, kp_error *err)
 {
-    if (sqlite3_exec(connection->sqlite, sql, NULL, NULL, NULL) != SQLITE_OK)
-        return kp_fail(err, KP_FAILED, "database: %s", sqlite3_errmsg(connection->sqlite));
-    return KP_OK;
+    int code = sqlite3_exec(connection->sqlite, sql, NULL, NULL, NULL);
+    return code == SQLITE_OK ? KP_OK : store_failure(connection, code, err);
 }
 
 static void disconnect(store_txn *connection)
@@ -53,65 +65,6 @@ static kp_status connect_to(store_txn **out, store *db, int flags, kp_error *err
     sqlite3_busy_timeout(connection->sqlite, BUSY_TIMEOUT_MS);
     *out = connection;
     return KP_OK;
-}
-
-static kp_status apply_migration(store *db, kp_arena *arena, int64_t index, kp_error *err)
-{
-    store_txn *txn;
-    KP_TRY(store_write(&txn, db, arena, err));
-    const char *sql = kp_sprintf(arena, "%s; PRAGMA user_version = %d",
-                                 store_migrations[index].start, (int)index + 1);
-    return store_end(txn, execute(txn, sql, err), err);
-}
-
-static kp_status prepare_file(store *db, kp_arena *arena, kp_error *err)
-{
-    int64_t known = 0;
-    while (store_migrations[known].name)
-        known++;
-    query q = query_start(db->writer, "PRAGMA user_version");
-    int64_t version = query_next(&q) ? query_int(&q) : 0;
-    KP_TRY(query_finish(&q, err));
-    if (version < 0 || version > known)
-        return kp_fail(err, KP_FAILED,
-                       "a newer kernelpace wrote it (schema %d, and this one knows %d); upgrade",
-                       (int)version, (int)known);
-
-    KP_TRY(execute(db->writer,
-                   "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON",
-                   err));
-    for (; version < known; version++)
-        KP_TRY(apply_migration(db, arena, version, err));
-    return KP_OK;
-}
-
-static void close_store(void *object)
-{
-    store *db = object;
-    while (db->idle_readers) {
-        store_txn *reader = db->idle_readers;
-        db->idle_readers = reader->next_idle;
-        disconnect(reader);
-    }
-    disconnect(db->writer);
-}
-
-kp_status store_open(store **out, kp_arena *arena, const char *path, kp_error *err)
-{
-    store *db = KP_NEW(arena, store, 1);
-    *db = (store){.path = kp_strdup(arena, path),
-                  .writer_lock = PTHREAD_MUTEX_INITIALIZER,
-                  .readers_lock = PTHREAD_MUTEX_INITIALIZER};
-    kp_arena_defer(arena, close_store, db);
-    /* It holds webhook secrets. SQLite gives its side files the same mode. */
-    if (!kp_file_exists(path))
-        KP_TRY(kp_file_write(path, kp_str_of(""), 0600, err));
-
-    kp_status status = connect_to(&db->writer, db, SQLITE_OPEN_READWRITE, err);
-    if (status == KP_OK)
-        status = prepare_file(db, arena, err);
-    *out = db;
-    return status == KP_OK ? KP_OK : kp_context(err, status, "cannot open %s", path);
 }
 
 static void give_back(store_txn *txn)
@@ -143,6 +96,93 @@ static kp_status begin(store_txn **out, store_txn *txn, kp_arena *arena, const c
     else
         give_back(txn);
     return status;
+}
+
+/* All in one transaction, so that after a failure the former executable can still open the file. */
+static kp_status migrate(store_txn *txn, int version, kp_error *err)
+{
+    for (; store_migrations[version].name; version++) {
+        kp_status status = execute(txn, store_migrations[version].start, err);
+        if (status != KP_OK)
+            return kp_context(err, status,
+                              "nothing was changed, as the migration to schema %d failed",
+                              version + 1);
+    }
+    return execute(txn, kp_sprintf(txn->arena, "PRAGMA user_version = %d", version), err);
+}
+
+/* SQLite notices missing pages, but reads zeros for the missing end of the last one. Beside a log,
+ * that page may be one whose checkpoint was cut off, and will be repeated. */
+static bool ends_inside_a_page(store_txn *txn, int64_t page_bytes)
+{
+    struct stat file, log;
+    const char *path = sqlite3_db_filename(txn->sqlite, "main");
+    bool has_log = stat(sqlite3_filename_wal(path), &log) == 0 && log.st_size;
+    return !has_log && stat(path, &file) == 0 && file.st_size % page_bytes;
+}
+
+static kp_status read_version(int *out, store_txn *txn, kp_error *err)
+{
+    query q = query_start(txn, "SELECT * FROM pragma_user_version, pragma_page_size");
+    *out = query_next(&q) ? (int)query_int(&q) : 0;
+    if (q.rows && ends_inside_a_page(txn, query_int(&q)))
+        q.code = SQLITE_CORRUPT;
+    return query_finish(&q, err);
+}
+
+static kp_status prepare_file(store *db, kp_arena *arena, kp_error *err)
+{
+    int known = 0, version;
+    while (store_migrations[known].name)
+        known++;
+    store_txn *txn = db->writer;
+    pthread_mutex_lock(&db->writer_lock);
+    KP_TRY(begin(&txn, txn, arena, "BEGIN", err));
+    KP_TRY(store_end(txn, read_version(&version, txn, err), err));
+    if (version < 0 || version > known)
+        return kp_fail(err, KP_FAILED,
+                       "a newer kernelpace wrote it (schema %d, and this one knows %d); upgrade",
+                       version, known);
+
+    /* FULL has each commit on the disk before it returns, so that a power cut cannot undo it.
+     * The limit gives back the room that the log took during a backup. */
+    KP_TRY(execute(txn,
+                   "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+                   " PRAGMA journal_size_limit = 67108864",
+                   err));
+    if (version == known)
+        return KP_OK;
+    KP_TRY(store_write(&txn, db, arena, err));
+    return store_end(txn, migrate(txn, version, err), err);
+}
+
+static void close_store(void *object)
+{
+    store *db = object;
+    while (db->idle_readers) {
+        store_txn *reader = db->idle_readers;
+        db->idle_readers = reader->next_idle;
+        disconnect(reader);
+    }
+    disconnect(db->writer);
+}
+
+kp_status store_open(store **out, kp_arena *arena, const char *path, kp_error *err)
+{
+    store *db = KP_NEW(arena, store, 1);
+    *db = (store){.path = kp_strdup(arena, path),
+                  .writer_lock = PTHREAD_MUTEX_INITIALIZER,
+                  .readers_lock = PTHREAD_MUTEX_INITIALIZER};
+    kp_arena_defer(arena, close_store, db);
+    /* It holds webhook secrets. SQLite gives its side files the same mode. */
+    if (!kp_file_exists(path))
+        KP_TRY(kp_file_write(path, kp_str_of(""), 0600, err));
+
+    kp_status status = connect_to(&db->writer, db, SQLITE_OPEN_READWRITE, err);
+    if (status == KP_OK)
+        status = prepare_file(db, arena, err);
+    *out = db;
+    return status == KP_OK ? KP_OK : kp_context(err, KP_FAILED, "cannot open %s", path);
 }
 
 kp_status store_read(store_txn **out, store *db, kp_arena *arena, kp_error *err)

@@ -21,6 +21,9 @@ KP_CHECKED kp_status store_write(store_txn **out, store *db, kp_arena *arena, kp
 /* Commits, durably, if `status` is KP_OK, and else rolls back. Gives the outcome of the two. */
 KP_CHECKED kp_status store_end(store_txn *txn, kp_status status, kp_error *err);
 
+/* Counts the calls that failed because the disk was full or faulty. Those give KP_UNAVAILABLE. */
+unsigned store_disk_failures(const store *db);
+
 /* A window on a list. `cursor` is the id of the last item already seen, or 0. */
 typedef struct {
     int64_t cursor, limit;

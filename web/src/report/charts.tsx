@@ -35,7 +35,7 @@ export function Distributions({ row }: { row: DeepRow }): JSX.Element {
     return (
       <section>
         <h3>Distributions</h3>
-        <p class="quiet">These results came without samples.</p>
+        <p class="quiet">There are no samples: none came, or they were too old to keep.</p>
       </section>
     );
   const { to, from, log } = scaleOf(
