@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
 import time
 import urllib.error
@@ -126,6 +127,11 @@ def kernelpace(*args, status=0, env=None, **options):
     )
     assert done.returncode in ((0, 1) if status is None else (status,)), done.stdout + done.stderr
     return done
+
+
+def opened(database):
+    """For a with statement. Each change is committed at once."""
+    return contextlib.closing(sqlite3.connect(database, isolation_level=None))
 
 
 def rows(report):
@@ -273,6 +279,10 @@ class Server(Daemon):
 
     def post(self, path, body=b"", **options):
         return self.call("POST", path, body, **options)
+
+    def back_up(self, path, token=None, **options):
+        env = {"KERNELPACE_SERVER": self.url, "KERNELPACE_TOKEN": token or self.admin}
+        return kernelpace("backup", path, env=env, **options)
 
     def add_project(self, name="lib", **settings):
         reply = self.post("/projects", {"name": name, "webhook_secret": SECRET, **settings})

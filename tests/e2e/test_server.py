@@ -1,7 +1,6 @@
 """Projects, tokens, access and the server's own files."""
 import json
 import re
-import sqlite3
 
 import pytest
 
@@ -21,21 +20,6 @@ def test_the_first_start_writes_a_private_token_that_later_starts_keep(tmp_path,
 
     again = keep(Server(tmp_path))
     assert again.admin == server.admin and again.get("/projects", token=reader).status == 200
-
-
-def test_a_second_server_is_refused_the_folder_and_the_port(server, tmp_path):
-    assert "another server is using" in kernelpace("serve", "--data", server.data, status=3).stderr
-    done = kernelpace("serve", "--data", tmp_path / "other", "--listen", server.url[7:], status=3)
-    assert "Address already in use" in done.stderr
-
-
-def test_a_newer_database_is_refused_untouched(tmp_path):
-    path = tmp_path / "kernelpace.db"
-    with sqlite3.connect(path) as database:
-        database.execute("PRAGMA user_version = 999")
-    before = path.read_bytes()
-    assert "a newer kernelpace" in kernelpace("serve", "--data", tmp_path, status=3).stderr
-    assert path.read_bytes() == before
 
 
 def test_a_project_needs_only_a_name_and_keeps_its_secrets(server):

@@ -1,0 +1,53 @@
+"""A database of any released version opens with all its data, and any other is left as it is."""
+import gzip
+import json
+
+import pytest
+
+import stored
+from standins.github import GitHub
+from support import Server, kernelpace, opened
+
+
+@pytest.mark.parametrize("migration", stored.MIGRATIONS, ids=lambda path: path.stem)
+def test_a_stored_database_of_each_version_has_all_its_data(migration, tmp_path, keep):
+    name = stored.DATABASES / migration.stem
+    assert name.with_suffix(".json").exists(), "store a database with tests/e2e/stored.py"
+    record = json.loads(name.with_suffix(".json").read_text())
+    assert record["migration"] == stored.fingerprint(migration), (
+        f"{migration.name} has changed. If it was released, undo that and add a new migration. "
+        "If not, run tests/e2e/stored.py --replace"
+    )
+    database = tmp_path / "data" / "kernelpace.db"
+    with GitHub() as forge:
+        stored.restore(tmp_path, gzip.decompress(name.with_suffix(".db.gz").read_bytes()), forge)
+        assert version_of(database) == stored.MIGRATIONS.index(migration) + 1
+        assert stored.empty_tables(database) == []
+        server = keep(Server(tmp_path))
+        stored.check(server, forge, record)
+        assert server.stop() == 0
+    assert version_of(database) == len(stored.MIGRATIONS)
+    with opened(database) as connection:
+        assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        assert connection.execute("PRAGMA foreign_key_check").fetchall() == []
+
+
+def version_of(database):
+    with opened(database) as connection:
+        return connection.execute("PRAGMA user_version").fetchone()[0]
+
+
+def test_no_released_migration_has_been_removed_or_renamed():
+    assert {path.stem for path in stored.DATABASES.glob("*.json")} <= {
+        path.stem for path in stored.MIGRATIONS
+    }
+
+
+def test_a_newer_database_is_refused_untouched(tmp_path):
+    path, known = tmp_path / "kernelpace.db", len(stored.MIGRATIONS)
+    with opened(path) as database:
+        database.execute(f"PRAGMA user_version = {known + 1}")
+    before = path.read_bytes()
+    done = kernelpace("serve", "--data", tmp_path, "--listen", "127.0.0.1:0", status=3)
+    assert f"a newer kernelpace wrote it (schema {known + 1}, and this one knows" in done.stderr
+    assert path.read_bytes() == before
