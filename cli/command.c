@@ -48,7 +48,7 @@ static kp_status read_flag(char ***at, const cli_call *call, const cli_flag *fla
         return equals ? kp_fail(err, KP_INVALID, "%s takes no value", name) : KP_OK;
     }
     const char *value = equals ? equals + 1 : (*at)[1];
-    if (!value || !*value || (!equals && kp_after(value, "--")))
+    if (!value || (!*value && !flag->may_be_empty) || (!equals && kp_after(value, "--")))
         return kp_fail(err, KP_INVALID, "%s needs its %s", name, flag->placeholder);
     *(flag->values ? KP_PUSH(call->arena, flag->values) : flag->value) = value;
     *at += !equals;

@@ -21,6 +21,7 @@ typedef struct {
     const char **value;
     bool *given;
     kp_strings *values;
+    bool may_be_empty;
 } cli_flag;
 
 typedef KP_LIST(cli_flag) cli_flags;

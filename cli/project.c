@@ -2,6 +2,7 @@
 #include "cli/listing.h"
 #include "cli/settings.h"
 #include "core/base/file.h"
+#include "core/model/runner.h"
 
 #include <stdio.h>
 
@@ -10,7 +11,7 @@ enum { KEY_LIMIT_BYTES = 32768 };
 typedef struct {
     const char *name, *repository, *default_branch;
     const char *measure, *label, *informational, *build_network, *poll;
-    const char *drift_tag, *drift_every, *notify_url;
+    const char *drift_tag, *drift_every, *notify_url, *runner_labels;
     const char *forge, *api_url, *repo, *app_id, *app_key_file;
     bool is_public, is_private, new_token, as_json;
 } project_flags;
@@ -63,6 +64,11 @@ static kp_status send_settings(const kp_json **out, kp_arena *arena, kp_client *
     kp_write_optional(&body, "drift_tag", chosen->drift_tag);
     kp_write_optional(&body, "drift_every", chosen->drift_every);
     kp_write_optional(&body, "notify_url", chosen->notify_url);
+    if (chosen->runner_labels) {
+        kp_strings labels = {0};
+        kp_labels_split(&labels, arena, chosen->runner_labels);
+        kp_labels_write(&body, "runner_labels", &labels);
+    }
     if (chosen->is_public || chosen->is_private)
         kp_write_bool(&body, "public", !chosen->is_private);
     KP_TRY(write_switch(&body, "informational", "--informational", chosen->informational, err));
@@ -136,10 +142,12 @@ static void print_settings(kp_arena *arena, const kp_json *object, const char *p
 {
     KP_JSON_EACH (member, object) {
         const char *key = kp_sprintf(arena, "%s%s", prefix, kp_json_name(member));
-        const char *text = kp_json_as_text(arena, member);
+        const char *text =
+            kp_json_is_array(member) ? kp_json_text(arena, member) : kp_json_as_text(arena, member);
         if (text)
             printf("%-15s %s\n", key, kp_printable(arena, kp_str_of(text), false));
-        print_settings(arena, member, kp_sprintf(arena, "%s.", key));
+        else
+            print_settings(arena, member, kp_sprintf(arena, "%s.", key));
     }
 }
 
@@ -184,6 +192,8 @@ kp_status cli_project(cli_call *call, kp_error *err)
         {"--measure", "WHICH", "Pull requests: all (default), ready, labelled or none",
          .value = &chosen.measure},
         {"--label", "NAME", "The label for labelled (default: benchmark)", .value = &chosen.label},
+        {"--runner-labels", "A,B", "Only runners with all of them take its jobs; empty: any",
+         .value = &chosen.runner_labels, .may_be_empty = true},
         {"--informational", "yes|no", "Whether no status blocks a merge",
          .value = &chosen.informational},
         {"--build-network", "yes|no", "Whether builds may use the network",
@@ -191,10 +201,10 @@ kp_status cli_project(cli_call *call, kp_error *err)
         {"--poll", "DURATION", "How often to ask the forge, or off (default: 1m)",
          .value = &chosen.poll},
         {"--drift-tag", "TAG", "Measure the default branch against it; empty stops that",
-         .value = &chosen.drift_tag},
+         .value = &chosen.drift_tag, .may_be_empty = true},
         {"--drift-every", "DURATION", "How often (default: 24h)", .value = &chosen.drift_every},
         {"--notify-url", "URL", "A webhook for regressions on the default branch",
-         .value = &chosen.notify_url},
+         .value = &chosen.notify_url, .may_be_empty = true},
         {"--forge", "KIND", "github, gitlab, gitea or forgejo; default: by the host's name",
          .value = &chosen.forge},
         {"--api-url", "URL", "Default: from the repository's address", .value = &chosen.api_url},

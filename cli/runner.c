@@ -1,3 +1,4 @@
+#include "core/model/runner.h"
 #include "cli/enclosure.h"
 #include "cli/signals.h"
 #include "core/base/log.h"
@@ -53,6 +54,9 @@ kp_status cli_runner(cli_call *call, kp_error *err)
                                   chosen.testbed ? chosen.testbed : kp_default_testbed(&machine),
                               .interrupted = signals_interrupted};
     KP_TRY(settings_work_folder(&options.work_dir, arena, chosen.work_dir, device, err));
+    for (size_t i = 0; i < chosen.labels.count; i++)
+        kp_labels_split(&options.labels, arena, chosen.labels.items[i]);
+    KP_TRY(kp_labels_check(&options.labels, err));
     KP_TRY(enclosure_prepare(&options, arena, &chosen, err));
     if (device && options.sandbox && !gpu_has_memory_node())
         kp_log_warning("there is no /dev/nvidia-uvm, and CUDA cannot make it from inside the "

@@ -20,6 +20,7 @@
 typedef struct {
     const char *work_dir, *gpu, *name, *testbed;
     const char *credentials;
+    kp_strings labels;
     bool no_sandbox;
     kp_strings mounts, hidden, variables;
     const char *rootfs, *time_limit, *memory_limit, *process_limit, *output_limit, *disk_limit,
@@ -54,8 +55,10 @@ typedef struct {
          .value = &(chosen).credentials},                                                        \
         GPU_FLAG((chosen).gpu),                                                                  \
         {"--name", "NAME", "The runner's name (default: the host's)", .value = &(chosen).name},  \
-        {"--testbed", "LABEL", "What results are filed under (default: the GPU's name)",         \
+        {"--testbed", "NAME", "What results are filed under (default: the GPU's name)",          \
          .value = &(chosen).testbed},                                                            \
+        {"--label", "LABEL", "What it offers to projects that require it; repeatable",           \
+         .values = &(chosen).labels},                                                            \
         {"--time-limit", "DURATION", "For a whole job (default: 6h)",                            \
          .value = &(chosen).time_limit},                                                         \
         SANDBOX_FLAGS(chosen),                                                                   \

@@ -32,6 +32,8 @@ static kp_status post(kp_arena *scratch, kp_client *client, const kp_lease *leas
                                   action, lease->attempt);
     kp_reply reply;
     kp_request request = {"POST", path, body, .timeout_ms = timeout_ms};
+    kp_properties_set(&request.headers, scratch, "Authorization",
+                      kp_sprintf(scratch, "Bearer %s", lease->token));
     kp_status status = kp_client_send(&reply, scratch, client, &request, err);
     kp_arena_free(scratch);
     return status;
@@ -43,9 +45,11 @@ kp_status kp_api_heartbeat(kp_client *client, const kp_lease *lease, const kp_pr
     kp_arena scratch = {0};
     kp_writer body = kp_writer_new(&scratch);
     kp_write_object(&body, NULL);
-    kp_write_string(&body, "phase", progress->phase);
-    kp_write_number(&body, "fraction", progress->fraction);
-    kp_health_write(&body, health);
+    if (progress) {
+        kp_write_string(&body, "phase", progress->phase);
+        kp_write_number(&body, "fraction", progress->fraction);
+        kp_health_write(&body, health);
+    }
     kp_write_object_end(&body);
     return post(&scratch, client, lease, "heartbeat?", kp_buf_str(&body.text), SHORT_TIMEOUT_MS,
                 err);
@@ -65,18 +69,24 @@ kp_status kp_api_finish(kp_client *client, const kp_lease *lease, kp_str results
     return post(&scratch, client, lease, "finish?", results, RESULT_TIMEOUT_MS, err);
 }
 
-kp_status kp_api_fail(kp_client *client, const kp_lease *lease, const char *reason, kp_error *err)
+static kp_status post_reason(kp_client *client, const kp_lease *lease, const char *action,
+                             const char *reason, kp_error *err)
 {
     kp_arena scratch = {0};
     kp_writer body = kp_writer_new(&scratch);
     kp_write_object(&body, NULL);
     kp_write_string(&body, "reason", reason);
     kp_write_object_end(&body);
-    return post(&scratch, client, lease, "fail?", kp_buf_str(&body.text), SHORT_TIMEOUT_MS, err);
+    return post(&scratch, client, lease, action, kp_buf_str(&body.text), SHORT_TIMEOUT_MS, err);
 }
 
-kp_status kp_api_release(kp_client *client, const kp_lease *lease, kp_error *err)
+kp_status kp_api_fail(kp_client *client, const kp_lease *lease, const char *reason, kp_error *err)
 {
-    kp_arena scratch = {0};
-    return post(&scratch, client, lease, "release?", (kp_str){0}, SHORT_TIMEOUT_MS, err);
+    return post_reason(client, lease, "fail?", reason, err);
+}
+
+kp_status kp_api_release(kp_client *client, const kp_lease *lease, const char *reason,
+                         kp_error *err)
+{
+    return post_reason(client, lease, "release?", reason, err);
 }

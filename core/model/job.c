@@ -6,13 +6,14 @@
 
 const char *const kp_job_kind_names[] = {"pair", "bisect", "list", "single", NULL};
 
-void kp_lease_write(kp_writer *writer, const kp_lease *lease)
+void kp_lease_write(kp_writer *writer, const char *key, const kp_lease *lease)
 {
-    kp_write_object(writer, NULL);
+    kp_write_object(writer, key);
     kp_write_int(writer, "id", lease->job_id);
     kp_write_int(writer, "attempt", lease->attempt);
     kp_write_int(writer, "lease_ms", lease->lease_ms);
     kp_write_int(writer, "log_bytes", lease->log_bytes);
+    kp_write_string(writer, "token", lease->token);
     kp_write_string(writer, "project", lease->project);
     kp_write_string(writer, "repository", lease->repository);
     kp_write_string(writer, "base", lease->spec.base);
@@ -38,10 +39,12 @@ void kp_lease_write(kp_writer *writer, const kp_lease *lease)
 kp_status kp_lease_read(kp_lease *out, const kp_json *object, kp_error *err)
 {
     kp_fields fields = kp_fields_of(object, err);
+    *out = (kp_lease){0};
     out->job_id = kp_field_int(&fields, "id", 0);
     out->attempt = kp_field_int(&fields, "attempt", 0);
     out->lease_ms = kp_field_int(&fields, "lease_ms", 0);
     out->log_bytes = kp_field_int(&fields, "log_bytes", 0);
+    out->token = kp_field_required(&fields, "token");
     out->project = kp_field_required(&fields, "project");
     out->repository = kp_field_string(&fields, "repository", NULL);
     out->spec.base = kp_field_string(&fields, "base", NULL);

@@ -41,6 +41,7 @@ typedef struct {
     int64_t job_id, attempt;
     int64_t lease_ms;  /* How long the lease lasts without a heartbeat. */
     int64_t log_bytes; /* Where this attempt's log starts. */
+    const char *token; /* Writes to this attempt of this job, and does nothing else. */
     const char *project;
     const char *repository; /* NULL if the project has none. */
     int64_t pull;           /* 0 if it is for no pull request. */
@@ -53,7 +54,7 @@ typedef struct {
     double fraction; /* Of the whole job, from 0 to 1. */
 } kp_progress;
 
-void kp_lease_write(kp_writer *writer, const kp_lease *lease);
+void kp_lease_write(kp_writer *writer, const char *key, const kp_lease *lease);
 KP_CHECKED kp_status kp_lease_read(kp_lease *out, const kp_json *object, kp_error *err);
 
 void kp_progress_write(kp_writer *writer, const char *key, const kp_progress *progress);

@@ -103,7 +103,7 @@ static kp_status work_on(runner *self, kp_arena *arena, const kp_lease *lease, k
     if (status == KP_CANCELLED) {
         observer_note(watcher, "the runner is stopping, so the job goes back to the queue");
         reporter_flush(reports);
-        KP_TRY(kp_api_release(self->client, lease, err));
+        KP_TRY(kp_api_release(self->client, lease, "its runner was stopped", err));
         return kp_fail(err, KP_CANCELLED, "put back in the queue");
     }
     if (status == KP_OK) {
@@ -150,6 +150,7 @@ static kp_runner introduce(kp_arena *arena, const daemon_options *options)
         gpu_describe(options->gpu, &machine, arena);
     return (kp_runner){.name = options->name,
                        .testbed = options->testbed,
+                       .labels = options->labels,
                        .gpu = kp_properties_get(&machine, "gpu.name"),
                        .gpu_uuid = kp_properties_get(&machine, "host.gpu_uuid"),
                        .driver = kp_properties_get(&machine, "gpu.driver"),

@@ -11,6 +11,7 @@ typedef struct {
     const char *credentials_file; /* May be NULL. */
     const gpu *gpu;               /* NULL if there is none. */
     const char *testbed;
+    kp_strings labels;
     const sandbox *sandbox; /* May be NULL. */
     int64_t job_limit_ms;
     bool (*interrupted)(void);

@@ -21,7 +21,9 @@ CREATE TABLE project (
     drift_tag      TEXT,             -- The default branch is measured against it,
     drift_ms       INTEGER NOT NULL, -- this often.
     notify_url     TEXT,             -- Hears of regressions on the default branch. It is a secret.
+    runner_labels  TEXT NOT NULL DEFAULT '[]', -- A JSON array. Its jobs' runners have them all.
     created_ms     INTEGER NOT NULL,
+    turn           INTEGER NOT NULL DEFAULT 0, -- Highest in the project that was served last.
 
     -- How calls to the forge have gone.
     polled_ms      INTEGER,          -- When the last complete poll began.
@@ -95,6 +97,7 @@ CREATE TABLE runner (
     name             TEXT NOT NULL,
     testbed          TEXT NOT NULL,
     gpu_uuid         TEXT NOT NULL, -- Tells apart one host's runners; '' with no GPU.
+    labels           TEXT NOT NULL, -- A JSON array.
     gpu              TEXT,
     driver           TEXT,
     cpu              TEXT,
@@ -139,11 +142,12 @@ CREATE TABLE job (
     every          INTEGER,
     place_ms       INTEGER,          -- The head's place in history, if not its commit's time.
 
-    -- The lease. Only the token that claimed the present attempt may write to the job.
+    -- The lease. Only the token that claimed the present attempt, and the attempt's own, may write.
     attempt        INTEGER NOT NULL DEFAULT 0,
     leases_lost    INTEGER NOT NULL DEFAULT 0,
     lease_until_ms INTEGER,
     token_id       INTEGER,
+    token_hash     TEXT, -- SHA-256 of the attempt's own token.
     runner         TEXT,
     phase          TEXT,
     fraction       REAL,
@@ -160,6 +164,7 @@ CREATE TABLE job (
     log_dropped    INTEGER NOT NULL DEFAULT 0 -- By retention.
 ) STRICT;
 CREATE INDEX job_by_state ON job (state, priority, id);
+CREATE INDEX job_queued ON job (project_id, priority, id) WHERE state = 'queued';
 CREATE INDEX job_by_project ON job (project_id, id);
 CREATE INDEX job_by_first ON job (first_id) WHERE first_id IS NOT NULL;
 CREATE INDEX job_by_pull ON job (project_id, pull) WHERE pull IS NOT NULL;

@@ -20,7 +20,7 @@ kp_status handle_claim(http_exchange *x, kp_error *err)
 {
     kp_fields fields;
     KP_TRY(http_body_fields(&fields, x, NULL, err));
-    kp_runner runner = kp_runner_read(&fields);
+    kp_runner runner = kp_runner_read(x->call.arena, &fields);
     int64_t wait_s = kp_field_int(&fields, "wait_s", 0);
     KP_TRY(fields.status);
 
@@ -32,7 +32,7 @@ kp_status handle_claim(http_exchange *x, kp_error *err)
     KP_TRY(status);
     kp_log_info("%s: %s took job %" PRId64, lease.project, runner.name, lease.job_id);
     kp_writer writer = kp_writer_new(x->call.arena);
-    kp_lease_write(&writer, &lease);
+    kp_lease_write(&writer, NULL, &lease);
     return http_reply_json(x, 200, &writer);
 }
 
@@ -46,7 +46,8 @@ kp_status handle_heartbeat(http_exchange *x, kp_error *err)
     KP_TRY(kp_progress_read(&progress, fields.object, err));
     kp_health health = kp_health_read(&fields);
     KP_TRY(fields.status);
-    KP_TRY(lease_renew(&x->call, proof, &progress, &health, err));
+    KP_TRY(lease_renew(&x->call, proof, *progress.phase ? &progress : NULL,
+                       kp_json_at(fields.object, "health") ? &health : NULL, err));
     return http_reply_empty(x);
 }
 
@@ -94,6 +95,13 @@ kp_status handle_release(http_exchange *x, kp_error *err)
 {
     lease_proof proof;
     KP_TRY(read_proof(&proof, x, err));
-    KP_TRY(lease_release(&x->call, proof, err));
+    const char *reason = "its runner was stopped";
+    if (x->body.size) {
+        kp_fields fields;
+        KP_TRY(http_body_fields(&fields, x, NULL, err));
+        reason = kp_field_string(&fields, "reason", reason);
+        KP_TRY(fields.status);
+    }
+    KP_TRY(lease_release(&x->call, proof, reason, err));
     return http_reply_empty(x);
 }

@@ -1,5 +1,6 @@
 #include "server/service/projects.h"
 #include "core/base/crypto.h"
+#include "core/model/runner.h"
 #include "server/http/handlers.h"
 
 /* Secrets never come back, except for a webhook secret that we made, once. */
@@ -16,6 +17,7 @@ static void write_project(kp_writer *writer, const http_exchange *x, const proje
         kp_sprintf(x->call.arena, "%s/api/v1/projects/%s/webhook", x->public_url, record->name));
     kp_write_string(writer, "measure", project_measure_names[record->measure]);
     kp_write_string(writer, "label", record->label);
+    kp_labels_write(writer, "runner_labels", &record->runner_labels);
     kp_write_bool(writer, "informational", record->informational);
     kp_write_string(writer, "poll",
                     record->poll_ms ? kp_duration_text(x->call.arena, record->poll_ms) : "off");
@@ -92,9 +94,10 @@ static void read_interval(int64_t *ms, kp_fields *fields, const char *name)
 static kp_status read_settings(project *record, http_exchange *x, kp_error *err)
 {
     static const char *const known[] = {
-        "name",  "repository", "default_branch", "public",        "webhook_secret",
-        "forge", "measure",    "label",          "informational", "build_network",
-        "poll",  "drift_tag",  "drift_every",    "notify_url",    NULL};
+        "name",           "repository",    "default_branch", "public",
+        "webhook_secret", "forge",         "measure",        "label",
+        "informational",  "build_network", "poll",           "drift_tag",
+        "drift_every",    "notify_url",    "runner_labels",  NULL};
     kp_fields fields;
     KP_TRY(http_body_fields(&fields, x, known, err));
     if (!record->name)
@@ -108,6 +111,7 @@ static kp_status read_settings(project *record, http_exchange *x, kp_error *err)
     record->webhook_secret = kp_field_string(&fields, "webhook_secret", record->webhook_secret);
     record->measure = kp_field_choice(&fields, "measure", project_measure_names, record->measure);
     record->label = kp_field_string(&fields, "label", record->label);
+    kp_labels_read(&record->runner_labels, x->call.arena, &fields, "runner_labels");
     record->informational = kp_field_bool(&fields, "informational", record->informational);
     if (kp_equal(kp_field_string(&fields, "poll", NULL), "off"))
         record->poll_ms = 0;

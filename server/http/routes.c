@@ -60,7 +60,7 @@ static const http_route routes[] = {
     {"POST", API JOB "/log", ACCESS_RUN, handle_log_append, LOG_PIECE},
     {"POST", API JOB "/finish", ACCESS_RUN, handle_finish, RESULTS},
     {"POST", API JOB "/fail", ACCESS_RUN, handle_fail, SMALL},
-    {"POST", API JOB "/release", ACCESS_RUN, handle_release, NONE},
+    {"POST", API JOB "/release", ACCESS_RUN, handle_release, SMALL},
 
     {"POST", API "/jobs/claim", ACCESS_RUN, handle_claim, SMALL},
     {"GET", API "/jobs", ACCESS_ANYONE, handle_job_list, NONE},

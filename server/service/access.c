@@ -1,9 +1,12 @@
 #include "server/service/access.h"
 
 #include "core/base/crypto.h"
+#include "server/store/leases.h"
 
 #include <inttypes.h>
 #include <strings.h>
+
+#define JOB_TOKEN_PREFIX "kpj_"
 
 static const char *hash_of(const service_call *call, const char *secret)
 {
@@ -46,10 +49,30 @@ static kp_status find_subject(access_grant *grant, store_txn *txn, access_reques
     return name ? store_project_named(&grant->project, txn, name, err) : KP_OK;
 }
 
+/* It acts for the token that claimed the job, which need not exist any more: the runner of
+ * `serve --runner` gets a new one at each start, and may still have results to hand in. */
+static kp_status check_job_token(access_grant *grant, store_txn *txn, const service_call *call,
+                                 access_request request, kp_error *err)
+{
+    int64_t job_id = request.level == ACCESS_RUN ? request.job_id : 0;
+    kp_status status = store_job_check_token(txn, job_id, hash_of(call, request.secret), err);
+    if (status != KP_OK)
+        return status == KP_NOT_FOUND ? KP_UNAUTHORIZED : status;
+    status = find_subject(grant, txn, request, err);
+    grant->token = (token){.id = grant->job.token_id,
+                           .name = grant->job.runner,
+                           .role = ROLE_RUNNER,
+                           .project_id = grant->job.project_id,
+                           .project = grant->job.project};
+    return status == KP_NOT_FOUND ? hidden(request, err) : status;
+}
+
 static kp_status check(access_grant *grant, store_txn *txn, const service_call *call,
                        access_request request, kp_error *err)
 {
     const token *holder = &grant->token;
+    if (request.secret && kp_after(request.secret, JOB_TOKEN_PREFIX))
+        return check_job_token(grant, txn, call, request, err);
     if (request.secret) {
         kp_status status =
             store_token_with_hash(&grant->token, txn, hash_of(call, request.secret), err);
@@ -108,6 +131,14 @@ kp_status token_issue(const char **out_secret, token *record, const service_call
     return store_end(txn, add_token(record, txn, hash_of(call, *out_secret), err), err);
 }
 
+const char *token_for_job(const char **out_hash, const service_call *call)
+{
+    const char *secret =
+        kp_sprintf(call->arena, JOB_TOKEN_PREFIX "%s", kp_random_secret(call->arena));
+    *out_hash = hash_of(call, secret);
+    return secret;
+}
+
 kp_status token_page(token_list *out, const service_call *call, store_page page, kp_error *err)
 {
     store_txn *txn;
@@ -119,7 +150,10 @@ kp_status token_revoke(const service_call *call, int64_t id, kp_error *err)
 {
     store_txn *txn;
     KP_TRY(service_write(&txn, call, err));
-    return store_end(txn, store_token_delete(txn, id, err), err);
+    kp_status status = store_token_delete(txn, id, err);
+    if (status == KP_OK)
+        status = store_job_revoke_tokens(txn, id, err);
+    return store_end(txn, status, err);
 }
 
 kp_status token_start_up(bool *out_any, const service_call *call, kp_error *err)

@@ -39,6 +39,9 @@ bool access_may_read_private(const token *holder);
 /* Takes the name, role, project and temporary. The secret cannot be had again. */
 KP_CHECKED kp_status token_issue(const char **out_secret, token *record, const service_call *call,
                                  kp_error *err);
+/* A token for one attempt of one job, which has ACCESS_RUN there once its hash is stored with it.
+ */
+const char *token_for_job(const char **out_hash, const service_call *call);
 KP_CHECKED kp_status token_page(token_list *out, const service_call *call, store_page page,
                                 kp_error *err);
 KP_CHECKED kp_status token_revoke(const service_call *call, int64_t id, kp_error *err);

@@ -1,10 +1,11 @@
 #include "server/service/leases.h"
 
+#include "server/service/access.h"
 #include "server/service/announcements.h"
 #include "server/service/backfill.h"
 #include "server/service/lineage.h"
 #include "server/service/reports.h"
-#include "server/store/jobs.h"
+#include "server/store/leases.h"
 #include "server/store/measurements.h"
 #include "server/store/projects.h"
 #include "server/store/repository.h"
@@ -41,8 +42,9 @@ kp_status lease_claim(kp_lease *out, const service_call *call, const token *hold
                       const kp_runner *runner, int64_t wait_s, kp_error *err)
 {
     uint64_t generation = queue_generation(&call->service->queue);
-    job_claim terms = {holder->id,      holder->project_id, runner->name,
-                       runner->testbed, call->now_ms,       lease_end_ms(call)};
+    job_claim terms = {holder->id, holder->project_id, runner, .now_ms = call->now_ms,
+                       .until_ms = lease_end_ms(call)};
+    out->token = token_for_job(&terms.token_hash, call);
     store_txn *txn;
     KP_TRY(service_write(&txn, call, err));
     kp_status status = claim(out, txn, terms, err), kept = status == KP_NOT_FOUND ? KP_OK : status;
@@ -56,16 +58,18 @@ kp_status lease_claim(kp_lease *out, const service_call *call, const token *hold
     return status;
 }
 
-/* Starts a transaction on a job that is in this attempt, and running or in the state `or_else`. */
+#define OR(state) (1U << (state))
+
+/* Starts a transaction on a job that is in this attempt, and running or in a state of `or_else`. */
 static kp_status hold(store_txn **txn, job *held, const service_call *call, lease_proof proof,
-                      job_state or_else, kp_error *err)
+                      unsigned or_else, kp_error *err)
 {
     KP_TRY(service_write(txn, call, err));
     kp_status status = store_job_get(held, *txn, proof.job_id, err);
     if (status == KP_OK && (held->attempt != proof.attempt || held->token_id != proof.token_id))
         status = kp_fail(err, KP_CONFLICT, "job %" PRId64 " is not in this runner's hands",
                          proof.job_id);
-    else if (status == KP_OK && held->state != JOB_RUNNING && held->state != or_else)
+    else if (status == KP_OK && held->state != JOB_RUNNING && !(OR(held->state) & or_else))
         status = kp_fail(err, KP_CONFLICT, "job %" PRId64 " is %s%s%s", proof.job_id,
                          job_state_names[held->state], held->reason ? ": " : "",
                          held->reason ? held->reason : "");
@@ -79,7 +83,7 @@ kp_status lease_renew(const service_call *call, lease_proof proof, const kp_prog
 {
     store_txn *txn;
     job held;
-    KP_TRY(hold(&txn, &held, call, proof, JOB_RUNNING, err));
+    KP_TRY(hold(&txn, &held, call, proof, 0, err));
     kp_status status = store_job_renew(txn, held.id, lease_end_ms(call), progress, err);
     if (status == KP_OK)
         status = store_runner_beat(txn, &held, health, call->now_ms, err);
@@ -107,7 +111,7 @@ kp_status lease_append_log(const service_call *call, lease_proof proof, int64_t 
 {
     store_txn *txn;
     job held;
-    KP_TRY(hold(&txn, &held, call, proof, JOB_RUNNING, err));
+    KP_TRY(hold(&txn, &held, call, proof, OR(JOB_QUEUED), err));
     return store_end(txn, append_log(txn, held.id, offset, bytes, err), err);
 }
 
@@ -166,7 +170,9 @@ static kp_status end_lease(const service_call *call, lease_proof proof, job_stat
 {
     store_txn *txn;
     job held;
-    KP_TRY(hold(&txn, &held, call, proof, state, err));
+    /* Results that come late are as good as any, unless another attempt has begun. */
+    KP_TRY(
+        hold(&txn, &held, call, proof, OR(state) | (state == JOB_DONE ? OR(JOB_QUEUED) : 0), err));
     if (held.state == state)
         return store_end(txn, KP_OK, err);
 
@@ -199,9 +205,10 @@ kp_status lease_fail(const service_call *call, lease_proof proof, const char *re
     return end_lease(call, proof, JOB_FAILED, reason, NULL, NULL, err);
 }
 
-kp_status lease_release(const service_call *call, lease_proof proof, kp_error *err)
+kp_status lease_release(const service_call *call, lease_proof proof, const char *reason,
+                        kp_error *err)
 {
-    KP_TRY(end_lease(call, proof, JOB_QUEUED, "its runner was stopped", NULL, NULL, err));
+    KP_TRY(end_lease(call, proof, JOB_QUEUED, reason, NULL, NULL, err));
     queue_announce(&call->service->queue);
     return KP_OK;
 }

@@ -21,6 +21,7 @@ typedef struct {
  * not listed. */
 KP_CHECKED kp_status lease_claim(kp_lease *out, const service_call *call, const token *holder,
                                  const kp_runner *runner, int64_t wait_s, kp_error *err);
+/* `progress` and `health` may be NULL, which leaves the last. */
 KP_CHECKED kp_status lease_renew(const service_call *call, lease_proof proof,
                                  const kp_progress *progress, const kp_health *health,
                                  kp_error *err);
@@ -28,7 +29,8 @@ KP_CHECKED kp_status lease_renew(const service_call *call, lease_proof proof,
 KP_CHECKED kp_status lease_append_log(const service_call *call, lease_proof proof, int64_t offset,
                                       kp_str bytes, kp_error *err);
 
-/* These end the lease. Repeating one changes nothing. */
+/* These end the lease. Repeating one changes nothing. Results, like the log, are also taken after
+ * the lease is lost, while the job is still in the queue. */
 KP_CHECKED kp_status lease_finish(const service_call *call, lease_proof proof,
                                   const kp_measurement *measurement, kp_error *err);
 /* For a job whose kind has no measurement. */
@@ -36,7 +38,8 @@ KP_CHECKED kp_status lease_conclude(const service_call *call, lease_proof proof,
                                     const kp_json *outcome, kp_error *err);
 KP_CHECKED kp_status lease_fail(const service_call *call, lease_proof proof, const char *reason,
                                 kp_error *err);
-KP_CHECKED kp_status lease_release(const service_call *call, lease_proof proof, kp_error *err);
+KP_CHECKED kp_status lease_release(const service_call *call, lease_proof proof, const char *reason,
+                                   kp_error *err);
 
 /* Takes their jobs from runners that have fallen silent, and ends the wait for a testbed that has
  * had none for an hour. */

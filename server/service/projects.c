@@ -55,7 +55,9 @@ kp_status project_save(project *record, const service_call *call, kp_error *err)
     kp_status status = store_project_save(record, txn, err);
     if (status == KP_OK)
         status = store_outbox_restart(txn, record->id, err);
-    return store_end(txn, status, err);
+    KP_TRY(store_end(txn, status, err));
+    queue_announce(&call->service->queue); /* Other runners may now fit its jobs. */
+    return KP_OK;
 }
 
 kp_status project_page(project_list *out, const service_call *call, const token *viewer,

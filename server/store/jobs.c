@@ -200,10 +200,15 @@ kp_status store_job_list(job_list *out, store_txn *txn, job_filter filter, store
 kp_status store_job_queue(job_list *out, store_txn *txn, job_scope scope, int64_t limit,
                           kp_error *err)
 {
-    /* The states happen to sort backwards as they are wanted. */
-    query q =
-        query_start(txn, SELECT_JOB " WHERE state IN ('running', 'queued', 'held') AND " IN_SCOPE
-                                    " ORDER BY state DESC, priority, job.id LIMIT :limit");
+    /* The states happen to sort backwards as they are wanted. The rest foretells store_job_claim,
+     * as if no job ended meanwhile: each that starts gives its project one more that is running. */
+    query q = query_start(txn, SELECT_JOB
+                          " WHERE state IN ('running', 'queued', 'held') AND " IN_SCOPE
+                          " ORDER BY state DESC, priority, iif(state = 'queued', count(*) OVER ("
+                          "  PARTITION BY project_id ORDER BY state DESC, priority, job.id), 0),"
+                          " iif(state = 'queued', sum(state = 'running') OVER ("
+                          "  PARTITION BY project_id), 0) DESC,"
+                          " iif(state = 'queued', turn, 0), job.id LIMIT :limit");
     bind_scope(&q, scope);
     query_bind_int(&q, ":limit", limit);
     return read_jobs(out, &q, err);
@@ -256,62 +261,4 @@ kp_status store_job_move(store_txn *txn, const job *record, int64_t now_ms, kp_e
     query_bind_text(&q, ":outcome", record->outcome);
     query_bind_id(&q, ":end", job_has_ended(record) ? now_ms : 0);
     return query_finish(&q, err);
-}
-
-kp_status store_job_claim(int64_t *out_id, store_txn *txn, job_claim claim, kp_error *err)
-{
-    query q = query_start(
-        txn, "UPDATE job SET state = 'running', attempt = attempt + 1, lease_until_ms = :until,"
-             " token_id = :token, runner = :runner, started_ms = :now, reason = NULL,"
-             " phase = 'starting', fraction = 0, stranded_ms = NULL"
-             " WHERE id = (SELECT id FROM job WHERE state = 'queued'"
-             "  AND (testbed IS NULL OR testbed = :testbed)"
-             "  AND (:project IS NULL OR project_id = :project) ORDER BY priority, id LIMIT 1)"
-             " RETURNING id");
-    query_bind_int(&q, ":until", claim.until_ms);
-    query_bind_int(&q, ":token", claim.token_id);
-    query_bind_text(&q, ":runner", claim.runner);
-    query_bind_text(&q, ":testbed", claim.testbed);
-    query_bind_int(&q, ":now", claim.now_ms);
-    query_bind_id(&q, ":project", claim.project_id);
-    *out_id = query_next(&q) ? query_int(&q) : 0;
-    return query_finish_one(&q, err, "no job is queued");
-}
-
-kp_status store_job_renew(store_txn *txn, int64_t id, int64_t until_ms, const kp_progress *progress,
-                          kp_error *err)
-{
-    query q = query_start(txn, "UPDATE job SET lease_until_ms = :until, phase = :phase,"
-                               " fraction = :fraction WHERE id = :id");
-    query_bind_int(&q, ":id", id);
-    query_bind_int(&q, ":until", until_ms);
-    query_bind_text(&q, ":phase", progress->phase);
-    query_bind_real(&q, ":fraction", progress->fraction);
-    return query_finish(&q, err);
-}
-
-kp_status store_job_renew_all(store_txn *txn, int64_t until_ms, kp_error *err)
-{
-    query q = query_start(
-        txn, "UPDATE job SET lease_until_ms = iif(state = 'running', :until, NULL),"
-             " stranded_ms = iif(stranded_ms, :until, NULL) WHERE state IN ('queued', 'running')");
-    query_bind_int(&q, ":until", until_ms);
-    return query_finish(&q, err);
-}
-
-kp_status store_job_expire(size_t *out_count, store_txn *txn, int64_t now_ms, int most_lost,
-                           kp_error *err)
-{
-    query q = query_start(
-        txn, "UPDATE job SET leases_lost = leases_lost + 1, lease_until_ms = NULL,"
-             " state = iif(leases_lost + 1 < :most, 'queued', 'failed'),"
-             " finished_ms = iif(leases_lost + 1 < :most, NULL, :now),"
-             " reason = format('the runner %s stopped answering (%d of %d tries)', runner,"
-             "  leases_lost + 1, :most)"
-             " WHERE state = 'running' AND lease_until_ms < :now RETURNING id");
-    query_bind_int(&q, ":now", now_ms);
-    query_bind_int(&q, ":most", most_lost);
-    kp_status status = query_finish(&q, err);
-    *out_count = q.rows;
-    return status;
 }

@@ -1,4 +1,4 @@
-/* The job queue, its leases and its logs. docs/architecture.md draws the states. */
+/* Jobs and their logs. docs/architecture.md draws the states. */
 #pragma once
 
 #include "core/model/job.h"
@@ -92,24 +92,6 @@ KP_CHECKED kp_status store_job_like(job *out, store_txn *txn, const job *wanted,
 /* Writes the state, reason, conclusion, summary and outcome, and ends any lease. */
 KP_CHECKED kp_status store_job_move(store_txn *txn, const job *record, int64_t now_ms,
                                     kp_error *err);
-
-typedef struct {
-    int64_t token_id;
-    int64_t project_id; /* 0: any. */
-    const char *runner, *testbed;
-    int64_t now_ms, until_ms;
-} job_claim;
-
-/* Starts the next attempt of the first job in the queue; KP_NOT_FOUND if that is empty. */
-KP_CHECKED kp_status store_job_claim(int64_t *out_id, store_txn *txn, job_claim claim,
-                                     kp_error *err);
-KP_CHECKED kp_status store_job_renew(store_txn *txn, int64_t id, int64_t until_ms,
-                                     const kp_progress *progress, kp_error *err);
-/* Also starts each wait for a runner anew. */
-KP_CHECKED kp_status store_job_renew_all(store_txn *txn, int64_t until_ms, kp_error *err);
-/* Queues again each job whose lease has run out, or fails it if that was its `most_lost`th. */
-KP_CHECKED kp_status store_job_expire(size_t *out_count, store_txn *txn, int64_t now_ms,
-                                      int most_lost, kp_error *err);
 
 KP_CHECKED kp_status store_log_size(int64_t *out, store_txn *txn, int64_t job_id, kp_error *err);
 /* `size` is the log's present size. */

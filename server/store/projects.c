@@ -5,10 +5,11 @@
 #define SETTINGS                                                                            \
     "repository, default_branch, public, webhook_secret, forge_kind, forge_api_url,"        \
     " forge_repo, forge_token, forge_app_id, forge_app_key, measure, label, informational," \
-    " build_network, poll_ms, drift_tag, drift_ms, notify_url"
-#define SETTING_VALUES                                                                 \
-    ":repository, :branch, :public, :secret, :kind, :api_url, :repo, :token, :app_id," \
-    " :app_key, :measure, :label, :informational, :network, :poll, :drift_tag, :drift, :notify"
+    " build_network, poll_ms, drift_tag, drift_ms, notify_url, runner_labels"
+#define SETTING_VALUES                                                                           \
+    ":repository, :branch, :public, :secret, :kind, :api_url, :repo, :token, :app_id,"           \
+    " :app_key, :measure, :label, :informational, :network, :poll, :drift_tag, :drift, :notify," \
+    " :runner_labels"
 #define COLUMNS \
     "id, name, " SETTINGS ", created_ms, polled_ms, paused_ms, forge_error, notify_error"
 
@@ -36,6 +37,7 @@ static void read_project(project *out, query *q)
     out->drift_tag = query_text(q);
     out->drift_ms = query_int(q);
     out->notify_url = query_text(q);
+    out->runner_labels = query_strings(q);
     out->created_ms = query_int(q);
     out->polled_ms = query_int(q);
     out->paused_ms = query_int(q);
@@ -68,6 +70,7 @@ kp_status store_project_save(project *record, store_txn *txn, kp_error *err)
     query_bind_text(&q, ":drift_tag", record->drift_tag);
     query_bind_int(&q, ":drift", record->drift_ms);
     query_bind_text(&q, ":notify", record->notify_url);
+    query_bind_strings(&q, ":runner_labels", &record->runner_labels);
     query_bind_int(&q, ":poll", record->poll_ms);
     query_bind_int(&q, ":network", record->build_network);
     query_bind_int(&q, ":created", record->created_ms);

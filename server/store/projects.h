@@ -14,7 +14,8 @@ typedef struct {
     const char *repository, *default_branch; /* May be NULL. */
     bool is_public, informational, build_network;
     project_measure measure;
-    const char *label;
+    const char *label;        /* A pull request's, for MEASURE_LABELLED. */
+    kp_strings runner_labels; /* Only a runner with all of them takes its jobs. */
     const char *webhook_secret;
     forge_settings forge;
     int64_t poll_ms;                    /* 0: never. */

@@ -1,5 +1,7 @@
 #include "server/store/query.h"
 
+#include "core/base/json_read.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -144,4 +146,25 @@ kp_status store_properties_parse(kp_properties *out, kp_arena *arena, const char
     const kp_json *object;
     KP_TRY(kp_json_parse(&object, arena, kp_str_of(text), err));
     return kp_properties_read(out, arena, object, err);
+}
+
+void query_bind_strings(query *q, const char *name, const kp_strings *values)
+{
+    kp_writer array = kp_writer_new(q->txn->arena);
+    kp_write_array(&array, NULL);
+    for (size_t i = 0; i < values->count; i++)
+        kp_write_string(&array, NULL, values->items[i]);
+    kp_write_array_end(&array);
+    query_bind_text(q, name, kp_buf_text(&array.text));
+}
+
+kp_strings query_strings(query *q)
+{
+    kp_strings values = {0};
+    const kp_json *array;
+    kp_error unreadable;
+    if (kp_json_parse(&array, q->txn->arena, kp_str_of(query_text(q)), &unreadable) == KP_OK)
+        KP_JSON_EACH (item, array)
+            *KP_PUSH(q->txn->arena, &values) = kp_json_as_string(item);
+    return values;
 }

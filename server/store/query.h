@@ -39,6 +39,8 @@ void query_bind_int(query *q, const char *name, int64_t value);
 void query_bind_id(query *q, const char *name, int64_t id);
 void query_bind_real(query *q, const char *name, double value);
 void query_bind_blob(query *q, const char *name, kp_str value);
+/* As a JSON array, which query_strings reads back. */
+void query_bind_strings(query *q, const char *name, const kp_strings *values);
 
 bool query_next(query *q);
 /* Each reads the row's next column, so call them in separate statements. SQL's NULL reads as NULL,
@@ -47,6 +49,7 @@ const char *query_text(query *q);
 int64_t query_int(query *q);
 double query_real(query *q);
 kp_str query_blob(query *q);
+kp_strings query_strings(query *q);
 /* The index in `words`, which the schema guarantees to hold the text. */
 int query_choice(query *q, const char *const *words);
 

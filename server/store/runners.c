@@ -1,5 +1,6 @@
 #include "server/store/runners.h"
 
+#include "server/store/leases.h"
 #include "server/store/query.h"
 
 /* An idle runner asks for a job at least twice in this time. */
@@ -13,11 +14,16 @@ const char *const runner_state_names[] = {"busy", "idle", "offline", NULL};
     "runner JOIN token ON token.id = runner.token_id WHERE"                                 \
     " (seen_ms >= :since OR EXISTS (SELECT 1 FROM job AS busy WHERE busy.state = 'running'" \
     " AND busy.token_id = runner.token_id AND busy.runner = runner.name))"
-#define HAS_NO_RUNNER                                                  \
-    "NOT EXISTS (SELECT 1 FROM " LIVE_RUNNERS                          \
-    " AND coalesce(token.project_id, job.project_id) = job.project_id" \
-    " AND coalesce(job.testbed, runner.testbed) = runner.testbed)"
-#define FOR_ITS_TESTBED "coalesce(' for the testbed ' || testbed, '')"
+#define SERVES_PROJECT                                                                       \
+    "coalesce(token.project_id, project.id) = project.id AND " HAS_PROJECTS_LABELS("runner." \
+                                                                                   "labels")
+#define HAS_NO_RUNNER                                                                     \
+    "NOT EXISTS (SELECT 1 FROM project, " LIVE_RUNNERS " AND project.id = job.project_id" \
+    " AND coalesce(job.testbed, runner.testbed) = runner.testbed AND " SERVES_PROJECT ")"
+#define THAT_IT_NEEDS                                                                    \
+    "coalesce(' for the testbed ' || testbed, '') || coalesce((SELECT ' with the label'" \
+    " || iif(count(*) > 1, 's ', ' ') || group_concat(value, ', ')"                      \
+    " FROM project, json_each(runner_labels) WHERE project.id = job.project_id), '')"
 
 static void bind_health(query *q, const kp_health *health, int64_t now_ms)
 {
@@ -32,12 +38,13 @@ kp_status store_runner_seen(store_txn *txn, int64_t token_id, const kp_runner *s
                             const kp_lease *got, int64_t now_ms, kp_error *err)
 {
     query q = query_start(txn, "REPLACE INTO runner VALUES (:token, :name, :testbed,"
-                               " coalesce(:uuid, ''), :gpu, :driver, :cpu, :sm, :memory,"
+                               " coalesce(:uuid, ''), :labels, :gpu, :driver, :cpu, :sm, :memory,"
                                " :temperature, :throttle, :job, :attempt, :now)");
     query_bind_int(&q, ":token", token_id);
     query_bind_text(&q, ":name", said->name);
     query_bind_text(&q, ":testbed", said->testbed);
     query_bind_text(&q, ":uuid", said->gpu_uuid);
+    query_bind_strings(&q, ":labels", &said->labels);
     query_bind_text(&q, ":gpu", said->gpu);
     query_bind_text(&q, ":driver", said->driver);
     query_bind_text(&q, ":cpu", said->cpu);
@@ -50,13 +57,16 @@ kp_status store_runner_seen(store_txn *txn, int64_t token_id, const kp_runner *s
 kp_status store_runner_beat(store_txn *txn, const job *held, const kp_health *health,
                             int64_t now_ms, kp_error *err)
 {
-    query q = query_start(txn, "UPDATE runner SET sm_clock_mhz = :sm, memory_clock_mhz = :memory,"
-                               " temperature_c = :temperature, throttle = :throttle, seen_ms = :now"
+    query q = query_start(txn, "UPDATE runner SET sm_clock_mhz = iif(:known, :sm, sm_clock_mhz),"
+                               " memory_clock_mhz = iif(:known, :memory, memory_clock_mhz),"
+                               " temperature_c = iif(:known, :temperature, temperature_c),"
+                               " throttle = iif(:known, :throttle, throttle), seen_ms = :now"
                                " WHERE token_id = :token AND job_id = :job AND attempt = :attempt");
     query_bind_int(&q, ":token", held->token_id);
     query_bind_int(&q, ":job", held->id);
     query_bind_int(&q, ":attempt", held->attempt);
-    bind_health(&q, health, now_ms);
+    query_bind_int(&q, ":known", health != NULL);
+    bind_health(&q, health ? health : &(kp_health){0}, now_ms);
     return query_finish(&q, err);
 }
 
@@ -64,6 +74,7 @@ static void read_runner(runner_record *out, query *q)
 {
     out->said.name = query_text(q);
     out->said.testbed = query_text(q);
+    out->said.labels = query_strings(q);
     out->said.gpu_uuid = query_text(q);
     out->said.gpu = query_text(q);
     out->said.driver = query_text(q);
@@ -82,7 +93,7 @@ kp_status store_runner_list(runner_list *out, store_txn *txn, int64_t project_id
                             int64_t limit, kp_error *err)
 {
     query q = query_start(
-        txn, "SELECT runner.name, runner.testbed, nullif(gpu_uuid, ''), gpu, driver, cpu,"
+        txn, "SELECT runner.name, runner.testbed, labels, nullif(gpu_uuid, ''), gpu, driver, cpu,"
              " sm_clock_mhz, memory_clock_mhz, temperature_c, throttle, project.name, seen_ms,"
              " job.id, iif(job.id, 'busy', iif(seen_ms >= :since, 'idle', 'offline')) AS doing"
              " FROM runner JOIN token ON token.id = runner.token_id"
@@ -105,8 +116,9 @@ kp_status store_runner_list(runner_list *out, store_txn *txn, int64_t project_id
 kp_status store_testbeds(kp_strings *out, store_txn *txn, int64_t project_id, int64_t now_ms,
                          kp_error *err)
 {
-    query q = query_start(txn, "SELECT DISTINCT testbed FROM " LIVE_RUNNERS
-                               " AND coalesce(project_id, :project) = :project ORDER BY testbed");
+    query q =
+        query_start(txn, "SELECT DISTINCT testbed FROM project, " LIVE_RUNNERS
+                         " AND project.id = :project AND " SERVES_PROJECT " ORDER BY testbed");
     query_bind_int(&q, ":project", project_id);
     query_bind_int(&q, ":since", now_ms - RUNNER_ALIVE_MS);
     *out = (kp_strings){0};
@@ -119,7 +131,7 @@ kp_status store_mark_stranded(store_txn *txn, int64_t now_ms, kp_error *err)
 {
     query q = query_start(
         txn, "UPDATE job SET stranded_ms = iif(stranded_ms, NULL, :now), reason = iif(stranded_ms,"
-             " NULL, coalesce(reason || '; ', '') || 'no runner is alive' || " FOR_ITS_TESTBED ")"
+             " NULL, coalesce(reason || '; ', '') || 'no runner is alive' || " THAT_IT_NEEDS ")"
              " WHERE state = 'queued' AND (stranded_ms IS NULL) = (" HAS_NO_RUNNER ")");
     query_bind_int(&q, ":since", now_ms - RUNNER_ALIVE_MS);
     query_bind_int(&q, ":now", now_ms);
@@ -128,10 +140,9 @@ kp_status store_mark_stranded(store_txn *txn, int64_t now_ms, kp_error *err)
 
 kp_status store_fail_stranded(store_txn *txn, int64_t wait_ms, int64_t now_ms, kp_error *err)
 {
-    query q =
-        query_start(txn, "UPDATE job SET state = 'failed', finished_ms = :now,"
-                         " reason = 'no runner came' || " FOR_ITS_TESTBED " || ' in ' || :wait"
-                         " WHERE state = 'queued' AND stranded_ms < :before");
+    query q = query_start(txn, "UPDATE job SET state = 'failed', finished_ms = :now,"
+                               " reason = 'no runner came' || " THAT_IT_NEEDS " || ' in ' || :wait"
+                               " WHERE state = 'queued' AND stranded_ms < :before");
     query_bind_text(&q, ":wait", kp_duration_text(txn->arena, wait_ms));
     query_bind_int(&q, ":before", now_ms - wait_ms);
     query_bind_int(&q, ":now", now_ms);

@@ -20,14 +20,14 @@ typedef KP_LIST(runner_record) runner_list;
 /* `got` is what its claim gave it, or NULL. */
 KP_CHECKED kp_status store_runner_seen(store_txn *txn, int64_t token_id, const kp_runner *said,
                                        const kp_lease *got, int64_t now_ms, kp_error *err);
-/* For the runner that holds the job. */
+/* For the runner that holds the job. A NULL `health` leaves the last. */
 KP_CHECKED kp_status store_runner_beat(store_txn *txn, const job *held, const kp_health *health,
                                        int64_t now_ms, kp_error *err);
 /* Those of the last 30 days that may serve the project, or any if that is 0. The live come first.
  */
 KP_CHECKED kp_status store_runner_list(runner_list *out, store_txn *txn, int64_t project_id,
                                        int64_t now_ms, int64_t limit, kp_error *err);
-/* The testbeds that have a live runner which may serve the project. */
+/* The testbeds that have a live runner which may serve the project, and has its labels. */
 KP_CHECKED kp_status store_testbeds(kp_strings *out, store_txn *txn, int64_t project_id,
                                     int64_t now_ms, kp_error *err);
 

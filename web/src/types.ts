@@ -22,6 +22,7 @@ export interface Project {
   public: boolean;
   measure: "all" | "ready" | "labelled" | "none";
   label: string;
+  runner_labels: string[];
   informational: boolean;
   build_network: boolean;
   poll: string;

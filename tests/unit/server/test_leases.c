@@ -1,6 +1,7 @@
 /* The queue on a real database and a scripted clock. */
 #include "core/base/file.h"
 #include "server/service/access.h"
+#include "server/service/fleet.h"
 #include "server/service/jobs.h"
 #include "server/service/leases.h"
 #include "server/service/projects.h"
@@ -77,6 +78,124 @@ TEST(jobs_are_claimed_once_each_oldest_first)
         KP_NOT_FOUND);
 }
 
+static int64_t add_project(world *w, const char *name, const char *labels, kp_error *err)
+{
+    project added = project_defaults("s");
+    added.name = name;
+    kp_labels_split(&added.runner_labels, w->call.arena, labels);
+    assert_ok(project_save(&added, &w->call, err));
+    return added.id;
+}
+
+static void queue_for(world *w, int64_t project_id, job_origin origin, int count, kp_error *err)
+{
+    store_txn *txn;
+    assert_ok(service_write(&txn, &w->call, err));
+    for (int i = 0; i < count; i++) {
+        job record = {.project_id = project_id,
+                      .state = JOB_QUEUED,
+                      .origin = origin,
+                      .spec.head = "main",
+                      .created_ms = w->call.now_ms++};
+        assert_ok(job_add_for_testbeds(&record, txn, err));
+    }
+    assert_ok(store_end(txn, KP_OK, err));
+}
+
+/* The ids of the jobs that one runner gets, or with `at_once` as many runners as there are jobs. */
+static const char *served(world *w, token holder, kp_runner runner, bool at_once, kp_error *err)
+{
+    kp_buf ids = {.arena = w->call.arena};
+    for (kp_lease lease; lease_claim(&lease, &w->call, &holder, &runner, 0, err) == KP_OK;) {
+        kp_buf_printf(&ids, " %d", (int)lease.job_id);
+        lease_proof proof = {lease.job_id, lease.attempt, holder.id};
+        if (!at_once)
+            assert_ok(lease_fail(&w->call, proof, "over", err));
+    }
+    return kp_buf_text(&ids);
+}
+
+static const char *foretold(world *w, kp_error *err)
+{
+    job_list jobs;
+    assert_ok(fleet_queue(&jobs, &w->call, (job_scope){.with_all = true}, 100, err));
+    kp_buf ids = {.arena = w->call.arena};
+    for (size_t i = 0; i < jobs.count; i++)
+        if (jobs.items[i].state == JOB_QUEUED)
+            kp_buf_printf(&ids, " %d", (int)jobs.items[i].id);
+    return kp_buf_text(&ids);
+}
+
+TEST(pull_requests_go_before_backfill_and_projects_take_turns)
+{
+    world *w = new_world(arena, err);
+    int64_t p = w->owner.id, q = add_project(w, "q", "", err), r = add_project(w, "r", "", err);
+    queue_for(w, p, ORIGIN_BACKFILL, 2, err); /* 1, 2 */
+    queue_for(w, q, ORIGIN_BACKFILL, 2, err); /* 3, 4 */
+    queue_for(w, r, ORIGIN_DRIFT, 1, err);    /* 5 */
+    queue_for(w, r, ORIGIN_PUSH, 1, err);     /* 6 */
+    w->call.now_ms += 600000;
+    queue_for(w, p, ORIGIN_PULL_REQUEST, 4, err); /* 7 to 10 */
+    queue_for(w, q, ORIGIN_PULL_REQUEST, 2, err); /* 11, 12 */
+    queue_for(w, r, ORIGIN_API, 1, err);          /* 13 */
+    assert_string_equal(served(w, (token){.id = 1}, (kp_runner){.name = "r"}, false, err),
+                        " 7 11 13 8 12 9 10 6 5 3 1 4 2");
+}
+
+TEST(a_project_that_holds_many_runners_waits_until_the_others_hold_as_many)
+{
+    world *w = new_world(arena, err);
+    token holder = {.id = 1};
+    kp_runner runner = {.name = "r"};
+    int64_t q = add_project(w, "q", "", err);
+    queue_for(w, w->owner.id, ORIGIN_PULL_REQUEST, 2, err);
+    assert_string_equal(served(w, holder, runner, true, err), " 1 2");
+    queue_for(w, w->owner.id, ORIGIN_PULL_REQUEST, 2, err); /* 3, 4 */
+    queue_for(w, q, ORIGIN_PULL_REQUEST, 4, err);           /* 5 to 8 */
+    assert_string_equal(foretold(w, err), " 5 6 3 7 4 8");
+    assert_string_equal(served(w, holder, runner, true, err), " 5 6 3 7 4 8");
+}
+
+TEST(a_job_goes_only_to_a_runner_with_all_its_projects_labels_and_says_if_there_is_none)
+{
+    world *w = new_world(arena, err);
+    const char *secret;
+    token holder = {.name = "runner", .role = ROLE_RUNNER};
+    assert_ok(token_issue(&secret, &holder, &w->call, err));
+    int64_t plain = w->owner.id;
+    w->owner.id = add_project(w, "picky", "sm90,nvlink", err);
+    kp_runner partly = {.name = "partly", .testbed = "small"},
+              fully = {.name = "fully", .testbed = "big"};
+    kp_labels_split(&partly.labels, arena, "sm90,nvlink2");
+    kp_labels_split(&fully.labels, arena, "nvlink,more,sm90");
+
+    queue(w, err);
+    queue_for(w, plain, ORIGIN_BACKFILL, 1, err);
+    assert_string_equal(served(w, holder, partly, false, err), " 2");
+    assert_string_equal(newest_after(w, 1, err).reason,
+                        "no runner is alive with the labels sm90, nvlink");
+    assert_string_equal(served(w, holder, fully, false, err), " 1");
+    queue(w, err); /* Not also for the testbed whose runner could never take it. */
+    assert_int_equal(newest_after(w, 1, err).id, 3);
+    assert_null(newest_after(w, 1, err).reason);
+    assert_int_equal(newest_after(w, 61000, err).state, JOB_QUEUED);
+    assert_string_equal(newest_after(w, 3600001, err).reason,
+                        "no runner came with the labels sm90, nvlink in 60m");
+}
+
+TEST(late_results_are_taken_while_nobody_else_has_the_job)
+{
+    world *w = new_world(arena, err);
+    queue(w, err);
+    lease_proof proof = claim(w, 1, err);
+    assert_int_equal(newest_after(w, LEASE_MS + 1, err).state, JOB_QUEUED);
+    assert_int_equal(lease_renew(&w->call, proof, NULL, NULL, err), KP_CONFLICT);
+    assert_int_equal(lease_fail(&w->call, proof, "x", err), KP_CONFLICT);
+    kp_measurement measurement = new_measurement();
+    assert_ok(lease_finish(&w->call, proof, &measurement, err));
+    assert_int_equal(newest_after(w, 1, err).state, JOB_DONE);
+}
+
 TEST(heartbeats_keep_a_lease_and_silence_loses_it)
 {
     world *w = new_world(arena, err);
@@ -105,7 +224,7 @@ TEST(a_runner_that_lost_its_lease_cannot_overwrite_its_successor)
         assert_int_equal(lease_append_log(&w->call, wrong[i], 0, kp_str_of("x"), err), KP_CONFLICT);
         assert_int_equal(lease_finish(&w->call, wrong[i], &measurement, err), KP_CONFLICT);
         assert_int_equal(lease_fail(&w->call, wrong[i], "x", err), KP_CONFLICT);
-        assert_int_equal(lease_release(&w->call, wrong[i], err), KP_CONFLICT);
+        assert_int_equal(lease_release(&w->call, wrong[i], "x", err), KP_CONFLICT);
     }
     assert_ok(lease_finish(&w->call, present, &measurement, err));
 }
@@ -115,7 +234,7 @@ TEST(a_job_that_keeps_losing_runners_fails_but_a_stopped_runner_does_not_count)
     world *w = new_world(arena, err);
     queue(w, err);
     for (int i = 0; i < 5; i++)
-        assert_ok(lease_release(&w->call, claim(w, 1, err), err));
+        assert_ok(lease_release(&w->call, claim(w, 1, err), "stopped", err));
     for (int lost = 1; lost <= MOST_LEASES_LOST; lost++) {
         claim(w, 1, err);
         assert_int_equal(newest_after(w, LEASE_MS + 1, err).state,
@@ -220,6 +339,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(jobs_are_claimed_once_each_oldest_first),
+        cmocka_unit_test(pull_requests_go_before_backfill_and_projects_take_turns),
+        cmocka_unit_test(a_project_that_holds_many_runners_waits_until_the_others_hold_as_many),
+        cmocka_unit_test(
+            a_job_goes_only_to_a_runner_with_all_its_projects_labels_and_says_if_there_is_none),
+        cmocka_unit_test(late_results_are_taken_while_nobody_else_has_the_job),
         cmocka_unit_test(heartbeats_keep_a_lease_and_silence_loses_it),
         cmocka_unit_test(a_runner_that_lost_its_lease_cannot_overwrite_its_successor),
         cmocka_unit_test(a_job_that_keeps_losing_runners_fails_but_a_stopped_runner_does_not_count),

@@ -16,6 +16,7 @@ import { JobRow } from "./JobRow";
 interface Runner {
   runner: string;
   testbed: string;
+  labels: string[];
   gpu: string | null;
   driver: string | null;
   cpu: string | null;
@@ -55,6 +56,7 @@ function RunnerCard({ runner }: { runner: Runner }): JSX.Element {
             GPU: runner.gpu ?? "None",
             Driver: runner.driver,
             Testbed: runner.testbed,
+            Labels: runner.labels.join(", ") || undefined,
             Temperature: reading(health.temperature_c, "°C"),
             "SM clock": reading(health.sm_clock_mhz, "MHz"),
             "Memory clock": reading(health.memory_clock_mhz, "MHz"),

@@ -69,6 +69,7 @@ function Measuring({ project }: { project: Project }): JSX.Element {
     ...Object.fromEntries(
       ["public", "informational", "build_network"].map((name) => [name, Boolean(value(name))]),
     ),
+    runner_labels: (value("runner_labels") ?? "").split(/[\s,]+/).filter(Boolean),
   });
   return (
     <SettingsForm title="Measuring" project={project} changes={changes}>
@@ -93,6 +94,13 @@ function Measuring({ project }: { project: Project }): JSX.Element {
         />
         <TextField label="Label" name="label" required defaultValue={project.label} />
       </div>
+      <TextField
+        label="Runner labels"
+        name="runner_labels"
+        defaultValue={project.runner_labels.join(", ")}
+        placeholder="Any runner"
+        hint="Only a runner with all of them takes its jobs."
+      />
       <SwitchField
         label="Public"
         name="public"
