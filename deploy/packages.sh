@@ -56,11 +56,12 @@ install_missing() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
 
-# Usage: install_from_conda_forge PROGRAM DIR
+# Usage: install_from_conda_forge PROGRAM DIR [PACKAGE...]
 # Installs it as DIR/bin/PROGRAM, unless it is there or on the PATH. Without micromamba it says so,
 # and succeeds.
 install_from_conda_forge() {
     local program=$1 dir=$2
+    shift 2
     if [ -x "$dir/bin/$program" ] || is_present command "$program"; then
         return 0
     fi
@@ -70,7 +71,7 @@ install_from_conda_forge() {
     fi
     echo "Installing $program from conda-forge in $dir" >&2
     micromamba create -y -q -p "$(realpath -m "$dir")" --override-channels -c conda-forge \
-        "$program" >&2 </dev/null
+        "${@:-$program}" >&2 </dev/null
 }
 
 # Usage: install_kornia DIR

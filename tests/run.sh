@@ -24,6 +24,12 @@ needs=(
     "command meson meson"
     "command hyperfine hyperfine"
     "command valgrind valgrind"
+    "command zsh zsh"
+    "command fish fish"
+    "command groff groff-base"
+    "command dpkg-shlibdeps dpkg-dev"
+    "command file file"
+    "command ip iproute2"
     "library cmocka libcmocka-dev"
     "library benchmark libbenchmark-dev"
     "python pytest python3-pytest"
@@ -41,6 +47,10 @@ if grep -q '^ID=debian' /etc/os-release; then
 fi
 install_missing "${BUILD_NEEDS[@]}" "${needs[@]}"
 [ "${1:-}" != --all ] || install_from_conda_forge gitea build/gitea
+# Debian's nginx would start a service.
+[ "${1:-}" != --all ] || install_from_conda_forge nginx build/nginx
+[ "${1:-}" != --all ] || install_from_conda_forge kube-apiserver build/kubernetes \
+    kubernetes-server kubernetes-client etcd
 
 options=(-DKERNELPACE_TESTS=ON "-DKERNELPACE_WERROR=${KERNELPACE_WERROR:-OFF}")
 build_in build "${options[@]}"
