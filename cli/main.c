@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/manual/manual.h"
 #include "cli/signals.h"
+#include "core/base/log.h"
 #include "runner/git/remote.h"
 
 #include <fcntl.h>
@@ -93,7 +94,9 @@ int main(int argc, char **argv)
     kp_status status = dispatch(&call, argv[1], &err);
     if (status == KP_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = kp_fail_errno(&err, "cannot write the output");
-    if (status != KP_OK)
+    if (status != KP_OK && kp_log_is_json())
+        kp_log(KP_LOG_ERROR, (kp_log_subject){0}, "%s", err.message);
+    else if (status != KP_OK)
         fprintf(stderr, "kernelpace: %s\n", kp_printable(&arena, kp_str_of(err.message), true));
     kp_arena_free(&arena);
 

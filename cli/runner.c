@@ -25,11 +25,13 @@ static kp_status guard_credentials(runner_flags *chosen, kp_arena *arena, kp_err
 kp_status cli_runner(cli_call *call, kp_error *err)
 {
     kp_arena *arena = call->arena;
-    const char *url = NULL;
+    const char *url = NULL, *log_format = NULL;
     runner_flags chosen = {0};
-    const cli_flag flags[] = {SERVER_FLAG(url), RUNNER_FLAGS(chosen), {0}};
+    const cli_flag flags[] = {
+        SERVER_FLAG(url), LOG_FORMAT_FLAG(log_format), RUNNER_FLAGS(chosen), {0}};
     server_access server;
     KP_TRY(cli_parse(call, flags, 0, 0, err));
+    KP_TRY(kp_log_choose_format(log_format, err));
     KP_TRY(settings_server(&server, url, err));
     if (!server.token)
         return kp_fail(err, KP_INVALID,

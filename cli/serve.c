@@ -1,5 +1,6 @@
 #include "cli/hosting.h"
 #include "cli/signals.h"
+#include "core/base/log.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -32,6 +33,7 @@ kp_status cli_serve(cli_call *call, kp_error *err)
 {
     server_options options = {.listen = SERVER_DEFAULT_LISTEN, .lease_ms = SERVER_DEFAULT_LEASE_MS};
     const char *lease = NULL, *runner_wait = NULL, *keep_samples = NULL, *keep_logs = NULL;
+    const char *log_format = NULL;
     bool with_runner = false;
     runner_flags chosen = {0};
     const cli_flag flags[] = {
@@ -47,11 +49,13 @@ kp_status cli_serve(cli_call *call, kp_error *err)
          .value = &keep_samples},
         {"--keep-logs", "DURATION", "Drop jobs' logs after that long (default: never)",
          .value = &keep_logs},
+        LOG_FORMAT_FLAG(log_format),
         {"--runner", .help = "Also start a runner, with the flags below", .given = &with_runner},
         RUNNER_FLAGS(chosen),
         {0},
     };
     KP_TRY(cli_parse(call, flags, 0, 0, err));
+    KP_TRY(kp_log_choose_format(log_format, err));
     KP_TRY(check_options(&options, call->arena, lease, err));
     if (runner_wait && !kp_parse_duration(&options.runner_wait_ms, runner_wait))
         return kp_fail(err, KP_INVALID, "--runner-wait must be a duration, such as 30m");

@@ -10,6 +10,11 @@
         "--server", "URL", "The server (default: $KERNELPACE_SERVER)", .value = &(url) \
     }
 
+#define LOG_FORMAT_FLAG(name)                                                                \
+    {                                                                                        \
+        "--log-format", "FORMAT", "The log's form: text (default) or json", .value = &(name) \
+    }
+
 #define GPU_FLAG(choice)                                                                          \
     {                                                                                             \
         "--gpu", "INDEX|UUID", "The GPU, as nvidia-smi -L names it (default: the first visible)", \

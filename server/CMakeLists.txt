@@ -7,3 +7,4 @@ target_link_libraries(kp_server PUBLIC kp_core PRIVATE PkgConfig::server_libs kp
 file(GLOB migrations CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/schema/migrations/*.sql")
 list(TRANSFORM migrations PREPEND "migration=")
 kernelpace_embed(kp_server store_migrations ${migrations})
+kernelpace_embed(kp_server api_files "openapi.json=${PROJECT_SOURCE_DIR}/schema/openapi.json")

@@ -7,6 +7,7 @@
 #include "server/service/access.h"
 #include "server/service/courier.h"
 #include "server/service/drift.h"
+#include "server/service/health.h"
 #include "server/service/leases.h"
 #include "server/service/retention.h"
 
@@ -83,6 +84,7 @@ kp_status server_start(server **out, kp_arena *arena, const server_options *opti
     service_call call = {&running->service, arena, kp_unix_ms()};
     KP_TRY(provide_admin_token(&call, kp_sprintf(arena, "%s/admin.token", folder), err));
     KP_TRY(lease_renew_all(&call, err));
+    health_note_tick(&call);
     *out = running;
     KP_TRY(http_listen(&running->listener, arena, &running->service, options->listen,
                        options->public_url, folder, err));
@@ -131,6 +133,8 @@ kp_status server_tick(server *running, kp_error *err)
         status = drift_schedule(&call, err);
     if (status == KP_OK)
         status = apply_retention(running, &call, err);
+    if (status == KP_OK)
+        health_note_tick(&call);
     kp_arena_free(&scratch);
     return status;
 }

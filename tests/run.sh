@@ -39,6 +39,8 @@ needs=(
     "python PIL python3-pil"
     "python cv2 python3-opencv"
     "python markdown_it python3-markdown-it"
+    "python jsonschema python3-jsonschema"
+    "python prometheus_client python3-prometheus-client"
     "python selenium python3-selenium"
 )
 # Ubuntu has Chromium only as a snap. There, the browser tests run if it is installed.

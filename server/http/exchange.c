@@ -1,7 +1,5 @@
 #include "server/http/exchange.h"
 
-#include "core/base/log.h"
-
 enum { DEFAULT_PAGE = 100 };
 
 kp_status http_body_fields(kp_fields *out, http_exchange *x, const char *const *known,
@@ -93,8 +91,6 @@ void http_reply_error(http_exchange *x, kp_status status, const kp_error *err)
     };
     if (!meanings[status].code)
         status = KP_FAILED;
-    if (status == KP_FAILED)
-        kp_log_warning("%s %s: %s", x->method, x->path, err->message);
     if (status == KP_UNAUTHORIZED)
         kp_properties_set(&x->reply.headers, x->call.arena, "WWW-Authenticate", "Bearer");
     if (status == KP_UNAVAILABLE)

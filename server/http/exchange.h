@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     service_call call;
     const char *public_url;
+    struct http_site *site;
 
     const char *method, *path;
     kp_properties query;

@@ -53,4 +53,7 @@ http_handler handle_claim, handle_heartbeat, handle_log_append, handle_finish, h
     handle_release;
 
 /* pages.c */
-http_handler handle_page, handle_asset, handle_health;
+http_handler handle_page, handle_asset, handle_openapi;
+
+/* monitoring.c */
+http_handler handle_health, handle_metrics;

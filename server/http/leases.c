@@ -16,6 +16,11 @@ static kp_status read_proof(lease_proof *out, const http_exchange *x, kp_error *
     return out->attempt ? KP_OK : kp_fail(err, KP_INVALID, "give attempt=, from the claim");
 }
 
+static kp_log_subject about_job(const http_exchange *x)
+{
+    return (kp_log_subject){x->grant.project.name, x->grant.job.runner, .job = x->grant.job.id};
+}
+
 kp_status handle_claim(http_exchange *x, kp_error *err)
 {
     kp_fields fields;
@@ -30,7 +35,8 @@ kp_status handle_claim(http_exchange *x, kp_error *err)
     if (status == KP_NOT_FOUND)
         return http_reply_empty(x);
     KP_TRY(status);
-    kp_log_info("%s: %s took job %" PRId64, lease.project, runner.name, lease.job_id);
+    kp_log(KP_LOG_INFO, (kp_log_subject){lease.project, runner.name, .job = lease.job_id},
+           "%s: %s took job %" PRId64, lease.project, runner.name, lease.job_id);
     kp_writer writer = kp_writer_new(x->call.arena);
     kp_lease_write(&writer, NULL, &lease);
     return http_reply_json(x, 200, &writer);
@@ -74,7 +80,8 @@ kp_status handle_finish(http_exchange *x, kp_error *err)
     } else {
         KP_TRY(lease_conclude(&x->call, proof, fields.object, err));
     }
-    kp_log_info("%s: job %" PRId64 " is done", x->grant.project.name, proof.job_id);
+    kp_log(KP_LOG_INFO, about_job(x), "%s: job %" PRId64 " is done", x->grant.project.name,
+           proof.job_id);
     return http_reply_empty(x);
 }
 
@@ -87,7 +94,8 @@ kp_status handle_fail(http_exchange *x, kp_error *err)
     const char *reason = kp_field_required(&fields, "reason");
     KP_TRY(fields.status);
     KP_TRY(lease_fail(&x->call, proof, reason, err));
-    kp_log_info("%s: job %" PRId64 " failed: %s", x->grant.project.name, proof.job_id, reason);
+    kp_log(KP_LOG_INFO, about_job(x), "%s: job %" PRId64 " failed: %s", x->grant.project.name,
+           proof.job_id, reason);
     return http_reply_empty(x);
 }
 

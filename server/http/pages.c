@@ -1,8 +1,8 @@
 #include "core/base/file.h"
 #include "server/http/handlers.h"
 
-/* The bundled dashboard. */
-extern const kp_embedded_file web_assets[];
+/* The bundled dashboard, and the description of the API. */
+extern const kp_embedded_file web_assets[], api_files[];
 
 static kp_status reply_file(http_exchange *x, const char *name, kp_error *err)
 {
@@ -29,9 +29,8 @@ kp_status handle_asset(http_exchange *x, kp_error *err)
     return reply_file(x, x->name, err);
 }
 
-/* Getting here has already opened a transaction. */
-kp_status handle_health(http_exchange *x, kp_error *err)
+kp_status handle_openapi(http_exchange *x, kp_error *err)
 {
     (void)err;
-    return http_reply(x, 200, "text/plain; charset=utf-8", kp_str_of("ok\n"));
+    return http_reply(x, 200, "application/json", kp_embedded_find(api_files, "openapi.json"));
 }

@@ -1,8 +1,10 @@
 #include "server/http/request.h"
 
 #include "core/base/clock.h"
+#include "core/base/log.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* Closing on a client that is still sending can destroy our reply, so this much of a refused body
@@ -14,6 +16,8 @@ void http_site_init(http_site *out, service *backend, const char *public_url, co
     *out = (http_site){
         .backend = backend,
         .public_url = public_url,
+        .started_ms = kp_unix_ms(),
+        .answered = TALLY_INITIALIZER,
         .turns = LANES_INITIALIZER,
         .connections = PEERS_INITIALIZER,
         .for_strangers = {folder, .memory_limit_bytes = 8 << 20, .disk_limit_bytes = 256 << 20},
@@ -26,6 +30,7 @@ void request_start(http_request *out, http_site *site, const char *method, const
     *out = (http_request){.site = site, .lane = LANE_NONE};
     out->exchange = (http_exchange){.call = {site->backend, &out->arena, kp_unix_ms()},
                                     .public_url = site->public_url,
+                                    .site = site,
                                     .method = method,
                                     .path = path};
 }
@@ -82,10 +87,11 @@ bool request_take(http_request *self, kp_str piece)
     if (self->status == KP_FAILED &&
         self->body.on_disk) /* As in the store, a full disk is a 503. */
         self->status = KP_UNAVAILABLE;
+    if (self->status == KP_FAILED) /* Such as a full disk, which may pass. */
+        self->status = KP_UNAVAILABLE;
     /* If the fault is ours, the client deserves to hear it, however much it has left to send. */
-    size_t most = self->status == KP_UNAVAILABLE || self->status == KP_FAILED
-                      ? (self->route ? self->route->body_limit_bytes : 0) + DRAIN_BYTES
-                      : DRAIN_BYTES;
+    bool our_fault = self->status == KP_UNAVAILABLE && self->route;
+    size_t most = DRAIN_BYTES + (our_fault ? self->route->body_limit_bytes : 0);
     spool_free(&self->body);
     return (self->dropped_bytes += piece.size) <= most;
 }
@@ -111,9 +117,47 @@ static kp_status keep_reply(kp_str *out, http_request *self, kp_error *err)
     return status;
 }
 
+/* Reads and runners' calls are too many to list, and a webhook's handler has told of it. */
+static kp_log_level level_of(const http_request *self)
+{
+    unsigned code = self->exchange.reply.code;
+    if (code >= 500)
+        return code == 503 ? KP_LOG_WARNING : KP_LOG_ERROR;
+    if (!self->route || self->lane == LANE_WEBHOOK)
+        return KP_LOG_DEBUG;
+    if (kp_equal(self->route->method, "GET"))
+        return code == 401 || code == 403 ? KP_LOG_INFO : KP_LOG_DEBUG;
+    return self->route->access == ACCESS_RUN && code < 400 ? KP_LOG_DEBUG : KP_LOG_INFO;
+}
+
+/* It names the route, since an address, or the message of a refusal, may hold anything. */
+static void log_answer(http_request *self, int64_t took_ms)
+{
+    const access_grant *grant = &self->exchange.grant;
+    kp_log_subject about = {.project = grant->project.name,
+                            .job = grant->job.id,
+                            .token_id = grant->token.id,
+                            .method = self->route ? self->route->method : "other",
+                            .route = self->route ? self->route->pattern : "other",
+                            .status = self->exchange.reply.code,
+                            .duration_ms = took_ms};
+    kp_buf more = {.arena = &self->arena};
+    if (about.project)
+        kp_buf_printf(&more, ", project %s", about.project);
+    if (about.job)
+        kp_buf_printf(&more, ", job %" PRId64, about.job);
+    if (about.token_id)
+        kp_buf_printf(&more, ", token %" PRId64, about.token_id);
+    if (about.status >= 500)
+        kp_buf_printf(&more, ": %s", self->err.message);
+    kp_log(level_of(self), about, "%s %s: %" PRId64 " in %" PRId64 " ms%s", about.method,
+           about.route, about.status, took_ms, kp_buf_text(&more));
+}
+
 kp_str request_answer(http_request *self)
 {
     http_exchange *x = &self->exchange;
+    int64_t start_ns = kp_monotonic_ns();
     if (self->status == KP_OK)
         self->status = handle(self, &self->err);
     if (self->status != KP_OK)
@@ -126,6 +170,9 @@ kp_str request_answer(http_request *self)
         http_reply_error(x, self->status = status, &self->err);
         status = keep_reply(&kept, self, &self->err);
     }
+    int64_t took_ns = kp_monotonic_ns() - start_ns;
+    tally_add(&self->site->answered, self->route, x->reply.code, self->lane, (double)took_ns / 1e9);
+    log_answer(self, took_ns / 1000000);
     /* A change that is made must be confirmed, and reading must go on when the disk is full. Then
      * the reply stays where it is. */
     return status == KP_OK ? kept : x->reply.body;

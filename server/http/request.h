@@ -5,14 +5,17 @@
 #include "server/http/lanes.h"
 #include "server/http/peers.h"
 #include "server/http/spool.h"
+#include "server/http/tally.h"
 
 /* What all requests share. */
 typedef struct http_site {
     service *backend;
     const char *public_url;
+    int64_t started_ms;
     atomic_bool stopping; /* New requests are refused. */
     lanes turns;
     peers connections;
+    tally answered;
     /* Apart, so that strangers cannot use up what those with a token need. */
     spool_allowance for_strangers, for_the_known;
 } http_site;
@@ -41,8 +44,8 @@ void request_add_parameter(http_request *self, const char *name, const char *val
 bool request_admit(http_request *self);
 /* False if it goes on for too long after a refusal, and the connection should be dropped. */
 bool request_take(http_request *self, kp_str piece);
-/* Waits for its turn and runs the handler. The status and headers are then in `exchange.reply`.
- * Gives the reply's body, which holds until request_free. */
+/* Waits for its turn and runs the handler, and counts and logs it. The status and headers are then
+ * in `exchange.reply`. Gives the reply's body, which holds until request_free. */
 kp_str request_answer(http_request *self);
 /* Gives up its turn and its memory, `exchange` included, since the client may be slow to read. */
 void request_settle(http_request *self);

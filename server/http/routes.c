@@ -75,7 +75,9 @@ static const http_route routes[] = {
     {"DELETE", API "/tokens/{number}", ACCESS_SERVER_ADMIN, handle_token_revoke, NONE},
     {"GET", API "/backup", ACCESS_SERVER_ADMIN, handle_backup, NONE},
 
+    {"GET", API "/openapi.json", ACCESS_ANYONE, handle_openapi, NONE},
     {"GET", "/healthz", ACCESS_ANYONE, handle_health, NONE},
+    {"GET", "/metrics", ACCESS_ANYONE, handle_metrics, NONE},
     {"GET", "/projects/{name}/badge.svg", ACCESS_ANYONE, handle_badge, NONE},
     {"GET", "/assets/{name}", ACCESS_ANYONE, handle_asset, NONE},
 };

@@ -5,17 +5,25 @@
 kp_status handle_webhook(http_exchange *x, kp_error *err)
 {
     const project *owner = &x->grant.project;
+    kp_log_subject about = {.project = owner->name};
     event_outcome outcome;
-    kp_status status =
-        webhook_receive(&outcome, &x->call, owner, &(forge_delivery){x->headers, x->body}, err);
-    if (status != KP_OK) {
-        kp_log_warning("%s: refused a webhook: %s", owner->name, err->message);
-        return status;
-    }
+    kp_status status = owner->id ? webhook_receive(&outcome, &x->call, owner,
+                                                   &(forge_delivery){x->headers, x->body}, err)
+                                 : kp_fail(err, KP_UNAUTHORIZED, "its address names no project");
+    if (status != KP_OK)
+        kp_log(KP_LOG_WARNING, about, "%s%srefused a webhook: %s", owner->id ? owner->name : "",
+               owner->id ? ": " : "", err->message);
+    /* One answer for all, or anyone could learn the names of private projects. */
+    if (status == KP_UNAUTHORIZED)
+        return kp_fail(err, status,
+                       "the webhook's signature or its project's name is wrong; the server's log "
+                       "says which");
+    KP_TRY(status);
+    about.job = outcome.job_id;
     if (outcome.why_ignored)
-        kp_log_info("%s: ignored a webhook: %s", owner->name, outcome.why_ignored);
+        kp_log(KP_LOG_INFO, about, "%s: ignored a webhook: %s", owner->name, outcome.why_ignored);
     else
-        kp_log_info("%s: took a webhook: %s", owner->name, outcome.event);
+        kp_log(KP_LOG_INFO, about, "%s: took a webhook: %s", owner->name, outcome.event);
 
     kp_writer writer = kp_writer_new(x->call.arena);
     kp_write_object(&writer, NULL);

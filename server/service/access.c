@@ -86,7 +86,7 @@ static kp_status check(access_grant *grant, store_txn *txn, const service_call *
     if (found != KP_OK && found != KP_NOT_FOUND)
         return found;
     if (request.level == ACCESS_ANYONE)
-        return found;
+        return KP_OK;
     if (request.level == ACCESS_READ && found == KP_OK && grant->project.is_public)
         return KP_OK;
 

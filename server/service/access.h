@@ -7,7 +7,7 @@
 #include "server/store/tokens.h"
 
 typedef enum {
-    ACCESS_ANYONE,       /* The route shows or checks what it must itself. */
+    ACCESS_ANYONE,       /* The route checks what it must, even that its project exists. */
     ACCESS_READ,         /* Anyone on a public project; else admin, upload or read. */
     ACCESS_UPLOAD,       /* upload or admin */
     ACCESS_DESCRIBE,     /* upload, runner or admin */

@@ -90,7 +90,8 @@ static kp_status note_call(courier *self, store_txn *txn, const errand *on, kp_s
         paused_ms = kp_unix_ms() + (asked_ms > own_ms ? asked_ms : own_ms);
     }
     if (why && !kp_equal(why, on->owner->forge_error))
-        kp_log_warning("%s: %s", on->owner->name, why);
+        kp_log(KP_LOG_WARNING, (kp_log_subject){.project = on->owner->name}, "%s: %s",
+               on->owner->name, why);
     return store_project_note_call(txn, on->owner->id, why, paused_ms, polled_ms, err);
 }
 
@@ -128,7 +129,8 @@ static kp_status announce(courier *self, const service_call *call, const project
     if (outcome == KP_CANCELLED)
         return KP_OK;
     if (outcome != KP_OK && !kp_equal(why.message, owner->notify_error))
-        kp_log_warning("%s: %s", owner->name, why.message);
+        kp_log(KP_LOG_WARNING, (kp_log_subject){.project = owner->name}, "%s: %s", owner->name,
+               why.message);
     store_txn *txn;
     KP_TRY(service_write(&txn, call, err));
     kp_status status = end_attempt(txn, entry, outcome == KP_OK ? KP_OK : KP_FAILED, err);

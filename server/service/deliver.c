@@ -108,9 +108,9 @@ static kp_status deliver_command(outbox_entry *entry, const errand *on, kp_error
     KP_TRY(store_end(txn, read_command(&command, &head, &pull_known, txn, entry, err), err));
     KP_TRY(on->api->author_may_write(&may_write, on->link, arena, &command, err));
     if (!may_write) { /* No answer, or anyone could make us write. */
-        kp_log_info("%s: ignored a command in pull request %" PRId64
-                    " from %s, who lacks write access",
-                    on->owner->name, command.pull, command.author);
+        kp_log(KP_LOG_INFO, (kp_log_subject){.project = on->owner->name},
+               "%s: ignored a command in pull request %" PRId64 " from %s, who lacks write access",
+               on->owner->name, command.pull, command.author);
         return KP_OK;
     }
     forge_pull news;

@@ -4,10 +4,9 @@
 
 void service_init(service *out, store *db, int64_t lease_ms, int64_t runner_wait_ms)
 {
-    *out = (service){db,
-                     lease_ms,
-                     runner_wait_ms,
-                     {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER}};
+    *out = (service){
+        db, lease_ms, runner_wait_ms,
+        .queue = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER}};
 }
 
 kp_status service_read(store_txn **out, const service_call *call, kp_error *err)

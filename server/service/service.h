@@ -19,6 +19,10 @@ typedef struct {
     int64_t lease_ms;
     int64_t runner_wait_ms; /* How long a job stays queued while no runner could take it. */
     queue_signal queue;
+    /* For health.c: when the clock's work was last done, and how many of the disk's failures a good
+     * write has followed. */
+    _Atomic int64_t ticked_ms;
+    _Atomic unsigned failures_overcome;
 } service;
 
 /* One call of a use case. Its results live in `arena`. */

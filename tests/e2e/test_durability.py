@@ -214,12 +214,15 @@ def test_a_full_disk_refuses_writes_clearly_until_there_is_room(tmp_path, keep):
             break
     assert reply.error == full
     assert server.post(f"/jobs/{job}/finish?attempt=1", measurement(3)).error == full
-    assert server.own_report(1) == report and request(f"{server.url}/healthz").status == 200
+    assert server.own_report(1) == report
+    status, message = request(f"{server.url}/healthz").error
+    assert status == 503 and "disk is full" in message
     assert server.get(f"/projects/lib/compare?head={sha(2)}").status == 404
     assert len(server.job_log(job)) == 2 << 20
     wait_for(lambda: "is full or faulty" in server.log.read_text(), "the warning")
 
     (server.data / "filler").unlink()
+    assert request(f"{server.url}/healthz").status == 200
 
     def lease_end_ms():
         server.back_up(tmp_path / "copy.db")

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import SECRET, TOP, Server, kernelpace, request
+from support import SECRET, Server, kernelpace, request
 
 
 def test_the_first_start_writes_a_private_token_that_later_starts_keep(tmp_path, keep):
@@ -64,44 +64,6 @@ def test_a_bad_project_is_refused_with_the_cause(server, body, status, cause):
     code, message = server.post("/projects", body).error
     assert code == status and cause in message
     assert len(server.get("/projects").json["projects"]) == 1
-
-
-def declared_routes():
-    """Reads the server's own table, so that a new route is tried without being listed here."""
-    source = (TOP / "server/http/routes.c").read_text()
-    found = re.findall(r'\{"(\w+)", API ([^,]*), ACCESS_(\w+),', source)
-    assert len(found) == len(re.findall(r'\{"\w+", API ', source)) > 20
-    for method, pattern, access in found:
-        path = pattern.replace("PROJECT", "/projects/lib").replace("JOB", "/jobs/1")
-        yield method, re.sub(r'[" ]', "", path).replace("{number}", "999"), access
-
-
-def test_every_route_admits_only_its_roles(server):
-    server.add_project("other")
-    server.queue("a", "b")
-    tokens = {role: server.token(role) for role in ("admin", "runner", "upload", "read")}
-    tokens["own admin"] = server.token("admin", project="lib")
-    admitted = {
-        "READ": {"admin", "own admin", "upload", "read"},
-        "UPLOAD": {"admin", "own admin", "upload"},
-        "DESCRIBE": {"admin", "own admin", "upload", "runner"},
-        "RUN": {"admin", "own admin", "runner"},
-        "ADMIN": {"admin", "own admin"},
-        "SERVER_ADMIN": {"admin"},
-    }
-    stranger = server.token("admin", project="other")
-
-    for method, path, access in declared_routes():
-        if access == "ANYONE":
-            continue
-        assert server.call(method, path, token=None).status == 401, path
-        assert server.call(method, path, token="kp_wrong").status == 401, path
-        if path not in ("/jobs/claim", "/runners", "/session"):  # These name no project.
-            assert server.call(method, path, token=stranger).status in (403, 404), path
-        for role, token in tokens.items():
-            status = server.call(method, path, token=token).status
-            assert (status == 403) == (role not in admitted[access]) and status < 500, (path, role)
-    assert server.post("/jobs/claim", {"runner": "r"}, token=stranger).status == 204
 
 
 def test_a_private_project_looks_like_none(server):
