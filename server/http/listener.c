@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <microhttpd.h>
 #include <netdb.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -15,6 +16,7 @@
 enum {
     STOP_WAIT_MS = 20000, /* Kubernetes kills after 30 s, and systemd after 90. */
     SWEEP_EVERY_MS = 100,
+    LINGER_MS = 1000,
     STREAM_PIECE_BYTES = 256 << 10,
     FILES_OF_A_PEER = 4, /* Its socket, a spool, and a database connection's two. */
 };
@@ -113,7 +115,8 @@ static enum MHD_Result admit(http_request *r, struct MHD_Connection *connection)
     peer_serve(peer_of(connection));
     MHD_get_connection_values(connection, MHD_HEADER_KIND, add_value, r);
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_value, r);
-    if (!request_admit(r))
+    r->body_unread = !request_admit(r);
+    if (r->body_unread)
         return respond(r, connection);
     peer_await(peer_of(connection), 0, r->known, kp_monotonic_ms());
     return MHD_YES;
@@ -143,18 +146,29 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     return keep ? MHD_YES : MHD_NO;
 }
 
+/* Closing with a body unread resets the connection. A proxy that meets the reset while it is still
+ * sending drops our refusal for a 502 of its own, so it gets time to notice the reply. */
+static void linger(struct MHD_Connection *connection)
+{
+    int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    shutdown(fd, SHUT_WR);
+    poll(&(struct pollfd){fd, .events = POLLRDHUP}, 1, LINGER_MS);
+}
+
 static void on_completed(void *context, struct MHD_Connection *connection, void **state,
                          enum MHD_RequestTerminationCode code)
 {
-    (void)code;
     http_request *r = *state;
     if (!r)
         return;
+    bool lingers = r->body_unread && code == MHD_REQUEST_TERMINATED_COMPLETED_OK;
     request_free(r);
     free(r);
     *state = NULL;
     peer_rest(peer_of(connection), kp_monotonic_ms());
     ((http_listener *)context)->under_way--;
+    if (lingers)
+        linger(connection);
 }
 
 static kp_status resolve(struct addrinfo **out, kp_arena *arena, const char *address, kp_error *err)

@@ -34,6 +34,7 @@ typedef struct {
     lane_kind lane;
     spool body, reply;
     size_t dropped_bytes;
+    bool body_unread; /* It was answered after its headers. */
 } http_request;
 
 /* The texts must outlive the request. */

@@ -113,8 +113,11 @@ def check_uploads(proxied):
     proxied.upload(1, padded(result_file(a=100), UPLOAD_LIMIT_BYTES))
     assert proxied.own_report(1)["benchmarks"][0]["head"] == 100
     too_large = padded(result_file(a=100), UPLOAD_LIMIT_BYTES + 1)
-    status, message = proxied.post(f"/projects/lib/runs?commit={sha(2)}", too_large).error
+    path = f"/projects/lib/runs?commit={sha(2)}"
+    status, message = proxied.post(path, too_large).error
     assert status == 413 and str(UPLOAD_LIMIT_BYTES) in message
+    # The refusal races with the body, and nginx says 502 if it loses.
+    assert {proxied.post(path, too_large[: 4 << 20], token="no").status for _ in range(30)} == {401}
 
 
 def check_a_webhook_ends_a_long_poll(proxied):
