@@ -8,7 +8,13 @@
 
 #include <sys/stat.h>
 
-enum { TRIES = 40, HOLD_WRITERS_MS = 250, READERS_WAIT_MS = 2, STEPS_BETWEEN_ASKING = 10000 };
+enum {
+    TRIES = 40,
+    HOLD_WRITERS_MS = 250,
+    TURN_WAIT_MS = 1000,
+    LOOK_AGAIN_MS = 2,
+    STEPS_BETWEEN_ASKING = 10000
+};
 
 struct store_snapshot {
     store *db;
@@ -31,7 +37,7 @@ static void release(void *object)
 /* KP_TIMEOUT if readers that began before the last write are still in the way. */
 static kp_status empty_log(store_txn *writer, kp_error *err)
 {
-    for (int64_t deadline_ms = kp_monotonic_ms() + HOLD_WRITERS_MS;; kp_sleep_ms(READERS_WAIT_MS)) {
+    for (int64_t deadline_ms = kp_monotonic_ms() + HOLD_WRITERS_MS;; kp_sleep_ms(LOOK_AGAIN_MS)) {
         int frames, copied;
         int code = sqlite3_wal_checkpoint_v2(writer->sqlite, "main", SQLITE_CHECKPOINT_PASSIVE,
                                              &frames, &copied);
@@ -59,8 +65,11 @@ static kp_status start_reading(store_snapshot *snapshot, kp_arena *arena, kp_err
 
 kp_status store_snapshot_take(store_snapshot **out, store *db, kp_arena *arena, kp_error *err)
 {
-    if (atomic_exchange(&db->has_snapshot, true))
-        return kp_fail(err, KP_UNAVAILABLE, "another backup is under way");
+    /* A client can have all of the last one a moment before that is released. */
+    int64_t deadline_ms = kp_monotonic_ms() + TURN_WAIT_MS;
+    for (; atomic_exchange(&db->has_snapshot, true); kp_sleep_ms(LOOK_AGAIN_MS))
+        if (kp_monotonic_ms() >= deadline_ms)
+            return kp_fail(err, KP_UNAVAILABLE, "another backup is under way");
     *out = KP_NEW(arena, store_snapshot, 1);
     (*out)->db = db;
     kp_arena_defer(arena, release, *out);

@@ -117,7 +117,9 @@ def test_a_large_backup_is_of_one_moment_and_holds_up_neither_memory_nor_writes(
     assert peak_bytes(server.process) - before < size / 2
 
     # One that is abandoned does not keep the next out.
-    wait_for(lambda: (pair := start())[1].status == 200 and not pair[0].close(), "the first's end")
+    connection, reply = start()
+    assert reply.status == 200
+    connection.close()
     wait_for(lambda: server.get("/backup").status == 200, "the abandoned one's end")
 
 

@@ -52,9 +52,9 @@ class Client:
     def __init__(self, script):
         self.script, self.call = script, next(script)
 
-    def work(self, server, answered):
+    def work(self, server, connection, answered):
         """Until the script or the connection ends."""
-        with contextlib.closing(connect(server)) as connection:
+        with contextlib.closing(connection):
             while self.call:
                 path, body, headers = (*self.call, {})[:3]
                 try:
@@ -72,7 +72,9 @@ class Client:
 
 
 def connect(server):
-    return http.client.HTTPConnection(server.url[7:], timeout=PATIENCE_S)
+    connection = http.client.HTTPConnection(server.url[7:], timeout=PATIENCE_S)
+    connection.connect()
+    return connection
 
 
 def send(connection, server, path, body, headers=()):
@@ -138,7 +140,7 @@ def test_a_hundred_kills_lose_nothing_and_double_nothing(server, tmp_path, keep)
     with ThreadPoolExecutor(len(clients)) as pool:
         for _ in range(KILLS):
             answered = threading.Semaphore(0)
-            working = [pool.submit(client.work, server, answered) for client in clients]
+            working = [pool.submit(c.work, server, connect(server), answered) for c in clients]
             # Some kills come at once after an answer, and the rest at any point of a request.
             in_time = all(answered.acquire(timeout=PATIENCE_S) for _ in range(chance.randrange(9)))
             time.sleep(chance.choice([0, chance.uniform(0, 0.01)]))
@@ -149,13 +151,13 @@ def test_a_hundred_kills_lose_nothing_and_double_nothing(server, tmp_path, keep)
             server = restart()
     over.set()
     for client in clients:
-        client.work(server, answered)
+        client.work(server, connect(server), answered)
 
     # A job whose claim lost its answer comes back when the lease ends.
     server = restart(lease="1s")
     wait_for(lambda: not server.get("/jobs?state=running").json["jobs"], "the leases to end")
     server = restart()
-    Client(running_jobs(numbers, pulls, over)).work(server, answered)
+    Client(running_jobs(numbers, pulls, over)).work(server, connect(server), answered)
 
     jobs = server.get("/jobs?limit=1000").json["jobs"]
     assert sorted((job["head"], job["state"]) for job in jobs) == [
@@ -253,7 +255,7 @@ def test_sigterm_finishes_what_is_under_way_and_takes_no_more(server, tmp_path, 
     server.process.terminate()
     assert poll.getresponse().status == 204
     with pytest.raises(ConnectionRefusedError):
-        connect(server).connect()
+        connect(server)
     send(idle, server, "/jobs/claim", {"runner": "late"})
     refusal = idle.getresponse()
     assert (refusal.status, refusal.will_close) == (503, True) and b"stopping" in refusal.read()
