@@ -93,12 +93,13 @@ def peak_bytes(process):
 def test_a_large_backup_is_of_one_moment_and_holds_up_neither_memory_nor_writes(tmp_path, keep):
     server, size = keep(Server(tmp_path)), 64 << 20
     server.add_project()
-    upload(server, 0)
     job = server.queue("a", "b")
     assert server.stop() == 0
     with opened(server.data / "kernelpace.db") as database:
         database.execute("INSERT INTO job_log VALUES (?1, ?2, zeroblob(?2))", [job, size])
     server = keep(Server(tmp_path, program=BUILD / "kernelpace"))  # Sanitizers keep freed memory.
+    for number in range(10):  # So the pages that later uploads change are the last to be sent.
+        upload(server, number)
 
     def start():
         connection = http.client.HTTPConnection(server.url[7:], timeout=PATIENCE_S)
@@ -109,11 +110,11 @@ def test_a_large_backup_is_of_one_moment_and_holds_up_neither_memory_nor_writes(
     # The socket's buffers hold only a part, so the server is still at it until we have read on.
     before, (_, reply) = peak_bytes(server.process), start()
     assert "another backup is under way" in server.back_up(tmp_path / "other", status=3).stderr
-    for number in range(1, 100):  # Enough to be due for a checkpoint.
+    for number in range(10, 110):  # Enough to be due for a checkpoint.
         upload(server, number)
     assert (server.data / "kernelpace.db-wal").stat().st_size > 1000 * 4096
     (tmp_path / "copy.db").write_bytes(reply.read())
-    assert uploads_in(tmp_path / "copy.db") == {sha(0)}
+    assert uploads_in(tmp_path / "copy.db") == set(map(sha, range(10)))
     assert peak_bytes(server.process) - before < size / 2
 
     # One that is abandoned does not keep the next out.
