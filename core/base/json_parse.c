@@ -205,23 +205,46 @@ static kp_status parse_string(const char **out, parser *p)
     return KP_OK;
 }
 
+static bool continues_number(char c)
+{
+    return (c >= '0' && c <= '9') || c == '.' || c == '-' || c == '+' || c == 'e' || c == 'E';
+}
+
+/* A plain decimal of up to 15 digits is a quotient of two exact doubles, so dividing rounds it as
+ * strtod would. */
+static bool take_short_decimal(double *out, parser *p)
+{
+    static const double tens[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    const char *at = p->at, *point = NULL;
+    uint64_t whole = 0;
+    for (; at < p->end; at++) {
+        if (*at >= '0' && *at <= '9')
+            whole = 10 * whole + (uint64_t)(*at - '0');
+        else if (*at == '.' && !point)
+            point = at;
+        else
+            break;
+    }
+    size_t digits = (size_t)(at - p->at) - (point != NULL);
+    if (digits == 0 || digits >= KP_COUNT(tens) || (at < p->end && continues_number(*at)))
+        return false;
+    *out = (double)whole / tens[point ? at - point - 1 : 0];
+    p->at = at;
+    return true;
+}
+
 static bool take_number(double *out, parser *p)
 {
+    if (take_short_decimal(out, p))
+        return true;
     char text[MAX_NUMBER_BYTES + 1], *end;
-    size_t size = 0, digits = 0;
-    uint64_t whole = 0;
-    for (; size < MAX_NUMBER_BYTES && p->at + size < p->end; size++) {
-        char c = text[size] = p->at[size];
-        if (c >= '0' && c <= '9') {
-            whole = 10 * whole + (uint64_t)(c - '0');
-            digits++;
-        } else if (c != '.' && c != '-' && c != '+' && c != 'e' && c != 'E') {
-            break;
-        }
-    }
+    size_t size = 0;
+    for (; size < MAX_NUMBER_BYTES && p->at + size < p->end && continues_number(p->at[size]);
+         size++)
+        text[size] = p->at[size];
     text[size] = '\0';
-    end = text + size;
-    *out = digits == size && size <= 15 ? (double)whole : strtod(text, &end);
+    *out = strtod(text, &end);
     if (size == 0 || *end)
         return false;
     p->at += size;

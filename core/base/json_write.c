@@ -5,11 +5,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* How much printable ASCII, which needs no escape, the text starts with. */
+static size_t plain_bytes(const char *text)
+{
+    size_t size = 0;
+    while (text[size] >= ' ' && text[size] <= '~' && text[size] != '"' && text[size] != '\\')
+        size++;
+    return size;
+}
+
 static void put_quoted(kp_buf *out, const char *text)
 {
     kp_buf_putc(out, '"');
     for (kp_str rest = kp_str_of(text); rest.size;) {
-        size_t size = kp_utf8_size(rest);
+        size_t size = plain_bytes(rest.data);
+        size = size ? size : kp_utf8_size(rest);
         unsigned char c = rest.data[0];
         if (size == 0)
             kp_buf_puts(out, "\uFFFD");
@@ -88,9 +98,13 @@ void kp_write_number(kp_writer *writer, const char *key, double value)
         kp_write_null(writer, key);
         return;
     }
+    if (fabs(value) < 1e15 && value == (double)(int64_t)value) {
+        kp_write_int(writer, key, (int64_t)value);
+        return;
+    }
     char text[32];
     for (int digits = 15; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value == 0 ? 0 : value);
+        snprintf(text, sizeof text, "%.*g", digits, value);
         if (strtod(text, NULL) == value)
             break;
     }

@@ -24,12 +24,15 @@ static void read_figures(kp_result *result, kp_arena *arena, kp_fields *fields)
     result->value = scale * kp_field_number(fields, "value", NAN);
     if (fabs(result->value) > FLT_MAX)
         kp_fields_fail(fields, "\"value\" is beyond 3e38");
-    KP_JSON_EACH (item, kp_field_array(fields, "samples")) {
+    const kp_json *samples = kp_field_array(fields, "samples");
+    result->samples.capacity = kp_json_count(samples);
+    result->samples.items = KP_NEW(arena, double, result->samples.capacity);
+    KP_JSON_EACH (item, samples) {
         double sample = 0;
         if (!kp_json_as_number(&sample, item) || fabs(scale * sample) > FLT_MAX)
             kp_fields_fail(fields, "sample %zu must be a number within 3e38",
                            result->samples.count + 1);
-        *KP_PUSH(arena, &result->samples) = scale * sample;
+        result->samples.items[result->samples.count++] = scale * sample;
     }
     if (isnan(result->value) && result->samples.count) {
         result->value = kp_median(result->samples.items, result->samples.count);

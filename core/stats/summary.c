@@ -9,6 +9,7 @@
 
 /* A large report sorts this few thousands of times, where qsort and malloc would dominate. */
 enum { FEW_VALUES = 32 };
+enum { VALUES_ON_STACK = 512, FEW_TO_SELECT_FROM = 6, MOST_PARTITIONS = 64 };
 
 static int ascending(const void *a, const void *b)
 {
@@ -39,15 +40,63 @@ double kp_mean(const double *values, size_t count)
     return mean;
 }
 
-double kp_median(const double *values, size_t count)
+/* Moves the values below `limit` to the front, and counts them. No branch depends on a value. */
+static size_t partition(double *values, size_t count, double limit)
+{
+    size_t below = 0;
+    for (size_t i = 0; i < count; i++) {
+        double value = values[i];
+        values[i] = values[below];
+        values[below] = value;
+        below += value < limit;
+    }
+    return below;
+}
+
+static double middle_of(double a, double b, double c)
+{
+    double low = a < b ? a : b, high = a < b ? b : a;
+    return c < low ? low : c > high ? high : c;
+}
+
+double kp_select(double *values, size_t count, size_t rank)
+{
+    for (int round = 0; count > FEW_TO_SELECT_FROM && round < MOST_PARTITIONS; round++) {
+        double pivot = middle_of(values[0], values[count / 2], values[count - 1]);
+        size_t below = partition(values, count, pivot);
+        if (below == 0) { /* The pivot is the least, so part off its equals. */
+            below = partition(values, count, nextafter(pivot, INFINITY));
+            if (rank < below)
+                return pivot;
+        }
+        if (rank < below) {
+            count = below;
+            continue;
+        }
+        values += below;
+        count -= below;
+        rank -= below;
+    }
+    kp_sort(values, count);
+    return values[rank];
+}
+
+void kp_two_ranks(double out[2], const double *values, size_t count, size_t lower, size_t upper)
 {
     kp_arena scratch = {0};
-    double few[FEW_VALUES], *sorted = count > FEW_VALUES ? KP_NEW(&scratch, double, count) : few;
-    memcpy(sorted, values, count * sizeof *values);
-    kp_sort(sorted, count);
-    double median = sorted[(count - 1) / 2] / 2 + sorted[count / 2] / 2;
+    double few[VALUES_ON_STACK],
+        *copy = count > VALUES_ON_STACK ? KP_NEW(&scratch, double, count) : few;
+    memcpy(copy, values, count * sizeof *values);
+    out[1] = kp_select(copy, count, upper);
+    out[0] = kp_select(copy, upper + 1, lower);
     kp_arena_free(&scratch);
-    return median;
+}
+
+double kp_median(const double *values, size_t count)
+{
+    double middle[2];
+    kp_two_ranks(middle, values, count, (count - 1) / 2, count / 2);
+    return middle[0] / 2 + middle[1] / 2;
 }
 
 /* P(T > t) for t = sqrt(df) tan(angle). With whole degrees of freedom it is a finite series in the

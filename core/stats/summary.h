@@ -5,7 +5,10 @@
 
 void kp_sort(double *values, size_t count);
 double kp_mean(const double *values, size_t count);
-/* Leaves the values in their order. */
+/* The value at that index if they were sorted. Leaves it there, with none greater before it. */
+double kp_select(double *values, size_t count, size_t rank);
+/* The values at those two indices if they were sorted. This and the next change nothing. */
+void kp_two_ranks(double out[2], const double *values, size_t count, size_t lower, size_t upper);
 double kp_median(const double *values, size_t count);
 
 /* The t that Student's distribution exceeds with probability `tail`, for a tail under 0.5. */

@@ -3,7 +3,6 @@
 #include "core/stats/summary.h"
 
 #include <math.h>
-#include <string.h>
 
 /* With fewer samples, the order statistics of a 99% interval would be the extremes. */
 enum { LEAST_FOR_ORDER_STATISTICS = 12, RECENT_RUNS = 3, MOST_DEGREES_OF_FREEDOM = 200 };
@@ -27,24 +26,19 @@ kp_bounded kp_bound_median(double value, const double *samples, size_t count)
 {
     if (count < 2)
         return (kp_bounded){value, NAN, NAN};
-    kp_arena scratch = {0};
-    double *copy = memcpy(KP_NEW(&scratch, double, count), samples, count * sizeof *samples);
-    kp_bounded bounded;
     if (count >= LEAST_FOR_ORDER_STATISTICS) {
-        kp_sort(copy, count);
         size_t rank = (size_t)(((double)count + 1 - 2.576 * sqrt((double)count)) / 2);
-        bounded = (kp_bounded){value, fmin(value, copy[rank - 1]), fmax(value, copy[count - rank])};
-    } else {
-        /* The quartiles lie a median absolute deviation from the middle. That knows the spread only
-         * as well as a deviation of half the samples would. */
-        double middle = kp_median(copy, count);
-        for (size_t i = 0; i < count; i++)
-            copy[i] = fabs(copy[i] - middle);
-        bounded = bound(value, kp_median(copy, count) / 0.6745, count,
-                        count < 4 ? count - 1 : count / 2, true);
+        double ends[2];
+        kp_two_ranks(ends, samples, count, rank - 1, count - rank);
+        return (kp_bounded){value, fmin(value, ends[0]), fmax(value, ends[1])};
     }
-    kp_arena_free(&scratch);
-    return bounded;
+    /* The quartiles lie a median absolute deviation from the middle. That knows the spread only as
+     * well as a deviation of half the samples would. */
+    double middle = kp_median(samples, count), distances[LEAST_FOR_ORDER_STATISTICS];
+    for (size_t i = 0; i < count; i++)
+        distances[i] = fabs(samples[i] - middle);
+    return bound(value, kp_median(distances, count) / 0.6745, count,
+                 count < 4 ? count - 1 : count / 2, true);
 }
 
 /* The logarithm of after over before, turned so that positive is worse. */
@@ -77,12 +71,12 @@ static noise_band band_of(const kp_unpaired_case *given)
     size_t k = count - 1;
     for (size_t i = 0; i < k; i++)
         steps[i] = fabs(log(values[i] / values[i + 1]));
-    kp_sort(steps, k);
     double m = given->benchmarks_compared ? (double)given->benchmarks_compared : 1;
     double own = 0, *quantile = given->known_quantiles ? &given->known_quantiles[k] : &own;
     if (*quantile == 0)
         *quantile = kp_t_quantile(0.01 / m, (int)k);
-    return (noise_band){*quantile * steps[9 * k / 10 - 1] / 1.645, kp_median(values, RECENT_RUNS)};
+    return (noise_band){*quantile * kp_select(steps, k, 9 * k / 10 - 1) / 1.645,
+                        kp_median(values, RECENT_RUNS)};
 }
 
 /* A side with no interval counts as its value. NaN if neither has one, or one reaches zero. */

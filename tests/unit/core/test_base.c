@@ -80,6 +80,18 @@ TEST(every_double_survives_json)
     }
 }
 
+TEST(decimals_are_read_as_strtod_reads_them)
+{
+    uint64_t seed = 1;
+    for (int i = 0; i < 5000; i++) {
+        const char *text = kp_sprintf(arena, "%.*f", i % 18, exp(10 * next_normal(&seed)));
+        const kp_json *parsed;
+        double value = 0;
+        assert_ok(kp_json_parse(&parsed, arena, kp_str_of(text), err));
+        REQUIRE(kp_json_as_number(&value, parsed) && value == strtod(text, NULL), "%s", text);
+    }
+}
+
 TEST(the_writer_always_gives_valid_json)
 {
     kp_writer writer = kp_writer_new(arena);
@@ -159,6 +171,7 @@ int main(void)
         cmocka_unit_test(a_map_keeps_every_key_as_it_grows),
         cmocka_unit_test(hmac_matches_rfc_4231),
         cmocka_unit_test(every_double_survives_json),
+        cmocka_unit_test(decimals_are_read_as_strtod_reads_them),
         cmocka_unit_test(the_writer_always_gives_valid_json),
         cmocka_unit_test(bad_json_is_refused_with_its_place),
         cmocka_unit_test(json_that_would_exhaust_memory_is_refused),

@@ -19,6 +19,25 @@ static kp_bounded median_of(const double *samples, size_t count)
     return kp_bound_median(kp_median(samples, count), samples, count);
 }
 
+TEST(selecting_agrees_with_sorting)
+{
+    uint64_t seed = 1;
+    for (size_t count = 1; count < 700; count += 1 + count / 8) {
+        double *values = KP_NEW(arena, double, count), *sorted = KP_NEW(arena, double, count);
+        const double kinds[] = {1, 3, 1e9}; /* Of values: a coarse clock gives few. */
+        for (size_t kind = 0; kind < KP_COUNT(kinds); kind++) {
+            for (size_t i = 0; i < count; i++)
+                values[i] = sorted[i] = floor(kinds[kind] * next_uniform(&seed));
+            kp_sort(sorted, count);
+            for (size_t upper = 0; upper < count; upper += 1 + count / 16) {
+                double found[2];
+                kp_two_ranks(found, values, count, upper / 2, upper);
+                assert_true(found[0] == sorted[upper / 2] && found[1] == sorted[upper]);
+            }
+        }
+    }
+}
+
 TEST(a_medians_interval_covers_it_99_times_in_100)
 {
     uint64_t seed = 1;
@@ -95,6 +114,7 @@ TEST(values_that_have_no_logarithm_are_never_a_change_nor_history)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(selecting_agrees_with_sorting),
         cmocka_unit_test(a_medians_interval_covers_it_99_times_in_100),
         cmocka_unit_test(the_band_is_the_stated_quantile_of_the_steps),
         cmocka_unit_test(swapping_the_sides_mirrors_and_units_and_order_change_nothing),
