@@ -45,11 +45,13 @@ static kp_status run_at(const stored_run **out, const search *s, const char *sha
 static kp_status nearest_run(const stored_run **out, const search *s, const char *sha, size_t skip,
                              const char *branch, kp_error *err)
 {
-    ancestors line;
-    KP_TRY(lineage_ancestors(&line, s->in, sha, err));
-    for (size_t i = skip; !*out && i < line.commits.count; i++)
-        if (line.commits.items[i].measured)
-            KP_TRY(run_at(out, s, line.commits.items[i].sha, branch, err));
+    ancestors line = lineage_ancestors(s->in, sha);
+    for (size_t i = skip; !*out; i++) {
+        KP_TRY(ancestors_at(&sha, &line, i, err));
+        if (!sha)
+            break;
+        KP_TRY(run_at(out, s, sha, branch, err));
+    }
     return KP_OK;
 }
 
@@ -105,14 +107,18 @@ static kp_map index_results(kp_arena *arena, const kp_results *results)
 /* Takes what a partial base lacks from its nearest ancestors, up to the first complete run. */
 static kp_status complete_base(kp_run *base, lineage in, const stored_run *run, kp_error *err)
 {
-    ancestors line = {0};
+    if (!run->partial)
+        return KP_OK;
+    ancestors line = lineage_ancestors(in, run->sha);
     kp_map known = index_results(in.arena, &base->results); /* Only its keys are used. */
-    if (run->partial)
-        KP_TRY(lineage_ancestors(&line, in, run->sha, err));
-    for (size_t i = 1, used = 0; i < line.commits.count && used < MOST_PARTIAL_ANCESTORS; i++) {
+    for (size_t i = 1, used = 0; used < MOST_PARTIAL_ANCESTORS; i++) {
+        const char *sha;
         run_list runs;
         kp_results older = {0};
-        KP_TRY(store_runs_of_commit(&runs, in.txn, in.project_id, line.commits.items[i].sha, err));
+        KP_TRY(ancestors_at(&sha, &line, i, err));
+        if (!sha)
+            break;
+        KP_TRY(store_runs_of_commit(&runs, in.txn, in.project_id, sha, err));
         const stored_run *donor = on_testbed(&runs, run->testbed);
         if (!donor)
             continue;

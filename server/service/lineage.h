@@ -18,17 +18,23 @@ static inline lineage lineage_of(store_txn *txn, kp_arena *arena, int64_t projec
     return (lineage){txn, arena, project_id};
 }
 
+/* A commit and its ancestors, the nearest first. They are read only as far as the questions about
+ * them need, and never past the first 1,000. */
 typedef struct {
-    kp_commits commits; /* The commit itself, then the nearest first. */
+    lineage in;
+    const char *start;
+    kp_strings shas;
     kp_map by_sha;
-    bool cut; /* There are more than were walked. */
+    size_t followed; /* How many have had their parents added. */
+    bool cut;        /* There are more than will be read. */
 } ancestors;
 
-KP_CHECKED kp_status lineage_ancestors(ancestors *out, lineage in, const char *sha, kp_error *err);
-static inline bool ancestors_have(const ancestors *all, const char *sha)
-{
-    return kp_map_get(&all->by_sha, sha) != NULL;
-}
+/* With a NULL `sha` there are none. */
+ancestors lineage_ancestors(lineage in, const char *sha);
+/* Index 0 is the commit itself. Gives NULL past the last. */
+KP_CHECKED kp_status ancestors_at(const char **out_sha, ancestors *line, size_t index,
+                                  kp_error *err);
+KP_CHECKED kp_status ancestors_have(bool *out, ancestors *line, const char *sha, kp_error *err);
 
 /* The commits that `head` has and `base` lacks, oldest first. `base` may be NULL. */
 KP_CHECKED kp_status lineage_between(kp_commits *out, lineage in, const char *base,

@@ -46,15 +46,20 @@ static void merge_environment(kp_properties *into, kp_arena *arena, const kp_pro
 static kp_status is_newer(bool *out, lineage in, const stored_run *run, const char *tip,
                           kp_error *err)
 {
-    ancestors of_tip = {0}, of_run = {0};
-    run_list runs = {0};
-    if (tip) {
-        KP_TRY(lineage_ancestors(&of_tip, in, tip, err));
-        KP_TRY(lineage_ancestors(&of_run, in, run->sha, err));
-        KP_TRY(store_runs_of_commit(&runs, in.txn, in.project_id, tip, err));
+    *out = true;
+    if (!tip)
+        return KP_OK;
+    ancestors of_tip = lineage_ancestors(in, tip), of_run = lineage_ancestors(in, run->sha);
+    bool descends, precedes;
+    KP_TRY(ancestors_have(&descends, &of_run, tip, err));
+    if (descends) {
+        *out = !kp_equal(run->sha, tip);
+        return KP_OK;
     }
-    *out = !ancestors_have(&of_tip, run->sha) && (runs.count == 0 || ancestors_have(&of_run, tip) ||
-                                                  run->time_ms >= runs.items[0].time_ms);
+    run_list runs;
+    KP_TRY(ancestors_have(&precedes, &of_tip, run->sha, err));
+    KP_TRY(store_runs_of_commit(&runs, in.txn, in.project_id, tip, err));
+    *out = !precedes && (runs.count == 0 || run->time_ms >= runs.items[0].time_ms);
     return KP_OK;
 }
 

@@ -57,12 +57,33 @@ kp_status store_commit_add(store_txn *txn, int64_t project_id, const kp_commit *
     return query_finish(&q, err);
 }
 
+static void read_parents(kp_strings *out, query *q)
+{
+    for (const char *at = query_text(q); at && *at; at += *at == ' ') {
+        kp_str parent = {at, strcspn(at, " ")};
+        *KP_PUSH(q->txn->arena, out) = kp_str_copy(q->txn->arena, parent);
+        at += parent.size;
+    }
+}
+
+kp_status store_commit_parents(kp_strings *out, store_txn *txn, int64_t project_id, const char *sha,
+                               kp_error *err)
+{
+    query q = about_commit(
+        txn, "SELECT parents FROM git_commit WHERE project_id = :project AND sha = :sha",
+        project_id, sha);
+    *out = (kp_strings){0};
+    if (query_next(&q))
+        read_parents(out, &q);
+    return query_finish(&q, err);
+}
+
 kp_status store_commit_get(kp_commit *out, store_txn *txn, int64_t project_id, const char *sha,
                            kp_error *err)
 {
     query q = about_commit(
         txn,
-        "SELECT subject, author, time_ms, coalesce(parents, ''), EXISTS (SELECT 1 FROM run"
+        "SELECT subject, author, time_ms, parents, EXISTS (SELECT 1 FROM run"
         "  JOIN result ON run_id = run.id WHERE run.project_id = :project AND run.sha = :sha)"
         " FROM git_commit WHERE project_id = :project AND sha = :sha",
         project_id, sha);
@@ -71,11 +92,7 @@ kp_status store_commit_get(kp_commit *out, store_txn *txn, int64_t project_id, c
         out->subject = query_text(&q);
         out->author = query_text(&q);
         out->time_ms = query_int(&q);
-        for (const char *at = query_text(&q); *at; at += *at == ' ') {
-            kp_str parent = {at, strcspn(at, " ")};
-            *KP_PUSH(txn->arena, &out->parents) = kp_str_copy(txn->arena, parent);
-            at += parent.size;
-        }
+        read_parents(&out->parents, &q);
         out->measured = query_int(&q);
     }
     return query_finish(&q, err);

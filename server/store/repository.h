@@ -17,6 +17,8 @@ KP_CHECKED kp_status store_commit_add(store_txn *txn, int64_t project_id, const 
 /* Of an unknown commit it gives just the id. */
 KP_CHECKED kp_status store_commit_get(kp_commit *out, store_txn *txn, int64_t project_id,
                                       const char *sha, kp_error *err);
+KP_CHECKED kp_status store_commit_parents(kp_strings *out, store_txn *txn, int64_t project_id,
+                                          const char *sha, kp_error *err);
 /* Changes nothing if the commit has one, or `config` is NULL. */
 KP_CHECKED kp_status store_commit_set_config(store_txn *txn, int64_t project_id, const char *sha,
                                              const char *config, kp_error *err);
