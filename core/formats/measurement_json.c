@@ -98,7 +98,10 @@ static kp_status read_run(kp_run *run, kp_arena *arena, const kp_json *object, k
     run->branch = kp_field_string(&fields, "branch", NULL);
     run->error = kp_field_string(&fields, "error", NULL);
     KP_TRY(fields.status);
-    return kp_native_read(&run->results, arena, kp_json_at(object, "results"), err);
+    KP_TRY(kp_native_read(&run->results, arena, kp_json_at(object, "results"), err));
+    for (size_t i = 0; i < run->results.benchmarks.count; i++)
+        kp_result_summarise(&run->results.benchmarks.items[i]);
+    return KP_OK;
 }
 
 static kp_status read_warning(kp_warning *warning, const kp_json *object, kp_error *err)

@@ -166,6 +166,7 @@ CREATE TABLE job (
 CREATE INDEX job_by_state ON job (state, priority, id);
 CREATE INDEX job_queued ON job (project_id, priority, id) WHERE state = 'queued';
 CREATE INDEX job_by_project ON job (project_id, id);
+CREATE INDEX job_by_project_state ON job (project_id, state, id);
 CREATE INDEX job_by_first ON job (first_id) WHERE first_id IS NOT NULL;
 CREATE INDEX job_by_pull ON job (project_id, pull) WHERE pull IS NOT NULL;
 CREATE INDEX job_of_drift ON job (project_id, id) WHERE origin = 'drift';
@@ -344,7 +345,8 @@ CREATE TABLE result (
     run_id           INTEGER NOT NULL REFERENCES run (id),
     benchmark_id     INTEGER NOT NULL REFERENCES benchmark (id),
     device           TEXT,
-    status           TEXT NOT NULL CHECK (status IN ('ok', 'skipped', 'failed')),
+    -- With IN, SQLite would build a table of the three for each row.
+    status           TEXT NOT NULL CHECK (status = 'ok' OR status = 'skipped' OR status = 'failed'),
     reason           TEXT,
     unit             TEXT NOT NULL,
     higher_is_better INTEGER NOT NULL,

@@ -178,17 +178,22 @@ static void bind_scope(query *q, job_scope scope)
     query_bind_int(q, ":all", scope.with_all);
 }
 
+/* A page of each project's, so that the jobs of those out of scope are never walked. */
+#define LIST_JOBS(index, condition)                                                          \
+    SELECT_JOB " WHERE job.id IN (SELECT listed.id FROM project CROSS JOIN job AS listed"    \
+               "  WHERE " IN_SCOPE " AND listed.id IN (SELECT id FROM job INDEXED BY " index \
+               "   WHERE project_id = project.id AND id < :cursor AND " condition            \
+               "   ORDER BY id DESC LIMIT :limit)) ORDER BY job.id DESC LIMIT :limit"
+
 kp_status store_job_list(job_list *out, store_txn *txn, job_filter filter, store_page page,
                          kp_error *err)
 {
-    /* A page of each project's, so that the jobs of those out of scope are never walked. */
-    query q = query_start(
-        txn, SELECT_JOB " WHERE job.id IN (SELECT listed.id FROM project CROSS JOIN job AS listed"
-                        "  WHERE " IN_SCOPE " AND listed.id IN (SELECT id FROM job"
-                        "   WHERE project_id = project.id AND id < :cursor"
-                        "   AND (:pull IS NULL OR pull = :pull)"
-                        "   AND (:state IS NULL OR state = :state) ORDER BY id DESC LIMIT :limit))"
-                        " ORDER BY job.id DESC LIMIT :limit");
+    const char *sql = LIST_JOBS("job_by_project", ":pull IS NULL AND :state IS NULL");
+    if (filter.pull)
+        sql = LIST_JOBS("job_by_pull", "pull = :pull AND state = coalesce(:state, state)");
+    else if (filter.state)
+        sql = LIST_JOBS("job_by_project_state", ":pull IS NULL AND state = :state");
+    query q = query_start(txn, sql);
     bind_scope(&q, filter.scope);
     query_bind_id(&q, ":pull", filter.pull);
     query_bind_text(&q, ":state", filter.state);

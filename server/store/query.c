@@ -24,10 +24,13 @@ query query_start(store_txn *txn, const char *sql)
     return q;
 }
 
-/* A misspelt name gives 0, which binding refuses. */
-static int parameter(const query *q, const char *name)
+/* A misspelt name gives 0, which binding refuses. Names mostly come in order, which saves a search.
+ */
+static int parameter(query *q, const char *name)
 {
-    return sqlite3_bind_parameter_index(q->statement, name);
+    if (!kp_equal(name, sqlite3_bind_parameter_name(q->statement, ++q->last_bound)))
+        q->last_bound = sqlite3_bind_parameter_index(q->statement, name);
+    return q->last_bound;
 }
 
 void query_bind_text(query *q, const char *name, const char *value)

@@ -26,6 +26,7 @@ typedef struct {
     sqlite3_stmt *statement;
     int code;
     bool done;
+    int last_bound;
     int column; /* The next to be read. */
     size_t rows;
 } query;

@@ -43,6 +43,7 @@ static kp_status add_samples(store_txn *txn, int64_t result_id, const kp_result 
     return query_finish(&q, err);
 }
 
+/* KP_CONFLICT if the run has one for the benchmark. */
 static kp_status add_result(store_txn *txn, int64_t run_id, int64_t benchmark_id,
                             const kp_result *result, kp_error *err)
 {
@@ -50,7 +51,7 @@ static kp_status add_result(store_txn *txn, int64_t run_id, int64_t benchmark_id
     kp_metrics_write(&metrics, NULL, &result->metrics);
 
     query q = query_start(
-        txn, "REPLACE INTO result VALUES (NULL, :run, :benchmark, :device,"
+        txn, "INSERT INTO result VALUES (NULL, :run, :benchmark, :device,"
              " :status, :reason, :unit, :higher, :value, :statistic, :mean, :low, :high, :batch,"
              " :resolution, :metrics, :hash, :pairs, :functions)");
     query_bind_int(&q, ":run", run_id);
@@ -62,20 +63,33 @@ static kp_status add_result(store_txn *txn, int64_t run_id, int64_t benchmark_id
     query_bind_int(&q, ":higher", result->higher_is_better);
     query_bind_real(&q, ":value", result->value);
     query_bind_text(&q, ":statistic", result->statistic);
-    kp_result summarised = *result;
-    kp_result_summarise(&summarised);
-    query_bind_real(&q, ":mean", summarised.mean);
-    query_bind_real(&q, ":low", summarised.low);
-    query_bind_real(&q, ":high", summarised.high);
+    query_bind_real(&q, ":mean", result->mean);
+    query_bind_real(&q, ":low", result->low);
+    query_bind_real(&q, ":high", result->high);
     query_bind_int(&q, ":batch", result->batch);
     query_bind_real(&q, ":resolution", result->resolution);
     query_bind_text(&q, ":metrics", kp_buf_text(&metrics.text));
     query_bind_text(&q, ":hash", result->output_hash);
-    query_bind_text(&q, ":functions", costs_text(txn->arena, &result->functions));
     query_bind_blob(&q, ":pairs",
                     (kp_str){(char *)result->pairs.items, result->pairs.count * sizeof(kp_pair)});
+    query_bind_text(&q, ":functions", costs_text(txn->arena, &result->functions));
     KP_TRY(query_finish(&q, err));
     return add_samples(txn, sqlite3_last_insert_rowid(txn->sqlite), result, err);
+}
+
+/* REPLACE would journal its pages for every row, though few rows replace any. */
+static kp_status put_result(store_txn *txn, int64_t run_id, int64_t benchmark_id,
+                            const kp_result *result, kp_error *err)
+{
+    kp_status status = add_result(txn, run_id, benchmark_id, result, err);
+    if (status != KP_CONFLICT)
+        return status;
+    query q =
+        query_start(txn, "DELETE FROM result WHERE run_id = :run AND benchmark_id = :benchmark");
+    query_bind_int(&q, ":run", run_id);
+    query_bind_int(&q, ":benchmark", benchmark_id);
+    KP_TRY(query_finish(&q, err));
+    return add_result(txn, run_id, benchmark_id, result, err);
 }
 
 kp_status store_results_add(store_txn *txn, const stored_run *run, const kp_results *results,
@@ -91,7 +105,7 @@ kp_status store_results_add(store_txn *txn, const stored_run *run, const kp_resu
         kp_map_put(&seen, txn->arena, key, result);
         int64_t benchmark_id;
         KP_TRY(store_benchmark_save(&benchmark_id, txn, run, result, err));
-        KP_TRY(add_result(txn, run->id, benchmark_id, result, err));
+        KP_TRY(put_result(txn, run->id, benchmark_id, result, err));
     }
     return store_values_renew(txn, run->id, err);
 }

@@ -3,7 +3,8 @@
 
 #include "server/store/runs.h"
 
-/* Each replaces any result that the run, which must be saved, has for its benchmark. */
+/* Each replaces any result that the run has for its benchmark. The run must be saved, and the
+ * results summarised. */
 KP_CHECKED kp_status store_results_add(store_txn *txn, const stored_run *run,
                                        const kp_results *results, kp_error *err);
 /* Appends to `out->benchmarks`, in the order in which they were added. */

@@ -139,6 +139,14 @@ def test_late_uploads_and_gaps_are_no_force_push(server):
     assert history(server, f"benchmark=a&cursor={page['next']}") == [sha(1), sha(2), sha(3)]
 
 
+def test_a_history_has_every_run_wherever_in_time_it_is_put(server):
+    for number, year in ((1, 2020), (2, 2010), (3, 2030), (4, 2021), (5, 2022)):
+        server.upload(number, result_file(a=100), time=f"{year}-01-01T00:00:00Z")
+    for number, year in ((4, 2000), (5, 2040)):
+        server.upload(number, result_file(b=100), time=f"{year}-01-01T00:00:00Z")
+    assert history(server) == [sha(number) for number in (4, 2, 1, 3, 5)]
+
+
 def test_a_forks_main_is_not_ours(server):
     grow_main(server, 2, a=100)
     server.upload(50, result_file(a=500), pull=3, parent=2)
