@@ -12,6 +12,7 @@
 #include "server/service/retention.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -66,8 +67,17 @@ static kp_status provide_admin_token(const service_call *call, const char *path,
     return KP_OK;
 }
 
+/* glibc would make up to eight heaps for each core, each of which keeps the most that it has held,
+ * and would move ever larger blocks into them. */
+static void bound_heaps(void)
+{
+    mallopt(M_ARENA_MAX, 4);
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+}
+
 kp_status server_start(server **out, kp_arena *arena, const server_options *options, kp_error *err)
 {
+    bound_heaps();
     const char *folder;
     KP_TRY(kp_folder_make(&folder, arena, options->data_dir, 0700, err));
     const char *lock = kp_sprintf(arena, "%s/lock", folder);

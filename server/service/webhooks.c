@@ -51,7 +51,7 @@ kp_status webhook_receive(event_outcome *out, const service_call *call, const pr
     }
     *out = (event_outcome){.event = event.name};
     intake in = {.call = call, .owner = owner, .outcome = out};
-    KP_TRY(service_write(&in.txn, call, err));
+    KP_TRY(store_write_urgently(&in.txn, call->service->db, call->arena, err));
     return event_end(&in, take_once(&in, &event, err), err);
 }
 

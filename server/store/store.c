@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-enum { MAX_IDLE_READERS = 8, BUSY_TIMEOUT_MS = 10000 };
+enum { MAX_IDLE_READERS = 8, MOST_TIMES_OVERTAKEN = 8 };
 
 /* In order; the database's user_version counts how many it has had. */
 extern const kp_embedded_file store_migrations[];
@@ -62,7 +62,7 @@ static kp_status connect_to(store_txn **out, store *db, int flags, kp_error *err
         disconnect(connection);
         return KP_FAILED;
     }
-    sqlite3_busy_timeout(connection->sqlite, BUSY_TIMEOUT_MS);
+    sqlite3_busy_timeout(connection->sqlite, STORE_BUSY_TIMEOUT_MS);
     *out = connection;
     return KP_OK;
 }
@@ -150,6 +150,7 @@ static kp_status prepare_file(store *db, kp_arena *arena, kp_error *err)
                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
                    " PRAGMA journal_size_limit = 67108864",
                    err));
+    store_take_checkpoints(db);
     if (version == known)
         return KP_OK;
     KP_TRY(store_write(&txn, db, arena, err));
@@ -172,6 +173,7 @@ kp_status store_open(store **out, kp_arena *arena, const char *path, kp_error *e
     store *db = KP_NEW(arena, store, 1);
     *db = (store){.path = kp_strdup(arena, path),
                   .writer_lock = PTHREAD_MUTEX_INITIALIZER,
+                  .urgent_served = PTHREAD_COND_INITIALIZER,
                   .readers_lock = PTHREAD_MUTEX_INITIALIZER};
     kp_arena_defer(arena, close_store, db);
     /* It holds webhook secrets. SQLite gives its side files the same mode. */
@@ -202,6 +204,17 @@ kp_status store_read(store_txn **out, store *db, kp_arena *arena, kp_error *err)
 kp_status store_write(store_txn **out, store *db, kp_arena *arena, kp_error *err)
 {
     pthread_mutex_lock(&db->writer_lock);
+    for (int i = 0; i < MOST_TIMES_OVERTAKEN && db->urgent_waiting; i++)
+        pthread_cond_wait(&db->urgent_served, &db->writer_lock);
+    return begin(out, db->writer, arena, "BEGIN IMMEDIATE", err);
+}
+
+kp_status store_write_urgently(store_txn **out, store *db, kp_arena *arena, kp_error *err)
+{
+    db->urgent_waiting++;
+    pthread_mutex_lock(&db->writer_lock);
+    db->urgent_waiting--;
+    pthread_cond_broadcast(&db->urgent_served);
     return begin(out, db->writer, arena, "BEGIN IMMEDIATE", err);
 }
 

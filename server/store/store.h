@@ -18,6 +18,9 @@ KP_CHECKED kp_status store_open(store **out, kp_arena *arena, const char *path, 
 
 KP_CHECKED kp_status store_read(store_txn **out, store *db, kp_arena *arena, kp_error *err);
 KP_CHECKED kp_status store_write(store_txn **out, store *db, kp_arena *arena, kp_error *err);
+/* The same, ahead of the writers that wait. For what is brief, and has a deadline. */
+KP_CHECKED kp_status store_write_urgently(store_txn **out, store *db, kp_arena *arena,
+                                          kp_error *err);
 /* Commits, durably, if `status` is KP_OK, and else rolls back. Gives the outcome of the two. */
 KP_CHECKED kp_status store_end(store_txn *txn, kp_status status, kp_error *err);
 

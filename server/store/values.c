@@ -20,25 +20,24 @@ typedef struct {
     KP_LIST(entry) entries;
 } sheet;
 
-typedef KP_LIST(sheet) sheet_list;
+typedef KP_LIST(sheet *) sheet_list;
 
 static kp_status gather(sheet_list *out, store_txn *txn, int64_t run_id, kp_error *err)
 {
     query q = query_start(txn, "SELECT unit, higher_is_better, benchmark_id, value FROM result"
                                " WHERE run_id = :run AND value IS NOT NULL ORDER BY benchmark_id");
     query_bind_int(&q, ":run", run_id);
-    kp_map places[2] = {0}; /* For each direction, by the unit. */
+    kp_map by_unit[2] = {0}; /* One for each direction. */
     while (query_next(&q)) {
         const char *unit = query_text(&q);
         bool higher_is_better = query_int(&q);
-        size_t *place = kp_map_get(&places[higher_is_better], unit);
-        if (!place) {
-            kp_map_put(&places[higher_is_better], txn->arena, unit,
-                       place = KP_NEW(txn->arena, size_t, 1));
-            *place = out->count;
-            *KP_PUSH(txn->arena, out) = (sheet){unit, .higher_is_better = higher_is_better};
+        sheet *its = kp_map_get(&by_unit[higher_is_better], unit);
+        if (!its) {
+            *KP_PUSH(txn->arena, out) = its = KP_NEW(txn->arena, sheet, 1);
+            *its = (sheet){unit, .higher_is_better = higher_is_better};
+            kp_map_put(&by_unit[higher_is_better], txn->arena, unit, its);
         }
-        entry *added = KP_PUSH(txn->arena, &out->items[*place].entries);
+        entry *added = KP_PUSH(txn->arena, &its->entries);
         added->benchmark_id = query_int(&q);
         added->value = query_real(&q);
     }
@@ -53,7 +52,7 @@ kp_status store_values_renew(store_txn *txn, int64_t run_id, kp_error *err)
     query_bind_int(&q, ":run", run_id);
     KP_TRY(query_finish(&q, err));
     for (size_t i = 0; i < sheets.count; i++) {
-        const sheet *item = &sheets.items[i];
+        const sheet *item = sheets.items[i];
         q = query_start(txn, "INSERT INTO run_values VALUES (:run, :unit, :higher, :entries)");
         query_bind_int(&q, ":run", run_id);
         query_bind_text(&q, ":unit", item->unit);

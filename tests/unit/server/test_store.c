@@ -1,6 +1,7 @@
 /* Opening a database, with migrations of our own in place of the product's. */
+#include "core/base/clock.h"
 #include "core/base/file.h"
-#include "server/store/query.h"
+#include "server/store/connections.h"
 #include "tests/unit/testing.h"
 
 /* The third fails where two rows have the same text. */
@@ -91,12 +92,55 @@ TEST(nothing_is_written_after_sqlite_has_ended_a_transaction)
     assert_string_equal(contents(arena, path), "3 note,other,once A,B");
 }
 
+typedef struct {
+    store *db;
+    const char *note; /* "urgent" is. */
+    pthread_t thread;
+} scribe;
+
+static void *write_note(void *object)
+{
+    const scribe *self = object;
+    kp_arena arena = {0};
+    kp_error err;
+    store_txn *txn;
+    if ((kp_equal(self->note, "urgent") ? store_write_urgently
+                                        : store_write)(&txn, self->db, &arena, &err) != KP_OK)
+        return NULL;
+    query q = query_start(txn, "INSERT INTO note VALUES (:text)");
+    query_bind_text(&q, ":text", self->note);
+    return store_end(txn, query_finish(&q, &err), &err) == KP_OK ? object : NULL;
+}
+
+TEST(an_urgent_writer_goes_before_those_that_wait)
+{
+    const char *path = first_version(arena);
+    store *db;
+    store_txn *txn;
+    assert_ok(store_open(&db, arena, path, err));
+    assert_ok(store_write(&txn, db, arena, err));
+    scribe scribes[] = {{db, .note = "1"}, {db, .note = "2"}, {db, .note = "urgent"}};
+    for (size_t i = 0; i < KP_COUNT(scribes); i++) {
+        assert_int_equal(pthread_create(&scribes[i].thread, NULL, write_note, &scribes[i]), 0);
+        kp_sleep_ms(5);
+    }
+    for (int i = 0; i < 60000 && !db->urgent_waiting; i++)
+        kp_sleep_ms(1);
+    assert_ok(store_end(txn, KP_OK, err));
+    for (size_t i = 0; i < KP_COUNT(scribes); i++)
+        pthread_join(scribes[i].thread, NULL);
+    assert_string_equal(
+        ask(arena, path, "SELECT text || (SELECT count(*) FROM note) FROM note WHERE rowid = 3"),
+        "urgent5");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_failed_migration_undoes_those_before_it_too),
         cmocka_unit_test(every_commit_is_synced_for_a_power_cut),
         cmocka_unit_test(nothing_is_written_after_sqlite_has_ended_a_transaction),
+        cmocka_unit_test(an_urgent_writer_goes_before_those_that_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
