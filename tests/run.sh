@@ -31,6 +31,7 @@ needs=(
     "command file file"
     "command ip iproute2"
     "library cmocka libcmocka-dev"
+    "library libcjson libcjson-dev"
     "library benchmark libbenchmark-dev"
     "python pytest python3-pytest"
     "python xdist python3-pytest-xdist"

@@ -22,3 +22,5 @@ if(google_benchmark_FOUND)
   add_executable(bench_on_google_benchmark workloads/on_google_benchmark.cpp)
   target_link_libraries(bench_on_google_benchmark PRIVATE bench_workloads PkgConfig::google_benchmark)
 endif()
+
+add_subdirectory(scale)

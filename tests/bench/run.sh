@@ -1,17 +1,18 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and measures the figures of docs/calibration.md,
-# docs/bisect.md, docs/uploads.md, docs/formats.md, docs/tools.md and docs/dashboard.md.
+# docs/bisect.md, docs/uploads.md, docs/formats.md, docs/tools.md, docs/dashboard.md and
+# docs/scale.md.
 # Usage: run.sh [PART...]
 # The parts are traces, simulations, false-alarms, found, cost, bisect, history, history-pages,
-# formats, large-suite and dashboard; and kornia, which needs micromamba and runs only when it is
-# named.
+# formats, large-suite, dashboard, scale-growth, scale-upload, scale-load and scale-bodies; and
+# kornia, which needs micromamba and runs only when it is named.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source deploy/packages.sh
 
 install_missing "${BUILD_NEEDS[@]}" "command git git" "library cmocka libcmocka-dev" \
     "library benchmark libbenchmark-dev" "python scipy python3-scipy" \
-    "python pytest_benchmark python3-pytest-benchmark" \
+    "python pytest_benchmark python3-pytest-benchmark" "library libcjson libcjson-dev" \
     "file /usr/share/benchmark/compare.py libbenchmark-tools" "file /usr/bin/time time"
 build_in build -DKERNELPACE_TESTS=ON
 
@@ -36,7 +37,7 @@ dashboard() {
 
 [ $# -gt 0 ] ||
     set -- traces simulations false-alarms found cost bisect history history-pages formats \
-        large-suite dashboard
+        large-suite dashboard scale-growth scale-upload scale-load scale-bodies
 status=0
 for part in "$@"; do
     echo "== $part"
@@ -52,6 +53,9 @@ for part in "$@"; do
     formats) /usr/bin/python3 -B tests/bench/formats/diff_speed.py build/kernelpace ;;
     large-suite) /usr/bin/python3 -B tests/bench/drivers/large_suite.py build/kernelpace 120 ;;
     dashboard) dashboard ;;
+    scale-growth | scale-upload | scale-load | scale-bodies)
+        PYTHONPATH=tests/e2e /usr/bin/python3 -B "tests/bench/scale/${part#scale-}.py" build
+        ;;
     kornia) tests/bench/drivers/kornia.sh build/kernelpace ;;
     *)
         echo "There is no part \"$part\"." >&2
