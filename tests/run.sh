@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds and tests. --all adds the tests that need root or Gitea, the
-# bundle and the fuzzers.
+# bundle, TSan and the fuzzers.
 # Set KERNELPACE_WERROR=ON to make compiler warnings errors.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -57,6 +57,7 @@ install_missing "${BUILD_NEEDS[@]}" "${needs[@]}"
 
 options=(-DKERNELPACE_TESTS=ON "-DKERNELPACE_WERROR=${KERNELPACE_WERROR:-OFF}")
 build_in build "${options[@]}"
+[ "${1:-}" != --all ] || build_target=kernelpace_tsan build_in build "${options[@]}"
 build_in build/sanitize "${options[@]}" -DKERNELPACE_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug
 
 for dir in build/sanitize build; do

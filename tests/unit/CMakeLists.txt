@@ -16,3 +16,15 @@ set_target_properties(standin_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1
 # For the end-to-end tests of the forges' API calls.
 add_executable(forge_calls "${PROJECT_SOURCE_DIR}/tests/support/forge_calls.c")
 target_link_libraries(forge_calls PRIVATE kp_server)
+
+# The executable with its server and core under ThreadSanitizer, for tests/e2e/test_threads.py. These
+# objects come before the libraries, which give it the rest ready-made. It cannot go with ASan.
+if(NOT KERNELPACE_SANITIZE)
+  file(GLOB_RECURSE threaded CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/server/*.c"
+       "${PROJECT_SOURCE_DIR}/core/*.c")
+  add_executable(kernelpace_tsan EXCLUDE_FROM_ALL ${threaded} $<TARGET_OBJECTS:kernelpace>)
+  target_compile_options(kernelpace_tsan PRIVATE -fsanitize=thread -O0 -g1)
+  target_link_options(kernelpace_tsan PRIVATE -fsanitize=thread)
+  target_link_libraries(kernelpace_tsan PRIVATE kp_server kp_runner)
+  add_dependencies(kernelpace_tsan kernelpace)
+endif()
