@@ -1,5 +1,4 @@
 /* The targets of docs/scale.md that can be counted in place of timed. */
-#include "core/base/file.h"
 #include "server/service/history.h"
 #include "server/service/jobs.h"
 #include "server/service/overview.h"
@@ -8,6 +7,7 @@
 #include "server/service/uploads.h"
 #include "server/store/query.h"
 #include "tests/bench/scale/years.h"
+#include "tests/unit/folders.h"
 #include "tests/unit/testing.h"
 
 typedef struct {
@@ -16,12 +16,6 @@ typedef struct {
     project owner;
 } world;
 
-static void remove_folder(void *path)
-{
-    kp_error ignored;
-    assert_int_equal(kp_file_remove(path, &ignored), KP_OK);
-}
-
 static void execute(store_txn *txn, const char *sql)
 {
     assert_int_equal(sqlite3_exec(txn->sqlite, sql, NULL, NULL, NULL), SQLITE_OK);
@@ -29,9 +23,7 @@ static void execute(store_txn *txn, const char *sql)
 
 static world *new_world(kp_arena *arena, years_plan plan, kp_error *err)
 {
-    char *folder = mkdtemp(kp_strdup(arena, "/tmp/kernelpace-test-XXXXXX"));
-    REQUIRE(folder, "cannot make a folder");
-    kp_arena_defer(arena, remove_folder, folder);
+    const char *folder = new_folder(arena);
     store *db;
     store_txn *txn;
     world *w = KP_NEW(arena, world, 1);

@@ -1,7 +1,7 @@
 /* The health check on a real database and a scripted clock. */
-#include "core/base/file.h"
 #include "server/service/access.h"
 #include "server/service/health.h"
+#include "tests/unit/folders.h"
 #include "tests/unit/testing.h"
 
 #include <signal.h>
@@ -10,17 +10,9 @@
 
 enum { LEASE_MS = 1000 };
 
-static void remove_folder(void *path)
-{
-    kp_error ignored;
-    assert_int_equal(kp_file_remove(path, &ignored), KP_OK);
-}
-
 static service_call started(kp_arena *arena, kp_error *err)
 {
-    char *folder = mkdtemp(kp_strdup(arena, "/tmp/kernelpace-test-XXXXXX"));
-    REQUIRE(folder, "cannot make a folder");
-    kp_arena_defer(arena, remove_folder, folder);
+    const char *folder = new_folder(arena);
     store *db;
     assert_ok(store_open(&db, arena, kp_sprintf(arena, "%s/test.db", folder), err));
     service_call call = {KP_NEW(arena, service, 1), arena, 1000000};

@@ -1,11 +1,11 @@
 /* The queue on a real database and a scripted clock. */
-#include "core/base/file.h"
 #include "server/service/access.h"
 #include "server/service/fleet.h"
 #include "server/service/jobs.h"
 #include "server/service/leases.h"
 #include "server/service/projects.h"
 #include "server/service/reports.h"
+#include "tests/unit/folders.h"
 #include "tests/unit/measurements.h"
 
 enum { LEASE_MS = 1000 };
@@ -16,17 +16,9 @@ typedef struct {
     project owner;
 } world;
 
-static void remove_folder(void *path)
-{
-    kp_error ignored;
-    assert_int_equal(kp_file_remove(path, &ignored), KP_OK);
-}
-
 static world *new_world(kp_arena *arena, kp_error *err)
 {
-    char *folder = mkdtemp(kp_strdup(arena, "/tmp/kernelpace-test-XXXXXX"));
-    REQUIRE(folder, "cannot make a folder");
-    kp_arena_defer(arena, remove_folder, folder);
+    const char *folder = new_folder(arena);
     store *db;
     assert_ok(store_open(&db, arena, kp_sprintf(arena, "%s/test.db", folder), err));
     world *w = KP_NEW(arena, world, 1);

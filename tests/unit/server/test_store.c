@@ -1,7 +1,7 @@
 /* Opening a database, with migrations of our own in place of the product's. */
 #include "core/base/clock.h"
-#include "core/base/file.h"
 #include "server/store/connections.h"
+#include "tests/unit/folders.h"
 #include "tests/unit/testing.h"
 
 /* The third fails where two rows have the same text. */
@@ -11,12 +11,6 @@ const kp_embedded_file store_migrations[] = {
     {"3", "CREATE UNIQUE INDEX once ON note (text) -- A comment ends it.", NULL},
     {0},
 };
-
-static void remove_folder(void *path)
-{
-    kp_error ignored;
-    assert_int_equal(kp_file_remove(path, &ignored), KP_OK);
-}
 
 /* Runs a statement outside any store, and gives the first value that it yields. */
 static const char *ask(kp_arena *arena, const char *path, const char *sql)
@@ -34,9 +28,7 @@ static const char *ask(kp_arena *arena, const char *path, const char *sql)
 
 static const char *first_version(kp_arena *arena)
 {
-    char *folder = mkdtemp(kp_strdup(arena, "/tmp/kernelpace-test-XXXXXX"));
-    REQUIRE(folder, "cannot make a folder");
-    kp_arena_defer(arena, remove_folder, folder);
+    const char *folder = new_folder(arena);
     const char *path = kp_sprintf(arena, "%s/test.db", folder);
     ask(arena, path, store_migrations[0].start);
     ask(arena, path, "INSERT INTO note VALUES ('a'), ('b')");
