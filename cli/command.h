@@ -4,6 +4,9 @@
 
 #include "core/base/str.h"
 
+/* What a runner has each Slurm allocation run. */
+#define SLURM_JOB_COMMAND "slurm-job"
+
 typedef struct cli_call cli_call;
 
 typedef struct {
@@ -61,5 +64,6 @@ kp_status cli_project(cli_call *call, kp_error *err);
 kp_status cli_runner(cli_call *call, kp_error *err);
 kp_status cli_serve(cli_call *call, kp_error *err);
 kp_status cli_show(cli_call *call, kp_error *err);
+kp_status cli_slurm_job(cli_call *call, kp_error *err);
 kp_status cli_token(cli_call *call, kp_error *err);
 kp_status cli_upload(cli_call *call, kp_error *err);

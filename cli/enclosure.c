@@ -54,21 +54,31 @@ static kp_status add_gpu(sandbox_options *wanted, kp_arena *arena, const gpu *de
     return KP_OK;
 }
 
-kp_status enclosure_prepare(daemon_options *options, kp_arena *arena, runner_flags *chosen,
-                            kp_error *err)
+kp_status enclosure_read_limits(daemon_options *options, kp_arena *arena, runner_flags *chosen,
+                                kp_error *err)
 {
     options->job_limit_ms = JOB_LIMIT_MS;
     if (chosen->time_limit && !kp_parse_duration(&options->job_limit_ms, chosen->time_limit))
         return kp_fail(err, KP_INVALID, "--time-limit must be a duration, such as 2h");
+    options->work_limit_bytes = INT64_C(200) << 30;
+    KP_TRY(read_size(&options->work_limit_bytes, arena, "--work-limit", chosen->work_limit, err));
     if (chosen->no_sandbox) {
         const cli_flag flags[] = {SANDBOX_FLAGS(*chosen), {0}};
         kp_strings given = settings_given_flags(arena, flags);
         if (given.count)
             return kp_fail(err, KP_INVALID, "%.*s would do nothing with --no-sandbox",
                            (int)strcspn(given.items[0], "="), given.items[0]);
-        return KP_OK;
     }
+    sandbox_limits checked;
+    return read_limits(&checked, arena, chosen, err);
+}
 
+kp_status enclosure_prepare(daemon_options *options, kp_arena *arena, runner_flags *chosen,
+                            kp_error *err)
+{
+    KP_TRY(enclosure_read_limits(options, arena, chosen, err));
+    if (chosen->no_sandbox)
+        return KP_OK;
     sandbox_options wanted = {.work_dir = options->work_dir,
                               .rootfs = chosen->rootfs,
                               .mounts = chosen->mounts,

@@ -37,6 +37,7 @@ static const cli_command commands[] = {
      "Manage a server's tokens; a role is admin, runner, upload or read", cli_token},
     {"backup", "FILE", "Copy a running server's database into a file", cli_backup},
     {REMOTE_FETCH_COMMAND, "DIR URL WANTED...", NULL, cli_fetch},
+    {SLURM_JOB_COMMAND, "--server URL --work DIR", NULL, cli_slurm_job},
     {MANUAL_COMMAND, "man | bash | zsh | fish", NULL, print_manual},
 };
 

@@ -25,7 +25,8 @@
 typedef struct {
     const char *work_dir, *gpu, *name, *testbed;
     const char *credentials;
-    kp_strings labels;
+    kp_strings labels, slurm_options;
+    const char *executor, *slurm_jobs, *work_limit;
     bool no_sandbox;
     kp_strings mounts, hidden, variables;
     const char *rootfs, *time_limit, *memory_limit, *process_limit, *output_limit, *disk_limit,
@@ -64,6 +65,14 @@ typedef struct {
          .value = &(chosen).testbed},                                                            \
         {"--label", "LABEL", "What it offers to projects that require it; repeatable",           \
          .values = &(chosen).labels},                                                            \
+        {"--executor", "local|slurm", "Where jobs run (default: local)",                         \
+         .value = &(chosen).executor},                                                           \
+        {"--slurm-option", "OPTION", "For sbatch, such as partition=gpu; repeatable",            \
+         .values = &(chosen).slurm_options},                                                     \
+        {"--slurm-jobs", "N", "Allocations at once, waiting or running (default: 4)",            \
+         .value = &(chosen).slurm_jobs},                                                         \
+        {"--work-limit", "SIZE", "All that it keeps between jobs (default: 200G)",               \
+         .value = &(chosen).work_limit},                                                         \
         {"--time-limit", "DURATION", "For a whole job (default: 6h)",                            \
          .value = &(chosen).time_limit},                                                         \
         SANDBOX_FLAGS(chosen),                                                                   \

@@ -74,6 +74,28 @@ install_from_conda_forge() {
         "${@:-$program}" >&2 </dev/null
 }
 
+# Usage: unpack_packages DIR PACKAGE...
+# Unpacks Debian packages in DIR, unless it exists. Installing them would add users and start
+# services. If they cannot be had it says so, and succeeds.
+unpack_packages() {
+    local dir=$1 deb
+    shift
+    [ ! -d "$dir" ] || return 0
+    echo "Unpacking in $dir: $*" >&2
+    rm -rf "$dir.new"
+    mkdir -p "$dir.new"
+    if ! (cd "$dir.new" && { apt-get download -qq "$@" 2>/dev/null ||
+        { apt-get update -qq && apt-get download -qq "$@"; }; }) >&2; then
+        echo "They cannot be downloaded; what needs them is skipped." >&2
+        return 0
+    fi
+    for deb in "$dir.new"/*.deb; do
+        dpkg -x "$deb" "$dir.new"
+        rm "$deb"
+    done
+    mv "$dir.new" "$dir"
+}
+
 # Usage: install_kornia DIR
 # Makes DIR an environment with the kornia that the bundled kernels follow, unless it exists.
 install_kornia() {

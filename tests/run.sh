@@ -54,6 +54,8 @@ install_missing "${BUILD_NEEDS[@]}" "${needs[@]}"
 [ "${1:-}" != --all ] || install_from_conda_forge nginx build/nginx
 [ "${1:-}" != --all ] || install_from_conda_forge kube-apiserver build/kubernetes \
     kubernetes-server kubernetes-client etcd
+[ "${1:-}" != --all ] || unpack_packages build/slurm slurmctld slurmd slurm-client \
+    slurm-wlm-basic-plugins munge libmunge2 libhwloc15 libnuma1
 
 options=(-DKERNELPACE_TESTS=ON "-DKERNELPACE_WERROR=${KERNELPACE_WERROR:-OFF}")
 build_in build "${options[@]}"

@@ -26,12 +26,14 @@ kp_status kp_api_claim(kp_lease *out, kp_arena *arena, kp_client *client, const 
 
 /* Frees `scratch`, which holds the request. `action` ends where another parameter can follow. */
 static kp_status post(kp_arena *scratch, kp_client *client, const kp_lease *lease,
-                      const char *action, kp_str body, int64_t timeout_ms, kp_error *err)
+                      const char *action, kp_request request, kp_error *err)
 {
     const char *path = kp_sprintf(scratch, "/jobs/%" PRId64 "/%sattempt=%" PRId64, lease->job_id,
                                   action, lease->attempt);
     kp_reply reply;
-    kp_request request = {"POST", path, body, .timeout_ms = timeout_ms};
+    request.method = "POST";
+    request.path = path;
+    request.timeout_ms = request.timeout_ms ? request.timeout_ms : SHORT_TIMEOUT_MS;
     kp_properties_set(&request.headers, scratch, "Authorization",
                       kp_sprintf(scratch, "Bearer %s", lease->token));
     kp_status status = kp_client_send(&reply, scratch, client, &request, err);
@@ -51,7 +53,7 @@ kp_status kp_api_heartbeat(kp_client *client, const kp_lease *lease, const kp_pr
         kp_health_write(&body, health);
     }
     kp_write_object_end(&body);
-    return post(&scratch, client, lease, "heartbeat?", kp_buf_str(&body.text), SHORT_TIMEOUT_MS,
+    return post(&scratch, client, lease, "heartbeat?", (kp_request){.body = kp_buf_str(&body.text)},
                 err);
 }
 
@@ -60,13 +62,17 @@ kp_status kp_api_append_log(kp_client *client, const kp_lease *lease, int64_t of
 {
     kp_arena scratch = {0};
     const char *action = kp_sprintf(&scratch, "log?offset=%" PRId64 "&", offset);
-    return post(&scratch, client, lease, action, bytes, SHORT_TIMEOUT_MS, err);
+    return post(&scratch, client, lease, action, (kp_request){.body = bytes}, err);
 }
 
-kp_status kp_api_finish(kp_client *client, const kp_lease *lease, kp_str results, kp_error *err)
+kp_status kp_api_finish(kp_client *client, const kp_lease *lease, kp_str results,
+                        bool (*cancelled)(void), kp_error *err)
 {
     kp_arena scratch = {0};
-    return post(&scratch, client, lease, "finish?", results, RESULT_TIMEOUT_MS, err);
+    return post(
+        &scratch, client, lease, "finish?",
+        (kp_request){.body = results, .timeout_ms = RESULT_TIMEOUT_MS, .cancelled = cancelled},
+        err);
 }
 
 static kp_status post_reason(kp_client *client, const kp_lease *lease, const char *action,
@@ -77,7 +83,7 @@ static kp_status post_reason(kp_client *client, const kp_lease *lease, const cha
     kp_write_object(&body, NULL);
     kp_write_string(&body, "reason", reason);
     kp_write_object_end(&body);
-    return post(&scratch, client, lease, action, kp_buf_str(&body.text), SHORT_TIMEOUT_MS, err);
+    return post(&scratch, client, lease, action, (kp_request){.body = kp_buf_str(&body.text)}, err);
 }
 
 kp_status kp_api_fail(kp_client *client, const kp_lease *lease, const char *reason, kp_error *err)

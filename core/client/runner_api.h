@@ -19,7 +19,7 @@ KP_CHECKED kp_status kp_api_append_log(kp_client *client, const kp_lease *lease,
                                        kp_str bytes, kp_error *err);
 /* `results` is the JSON of a measurement or of an outcome, as the job's kind has it. */
 KP_CHECKED kp_status kp_api_finish(kp_client *client, const kp_lease *lease, kp_str results,
-                                   kp_error *err);
+                                   bool (*cancelled)(void), kp_error *err);
 KP_CHECKED kp_status kp_api_fail(kp_client *client, const kp_lease *lease, const char *reason,
                                  kp_error *err);
 /* Puts the job back in the queue. */

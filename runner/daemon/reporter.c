@@ -23,16 +23,17 @@ struct reporter {
     const gpu *device;
     bool (*interrupted)(void);
     pthread_t thread;
-    atomic_bool stopping, lost;
+    atomic_bool stopping, lost, heard;
     kp_error why_lost; /* Written once, before `lost`. */
 
     pthread_mutex_t sending; /* Guards these, and is taken before `lock`. */
     kp_client *client;
-    int64_t sent_bytes, heartbeat_ms;
+    int64_t heartbeat_ms;
 
     pthread_mutex_t lock; /* Guards these. */
     kp_arena log_arena;
     kp_buf unsent;
+    int64_t sent_bytes; /* Changes only under both locks. */
     size_t logged_bytes;
     kp_progress progress;
     bool progressed;
@@ -83,9 +84,7 @@ static bool is_cancelled(void *context)
 /* While the server is away the job goes on, since the server renews every lease when it is back. */
 static void note_reply(reporter *self, kp_status status, const kp_error *err)
 {
-    bool refused = status == KP_CONFLICT || status == KP_NOT_FOUND || status == KP_UNAUTHORIZED ||
-                   status == KP_FORBIDDEN;
-    if (refused && !self->lost) {
+    if (kp_api_lease_is_lost(status) && !self->lost) {
         self->why_lost = *err;
         self->lost = true;
     }
@@ -110,8 +109,8 @@ static bool send_log_piece(reporter *self)
     note_reply(self, status, &err);
     if (status != KP_OK || piece.size == 0)
         return false;
-    self->sent_bytes += (int64_t)piece.size;
     pthread_mutex_lock(&self->lock);
+    self->sent_bytes += (int64_t)piece.size;
     kp_buf_consume(&self->unsent, piece.size);
     pthread_mutex_unlock(&self->lock);
     return true;
@@ -132,7 +131,14 @@ static void send_heartbeat_if_due(reporter *self)
         return;
     kp_error err;
     self->heartbeat_ms = kp_monotonic_ms();
-    note_reply(self, kp_api_heartbeat(self->client, self->lease, &progress, &health, &err), &err);
+    /* Only news is sent: under Slurm two of us keep one lease, and only one knows the phase. */
+    kp_status status =
+        kp_api_heartbeat(self->client, self->lease, progressed ? &progress : NULL, &health, &err);
+    note_reply(self, status, &err);
+    self->heard = status == KP_OK;
+    pthread_mutex_lock(&self->lock);
+    self->progressed |= progressed && status == KP_UNAVAILABLE;
+    pthread_mutex_unlock(&self->lock);
 }
 
 void reporter_flush(reporter *self)
@@ -140,7 +146,7 @@ void reporter_flush(reporter *self)
     pthread_mutex_lock(&self->sending);
     do
         send_heartbeat_if_due(self);
-    while (!self->lost && send_log_piece(self));
+    while (send_log_piece(self));
     pthread_mutex_unlock(&self->sending);
 }
 
@@ -178,8 +184,7 @@ kp_status reporter_start(reporter **out, kp_arena *arena, kp_client *client, con
                        .sending = PTHREAD_MUTEX_INITIALIZER,
                        .client = client,
                        .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .unsent = {.arena = &self->log_arena},
-                       .progress = {.phase = "starting"}};
+                       .unsent = {.arena = &self->log_arena}};
     int code = pthread_create(&self->thread, NULL, report, self);
     if (code != 0)
         return kp_fail(err, KP_FAILED, "cannot start a thread: %s", strerror(code));
@@ -196,4 +201,19 @@ const observer *reporter_observer(const reporter *self)
 const char *reporter_why_lost(reporter *self)
 {
     return self->lost ? self->why_lost.message : NULL;
+}
+
+bool reporter_is_heard(reporter *self)
+{
+    return self->heard;
+}
+
+kp_str reporter_unsent(int64_t *out_offset, kp_arena *arena, reporter *self)
+{
+    pthread_mutex_lock(&self->lock);
+    kp_str unsent = kp_buf_str(&self->unsent);
+    unsent.data = kp_str_copy(arena, unsent);
+    *out_offset = self->lease->log_bytes + self->sent_bytes;
+    pthread_mutex_unlock(&self->lock);
+    return unsent;
 }

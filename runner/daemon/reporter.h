@@ -21,3 +21,7 @@ const observer *reporter_observer(const reporter *self);
 const char *reporter_why_lost(reporter *self);
 /* Sends what is left of the log, as far as the server takes it now. */
 void reporter_flush(reporter *self);
+/* Whether the server took the last heartbeat. */
+bool reporter_is_heard(reporter *self);
+/* A copy of what is left of the log, and where in the job's whole log that belongs. */
+kp_str reporter_unsent(int64_t *out_offset, kp_arena *arena, reporter *self);

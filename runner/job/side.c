@@ -93,7 +93,12 @@ static kp_status recipe_hash(const char **out, const builder *b, const kp_proper
     kp_properties_write(&recipe, NULL, compilers);
     for (size_t i = 0; i < KP_COUNT(flags); i++)
         kp_write_string(&recipe, NULL, kp_properties_get(&b->side->env, flags[i]));
-    kp_write_string(&recipe, NULL, b->request->gpu ? gpu_uuid(b->request->gpu) : NULL);
+    /* A build may be for the GPU that it finds, but serves any of that kind, as on a cluster. */
+    kp_properties device = {0};
+    if (b->request->gpu)
+        gpu_describe(b->request->gpu, &device, b->arena);
+    kp_write_string(&recipe, NULL, kp_properties_get(&device, "gpu.name"));
+    kp_write_string(&recipe, NULL, kp_properties_get(&device, "gpu.compute_capability"));
     kp_write_string(&recipe, NULL, kp_properties_get(&b->side->env, "PWD"));
     kp_write_string(&recipe, NULL, b->side->box ? b->side->box->rootfs : NULL);
     kp_buf_append(&recipe.text, kp_embedded_find(harness_files, "kernelpace.h"));

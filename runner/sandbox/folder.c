@@ -30,16 +30,15 @@ static int64_t free_bytes(const char *folder)
     return statvfs(folder, &disk) == 0 ? (int64_t)(disk.f_bfree * disk.f_frsize) : 0;
 }
 
-void sandbox_measure_disk(sandbox *box)
+int64_t sandbox_folder_bytes(bool *out_whole, const char *folder)
 {
-    box->free_bytes = free_bytes(box->folder);
-    FTS *all = walk(box->folder);
+    FTS *all = walk(folder);
+    *out_whole = all != NULL;
     if (!all)
-        return;
+        return 0;
     int64_t bytes = 0;
-    bool whole = true;
     for (const FTSENT *entry; (entry = fts_read(all));) {
-        whole &= !is_unseen(entry);
+        *out_whole &= !is_unseen(entry);
         if (entry->fts_info == FTS_DP || entry->fts_info == FTS_NS || entry->fts_info == FTS_ERR)
             continue;
         const struct stat *info = entry->fts_statp;
@@ -48,6 +47,14 @@ void sandbox_measure_disk(sandbox *box)
         bytes += share > LEAST_ENTRY_BYTES ? share : LEAST_ENTRY_BYTES;
     }
     fts_close(all);
+    return bytes;
+}
+
+void sandbox_measure_disk(sandbox *box)
+{
+    box->free_bytes = free_bytes(box->folder);
+    bool whole;
+    int64_t bytes = sandbox_folder_bytes(&whole, box->folder);
     /* What a folder that we cannot read holds is known only from how the disk has filled. */
     if (whole || bytes > box->used_bytes)
         box->used_bytes = bytes;

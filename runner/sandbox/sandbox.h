@@ -66,6 +66,8 @@ const char *sandbox_inside(kp_arena *arena, const sandbox *box, const char *path
  * be there. NULL if there is none. It holds while no process of the sandbox is alive. */
 const char *sandbox_resolve(kp_arena *arena, const sandbox *box, const char *path);
 
+/* What a folder takes of its disk. It is not `whole` if some of it could not be read. */
+int64_t sandbox_folder_bytes(bool *out_whole, const char *folder);
 /* Adds up the side's folder, which takes a while. */
 void sandbox_measure_disk(sandbox *box);
 /* One system call, unless the disk has filled by as much as the side had left. */

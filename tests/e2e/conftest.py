@@ -76,6 +76,13 @@ def start_runner(tmp_path, keep):
 
 
 @pytest.fixture
+def gate(tmp_path):
+    """A folder for the runner to mount."""
+    (tmp_path / "gate").mkdir()
+    return tmp_path / "gate"
+
+
+@pytest.fixture
 def standin_gpu(monkeypatch):
     """Gives the machine two stand-in GPUs, and gives a harness program with scripted times."""
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES")

@@ -253,6 +253,30 @@ def pull_event(base, head, action="opened", number=1, fork=False, base_ref="main
     return {"action": action, "number": number, "pull_request": pull, **more}
 
 
+def open_pull(server, repo, base, files, **more):
+    """Leaves the head where only a forge would have it."""
+    repo.git("checkout", "-q", "--detach")
+    head = repo.commit(files)
+    repo.git("update-ref", "refs/pull/1/head", head)
+    repo.git("checkout", "-q", "main")
+    return head, server.deliver("pull_request", pull_event(base, head, **more)).json["job"]
+
+
+def gated(gate):
+    """A build that prints, and then waits until the file "go" exists in `gate`."""
+    return scripted(
+        f"build: echo token=$KERNELPACE_TOKEN.; "
+        f"until test -e {gate}/go; do sleep 0.05; done\n",
+        a=100,
+    )
+
+
+def building(server, job, gate):
+    """Waits until the log shows the build."""
+    wait_for(lambda: "token=." in server.job_log(job), "the log to stream")
+    assert processes_with(f"{gate}/go")
+
+
 def push_event(before, after, ref="refs/heads/main"):
     return {"ref": ref, "before": before, "after": after, "repository": {"default_branch": "main"}}
 

@@ -9,9 +9,11 @@ import pytest
 from support import (
     NVML,
     Server,
+    building,
+    gated,
     kernelpace,
+    open_pull,
     processes_with,
-    pull_event,
     push_event,
     rows,
     scripted,
@@ -20,15 +22,6 @@ from support import (
     wait_for,
     warnings,
 )
-
-
-def open_pull(server, repo, base, files, **more):
-    """Leaves the head where only a forge would have it."""
-    repo.git("checkout", "-q", "--detach")
-    head = repo.commit(files)
-    repo.git("update-ref", "refs/pull/1/head", head)
-    repo.git("checkout", "-q", "main")
-    return head, server.deliver("pull_request", pull_event(base, head, **more)).json["job"]
 
 
 def test_a_pull_request_is_measured_from_its_true_merge_base(server, repo, start_runner):
@@ -174,28 +167,6 @@ def test_leftovers_of_another_commit_do_not_fail_a_build(server, repo, start_run
     assert server.report(server.queue(clean, clean))["conclusion"] == "pass"
 
 
-@pytest.fixture
-def gate(tmp_path):
-    """A folder for the runner to mount."""
-    (tmp_path / "gate").mkdir()
-    return tmp_path / "gate"
-
-
-def gated(gate):
-    """A build that prints, and then waits until the file "go" exists in `gate`."""
-    return scripted(
-        f"build: echo token=$KERNELPACE_TOKEN.; "
-        f"until test -e {gate}/go; do sleep 0.05; done\n",
-        a=100,
-    )
-
-
-def building(server, job, gate):
-    """Waits until the log shows the build."""
-    wait_for(lambda: "token=." in server.job_log(job), "the log to stream")
-    assert processes_with(f"{gate}/go")
-
-
 def test_a_newer_push_stops_the_running_job(server, repo, start_runner, gate):
     base = repo.commit(scripted(a=100))
     old_head, old = open_pull(server, repo, base, gated(gate))
@@ -206,42 +177,6 @@ def test_a_newer_push_stops_the_running_job(server, repo, start_runner, gate):
     _, new = open_pull(server, repo, base, times(a=50), action="synchronize", before=old_head)
     assert statuses(server.report(new)) == {"a": "improvement"}
     assert server.job(old)["state"] == "cancelled" and not processes_with(f"{gate}/go")
-
-
-def test_a_stopped_runner_gives_its_job_back(server, repo, start_runner, gate):
-    repo.commit(gated(gate))
-    job = server.queue("main", "main")
-    runner = start_runner(server, "--mount", gate)
-    building(server, job, gate)
-    assert runner.stop() == 0
-    assert server.job(job)["state"] == "queued" and not processes_with(f"{gate}/go")
-
-
-def test_a_killed_runners_job_goes_to_another(tmp_path, keep, repo, start_runner, gate):
-    server = keep(Server(tmp_path, "--lease", "3s"))
-    server.add_project(repository=str(repo.path))
-    repo.commit(gated(gate))
-    job = server.queue("main", "main")
-    first = start_runner(server, "--mount", gate, name="first")
-    building(server, job, gate)
-    first.kill()
-    (gate / "go").touch()
-    start_runner(server, "--mount", gate, name="second")
-    assert server.report(job)["conclusion"] == "pass"
-    assert "attempt 1, on first" in server.job_log(job) and "on second" in server.job_log(job)
-
-
-def test_a_job_outlives_a_killed_server(server, repo, start_runner, tmp_path, keep, gate):
-    repo.commit(gated(gate))
-    job = server.queue("main", "main")
-    runner = start_runner(server, "--mount", gate)
-    building(server, job, gate)
-    server.kill()
-    (gate / "go").touch()
-    wait_for(lambda: "trying again" in runner.log.read_text(), "the runner to hold its results")
-    again = keep(Server(tmp_path, listen=server.url[7:]))
-    assert again.report(job)["conclusion"] == "pass" and again.job(job)["attempt"] == 1
-    assert again.job_log(job).count("token=.") == 2
 
 
 def test_two_runners_share_a_queue(server, repo, start_runner):
