@@ -103,11 +103,11 @@ kp_status store_runs_of_commit(run_list *out, store_txn *txn, int64_t project_id
     return read_runs(out, &q, err);
 }
 
-#define OF_BRANCH(testbed)                                                                     \
-    SELECT_RUN                                                                                 \
-        " WHERE project_id = :project AND branch = :branch AND " testbed                       \
-        " AND (time_ms, id) <= (:time, :id) AND has_results AND (:pushed OR NOT force_pushed)" \
-        " ORDER BY time_ms DESC, id DESC LIMIT :limit"
+#define OF_BRANCH(testbed)                                                                 \
+    SELECT_RUN                                                                             \
+    " WHERE project_id = :project AND branch = :branch AND " testbed                       \
+    " AND (time_ms, id) <= (:time, :id) AND has_results AND (:pushed OR NOT force_pushed)" \
+    " ORDER BY time_ms DESC, id DESC LIMIT :limit"
 
 kp_status store_runs_of_branch(run_list *out, store_txn *txn, branch_window window, kp_error *err)
 {

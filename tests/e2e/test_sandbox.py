@@ -165,6 +165,7 @@ def test_the_gpu_hosts_check_runs_on_the_stand_in(tmp_path, standin_gpu):
         toolkit / "bin" / "nvcc",
         rf"""
         case "$*" in --version) exit ;; *PERCENT=5*) p=105 ;; *) p=100 ;; esac
+        [ "$1" != --dryrun ] || exec echo '#$ _HERE_={toolkit}/bin' >&2
         echo '#!/bin/sh' >bench
         for name in SMALL LARGE FRAGILE STEADY; do echo export STANDIN_${{name}}_NS=${{p}}000
         done >>bench
