@@ -100,8 +100,8 @@ double kp_median(const double *values, size_t count)
 }
 
 /* P(T > t) for t = sqrt(df) tan(angle). With whole degrees of freedom it is a finite series in the
- * angle's cosine. */
-static double upper_tail(double angle, int df)
+ * angle's cosine, whose next term gives the density. */
+static double upper_tail(double *out_density, double angle, int df)
 {
     bool odd = df % 2;
     double cosine = cos(angle), term = odd ? cosine : 1, sum = 0;
@@ -110,20 +110,20 @@ static double upper_tail(double angle, int df)
         term *= cosine * cosine * (power + 1) / (power + 2);
     }
     double within = odd ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
+    *out_density = df * term / cosine / (odd ? M_PI : 2);
     return (1 - within) / 2;
 }
 
+/* The tail is convex in the angle, so Newton's steps from 0 never overshoot. */
 double kp_t_quantile(double tail, int degrees_of_freedom)
 {
-    double low = 0, high = M_PI_2;
-    for (int step = 0; step < 52; step++) {
-        double middle = (low + high) / 2;
-        if (upper_tail(middle, degrees_of_freedom) > tail)
-            low = middle;
-        else
-            high = middle;
+    double angle = 0, step = 1;
+    for (int steps = 0; steps < 64 && step > 1e-10; steps++) {
+        double density, excess = upper_tail(&density, angle, degrees_of_freedom) - tail;
+        step = excess / density;
+        angle += step;
     }
-    return sqrt(degrees_of_freedom) * tan(high);
+    return sqrt(degrees_of_freedom) * tan(angle);
 }
 
 static double chance_of_at_most(size_t events, size_t trials, double rate)

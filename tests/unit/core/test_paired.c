@@ -36,6 +36,14 @@ TEST(t_quantiles_match_the_tables)
     assert_near(kp_t_quantile(0.001, 40), 3.307, 1e-3);
 }
 
+TEST(far_t_quantiles_match_scipy)
+{
+    assert_near(kp_t_quantile(0.4, 7), 0.263166861, 1e-8);
+    assert_near(kp_t_quantile(1e-7, 1), 3183098.86, 0.1);
+    assert_near(kp_t_quantile(1e-7, 3), 222.571591, 1e-5);
+    assert_near(kp_t_quantile(1e-8, 200), 5.84815019, 1e-6);
+}
+
 TEST(the_estimate_is_a_trimmed_mean_with_yuens_error)
 {
     /* The middle six have the mean 3.5, and the winsorised sum of squares is 30. */
@@ -356,6 +364,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(t_quantiles_match_the_tables),
+        cmocka_unit_test(far_t_quantiles_match_scipy),
         cmocka_unit_test(the_estimate_is_a_trimmed_mean_with_yuens_error),
         cmocka_unit_test(no_change_settles_at_8_pairs_and_a_change_at_16),
         cmocka_unit_test(a_change_under_the_threshold_is_untouched_only_at_the_last_look),
