@@ -24,16 +24,23 @@ static query about_benchmark(store_txn *txn, const char *sql, const stored_run *
     return q;
 }
 
+#define UP_TO_DATE                                                            \
+    "SELECT id FROM benchmark WHERE project_id = :project AND suite = :suite" \
+    " AND name = :name AND instrument = :instrument AND group_name IS :group" \
+    " AND params = :params AND (:time IS NULL OR :time BETWEEN from_ms AND until_ms)"
+
 kp_status store_benchmark_save(int64_t *out_id, store_txn *txn, const stored_run *run,
-                               const kp_result *result, kp_error *err)
+                               const kp_result *result, int64_t likely_id, kp_error *err)
 {
     const char *params = store_properties_text(txn->arena, &result->params);
-    query q = about_benchmark(
-        txn,
-        "SELECT id FROM benchmark WHERE project_id = :project AND suite = :suite AND name = :name"
-        " AND instrument = :instrument AND group_name IS :group AND params = :params"
-        " AND (:time IS NULL OR :time BETWEEN from_ms AND until_ms)",
-        run, result, params);
+    query q = about_benchmark(txn, UP_TO_DATE " AND id = :id", run, result, params);
+    query_bind_int(&q, ":id", likely_id);
+    *out_id = query_next(&q) ? query_int(&q) : 0;
+    KP_TRY(query_finish(&q, err));
+    if (*out_id)
+        return KP_OK;
+
+    q = about_benchmark(txn, UP_TO_DATE, run, result, params);
     *out_id = query_next(&q) ? query_int(&q) : 0;
     KP_TRY(query_finish(&q, err));
     if (*out_id)
@@ -42,11 +49,10 @@ kp_status store_benchmark_save(int64_t *out_id, store_txn *txn, const stored_run
     q = about_benchmark(
         txn,
         "INSERT INTO benchmark VALUES (NULL, :project, :suite, :name, :instrument, :group, :params,"
-        " 0, :time, :time + :slack) ON CONFLICT DO UPDATE SET group_name = :group, params = "
-        ":params,"
-        " from_ms = coalesce(min(from_ms, :time), from_ms, :time),"
-        " until_ms = coalesce(max(until_ms, :time + :slack), until_ms, :time + :slack) RETURNING "
-        "id",
+        " 0, :time, :time + :slack) ON CONFLICT DO UPDATE SET group_name = :group,"
+        " params = :params, from_ms = coalesce(min(from_ms, :time), from_ms, :time),"
+        " until_ms = coalesce(max(until_ms, :time + :slack), until_ms, :time + :slack)"
+        " RETURNING id",
         run, result, params);
     query_bind_int(&q, ":slack", SPAN_SLACK_MS);
     *out_id = query_next(&q) ? query_int(&q) : 0;

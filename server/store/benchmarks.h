@@ -13,9 +13,11 @@ typedef struct {
 
 typedef KP_LIST(benchmark) benchmark_list;
 
-/* Finds or adds the benchmark of a result that is about to join the run. */
+/* Finds or adds the benchmark of a result that is about to join the run. It is quicker if
+ * `likely_id` is right. */
 KP_CHECKED kp_status store_benchmark_save(int64_t *out_id, store_txn *txn, const stored_run *run,
-                                          const kp_result *result, kp_error *err);
+                                          const kp_result *result, int64_t likely_id,
+                                          kp_error *err);
 
 /* What is NULL or false selects nothing out. */
 typedef struct {

@@ -5,32 +5,40 @@
 #include <math.h>
 #include <stdio.h>
 
+/* The statement's place in the cache, or a free one for it. NULL if there is neither. */
+static prepared_statement *place_of(store_txn *txn, const char *sql)
+{
+    for (size_t i = 0; i < STATEMENT_CACHE_SIZE; i++) {
+        prepared_statement *place = &txn->cache[((uintptr_t)sql / 8 + i) % STATEMENT_CACHE_SIZE];
+        if (!place->sql || place->sql == sql)
+            return place;
+    }
+    return NULL;
+}
+
 query query_start(store_txn *txn, const char *sql)
 {
     /* A full disk can end a transaction, and what came after would then be committed on its own. */
     if (sqlite3_get_autocommit(txn->sqlite))
         return (query){.txn = txn, .code = SQLITE_ABORT_ROLLBACK};
-    query q = {.txn = txn, .code = SQLITE_NOMEM};
-    for (size_t i = 0; i < STATEMENT_CACHE_SIZE; i++) {
-        if (txn->cache[i].sql && txn->cache[i].sql != sql)
-            continue;
-        q.code = txn->cache[i].sql
-                     ? SQLITE_OK
-                     : sqlite3_prepare_v2(txn->sqlite, sql, -1, &txn->cache[i].statement, NULL);
-        txn->cache[i].sql = q.code == SQLITE_OK ? sql : NULL;
-        q.statement = txn->cache[i].statement;
-        break;
-    }
-    return q;
+    prepared_statement *place = place_of(txn, sql);
+    if (!place)
+        return (query){.txn = txn, .code = SQLITE_NOMEM};
+    int code =
+        place->sql ? SQLITE_OK : sqlite3_prepare_v2(txn->sqlite, sql, -1, &place->statement, NULL);
+    place->sql = code == SQLITE_OK ? sql : NULL;
+    return (query){txn, place->statement, place, .code = code};
 }
 
-/* A misspelt name gives 0, which binding refuses. Names mostly come in order, which saves a search.
- */
+/* A misspelt name gives 0, which binding refuses. */
 static int parameter(query *q, const char *name)
 {
-    if (!kp_equal(name, sqlite3_bind_parameter_name(q->statement, ++q->last_bound)))
-        q->last_bound = sqlite3_bind_parameter_index(q->statement, name);
-    return q->last_bound;
+    int turn = q->bound++ % BINDS_REMEMBERED;
+    if (q->prepared->binds[turn].name != name) {
+        q->prepared->binds[turn].name = name;
+        q->prepared->binds[turn].index = sqlite3_bind_parameter_index(q->statement, name);
+    }
+    return q->prepared->binds[turn].index;
 }
 
 void query_bind_text(query *q, const char *name, const char *value)

@@ -7,7 +7,17 @@
 
 #include <sqlite3.h>
 
-enum { STATEMENT_CACHE_SIZE = 256 };
+enum { STATEMENT_CACHE_SIZE = 256, BINDS_REMEMBERED = 24 };
+
+typedef struct {
+    const char *sql;
+    sqlite3_stmt *statement;
+    /* The parameters that its last use bound, in that order. SQLite is slow to find one by name. */
+    struct {
+        const char *name;
+        int index;
+    } binds[BINDS_REMEMBERED];
+} prepared_statement;
 
 /* A connection, while it is in a transaction. */
 struct store_txn {
@@ -15,23 +25,21 @@ struct store_txn {
     sqlite3 *sqlite;
     kp_arena *arena;
     store_txn *next_idle;
-    struct {
-        const char *sql;
-        sqlite3_stmt *statement;
-    } cache[STATEMENT_CACHE_SIZE];
+    prepared_statement cache[STATEMENT_CACHE_SIZE];
 };
 
 typedef struct {
     store_txn *txn;
     sqlite3_stmt *statement;
+    prepared_statement *prepared;
     int code;
     bool done;
-    int last_bound;
+    int bound;
     int column; /* The next to be read. */
     size_t rows;
 } query;
 
-/* `sql` must be a constant, as its address finds the prepared statement. */
+/* `sql` and the parameters' names must be constants, as they are known again by their addresses. */
 query query_start(store_txn *txn, const char *sql);
 
 /* What is bound is borrowed until the finish. NULL, NaN and an id of 0 bind as SQL's NULL. */

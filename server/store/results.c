@@ -1,6 +1,5 @@
 #include "server/store/results.h"
 
-#include "core/base/map.h"
 #include "server/store/benchmarks.h"
 #include "server/store/query.h"
 #include "server/store/values.h"
@@ -44,7 +43,7 @@ static kp_status add_samples(store_txn *txn, int64_t result_id, const kp_result 
 }
 
 /* KP_CONFLICT if the run has one for the benchmark. */
-static kp_status add_result(store_txn *txn, int64_t run_id, int64_t benchmark_id,
+static kp_status add_result(int64_t *out_id, store_txn *txn, int64_t run_id, int64_t benchmark_id,
                             const kp_result *result, kp_error *err)
 {
     kp_writer metrics = kp_writer_new(txn->arena);
@@ -74,38 +73,42 @@ static kp_status add_result(store_txn *txn, int64_t run_id, int64_t benchmark_id
                     (kp_str){(char *)result->pairs.items, result->pairs.count * sizeof(kp_pair)});
     query_bind_text(&q, ":functions", costs_text(txn->arena, &result->functions));
     KP_TRY(query_finish(&q, err));
-    return add_samples(txn, sqlite3_last_insert_rowid(txn->sqlite), result, err);
+    *out_id = sqlite3_last_insert_rowid(txn->sqlite);
+    return add_samples(txn, *out_id, result, err);
 }
 
-/* REPLACE would journal its pages for every row, though few rows replace any. */
-static kp_status put_result(store_txn *txn, int64_t run_id, int64_t benchmark_id,
-                            const kp_result *result, kp_error *err)
+/* Replaces the run's result for the benchmark, if its id is below `first_id`. REPLACE would journal
+ * its pages for every row, though few rows replace any. */
+static kp_status put_result(int64_t *out_id, store_txn *txn, const stored_run *run,
+                            int64_t benchmark_id, const kp_result *result, int64_t first_id,
+                            kp_error *err)
 {
-    kp_status status = add_result(txn, run_id, benchmark_id, result, err);
+    kp_status status = add_result(out_id, txn, run->id, benchmark_id, result, err);
     if (status != KP_CONFLICT)
         return status;
-    query q =
-        query_start(txn, "DELETE FROM result WHERE run_id = :run AND benchmark_id = :benchmark");
-    query_bind_int(&q, ":run", run_id);
+    query q = query_start(txn, "DELETE FROM result WHERE run_id = :run"
+                               " AND benchmark_id = :benchmark AND id < :first");
+    query_bind_int(&q, ":run", run->id);
     query_bind_int(&q, ":benchmark", benchmark_id);
+    query_bind_int(&q, ":first", first_id);
     KP_TRY(query_finish(&q, err));
-    return add_result(txn, run_id, benchmark_id, result, err);
+    status = add_result(out_id, txn, run->id, benchmark_id, result, err);
+    if (status == KP_CONFLICT)
+        return kp_fail(err, KP_INVALID, "the benchmark \"%s\" is given twice", result->name);
+    return status;
 }
 
 kp_status store_results_add(store_txn *txn, const stored_run *run, const kp_results *results,
                             kp_error *err)
 {
-    kp_map seen = {0};
-    kp_map_reserve(&seen, txn->arena, results->benchmarks.count);
+    int64_t first_id = INT64_MAX, benchmark_id = 0;
     for (size_t i = 0; i < results->benchmarks.count; i++) {
-        kp_result *result = &results->benchmarks.items[i];
-        const char *key = kp_result_key(txn->arena, result);
-        if (kp_map_get(&seen, key))
-            return kp_fail(err, KP_INVALID, "the benchmark \"%s\" is given twice", result->name);
-        kp_map_put(&seen, txn->arena, key, result);
-        int64_t benchmark_id;
-        KP_TRY(store_benchmark_save(&benchmark_id, txn, run, result, err));
-        KP_TRY(put_result(txn, run->id, benchmark_id, result, err));
+        int64_t id = 0;
+        const kp_result *result = &results->benchmarks.items[i];
+        /* A tool mostly gives its benchmarks in the order in which they first came. */
+        KP_TRY(store_benchmark_save(&benchmark_id, txn, run, result, benchmark_id + 1, err));
+        KP_TRY(put_result(&id, txn, run, benchmark_id, result, first_id, err));
+        first_id = i == 0 ? id : first_id;
     }
     return store_values_renew(txn, run->id, err);
 }

@@ -168,8 +168,16 @@ static void close_store(void *object)
     disconnect(db->writer);
 }
 
+/* To count its memory, SQLite takes one lock for all threads around each allocation. */
+static void stop_counting_memory(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 kp_status store_open(store **out, kp_arena *arena, const char *path, kp_error *err)
 {
+    static pthread_once_t configured = PTHREAD_ONCE_INIT;
+    pthread_once(&configured, stop_counting_memory);
     store *db = KP_NEW(arena, store, 1);
     *db = (store){.path = kp_strdup(arena, path),
                   .writer_lock = PTHREAD_MUTEX_INITIALIZER,

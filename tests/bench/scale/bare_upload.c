@@ -73,6 +73,7 @@ int main(int argc, char **argv)
     sqlite3_stmt *insert;
     require(argc == 3, "run without DATABASE and FILE");
     require(kp_file_read(&text, &arena, argv[2], MOST_FILE_BYTES, &err) == KP_OK, "read the file");
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* As the server has it. */
     require(sqlite3_open_v2(argv[1], &db,
                             SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
                             NULL) == SQLITE_OK,
