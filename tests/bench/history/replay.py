@@ -11,6 +11,7 @@ import csv
 import hashlib
 import json
 import math
+import os
 import statistics
 import subprocess
 import sys
@@ -105,7 +106,8 @@ def replay(project: Project, runs: list[Run]) -> bool:
 def served(kernelpace: str) -> Iterator[Project]:
     with tempfile.TemporaryDirectory() as data:
         command = [kernelpace, "serve", "--data", data, "--listen", "127.0.0.1:0"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        quiet = {**os.environ, "KERNELPACE_LOG": "warning"}
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=quiet) as server:
             try:
                 url = server.stdout.readline().split()[-1]
                 yield Project(url, Path(data, "admin.token").read_text().strip())
