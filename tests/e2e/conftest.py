@@ -22,7 +22,9 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("KERNELPACE_LOCK_DIR", str(tmp_path))
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    monkeypatch.setenv("ASAN_OPTIONS", f"exitcode={SANITIZER_STATUS}")
+    # Naming the frames of the suppressed leak would slow the end of every process that uses git.
+    asked = os.environ.get("ASAN_OPTIONS", "")
+    monkeypatch.setenv("ASAN_OPTIONS", f"exitcode={SANITIZER_STATUS}:symbolize=0:{asked}")
     monkeypatch.setenv(
         "LSAN_OPTIONS", f"suppressions={TOP}/tests/e2e/leaks.supp:print_suppressions=0"
     )

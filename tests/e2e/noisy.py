@@ -3,8 +3,9 @@ import json
 import sys
 
 # The Nth process of a side always draws the same numbers, whatever the order of the sides.
+# It starts thousands of times, and importing json would nearly double its time.
 PROGRAM = r"""
-import json, os, random
+import os, random
 cache = os.environ["KERNELPACE_CACHE"]
 with open(cache + "/processes", "a") as counter:
     process = counter.tell()
@@ -12,13 +13,13 @@ with open(cache + "/processes", "a") as counter:
 side = "head" if "/head/" in os.getcwd() else "base"
 wanted = set(open(os.environ["KERNELPACE_BENCHMARKS"]).read().splitlines())
 rows = []
-for name, expression in json.load(open("timings.json")).items():
+for name, expression in eval(open("timings.json").read()).items():
     if name in wanted or not wanted:
         draw = random.Random(f"{side} {process} {name}")
         row = eval(expression)
         rows.append({"name": name, **(row if isinstance(row, dict) else {"value": row})})
 with open(os.environ["KERNELPACE_OUTPUT"], "w") as output:
-    json.dump({"kernelpace": 1, "benchmarks": rows}, output)
+    output.write(repr({"kernelpace": 1, "benchmarks": rows}).replace("'", '"'))
 """
 
 
