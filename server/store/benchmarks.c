@@ -24,6 +24,13 @@ static query about_benchmark(store_txn *txn, const char *sql, const stored_run *
     return q;
 }
 
+/* Gives 0 if there is no row. */
+static kp_status finish_with_id(int64_t *out_id, query *q, kp_error *err)
+{
+    *out_id = query_next(q) ? query_int(q) : 0;
+    return query_finish(q, err);
+}
+
 #define UP_TO_DATE                                                            \
     "SELECT id FROM benchmark WHERE project_id = :project AND suite = :suite" \
     " AND name = :name AND instrument = :instrument AND group_name IS :group" \
@@ -35,14 +42,12 @@ kp_status store_benchmark_save(int64_t *out_id, store_txn *txn, const stored_run
     const char *params = store_properties_text(txn->arena, &result->params);
     query q = about_benchmark(txn, UP_TO_DATE " AND id = :id", run, result, params);
     query_bind_int(&q, ":id", likely_id);
-    *out_id = query_next(&q) ? query_int(&q) : 0;
-    KP_TRY(query_finish(&q, err));
+    KP_TRY(finish_with_id(out_id, &q, err));
     if (*out_id)
         return KP_OK;
 
     q = about_benchmark(txn, UP_TO_DATE, run, result, params);
-    *out_id = query_next(&q) ? query_int(&q) : 0;
-    KP_TRY(query_finish(&q, err));
+    KP_TRY(finish_with_id(out_id, &q, err));
     if (*out_id)
         return KP_OK;
 
@@ -55,8 +60,7 @@ kp_status store_benchmark_save(int64_t *out_id, store_txn *txn, const stored_run
         " RETURNING id",
         run, result, params);
     query_bind_int(&q, ":slack", SPAN_SLACK_MS);
-    *out_id = query_next(&q) ? query_int(&q) : 0;
-    return query_finish(&q, err);
+    return finish_with_id(out_id, &q, err);
 }
 
 kp_status query_benchmark(kp_result *out, query *q, kp_error *err)
