@@ -172,6 +172,13 @@ def test_shards_merge_and_a_repeat_changes_nothing(server):
     assert server.own_report(2)["benchmarks"][0]["head"] == 5
 
 
+def test_measuring_again_replaces_rows_in_any_order(server):
+    server.upload(1, result_file(a=1, b=2, c=3))
+    server.upload(1, result_file(c=30, d=40, a=10))
+    values = {row["name"]: row["head"] for row in server.own_report(1)["benchmarks"]}
+    assert values == {"a": 10, "b": 2, "c": 30, "d": 40}
+
+
 def test_a_shard_from_another_driver_cannot_hide_behind_the_last(server):
     server.upload(1, result_file({"gpu.driver": "1"}, a=1, b=1))
     server.upload(2, result_file({"gpu.driver": "2"}, a=1))
