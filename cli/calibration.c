@@ -10,7 +10,8 @@ static const double power = 0.8;
 
 static bool is_alarm(const kp_row *row)
 {
-    return row->status == KP_ROW_REGRESSION || row->status == KP_ROW_IMPROVEMENT;
+    return row->status == KP_ROW_REGRESSION || row->status == KP_ROW_IMPROVEMENT ||
+           row->conclusion == KP_INCOMPLETE;
 }
 
 static bool was_compared(const kp_row *row)
@@ -80,7 +81,8 @@ kp_status calibration_add(calibration *self, const kp_report *report, kp_error *
         self->testbed = kp_strdup(self->arena, report->measurement->testbed);
     }
     self->measuring_ms += report->measurement->measuring_ms;
-    self->false_alarms += report->counts[KP_ROW_REGRESSION] || report->counts[KP_ROW_IMPROVEMENT];
+    self->false_alarms += report->counts[KP_ROW_REGRESSION] || report->counts[KP_ROW_IMPROVEMENT] ||
+                          report->conclusion == KP_INCOMPLETE;
 
     bool budget_reached = kp_warnings_have(&report->warnings, "budget_reached");
     for (size_t i = 0; i < report->rows.count; i++)

@@ -2,7 +2,7 @@
  * row of the table in main.c. */
 #pragma once
 
-#include "core/base/str.h"
+#include "core/model/cause.h"
 
 /* What a runner has each Slurm allocation run. */
 #define SLURM_JOB_COMMAND "slurm-job"
@@ -33,8 +33,8 @@ struct cli_call {
     const cli_command *command;
     char **args; /* After the command's name; ends with NULL. */
     kp_arena *arena;
-    kp_strings operands; /* Set by cli_parse. */
-    bool verdict_fails;  /* A command sets it to exit with 1. */
+    kp_strings operands;      /* Set by cli_parse. */
+    kp_conclusion conclusion; /* A command that has one sets it, for the exit status. */
     /* If it is set, cli_parse only copies the flags there, and ends the command by KP_CANCELLED. */
     cli_flags *only_flags;
 };

@@ -35,6 +35,6 @@ kp_status cli_compare(cli_call *call, kp_error *err)
     kp_report report;
     KP_TRY(kp_report_make(&report, arena, &measurement, err));
     terminal_print(form->render(arena, &report));
-    call->verdict_fails = report.conclusion == KP_FAIL;
+    call->conclusion = report.conclusion;
     return KP_OK;
 }

@@ -22,16 +22,25 @@ static kp_status read_sides(kp_measurement *out, kp_arena *arena, const kp_strin
     return kp_result_file_read_two(results, arena, paths->items, format, err);
 }
 
+static void fill_in_direction(kp_results *results, kp_direction better)
+{
+    for (size_t i = 0; i < results->benchmarks.count; i++)
+        if (results->benchmarks.items[i].direction_unknown)
+            kp_result_set_direction(&results->benchmarks.items[i], better);
+}
+
 kp_status cli_diff(cli_call *call, kp_error *err)
 {
     kp_arena *arena = call->arena;
-    const char *threshold = NULL, *format = NULL, *axis = NULL;
+    const char *threshold = NULL, *format = NULL, *axis = NULL, *better = NULL;
     report_flags chosen = {0};
     const cli_flag flags[] = {
         {"--threshold", "PERCENT", "A smaller change is not reported (default: 10%)",
          .value = &threshold},
         {"--axis", "[NAME=]A,B",
          "In one file, compare B with A: values of NAME, or words of the names", .value = &axis},
+        {"--better", "lower|higher", "Which way is better, where a file and its unit do not say",
+         .value = &better},
         {"--format", "NAME", "The files' format (default: detected)", .value = &format},
         REPORT_FLAGS(chosen),
         {0},
@@ -43,15 +52,21 @@ kp_status cli_diff(cli_call *call, kp_error *err)
     if (threshold && !kp_parse_percentage(&fraction, threshold))
         return kp_fail(err, KP_INVALID, "--threshold must be a percentage above zero, such as 5%%");
 
+    int direction = -1;
+    if (better)
+        KP_TRY(kp_word_choose(&direction, "--better", better, kp_direction_words, err));
+
     kp_measurement files = {
         .evidence = KP_UNPAIRED_FILES,
         .config = threshold ? kp_sprintf(arena, "unpaired_threshold: %s", threshold) : ""};
     KP_TRY(read_sides(&files, arena, &call->operands, format, axis, err));
+    for (kp_side side = 0; better && side < KP_SIDES; side++)
+        fill_in_direction(&files.runs[side].results, kp_direction_at(direction));
     files.testbed = kp_default_testbed(&files.runs[KP_HEAD].results.environment);
 
     kp_report report;
     KP_TRY(kp_report_make(&report, arena, &files, err));
     terminal_print(form->render(arena, &report));
-    call->verdict_fails = report.conclusion == KP_FAIL;
+    call->conclusion = report.conclusion;
     return KP_OK;
 }

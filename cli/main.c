@@ -101,8 +101,12 @@ int main(int argc, char **argv)
         fprintf(stderr, "kernelpace: %s\n", kp_printable(&arena, kp_str_of(err.message), true));
     kp_arena_free(&arena);
 
+    static const int by_conclusion[] = {[KP_PASS] = EXIT_PASS,
+                                        [KP_NEUTRAL] = EXIT_PASS,
+                                        [KP_INCOMPLETE] = EXIT_COULD_NOT,
+                                        [KP_FAIL] = EXIT_VERDICT_FAILS};
     if (status == KP_OK)
-        return call.verdict_fails ? EXIT_VERDICT_FAILS : EXIT_PASS;
+        return by_conclusion[call.conclusion];
     if (status == KP_CANCELLED)
         signals_release();
     bool bad_input = status == KP_INVALID || status == KP_NOT_FOUND || status == KP_CONFLICT;

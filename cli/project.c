@@ -1,8 +1,11 @@
 #include "cli/forge_address.h"
 #include "cli/listing.h"
 #include "cli/settings.h"
+#include "cli/terminal.h"
 #include "core/base/file.h"
 #include "core/model/runner.h"
+#include "runner/git/address.h"
+#include "runner/git/repo.h"
 
 #include <stdio.h>
 
@@ -79,7 +82,7 @@ static kp_status send_settings(const kp_json **out, kp_arena *arena, kp_client *
     return kp_client_json(out, arena, client, &request, err);
 }
 
-static kp_status print_next_steps(const kp_json *made, const forge_address *address, kp_error *err)
+static kp_status print_next_steps(const kp_json *made, const forge_address *place, kp_error *err)
 {
     static const char *const kinds[] = {"github", "gitlab", "gitea", NULL};
     static const struct {
@@ -96,12 +99,12 @@ static kp_status print_next_steps(const kp_json *made, const forge_address *addr
     const char *name = kp_field_required(&fields, "name"),
                *url = kp_field_required(&fields, "webhook_url");
     printf("Added the project %s. On %s, add this webhook", name, forms[kind].title);
-    if (address->api_url)
-        printf(" at\n%s/%s/%s", address->site, address->repo, forms[kind].page);
+    if (place->api_url)
+        printf(" at\n%s/%s/%s", place->site, place->repo, forms[kind].page);
     printf("\n\n  %-13s %s\n  %-13s %s\n  %-13s %s\n\nThe secret is not shown again.\n",
            forms[kind].url_field, url, forms[kind].secret_field,
            kp_field_required(&fields, "webhook_secret"), "Events", forms[kind].events);
-    if (address->site && !address->kind)
+    if (place->site && !place->kind)
         printf("If the forge is not GitHub, say so: kernelpace project set %s --forge KIND\n",
                name);
     if (kp_after(url, "http://127.") || kp_after(url, "http://localhost"))
@@ -115,25 +118,47 @@ static kp_status print_next_steps(const kp_json *made, const forge_address *addr
     return fields.status;
 }
 
+/* A path has no forge to name its default branch. It may be on the runner's machine alone, but then
+ * it must be absolute. */
+static kp_status look_at_path(project_flags *chosen, kp_arena *arena, kp_error *err)
+{
+    address place;
+    KP_TRY(address_parse(&place, arena, chosen->repository, err));
+    if (place.scheme)
+        return KP_OK;
+    if (!kp_file_exists(place.text)) {
+        if (*place.text != '/')
+            return kp_fail(err, KP_INVALID, "there is no folder %s, and that is no URL either",
+                           place.text);
+        terminal_note("This machine has no folder %s, so the runners must have it.", place.text);
+        return KP_OK;
+    }
+    repo *found = repo_open_at(arena, place.text);
+    if (found && !chosen->default_branch)
+        chosen->default_branch = repo_default_branch(found);
+    return KP_OK;
+}
+
 static kp_status add(kp_arena *arena, kp_client *client, const char *repository,
                      project_flags chosen, kp_error *err)
 {
-    forge_address address = forge_address_of(arena, repository, chosen.forge);
-    chosen.name = chosen.name ? chosen.name : address.name;
-    chosen.repository = address.clone_url;
-    chosen.forge = address.kind;
-    chosen.api_url = chosen.api_url ? chosen.api_url : address.api_url;
-    chosen.repo = chosen.repo || !address.kind ? chosen.repo : address.repo;
+    forge_address place = forge_address_of(arena, repository, chosen.forge);
+    chosen.name = chosen.name ? chosen.name : place.name;
+    chosen.repository = place.clone_url;
+    KP_TRY(look_at_path(&chosen, arena, err));
+    chosen.forge = place.kind;
+    chosen.api_url = chosen.api_url ? chosen.api_url : place.api_url;
+    chosen.repo = chosen.repo || !place.kind ? chosen.repo : place.repo;
     chosen.new_token |= !chosen.app_key_file && settings_variable("KERNELPACE_FORGE_TOKEN");
     if ((chosen.new_token || chosen.app_key_file) && !(chosen.forge && chosen.api_url))
         return kp_fail(err, KP_INVALID,
                        "%s does not show where to send the forge's token; give --forge%s",
-                       repository, address.site ? "" : ", --api-url and --repo");
+                       repository, place.site ? "" : ", --api-url and --repo");
     const kp_json *made;
     KP_TRY(send_settings(&made, arena, client, (kp_request){"POST", .path = "/projects"}, &chosen,
                          err));
     if (!chosen.as_json)
-        return print_next_steps(made, &address, err);
+        return print_next_steps(made, &place, err);
     puts(kp_json_text(arena, made));
     return KP_OK;
 }
@@ -162,9 +187,9 @@ static kp_status change(kp_arena *arena, kp_client *client, const char *name, pr
     if (chosen.repository)
         repository = chosen.repository = forge_address_of(arena, chosen.repository, NULL).clone_url;
     if (chosen.forge && repository) {
-        forge_address address = forge_address_of(arena, repository, chosen.forge);
-        chosen.api_url = chosen.api_url ? chosen.api_url : address.api_url;
-        chosen.repo = chosen.repo ? chosen.repo : address.repo;
+        forge_address place = forge_address_of(arena, repository, chosen.forge);
+        chosen.api_url = chosen.api_url ? chosen.api_url : place.api_url;
+        chosen.repo = chosen.repo ? chosen.repo : place.repo;
     }
     request.method = "PATCH";
     if (!only_show)

@@ -18,8 +18,9 @@ package has the command, which is also the server and the runner, their
 systemd units, and the benchmark harness for C, C++ and CUDA.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS ca-certificates)
-# A runner needs the first two, and the demo the rest. A server needs none.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "bubblewrap (>= 0.8), git, gcc | c-compiler, libc6-dev, make")
+# A runner needs the first three, and the demo the rest. A server needs none.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+    "bubblewrap (>= 0.8), ccache, git, gcc | c-compiler, libc6-dev, make")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "git-lfs, openssh-client, valgrind")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA postinst prerm postrm)
 list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND "${PROJECT_SOURCE_DIR}/deploy/debian/")

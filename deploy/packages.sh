@@ -9,6 +9,7 @@ BUILD_NEEDS=(
     "command cc gcc"
     "command c++ g++"
     "command make make"
+    "command ccache ccache"
     "command cmake cmake"
     "command pkg-config pkg-config"
     "command npm npm"

@@ -6,6 +6,8 @@ add_library(kp_runner STATIC ${sources})
 target_link_libraries(kp_runner PUBLIC kp_core PRIVATE PkgConfig::runner_libs ${CMAKE_DL_LIBS})
 
 kernelpace_embed(kp_runner harness_files "kernelpace.h=${CMAKE_BINARY_DIR}/include/kernelpace.h")
+kernelpace_embed(kp_runner compiler_cache_files
+  "compiler_cache.sh=${CMAKE_CURRENT_SOURCE_DIR}/job/compiler_cache.sh")
 kernelpace_embed(kp_runner pytest_files
   "kernelpace_pytest.py=${CMAKE_CURRENT_SOURCE_DIR}/tools/kernelpace_pytest.py")
 

@@ -14,16 +14,18 @@
 #include <limits.h>
 #include <malloc.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-enum { RETENTION_SHARE_MS = 500, RETENTION_PAUSE_MS = 2 };
+enum { RETENTION_SHARE_MS = 500, RETENTION_PAUSE_MS = 2, LEAST_CLOCK_STEP_MS = 2000 };
 
 struct server {
     service service;
     http_listener *listener;
     const char *folder;
     retention keep;
-    unsigned disk_failures; /* Those that the leases have been extended for. */
+    unsigned disk_failures;  /* Those that the leases have been extended for. */
+    int64_t clock_offset_ms; /* The wall clock's lead on the monotonic one, at the last tick. */
 };
 
 static kp_status lock_folder(kp_arena *arena, const char *folder, const char *lock, kp_error *err)
@@ -88,6 +90,7 @@ kp_status server_start(server **out, kp_arena *arena, const server_options *opti
     KP_TRY(store_open(&db, arena, kp_sprintf(arena, "%s/kernelpace.db", folder), err));
     server *running = KP_NEW(arena, server, 1);
     running->folder = folder;
+    running->clock_offset_ms = kp_unix_ms() - kp_monotonic_ms();
     running->keep = (retention){options->keep_samples_ms, options->keep_logs_ms};
     service_init(&running->service, db, options->lease_ms,
                  options->runner_wait_ms ? options->runner_wait_ms : SERVER_DEFAULT_RUNNER_WAIT_MS);
@@ -121,6 +124,16 @@ static kp_status excuse_runners(server *running, const service_call *call, kp_er
     return KP_OK;
 }
 
+static kp_status follow_clock(server *running, const service_call *call, kp_error *err)
+{
+    int64_t offset_ms = kp_unix_ms() - kp_monotonic_ms();
+    int64_t step_ms = offset_ms - running->clock_offset_ms;
+    if (llabs(step_ms) >= LEAST_CLOCK_STEP_MS)
+        KP_TRY(lease_follow_clock(call, step_ms, err));
+    running->clock_offset_ms = offset_ms;
+    return KP_OK;
+}
+
 /* The pauses let waiting writers in, as a mutex is not fair. */
 static kp_status apply_retention(const server *running, const service_call *call, kp_error *err)
 {
@@ -137,6 +150,8 @@ kp_status server_tick(server *running, kp_error *err)
     kp_arena scratch = {0};
     service_call call = {&running->service, &scratch, kp_unix_ms()};
     kp_status status = excuse_runners(running, &call, err);
+    if (status == KP_OK)
+        status = follow_clock(running, &call, err);
     if (status == KP_OK)
         status = lease_sweep(&call, err);
     if (status == KP_OK)

@@ -90,6 +90,6 @@ kp_status cli_doctor(cli_call *call, kp_error *err)
             return kp_fail(err, KP_CANCELLED, "interrupted");
     }
     (as_json ? print_json : print_text)(&self);
-    call->verdict_fails = count(&self, FINDING_PROBLEM) > 0;
+    call->conclusion = count(&self, FINDING_PROBLEM) ? KP_FAIL : KP_PASS;
     return KP_OK;
 }

@@ -105,6 +105,7 @@ void check_tools(checkup *self)
         {"git", "git", "private repositories, SSH and TLS 1.3 fail", false},
         {"git-lfs", "git-lfs", "a repository with LFS files fails", false},
         {"cc", "build-essential", "builds have no C compiler", true},
+        {"ccache", "ccache", "every build compiles every file", true},
         {"valgrind", "valgrind", "cpu_simulation fails", true},
     };
     kp_buf present = {.arena = self->arena};

@@ -89,8 +89,6 @@ static bool uses(const native_sources *sources, const char *tool)
 void native_build_and_search(plan *out, const native_sources *sources, const char *command,
                              const char *folder)
 {
-    plan_build(out, "# A program that this commit no longer builds must not be found again.");
-    plan_build(out, "test ! -f " LINKS "/found || xargs -0r rm -f <" LINKS "/found; rm -rf " LINKS);
     plan_build(out, "%s", command);
     plan_build(out,
                "# This finds the benchmark programs by their symbols. You can name them instead.");
@@ -108,7 +106,6 @@ void native_build_and_search(plan *out, const native_sources *sources, const cha
         plan_add_suite(out, (plan_suite){.each = kp_sprintf(out->arena, "%s/*", links),
                                          .tool = tools[i].name});
     }
-    plan_build(out, "find " LINKS " -type l -exec readlink -ez {} + >" LINKS "/found");
 }
 
 const char *native_build_folder(const project *in)

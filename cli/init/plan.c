@@ -88,9 +88,7 @@ kp_str plan_config(const plan *self)
     kp_buf text = {.arena = self->arena};
     kp_buf_puts(&text,
                 "# How kernelpace builds and measures a commit. Commands run at the top of a "
-                "checkout of its own.\nbuild: |\n");
-    if (self->build.count > 1)
-        kp_buf_puts(&text, "  set -e\n");
+                "clean checkout.\nbuild: |\n");
     for (size_t i = 0; i < self->build.count; i++)
         kp_buf_printf(&text, "  %s\n", self->build.items[i]);
     if (self->build_timeout)

@@ -58,7 +58,7 @@ static bool needs_installing(const project *in)
 static void make_environment(plan *out, const project *in)
 {
     plan_build(out, "# Each side imports its own code, and all else from the python3 on the PATH.");
-    plan_build(out, "python3 -m venv --clear --without-pip --system-site-packages " VENV);
+    plan_build(out, "python3 -m venv --without-pip --system-site-packages " VENV);
     plan_build(out, "paths=$(echo " VENV "/lib/*/site-packages)/kernelpace.pth");
     plan_build(out, "echo \"$PWD%s\" >\"$paths\"", import_folder(in));
     plan_build(out, "# If that python3 is a venv's, the new venv would not see its packages.");

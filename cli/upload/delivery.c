@@ -87,16 +87,6 @@ static const char *runs_path(kp_arena *arena, const delivery *to, const char *fi
     return kp_buf_text(&path);
 }
 
-/* Keeps an even spread of the samples of a row that no body could hold. Its value stays. */
-static void thin_samples(kp_numbers *samples)
-{
-    if (samples->count <= MOST_VALUES)
-        return;
-    for (size_t i = 0; i < MOST_VALUES; i++)
-        samples->items[i] = samples->items[i * samples->count / MOST_VALUES];
-    samples->count = MOST_VALUES;
-}
-
 /* Takes from the front of `rest` as many rows as one body holds. */
 static kp_str take_body(kp_arena *arena, kp_results *rest)
 {
@@ -106,7 +96,7 @@ static kp_str take_body(kp_arena *arena, kp_results *rest)
          part.benchmarks.count++) {
         kp_result *row = rest->benchmarks.items++;
         rest->benchmarks.count--;
-        thin_samples(&row->samples);
+        kp_numbers_thin(&row->samples, MOST_VALUES); /* Or no body could hold it. */
         values +=
             VALUES_OF_A_ROW + row->samples.count + 2 * (row->metrics.count + row->params.count);
     }

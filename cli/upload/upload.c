@@ -109,11 +109,14 @@ static kp_status print_report(cli_call *call, const delivery *to, const kp_rende
     KP_TRY(delivery_report(&text, call->arena, to, "json", err));
     if (kp_json_parse(&report, call->arena, text, err) != KP_OK)
         return kp_context(err, KP_FAILED, "the server's report");
-    const char *conclusion = kp_json_as_string(kp_json_at(report, "conclusion"));
+    kp_fields fields = kp_fields_of(report, err);
+    int conclusion = kp_field_choice(&fields, "conclusion", kp_conclusion_names, KP_FAIL);
+    if (fields.status != KP_OK)
+        return kp_context(err, KP_FAILED, "the server's report");
     if (!kp_equal(form->name, "json"))
         KP_TRY(delivery_report(&text, call->arena, to, form->name, err));
     terminal_print(text);
-    call->verdict_fails = !kp_equal(conclusion, "pass") && !kp_equal(conclusion, "neutral");
+    call->conclusion = conclusion;
     return KP_OK;
 }
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* Under AddressSanitizer each allocation is its own block, so that overruns are seen. */
 #ifdef __SANITIZE_ADDRESS__
@@ -31,8 +32,10 @@ struct kp_arena_cleanup {
 
 static _Noreturn void out_of_memory(void)
 {
-    fputs("kernelpace: out of memory\n", stderr);
-    abort();
+    enum { EXIT_COULD_NOT = 3 };
+    fputs("kernelpace: out of memory; it needs more than this machine or its limits allow\n",
+          stderr);
+    _exit(EXIT_COULD_NOT);
 }
 
 static struct kp_arena_block *map_block(size_t bytes)

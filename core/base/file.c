@@ -1,5 +1,6 @@
 #include "core/base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -196,6 +197,19 @@ kp_status kp_folder_make(const char **out, kp_arena *arena, const char *path, mo
         return kp_fail_errno(err, "cannot make the folder %s", path);
     *out = kp_strdup(arena, absolute);
     return KP_OK;
+}
+
+kp_strings kp_folder_entries(kp_arena *arena, const char *folder)
+{
+    kp_strings paths = {0};
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return paths;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (!kp_equal(entry->d_name, ".") && !kp_equal(entry->d_name, ".."))
+            *KP_PUSH(arena, &paths) = kp_sprintf(arena, "%s/%s", folder, entry->d_name);
+    closedir(listing);
+    return paths;
 }
 
 static void close_lock(void *fd)

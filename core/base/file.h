@@ -34,6 +34,9 @@ KP_CHECKED kp_status kp_file_remove(const char *path, kp_error *err);
 KP_CHECKED kp_status kp_folder_make(const char **out, kp_arena *arena, const char *path,
                                     mode_t mode, kp_error *err);
 
+/* The path of each entry, in no order; none if the folder cannot be read. */
+kp_strings kp_folder_entries(kp_arena *arena, const char *folder);
+
 /* Takes the exclusive lock of a file that is created if need be, for as long as `arena` lives or
  * until the process ends. KP_CONFLICT if another holds it. Children do not inherit it. */
 KP_CHECKED kp_status kp_file_lock(kp_arena *arena, const char *path, kp_error *err);

@@ -7,10 +7,11 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_VALUES = 5000000, MAX_DEPTH = 64, MAX_NUMBER_BYTES = 400, MOST_IN_BLOCK = 4096 };
+enum { USUAL_MOST_VALUES = 5000000, MAX_DEPTH = 64, MAX_NUMBER_BYTES = 400, MOST_IN_BLOCK = 4096 };
 
 typedef struct {
     const char *start, *at, *end;
+    size_t most_values;
     bool lenient; /* Bare NaN and Infinity are taken. */
     kp_arena *arena;
     kp_error *err;
@@ -274,8 +275,9 @@ static kp_status parse_items(kp_json *container, parser *p, int depth)
         return KP_OK;
     const kp_json **link = &container->first;
     do {
-        if (p->values == MAX_VALUES)
-            return kp_fail(p->err, KP_TOO_LARGE, "the JSON has more than %d values", MAX_VALUES);
+        if (p->values == p->most_values)
+            return kp_fail(p->err, KP_TOO_LARGE, "the JSON has more than %zu values",
+                           p->most_values);
         kp_json *item = new_value(p);
         *link = item;
         link = &item->next;
@@ -312,15 +314,26 @@ static kp_status parse_value(kp_json *value, parser *p, int depth)
 
 static parser parser_of(kp_arena *arena, kp_str text, size_t offset, kp_error *err)
 {
-    return (parser){text.data, text.data + offset, text.data + text.size, .arena = arena,
+    return (parser){text.data,
+                    text.data + offset,
+                    text.data + text.size,
+                    .arena = arena,
+                    .most_values = USUAL_MOST_VALUES,
                     .err = err};
 }
 
 kp_status kp_json_parse(const kp_json **out, kp_arena *arena, kp_str text, kp_error *err)
 {
+    return kp_json_parse_up_to(out, arena, text, USUAL_MOST_VALUES, err);
+}
+
+kp_status kp_json_parse_up_to(const kp_json **out, kp_arena *arena, kp_str text, size_t most_values,
+                              kp_error *err)
+{
     if (text.size == 0)
         return kp_fail(err, KP_INVALID, "expected JSON, but there is nothing");
     parser p = parser_of(arena, text, 0, err);
+    p.most_values = most_values;
     take_word(&p, "\xef\xbb\xbf");
     kp_json *root = new_value(&p);
     KP_TRY(parse_value(root, &p, 0));

@@ -9,6 +9,9 @@ typedef struct kp_json kp_json;
  * hold a NUL. KP_TOO_LARGE past five million values, which take 160 MB once parsed. */
 KP_CHECKED kp_status kp_json_parse(const kp_json **out, kp_arena *arena, kp_str text,
                                    kp_error *err);
+/* The same with another limit on values. */
+KP_CHECKED kp_status kp_json_parse_up_to(const kp_json **out, kp_arena *arena, kp_str text,
+                                         size_t most_values, kp_error *err);
 /* The same for the array or object that opens at `*offset`, among other text, and `*offset` moves
  * past it. As in what benchmark tools write, a bare NaN or Infinity is taken, for null. */
 KP_CHECKED kp_status kp_json_parse_within(const kp_json **out, size_t *offset, kp_arena *arena,

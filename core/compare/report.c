@@ -1,6 +1,7 @@
 #include "core/compare/report.h"
 
 #include "core/base/map.h"
+#include "core/compare/conclusion.h"
 #include "core/compare/row.h"
 #include "core/compare/warnings.h"
 #include "core/config/config.h"
@@ -12,7 +13,6 @@
 const char *const kp_row_status_names[] = {"failed",  "regression", "improvement", "inconclusive",
                                            "new",     "removed",    "skipped",     "untouched",
                                            "ignored", NULL};
-const char *const kp_conclusion_names[] = {"pass", "neutral", "fail", NULL};
 
 /* One row for each benchmark of either side. */
 static void match_rows(kp_report *report, kp_arena *arena)
@@ -50,16 +50,18 @@ static size_t count_compared(const kp_report *report)
         if (report->measurement->evidence == KP_PAIRED)
             compared += row->sides[KP_HEAD] && row->sides[KP_HEAD]->pairs.count > 0;
         else
-            compared += !isnan(kp_row_value(row, KP_BASE) + kp_row_value(row, KP_HEAD));
+            compared += row->sides[KP_BASE] && row->sides[KP_HEAD] &&
+                        !isnan(row->sides[KP_BASE]->value + row->sides[KP_HEAD]->value);
     }
     return compared;
 }
 
-/* A skip that fails the report stands with the failures. */
+/* Whatever else blocks a merge stands between the regressions and the improvements. */
 static int rank(const kp_row *row)
 {
-    bool failing_skip = row->status == KP_ROW_SKIPPED && row->conclusion == KP_FAIL;
-    return failing_skip ? KP_ROW_FAILED : (int)row->status;
+    bool blocks = kp_causes[row->cause].conclusion >= KP_INCOMPLETE;
+    return blocks && row->status > KP_ROW_REGRESSION ? 2 * KP_ROW_REGRESSION + 1
+                                                     : 2 * (int)row->status;
 }
 
 static int in_report_order(const void *first, const void *second)
@@ -71,8 +73,10 @@ static int in_report_order(const void *first, const void *second)
         return a->change < b->change ? -1 : 1;
     if (a->status == KP_ROW_IMPROVEMENT && a->change != b->change)
         return a->change > b->change ? -1 : 1;
-    if (a->output_changed != b->output_changed)
-        return a->output_changed ? -1 : 1;
+    if (a->cause != b->cause)
+        return a->cause > b->cause ? -1 : 1;
+    if (kp_row_has_news(a) != kp_row_has_news(b))
+        return kp_row_has_news(a) ? -1 : 1;
     return a->position < b->position ? -1 : 1;
 }
 
@@ -85,7 +89,7 @@ static void add_totals(kp_report *report)
         report->counts[row->status]++;
         if (row->status == KP_ROW_REGRESSION)
             worst = fmin(worst, row->change);
-        if (row->status == KP_ROW_IMPROVEMENT)
+        if (row->status == KP_ROW_IMPROVEMENT && isfinite(row->change))
             best = fmax(best, row->change);
         if (isfinite(log1p(row->change))) {
             log_sum += log1p(row->change);
@@ -96,71 +100,6 @@ static void add_totals(kp_report *report)
     report->geomean = compared ? expm1(log_sum / (double)compared) : 0;
 }
 
-static const char *counts_text(kp_arena *arena, const kp_report *report)
-{
-    size_t acknowledged = 0;
-    for (size_t i = 0; i < report->rows.count; i++)
-        acknowledged += report->rows.items[i].acknowledgement != NULL;
-    kp_buf text = {.arena = arena};
-    for (int status = 0; status < KP_ROW_STATUSES; status++) {
-        size_t count = report->counts[status];
-        bool noun = status == KP_ROW_REGRESSION || status == KP_ROW_IMPROVEMENT;
-        if (count)
-            kp_buf_printf(&text, "%s%zu %s%s", text.size ? ", " : "", count,
-                          kp_row_status_names[status], noun && count > 1 ? "s" : "");
-        if (status == KP_ROW_REGRESSION && acknowledged)
-            kp_buf_printf(&text, " (%zu acknowledged)", acknowledged);
-    }
-    return text.size ? kp_buf_text(&text) : "no benchmarks";
-}
-
-static const char *why_row_is_neutral(const kp_row *row)
-{
-    if (row->status == KP_ROW_REGRESSION)
-        return row->lacks_history ? "too little history" : "the environments differ";
-    if (row->status == KP_ROW_FAILED)
-        return "a benchmark fails on both sides";
-    return row->status == KP_ROW_REMOVED ? "a benchmark was removed"
-                                         : "a benchmark was not compared";
-}
-
-/* NULL if the report can pass. `worst` is the first row of the worst conclusion. */
-static const char *why_neutral(const kp_report *report, const kp_row *worst)
-{
-    const size_t *counts = report->counts;
-    if (kp_warnings_have(&report->warnings, "base_failed"))
-        return report->measurement->runs[KP_BASE].error ? "the base does not build"
-                                                        : "a suite does not run on the base";
-    if (kp_warnings_have(&report->warnings, "job_incomplete"))
-        return "a job gave no results";
-    if (worst && worst->conclusion == KP_NEUTRAL)
-        return why_row_is_neutral(worst);
-    if (counts[KP_ROW_REGRESSION] + counts[KP_ROW_IMPROVEMENT] + counts[KP_ROW_UNTOUCHED] > 0)
-        return NULL;
-    return kp_warnings_have(&report->warnings, "no_base") ? "there is no base"
-                                                          : "no benchmark has a verdict";
-}
-
-static void conclude(kp_report *report, kp_arena *arena)
-{
-    const kp_row *worst = NULL;
-    for (size_t i = 0; i < report->rows.count; i++)
-        if (!worst || report->rows.items[i].conclusion > worst->conclusion)
-            worst = &report->rows.items[i];
-
-    const char *neutral_cause = why_neutral(report, worst);
-    report->summary = counts_text(arena, report);
-    if (kp_warnings_have(&report->warnings, "head_failed")) {
-        report->conclusion = KP_FAIL;
-        report->summary = "The head does not build";
-    } else if (worst && worst->conclusion == KP_FAIL) {
-        report->conclusion = KP_FAIL;
-    } else if (neutral_cause) {
-        report->conclusion = KP_NEUTRAL;
-        report->summary = kp_sprintf(arena, "Not judged: %s (%s)", neutral_cause, report->summary);
-    }
-}
-
 kp_status kp_report_make(kp_report *out, kp_arena *arena, const kp_measurement *measurement,
                          kp_error *err)
 {
@@ -169,17 +108,20 @@ kp_status kp_report_make(kp_report *out, kp_arena *arena, const kp_measurement *
 
     *out = (kp_report){.measurement = measurement, .conclusion = KP_PASS};
     match_rows(out, arena);
-    kp_report_warn_of_runs(out, arena);
+    kp_differences differences = kp_measurement_differences(arena, measurement);
+    kp_report_warn_of_runs(out, arena, &differences);
     kp_judging judging = {.policy = &config.policy, .compared = count_compared(out)};
     judging.quantiles = kp_quantiles_for(judging.compared);
     judging.unpaired_quantiles = KP_NEW(arena, double, KP_MOST_HISTORY);
-    judging.environments_differ = kp_warnings_have(&out->warnings, "environment_mismatch");
+    judging.mismatch = kp_mismatch_of(arena, &differences);
+    judging.accepted = kp_accepted_in(arena, measurement);
     for (size_t i = 0; i < out->rows.count; i++)
         kp_row_judge(&out->rows.items[i], arena, &judging);
     qsort(out->rows.items, out->rows.count, sizeof *out->rows.items, in_report_order);
     add_totals(out);
     kp_report_warn_of_rows(out, arena);
-    conclude(out, arena);
+    kp_report_find_shortfalls(out, arena, judging.mismatch);
+    kp_report_conclude(out, arena);
     return KP_OK;
 }
 
@@ -195,6 +137,8 @@ static void add_section(kp_report *report, kp_arena *arena, const kp_report *sec
         *warning = section->warnings.items[i];
         warning->testbed = section->measurement->testbed;
     }
+    for (size_t i = 0; i < section->shortfalls.count; i++)
+        *KP_PUSH(arena, &report->shortfalls) = section->shortfalls.items[i];
 }
 
 kp_status kp_report_join(kp_report *out, kp_arena *arena, const kp_measurement *measurements,
@@ -211,7 +155,7 @@ kp_status kp_report_join(kp_report *out, kp_arena *arena, const kp_measurement *
     if (out->rows.count)
         qsort(out->rows.items, out->rows.count, sizeof *out->rows.items, in_report_order);
     add_totals(out);
-    conclude(out, arena);
+    kp_report_conclude(out, arena);
     return KP_OK;
 }
 

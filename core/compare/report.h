@@ -1,7 +1,7 @@
 /* A report: the verdict on a measurement. It borrows from the measurement. */
 #pragma once
 
-#include "core/model/measurement.h"
+#include "core/compare/work.h"
 
 /* In the order of a report's rows. */
 typedef enum {
@@ -18,10 +18,6 @@ typedef enum {
 } kp_row_status;
 extern const char *const kp_row_status_names[];
 
-/* From best to worst. */
-typedef enum { KP_PASS, KP_NEUTRAL, KP_FAIL } kp_conclusion;
-extern const char *const kp_conclusion_names[];
-
 typedef struct {
     const kp_result *sides[KP_SIDES];  /* NULL where the side lacks the benchmark. */
     const kp_result *benchmark;        /* The head's, else the base's. */
@@ -29,18 +25,22 @@ typedef struct {
     size_t position;                   /* Keeps the tool's order among equals. */
 
     kp_row_status status;
+    kp_cause cause;           /* What keeps it from passing, or would if it were not accepted. */
     kp_conclusion conclusion; /* What this row alone would make of the report. */
     const char *reason;       /* Why it has this status, where the figures do not say. */
 
-    /* Changes in speed: base time / head time - 1, so negative is worse. NaN where unknown. */
+    /* The figures to show. They agree with `change`; NaN unless that side was measured. */
+    double values[KP_SIDES];
+    kp_work work; /* If it changed, the values are rates. */
+    /* Changes in speed: base time / head time - 1, so negative is worse. NaN where unknown. A cost
+     * that grows from zero gives -1, and one that falls to zero infinity. */
     double change, low, high;
     double threshold;
     size_t pairs;
-    bool doubtful;      /* A regression whose evidence is too weak to fail a report. */
-    bool lacks_history; /* That is why it is doubtful. */
     const kp_acknowledgement *acknowledgement; /* NULL unless one holds. */
     bool cut_short;                            /* The budget ended before the rule had settled. */
     bool output_changed;                       /* The output's hash differs, or its error grew. */
+    bool batch_changed;                        /* KP_BATCH_TIME_NS moved by the threshold. */
 } kp_row;
 
 typedef struct kp_report {
@@ -48,7 +48,12 @@ typedef struct kp_report {
     /* One for each measurement that was joined into this report; else none. */
     KP_LIST(struct kp_report) sections;
     kp_conclusion conclusion;
-    const char *summary; /* One line that gives the conclusion's cause. */
+    kp_cause cause;      /* The gravest that nobody has accepted. */
+    const char *summary; /* One line: that cause, what to do about it, and the counts. */
+    kp_shortfalls shortfalls;
+    size_t acceptable; /* The rows and shortfalls that await acceptance. */
+    /* A hash that changes whenever something that can be accepted comes, goes or changes size. */
+    const char *fingerprint;
     double impact, geomean;
     size_t counts[KP_ROW_STATUSES];
     kp_warnings warnings;
@@ -71,6 +76,10 @@ bool kp_row_is_simulated(const kp_row *row);
 /* The few functions whose own cost grew most, if the row is a regression that has any. */
 kp_costs kp_row_growth(kp_arena *arena, const kp_row *row);
 
-/* NaN unless that side was measured. */
-double kp_row_value(const kp_row *row, kp_side side);
+/* A regression whose evidence is too weak to fail a report. */
+bool kp_row_is_doubtful(const kp_row *row);
+/* Whether it has something to show beside its verdict, even if that is "untouched". */
+bool kp_row_has_news(const kp_row *row);
+/* The unit of a side's value in `values`. */
+const char *kp_row_unit(const kp_row *row, kp_side side);
 double kp_row_metric(const kp_row *row, kp_side side, const char *name);

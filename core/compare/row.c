@@ -4,9 +4,27 @@
 
 #include <math.h>
 
-double kp_row_value(const kp_row *row, kp_side side)
+/* An inconclusive row passes if it rules out this much more cost, or twice its threshold. */
+static const double least_ruled_out = 0.10;
+/* Values are shown to three digits, so a smaller gap from the change cannot be seen. */
+static const double unseen_gap = 0.005;
+
+const char *kp_row_unit(const kp_row *row, kp_side side)
 {
-    return row->sides[side] ? row->sides[side]->value : NAN;
+    if (row->work.rate_unit)
+        return row->work.rate_unit;
+    return (row->sides[side] ? row->sides[side] : row->benchmark)->unit;
+}
+
+bool kp_row_is_doubtful(const kp_row *row)
+{
+    return row->status == KP_ROW_REGRESSION && row->cause != KP_CAUSE_REGRESSION &&
+           !row->acknowledgement;
+}
+
+bool kp_row_has_news(const kp_row *row)
+{
+    return row->output_changed || row->batch_changed || row->work.rate_unit;
 }
 
 double kp_row_metric(const kp_row *row, kp_side side, const char *name)
@@ -43,152 +61,241 @@ kp_rule kp_rule_for(const kp_quantiles *quantiles, double threshold, const kp_re
     return (kp_rule){quantiles, threshold, fmax(relative_tick(base), relative_tick(head))};
 }
 
-static void decide(kp_row *row, kp_row_status status, kp_conclusion conclusion, const char *reason)
+static void decide(kp_row *row, kp_row_status status, kp_cause cause, const char *reason)
 {
     row->status = status;
-    row->conclusion = conclusion;
+    row->cause = cause;
     row->reason = reason;
 }
 
-const char *kp_why_incomparable(kp_arena *arena, const kp_result *base, const kp_result *head)
+static bool is_paired(const kp_row *row)
 {
-    if (!kp_equal(base->unit, head->unit) || base->higher_is_better != head->higher_is_better)
-        return kp_sprintf(arena, "the unit or its direction changed (%s to %s)", base->unit,
-                          head->unit);
+    return row->measurement->evidence == KP_PAIRED;
+}
+
+static const char *why_unlike(kp_arena *arena, const kp_result *base, const kp_result *head)
+{
+    if (!kp_equal(base->unit, head->unit))
+        return kp_sprintf(arena, "the unit changed from %s to %s", base->unit, head->unit);
     if (!kp_equal(base->device, head->device) && base->device && head->device)
         return kp_sprintf(arena, "the base ran on the %s and the head on the %s", base->device,
                           head->device);
     return NULL;
 }
 
+const char *kp_why_incomparable(kp_arena *arena, const kp_result *base, const kp_result *head)
+{
+    const char *unlike = why_unlike(arena, base, head);
+    /* The pairs are turned by the head's direction. */
+    if (!unlike && !base->direction_unknown &&
+        kp_result_direction(base) != kp_result_direction(head))
+        return kp_sprintf(arena, "the head no longer says that %s is better",
+                          kp_direction_words[base->higher_is_better]);
+    return unlike;
+}
+
+/* Two files that contradict each other leave it unknown. */
+static kp_direction direction_of(const kp_row *row, const kp_policy *policy)
+{
+    kp_direction base = kp_result_direction(row->sides[KP_BASE]);
+    kp_direction head = kp_result_direction(row->sides[KP_HEAD]);
+    if (is_paired(row))
+        return head;
+    kp_direction stated = kp_policy_direction(policy, row->benchmark);
+    if (stated)
+        return stated;
+    if (!base || !head)
+        return base ? base : head;
+    return base == head ? base : KP_DIRECTION_UNKNOWN;
+}
+
+static kp_verdict simulated_verdict(const kp_row *row)
+{
+    double estimate = kp_worsening(row->sides[KP_BASE]->value, row->sides[KP_HEAD]->value, false);
+    kp_verdict verdict = {KP_UNCLEAR, estimate, NAN, NAN, NAN, .pairs = 0};
+    if (fabs(estimate) < log1p(row->threshold) * (1 - 1e-12))
+        verdict.finding = KP_SAME;
+    else if (!isnan(estimate))
+        verdict.finding = estimate > 0 ? KP_WORSE : KP_BETTER;
+    return verdict;
+}
+
+static kp_verdict paired_verdict(const kp_row *row, kp_arena *arena, const kp_judging *judging)
+{
+    const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
+    if (kp_row_is_simulated(row))
+        return simulated_verdict(row);
+    kp_rule rule = kp_rule_for(&judging->quantiles, row->threshold, base, head);
+    kp_pairs pairs = kp_pairs_at_equal_work(arena, base, head);
+    return kp_paired_verdict(&rule, &pairs);
+}
+
+static kp_verdict unpaired_verdict(bool *out_beyond_history, const kp_row *row,
+                                   kp_direction direction, const kp_judging *judging)
+{
+    const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
+    double more_work = kp_work_ratio(&row->work);
+    kp_unpaired_case given = {
+        .base = {base->value, base->low, base->high},
+        .head = {head->value / more_work, head->low / more_work, head->high / more_work},
+        .higher_is_better = direction == KP_HIGHER_IS_BETTER,
+        .history = base->history.items,
+        .history_count = base->history.count,
+        .threshold = row->threshold,
+        .benchmarks_compared = judging->compared,
+        .known_quantiles = judging->unpaired_quantiles};
+    return kp_unpaired_verdict(out_beyond_history, &given);
+}
+
+static double change_of(double figure)
+{
+    if (fabs(figure) >= KP_UNBOUNDED_FIGURE - 1e-9)
+        return figure > 0 ? -1 : INFINITY;
+    return expm1(-figure);
+}
+
+/* Each side's value is the median of all its samples, but a paired change comes from the pairs. On
+ * a noisy machine the two can differ widely, and then the head is shown as the pairs have it. */
+static void align_values(kp_row *row, double figure, bool higher_is_better)
+{
+    double *values = row->values;
+    double of_values = kp_worsening(values[KP_BASE], values[KP_HEAD], higher_is_better);
+    bool agree = fabs(of_values - figure) <= unseen_gap && of_values * figure >= 0;
+    bool has_ratio = fabs(figure) < KP_UNBOUNDED_FIGURE - 1e-9 && values[KP_BASE] > 0;
+    if (!agree && has_ratio)
+        values[KP_HEAD] = values[KP_BASE] * exp(higher_is_better ? -figure : figure);
+}
+
+static void take_figures(kp_row *row, const kp_verdict *verdict, kp_direction direction)
+{
+    const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        row->values[side] = kp_work_shown(&row->work, side, row->values[side]);
+    align_values(row, verdict->estimate, row->work.rate_unit || direction == KP_HIGHER_IS_BETTER);
+    row->change = change_of(verdict->estimate);
+    /* An interval with no end is none. */
+    if (verdict->low > -KP_UNBOUNDED_FIGURE + 1e-9 && isfinite(log1p(row->change))) {
+        row->low = change_of(verdict->high);
+        row->high = change_of(verdict->low);
+    }
+    row->pairs = verdict->pairs;
+    row->cut_short = verdict->cut_short;
+    row->output_changed =
+        (base->output_hash && head->output_hash &&
+         !kp_equal(base->output_hash, head->output_hash)) ||
+        kp_row_metric(row, KP_HEAD, "max_error") > kp_row_metric(row, KP_BASE, "max_error");
+    row->batch_changed = fabs(kp_worsening(kp_row_metric(row, KP_BASE, KP_BATCH_TIME_NS),
+                                           kp_row_metric(row, KP_HEAD, KP_BATCH_TIME_NS), false)) >
+                         log1p(row->threshold);
+}
+
+/* Noise and new software seldom double a cost, but other hardware can. */
+static void judge_unpaired_slowdown(kp_row *row, double figure, bool beyond_history,
+                                    kp_mismatch mismatch)
+{
+    bool doubled = figure >= M_LN2 - 1e-9;
+    if (doubled && mismatch == KP_OTHER_HARDWARE)
+        decide(row, KP_ROW_REGRESSION, KP_CAUSE_SLOWER_ON_OTHER_HARDWARE,
+               "doubtful: the hardware differs");
+    else if (!doubled && row->measurement->evidence == KP_UNPAIRED_STORED && !beyond_history)
+        decide(row, KP_ROW_REGRESSION, KP_CAUSE_SLOWER_WITHOUT_HISTORY,
+               "doubtful: too little history to know its noise");
+    else if (!doubled && mismatch != KP_SAME_ENVIRONMENT)
+        decide(row, KP_ROW_REGRESSION, KP_CAUSE_SLOWER_IN_OTHER_ENVIRONMENT,
+               "doubtful: the environments differ");
+    else
+        decide(row, KP_ROW_REGRESSION, KP_CAUSE_REGRESSION, NULL);
+}
+
 static const char *why_unclear(const kp_row *row)
 {
-    bool paired = row->measurement->evidence == KP_PAIRED;
-    if (paired && row->pairs == 0 && !kp_row_is_simulated(row))
-        return "the budget ended before it was measured";
-    if (isnan(row->change))
-        return "a value of zero or less cannot be compared";
-    if (!paired)
+    if (!is_paired(row))
         return "past the threshold, but within its noise";
     return row->cut_short ? "the budget ended before it settled"
                           : "too noisy, or too close to the threshold, to call";
 }
 
-static kp_verdict simulated_verdict(double base, double head, double threshold)
+static void judge_unclear(kp_row *row, const kp_verdict *verdict, kp_direction direction)
 {
-    if (!(base > 0 && head > 0))
-        return (kp_verdict){KP_UNCLEAR, NAN, NAN, NAN, .pairs = 0};
-    double estimate = log(head / base);
-    kp_finding way = estimate > 0 ? KP_WORSE : KP_BETTER;
-    bool changed = fmax(base, head) >= fmin(base, head) * (1 + threshold);
-    return (kp_verdict){changed ? way : KP_SAME, estimate, NAN, NAN, .pairs = 0};
-}
-
-static kp_verdict paired_verdict(const kp_row *row, const kp_judging *judging)
-{
-    const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
-    if (kp_row_is_simulated(row))
-        return simulated_verdict(base->value, head->value, row->threshold);
-    kp_rule rule = kp_rule_for(&judging->quantiles, row->threshold, base, head);
-    return kp_paired_verdict(&rule, &head->pairs);
-}
-
-static kp_verdict unpaired_verdict(kp_row *row, const kp_judging *judging)
-{
-    const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
-    kp_unpaired_case given = {.base = {base->value, base->low, base->high},
-                              .head = {head->value, head->low, head->high},
-                              .higher_is_better = head->higher_is_better,
-                              .history = base->history.items,
-                              .history_count = base->history.count,
-                              .threshold = row->threshold,
-                              .benchmarks_compared = judging->compared,
-                              .known_quantiles = judging->unpaired_quantiles};
-    bool has_band;
-    kp_verdict verdict = kp_unpaired_verdict(&has_band, &given);
-    if (verdict.finding == KP_WORSE) {
-        row->lacks_history = row->measurement->evidence == KP_UNPAIRED_STORED && !has_band &&
-                             verdict.estimate < M_LN2 - 1e-9;
-        row->doubtful = row->lacks_history || judging->environments_differ;
-    }
-    return verdict;
-}
-
-static const kp_acknowledgement *find_acknowledgement(const kp_row *row)
-{
-    const kp_acknowledgements *all = &row->measurement->acknowledgements;
-    for (size_t i = 0; i < all->count; i++)
-        if (kp_equal(all->items[i].name, row->benchmark->name) &&
-            kp_equal(all->items[i].suite, row->benchmark->suite) &&
-            kp_equal(all->items[i].instrument, row->benchmark->instrument) &&
-            kp_equal(all->items[i].testbed, row->measurement->testbed))
-            return &all->items[i];
-    return NULL;
-}
-
-/* An acknowledgement holds until even the interval's best end is worse by the threshold again. */
-static void judge_regression(kp_row *row, kp_arena *arena)
-{
-    const kp_acknowledgement *given = find_acknowledgement(row);
-    double best_case = fmax(row->change, row->high);
-    const char *reason = NULL;
-    if (given && (1 + given->change) / (1 + best_case) <= 1 + row->threshold) {
-        row->acknowledgement = given;
-        row->doubtful = row->lacks_history = false;
-        reason = kp_sprintf(arena, "acknowledged by %s: %s", given->by, given->reason);
-    } else if (row->doubtful) {
-        reason = row->lacks_history ? "doubtful: too little history to know its noise"
-                                    : "doubtful: the environments differ";
-    } else if (given) {
-        reason = kp_sprintf(arena, "clearly worse than the %.1f%% that %s acknowledged",
-                            100 * given->change, given->by);
-    }
-    kp_conclusion unacknowledged = row->doubtful ? KP_NEUTRAL : KP_FAIL;
-    decide(row, KP_ROW_REGRESSION, row->acknowledgement ? KP_PASS : unacknowledged, reason);
-}
-
-static void judge_times(kp_row *row, kp_arena *arena, const kp_judging *judging)
-{
-    const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
-    const char *incomparable = kp_why_incomparable(arena, base, head);
-    if (incomparable) {
-        decide(row, KP_ROW_INCONCLUSIVE, KP_NEUTRAL, incomparable);
-        return;
-    }
-    bool paired = row->measurement->evidence == KP_PAIRED;
-    kp_verdict verdict = paired ? paired_verdict(row, judging) : unpaired_verdict(row, judging);
-    row->change = expm1(-verdict.estimate);
-    row->low = expm1(-verdict.high);
-    row->high = expm1(-verdict.low);
-    row->pairs = verdict.pairs;
-    row->cut_short = verdict.cut_short;
-    row->output_changed =
-        (base->output_hash && head->output_hash &&
-         !kp_equal(base->output_hash, head->output_hash)) ||
-        kp_row_metric(row, KP_HEAD, "max_error") > kp_row_metric(row, KP_BASE, "max_error");
-
-    if (verdict.finding == KP_WORSE)
-        judge_regression(row, arena);
-    else if (verdict.finding == KP_BETTER)
-        decide(row, KP_ROW_IMPROVEMENT, KP_PASS, NULL);
-    else if (verdict.finding == KP_SAME)
-        decide(row, KP_ROW_UNTOUCHED, KP_PASS, NULL);
+    double bar = log1p(fmax(least_ruled_out, 2 * row->threshold));
+    bool rules_out_slowdown = verdict->worst_case < bar && (direction || verdict->low > -bar);
+    if (is_paired(row) && !kp_row_is_simulated(row) && verdict->pairs == 0)
+        decide(row, KP_ROW_INCONCLUSIVE, KP_CAUSE_NO_PAIR,
+               "the budget ended before it was measured");
+    else if (isnan(verdict->estimate))
+        decide(row, KP_ROW_INCONCLUSIVE, KP_CAUSE_NOT_COMPARABLE,
+               "a negative value cannot be compared");
     else
-        decide(row, KP_ROW_INCONCLUSIVE, paired && !row->pairs ? KP_NEUTRAL : KP_PASS,
+        decide(row, KP_ROW_INCONCLUSIVE, rules_out_slowdown ? KP_CAUSE_NONE : KP_CAUSE_TOO_NOISY,
                why_unclear(row));
 }
 
+static void judge_values(kp_row *row, kp_arena *arena, const kp_judging *judging)
+{
+    const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
+    const char *incomparable =
+        (is_paired(row) ? kp_why_incomparable : why_unlike)(arena, base, head);
+    if (incomparable) {
+        decide(row, KP_ROW_INCONCLUSIVE,
+               is_paired(row) ? KP_CAUSE_UNIT_CHANGED : KP_CAUSE_NOT_COMPARABLE, incomparable);
+        return;
+    }
+    kp_direction direction = direction_of(row, judging->policy);
+    bool beyond_history = false;
+    row->work = kp_work_of(base, head);
+    kp_verdict verdict = is_paired(row)
+                             ? paired_verdict(row, arena, judging)
+                             : unpaired_verdict(&beyond_history, row, direction, judging);
+    take_figures(row, &verdict, direction);
+
+    if (verdict.finding == KP_SAME)
+        decide(row, KP_ROW_UNTOUCHED, KP_CAUSE_NONE, NULL);
+    else if (verdict.finding == KP_UNCLEAR)
+        judge_unclear(row, &verdict, direction);
+    else if (!direction)
+        decide(row, KP_ROW_INCONCLUSIVE, KP_CAUSE_UNKNOWN_DIRECTION,
+               kp_sprintf(arena,
+                          "nothing says whether more \"%s\" is better; give `better` in "
+                          "kernelpace.yml or the result file, or --better to diff",
+                          head->unit));
+    else if (verdict.finding == KP_BETTER)
+        decide(row, KP_ROW_IMPROVEMENT, KP_CAUSE_NONE, NULL);
+    else if (verdict.finding == KP_SUSPECT)
+        decide(row, KP_ROW_INCONCLUSIVE, KP_CAUSE_SUSPECT,
+               "suspect: it looks slower, but the budget ended with too few pairs to be sure");
+    else if (is_paired(row))
+        decide(row, KP_ROW_REGRESSION, KP_CAUSE_REGRESSION, NULL);
+    else
+        judge_unpaired_slowdown(row, verdict.estimate, beyond_history, judging->mismatch);
+}
+
+/* A paired job asks both sides for the same benchmarks. An upload may be one shard of several. */
 static void judge_absent(kp_row *row)
 {
     const kp_run *head = &row->measurement->runs[KP_HEAD];
     if (row->benchmark->archived)
-        decide(row, KP_ROW_IGNORED, KP_PASS, "archived");
+        decide(row, KP_ROW_IGNORED, KP_CAUSE_NONE, "archived");
     else if (head->error)
-        decide(row, KP_ROW_FAILED, KP_FAIL, "the head does not build");
-    else if (head->partial || row->measurement->filter)
-        decide(row, KP_ROW_SKIPPED, KP_PASS, "absent from a partial run");
+        decide(row, KP_ROW_FAILED, KP_CAUSE_FAILED, "the head does not build");
+    else if (!is_paired(row) && head->partial)
+        decide(row, KP_ROW_SKIPPED, KP_CAUSE_NONE, "absent from a partial run");
+    else if (is_paired(row) && row->benchmark->status == KP_RESULT_OK)
+        decide(row, KP_ROW_REMOVED, KP_CAUSE_REMOVED, NULL);
     else
-        decide(row, KP_ROW_REMOVED, KP_NEUTRAL, NULL);
+        decide(row, KP_ROW_REMOVED, KP_CAUSE_MISSING, NULL);
+}
+
+static void judge_without_base(kp_row *row, kp_arena *arena)
+{
+    const kp_result *base = row->sides[KP_BASE];
+    kp_cause cause = KP_CAUSE_NONE;
+    if (base && base->status == KP_RESULT_FAILED)
+        cause = kp_row_metric(row, KP_BASE, KP_GOOD_RUNS) > 0 ? KP_CAUSE_BASE_LOST
+                                                              : KP_CAUSE_FAILS_ON_BASE;
+    decide(row, KP_ROW_NEW, cause,
+           base ? kp_sprintf(arena, "%s on the base: %s", kp_result_status_names[base->status],
+                             base->reason)
+                : NULL);
 }
 
 void kp_row_judge(kp_row *row, kp_arena *arena, const kp_judging *judging)
@@ -196,34 +303,32 @@ void kp_row_judge(kp_row *row, kp_arena *arena, const kp_judging *judging)
     const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
     const kp_policy *policy = judging->policy;
     kp_benchmark_rule rule = kp_policy_rule(policy, row->benchmark->suite, row->benchmark->name);
-    bool paired = row->measurement->evidence == KP_PAIRED;
-    row->threshold = paired ? rule.threshold : rule.unpaired_threshold;
+    row->threshold = is_paired(row) ? rule.threshold : rule.unpaired_threshold;
     row->change = row->low = row->high = NAN;
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        row->values[side] = row->sides[side] ? row->sides[side]->value : NAN;
     bool base_measured = base && base->status == KP_RESULT_OK;
     bool base_failed = base && base->status == KP_RESULT_FAILED;
 
     if (rule.ignore)
-        decide(row, KP_ROW_IGNORED, KP_PASS, NULL);
+        decide(row, KP_ROW_IGNORED, KP_CAUSE_NONE, NULL);
     else if (!head)
         judge_absent(row);
     else if (head->status == KP_RESULT_FAILED && base_failed)
         /* Not this change's fault, but no pass either. */
-        decide(row, KP_ROW_FAILED, KP_NEUTRAL,
+        decide(row, KP_ROW_FAILED, KP_CAUSE_FAILS_ON_BOTH,
                kp_sprintf(arena, "it fails on the base too: %s", head->reason));
     else if (head->status == KP_RESULT_FAILED)
-        decide(row, KP_ROW_FAILED, KP_FAIL, head->reason);
+        decide(row, KP_ROW_FAILED, KP_CAUSE_FAILED, head->reason);
     else if (head->status == KP_RESULT_SKIPPED && base_measured)
         /* Some tools turn every exception into a skip. */
-        decide(row, KP_ROW_SKIPPED, KP_FAIL,
+        decide(row, KP_ROW_SKIPPED, KP_CAUSE_SKIPPED,
                kp_sprintf(arena, "the base measured it, but the head skips it: %s", head->reason));
     else if (head->status == KP_RESULT_SKIPPED)
-        decide(row, KP_ROW_SKIPPED, KP_PASS, head->reason);
+        decide(row, KP_ROW_SKIPPED, KP_CAUSE_NONE, head->reason);
     else if (base_measured)
-        judge_times(row, arena, judging);
-    else if (base)
-        decide(row, KP_ROW_NEW, KP_PASS,
-               kp_sprintf(arena, "%s on the base: %s", kp_result_status_names[base->status],
-                          base->reason));
+        judge_values(row, arena, judging);
     else
-        decide(row, KP_ROW_NEW, KP_PASS, NULL);
+        judge_without_base(row, arena);
+    kp_accepted_apply(&judging->accepted, arena, row);
 }

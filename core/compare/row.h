@@ -1,14 +1,15 @@
 /* Judges one benchmark. */
 #pragma once
 
-#include "core/compare/report.h"
+#include "core/compare/acceptance.h"
+#include "core/compare/environment.h"
 #include "core/model/policy.h"
 
 /* The rule for a benchmark that both sides measured. The runner stops by the same one. */
 kp_rule kp_rule_for(const kp_quantiles *quantiles, double threshold, const kp_result *base,
                     const kp_result *head);
 
-/* NULL if the two results can be compared. */
+/* NULL if the two results of a paired job can be compared. */
 const char *kp_why_incomparable(kp_arena *arena, const kp_result *base, const kp_result *head);
 
 /* What all rows of a measurement are judged by. */
@@ -17,7 +18,8 @@ typedef struct {
     size_t compared;
     kp_quantiles quantiles;
     double *unpaired_quantiles; /* See kp_unpaired_case. */
-    bool environments_differ;
+    kp_mismatch mismatch;
+    kp_accepted accepted;
 } kp_judging;
 
 /* Fills in a row whose `measurement`, `sides` and `benchmark` are set. */

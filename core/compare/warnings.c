@@ -15,52 +15,22 @@ static void warn_of_builds(kp_report *report, kp_arena *arena)
         kp_warn(&report->warnings, arena, "head_failed", "The head does not build: %s",
                 head->error);
     if (base->error)
-        kp_warn(&report->warnings, arena, "base_failed",
-                "The base does not build, so nothing was compared: %s", base->error);
+        kp_warn(&report->warnings, arena, "base_failed", "The base %s, so nothing was compared: %s",
+                base->unavailable ? "could not be built here" : "does not build", base->error);
     if (!kp_run_exists(base))
         kp_warn(&report->warnings, arena, "no_base",
                 "There is no measured commit to compare the head with.");
 }
 
-/* These describe the moment, the machine's identity or the code under test. */
-static bool may_differ(const char *key)
+static void warn_of_environment(kp_report *report, kp_arena *arena, const kp_differences *fields)
 {
-    return kp_after(key, "host.") || kp_after(key, "state.") || kp_after(key, "build.");
-}
-
-kp_differences kp_environment_differences(kp_arena *arena, const kp_properties *base,
-                                          const kp_properties *head)
-{
-    kp_differences found = {0};
-    for (size_t i = 0; i < base->count; i++) {
-        const kp_property *before = &base->items[i];
-        const char *after = kp_properties_get(head, before->key);
-        if (after && !may_differ(before->key) && !kp_equal(before->value, after))
-            *KP_PUSH(arena, &found) = (kp_difference){before->key, before->value, after};
-    }
-    return found;
-}
-
-static void warn_of_environment(kp_report *report, kp_arena *arena)
-{
-    const kp_properties *base = &report->measurement->runs[KP_BASE].results.environment;
-    const kp_properties *head = &report->measurement->runs[KP_HEAD].results.environment;
-    kp_warning warning = {.code = "environment_mismatch",
-                          .fields = kp_environment_differences(arena, base, head)};
     kp_buf keys = {.arena = arena};
-    for (size_t i = 0; i < warning.fields.count; i++)
-        kp_buf_printf(&keys, "%s%s", i ? ", " : "", warning.fields.items[i].key);
-    const kp_measurement *measurement = report->measurement;
-    if (measurement->base_testbed && warning.fields.count == 0) {
-        *KP_PUSH(arena, &warning.fields) =
-            (kp_difference){"testbed", measurement->base_testbed, measurement->testbed};
-        kp_buf_puts(&keys, "their testbed");
-    }
-    if (warning.fields.count == 0)
-        return;
-    warning.message = kp_sprintf(arena, "Base and head ran in environments that differ in %s.",
-                                 kp_buf_text(&keys));
-    *KP_PUSH(arena, &report->warnings) = warning;
+    for (size_t i = 0; i < fields->count; i++)
+        kp_buf_printf(&keys, "%s%s", i ? ", " : "", fields->items[i].key);
+    if (fields->count)
+        kp_warn(&report->warnings, arena, "environment_mismatch",
+                "Base and head ran in environments that differ in %s.", kp_buf_text(&keys))
+            ->fields = *fields;
 }
 
 /* One side names its GPU and the other does not, so a change of card would go unseen. */
@@ -77,10 +47,10 @@ static void warn_of_unknown_gpu(kp_report *report, kp_arena *arena)
     }
 }
 
-void kp_report_warn_of_runs(kp_report *report, kp_arena *arena)
+void kp_report_warn_of_runs(kp_report *report, kp_arena *arena, const kp_differences *differences)
 {
     warn_of_builds(report, arena);
-    warn_of_environment(report, arena);
+    warn_of_environment(report, arena, differences);
     if (report->measurement->evidence != KP_PAIRED)
         warn_of_unknown_gpu(report, arena);
     const kp_warnings *given = &report->measurement->warnings;
@@ -96,13 +66,14 @@ static bool is_skewed(const kp_result *result)
 
 void kp_report_warn_of_rows(kp_report *report, kp_arena *arena)
 {
-    size_t cut_short = 0, output_changed = 0, lack_history = 0, skewed = 0;
+    size_t cut_short = 0, output_changed = 0, work_changed = 0, lack_history = 0, skewed = 0;
     const char *skewed_name = NULL;
     for (size_t i = 0; i < report->rows.count; i++) {
         const kp_row *row = &report->rows.items[i];
         cut_short += row->cut_short;
         output_changed += row->output_changed;
-        lack_history += row->lacks_history;
+        lack_history += row->cause == KP_CAUSE_SLOWER_WITHOUT_HISTORY && !row->acknowledgement;
+        work_changed += row->work.rate_unit != NULL;
         /* The paired rule weighs the means itself. */
         if (row->measurement->evidence != KP_PAIRED && row->status != KP_ROW_IGNORED &&
             (is_skewed(row->sides[KP_BASE]) || is_skewed(row->sides[KP_HEAD])) && skewed++ == 0)
@@ -120,10 +91,14 @@ void kp_report_warn_of_rows(kp_report *report, kp_arena *arena)
         kp_warn(&report->warnings, arena, "output_changed",
                 "The output of %s changed. Check that the new result is right.",
                 benchmarks(arena, output_changed));
+    if (work_changed)
+        kp_warn(&report->warnings, arena, "work_changed",
+                "The work in one iteration of %s changed, so the rate is judged, and not the time.",
+                benchmarks(arena, work_changed));
     if (lack_history)
         kp_warn(&report->warnings, arena, "no_history",
                 "The noise of %s is unknown until the base's branch has %d runs on this testbed. "
-                "Until then, only a slowdown by a factor of 2 fails.",
+                "Until then, only a large slowdown fails.",
                 benchmarks(arena, lack_history), KP_LEAST_HISTORY);
     if (skewed)
         kp_warn(&report->warnings, arena, "skewed_samples",

@@ -244,7 +244,7 @@ static size_t read_launches(kp_launch_list *launches, reader *from, const kp_yam
 
 static void read_rules(kp_config *config, reader *from, const kp_yaml *node)
 {
-    static const char *const keys[] = {"threshold", "unpaired_threshold", "ignore",
+    static const char *const keys[] = {"threshold", "unpaired_threshold", "ignore", "better",
                                        "kernels",   "block_size",         NULL};
     if (!is_kind(from, node, KP_YAML_MAP))
         return;
@@ -252,9 +252,14 @@ static void read_rules(kp_config *config, reader *from, const kp_yaml *node)
         const kp_yaml *child = &node->children.items[i];
         if (!is_map_of(from, child, keys))
             continue;
-        /* One that only names kernels must not hide a later one's threshold. */
-        size_t about_kernels = read_launches(&config->launches, from, child);
-        if (about_kernels && about_kernels == child->children.count)
+        kp_direction better =
+            kp_direction_at(read_choice(from, member(child, "better"), kp_direction_words, -1));
+        if (better)
+            *KP_PUSH(from->arena, &config->policy.directions) =
+                (kp_direction_rule){child->key, better};
+        /* One that only describes its benchmarks must not hide a later one's threshold. */
+        size_t describing = read_launches(&config->launches, from, child) + (better ? 1 : 0);
+        if (describing && describing == child->children.count)
             continue;
         kp_benchmark_rule rule = {.pattern = child->key};
         rule.threshold = read_percentage(from, member(child, "threshold"), 0);

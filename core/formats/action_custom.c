@@ -6,8 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-typedef enum { BY_UNIT, SMALLER, BIGGER } better;
-
 /* Units are free text: "ms", "Seconds", "ns/iter". 0 for one that is no time. */
 static double ns_in_free_text(kp_arena *arena, const char *unit)
 {
@@ -19,8 +17,8 @@ static double ns_in_free_text(kp_arena *arena, const char *unit)
     return !per || kp_word_index(per, each) >= 0 ? kp_ns_in(time) : 0;
 }
 
-static kp_status read_row(kp_results *out, kp_arena *arena, const kp_json *item, better direction,
-                          kp_error *err)
+static kp_status read_row(kp_results *out, kp_arena *arena, const kp_json *item,
+                          kp_direction direction, kp_error *err)
 {
     kp_fields fields = kp_fields_of(item, err);
     kp_result *row;
@@ -34,12 +32,12 @@ static kp_status read_row(kp_results *out, kp_arena *arena, const kp_json *item,
     row->value *= scale > 0 ? scale : 1;
     row->unit = scale > 0 ? "ns" : unit;
     row->statistic = "value";
-    row->higher_is_better = direction == BY_UNIT ? kp_unit_is_rate(unit) : direction == BIGGER;
+    kp_result_set_direction(row, direction);
     return fields.status;
 }
 
-static kp_status read_rows(kp_results *out, kp_arena *arena, const kp_json *items, better direction,
-                           kp_error *err)
+static kp_status read_rows(kp_results *out, kp_arena *arena, const kp_json *items,
+                           kp_direction direction, kp_error *err)
 {
     if (!kp_json_is_array(items))
         return kp_fail(err, KP_INVALID, "expected a JSON array");
@@ -47,25 +45,26 @@ static kp_status read_rows(kp_results *out, kp_arena *arena, const kp_json *item
     KP_JSON_EACH (item, items)
         KP_TRY(kp_row_blame(read_row(out, arena, item, direction, err), ++number,
                             kp_string_at(item, "name"), err));
+    kp_rows_name_apart(out, arena, 0);
     return KP_OK;
 }
 
 static kp_status read_by_unit(kp_results *out, kp_arena *arena, const kp_source *source,
                               kp_error *err)
 {
-    return read_rows(out, arena, source->json, BY_UNIT, err);
+    return read_rows(out, arena, source->json, KP_DIRECTION_UNKNOWN, err);
 }
 
 static kp_status read_smaller(kp_results *out, kp_arena *arena, const kp_source *source,
                               kp_error *err)
 {
-    return read_rows(out, arena, source->json, SMALLER, err);
+    return read_rows(out, arena, source->json, KP_LOWER_IS_BETTER, err);
 }
 
 static kp_status read_bigger(kp_results *out, kp_arena *arena, const kp_source *source,
                              kp_error *err)
 {
-    return read_rows(out, arena, source->json, BIGGER, err);
+    return read_rows(out, arena, source->json, KP_HIGHER_IS_BETTER, err);
 }
 
 static bool detect(const kp_source *source)

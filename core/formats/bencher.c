@@ -9,12 +9,11 @@
 static const struct measure {
     const char *slug, *name, *unit;
     double scale;
-    bool higher_is_better;
 } known[] = {
-    {"latency", "Latency", "ns", 1, false},
-    {"build-time", "Build Time", "ns", 1e9, false},
-    {"throughput", "Throughput", "ops/s", 1, true},
-    {"file-size", "File Size", "bytes", 1, false},
+    {"latency", "Latency", "ns", 1},
+    {"build-time", "Build Time", "ns", 1e9},
+    {"throughput", "Throughput", "ops/s", 1},
+    {"file-size", "File Size", "bytes", 1},
 };
 
 static struct measure measure_named(const char *key)
@@ -22,7 +21,7 @@ static struct measure measure_named(const char *key)
     for (size_t i = 0; i < KP_COUNT(known); i++)
         if (strcasecmp(key, known[i].slug) == 0 || strcasecmp(key, known[i].name) == 0)
             return known[i];
-    return (struct measure){key, key, key, 1, kp_unit_is_rate(key)};
+    return (struct measure){key, key, key, 1};
 }
 
 /* The latency, else another time, else the first. */
@@ -59,7 +58,7 @@ static kp_status read_row(kp_results *out, kp_arena *arena, const kp_json *measu
         struct measure measure = measure_named(key);
         row->value = measure.scale * value;
         row->unit = measure.unit;
-        row->higher_is_better = measure.higher_is_better;
+        kp_result_set_direction(row, KP_DIRECTION_UNKNOWN);
         row->statistic = "value";
     }
     return KP_OK;
@@ -71,6 +70,7 @@ static kp_status read_file(kp_results *out, kp_arena *arena, const kp_source *so
     size_t number = 0;
     KP_JSON_EACH (item, source->json)
         KP_TRY(kp_row_blame(read_row(out, arena, item, err), ++number, kp_json_name(item), err));
+    kp_rows_name_apart(out, arena, 0);
     return KP_OK;
 }
 

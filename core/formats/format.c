@@ -55,6 +55,8 @@ static kp_status check_row(kp_result *row, kp_error *err)
     }
     if (largest > FLT_MAX) /* Samples are stored as float32. */
         return kp_fail(err, KP_INVALID, "a figure is beyond 3e38");
+    if (kp_equal(row->unit, "ns") && row->low < 0)
+        row->low = 0;
     /* A coarse clock can give a sample of zero, and a table with few digits a value. */
     bool has_time = row->value > 0 || (row->value == 0 && row->resolution > 0);
     if (kp_equal(row->unit, "ns") && !(has_time && least >= 0))
@@ -71,7 +73,8 @@ static kp_status add_repeat(kp_result *first, kp_arena *arena, const kp_result *
         kp_result_end(first, repeat->status, repeat->reason);
     if (first->status != KP_RESULT_OK)
         return KP_OK;
-    if (!kp_equal(first->unit, repeat->unit) || first->higher_is_better != repeat->higher_is_better)
+    if (!kp_equal(first->unit, repeat->unit) ||
+        kp_result_direction(first) != kp_result_direction(repeat))
         return kp_fail(err, KP_INVALID, "\"%s\" is repeated with another unit or direction",
                        first->name);
     if (first->samples.count == 0)

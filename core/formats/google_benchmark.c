@@ -54,6 +54,13 @@ kp_status kp_google_benchmark_split_name(kp_result *row, kp_arena *arena, kp_err
     return KP_OK;
 }
 
+void kp_google_benchmark_derive_work(kp_result *row, kp_arena *arena, double real_time_ns)
+{
+    bool by_real_time = strstr(row->name, "/real_time") || strstr(row->name, "/manual_time");
+    kp_row_derive_work(row, arena,
+                       by_real_time ? real_time_ns : kp_metrics_get(&row->metrics, "cpu_time_ns"));
+}
+
 /* An old file has only the suffix to go by, and a benchmark may itself be called x_mean. */
 static const char *untyped_aggregate(const char **name, reading *r)
 {
@@ -158,9 +165,12 @@ static kp_status read_figures(benchmark *into, reading *r, const char *aggregate
         into->summary.deviation = time;
     }
     KP_TRY(fields->status);
-    bool is_typical = kp_equal(aggregate, "median") || kp_equal(aggregate, "mean") ||
-                      (!aggregate && row->samples.count == 1);
-    return is_typical ? read_metrics(row, r->arena, fields->object, scale, fields->err) : KP_OK;
+    bool is_first_repetition = !aggregate && row->samples.count == 1;
+    if (is_first_repetition || kp_equal(aggregate, "median") || kp_equal(aggregate, "mean"))
+        KP_TRY(read_metrics(row, r->arena, fields->object, scale, fields->err));
+    if (is_first_repetition)
+        kp_google_benchmark_derive_work(row, r->arena, time);
+    return KP_OK;
 }
 
 static kp_status read_row(reading *r, const kp_json *item, kp_error *err)

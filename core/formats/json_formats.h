@@ -10,5 +10,5 @@ extern const kp_format kp_action_format, kp_action_smaller_format, kp_action_big
 
 /* Sets the group and the parameters from a Google Benchmark name, such as "BM_copy/8/threads:2". */
 KP_CHECKED kp_status kp_google_benchmark_split_name(kp_result *row, kp_arena *arena, kp_error *err);
-/* An NVBench state's name has five digits of each float. Renames the states that so share one. */
-void kp_nvbench_tell_states_apart(kp_results *results, kp_arena *arena);
+/* Gives the row of one repetition the work in an iteration, by the clock that its rates use. */
+void kp_google_benchmark_derive_work(kp_result *row, kp_arena *arena, double real_time_ns);

@@ -33,8 +33,20 @@ static void write_run(kp_writer *writer, const char *key, const kp_run *run)
     kp_write_string(writer, "branch", run->branch);
     kp_write_string(writer, "config", run->config);
     kp_write_string(writer, "error", run->error);
+    kp_write_bool(writer, "unavailable", run->unavailable);
     kp_native_write(writer, "results", &run->results);
     kp_write_object_end(writer);
+}
+
+void kp_measurement_thin(kp_measurement *measurement)
+{
+    enum { MOST_SAMPLES = 2000000 };
+    for (kp_side side = 0; side < KP_SIDES; side++) {
+        const kp_results *results = &measurement->runs[side].results;
+        for (size_t i = 0; i < results->benchmarks.count; i++)
+            kp_numbers_thin(&results->benchmarks.items[i].samples,
+                            MOST_SAMPLES / KP_SIDES / results->benchmarks.count);
+    }
 }
 
 void kp_measurement_write(kp_writer *writer, const kp_measurement *measurement)
@@ -97,6 +109,7 @@ static kp_status read_run(kp_run *run, kp_arena *arena, const kp_json *object, k
     run->config = kp_field_string(&fields, "config", NULL);
     run->branch = kp_field_string(&fields, "branch", NULL);
     run->error = kp_field_string(&fields, "error", NULL);
+    run->unavailable = kp_field_bool(&fields, "unavailable", false);
     KP_TRY(fields.status);
     KP_TRY(kp_native_read(&run->results, arena, kp_json_at(object, "results"), err));
     for (size_t i = 0; i < run->results.benchmarks.count; i++)

@@ -3,6 +3,12 @@
 
 #include "core/model/measurement.h"
 
+/* A server takes this many JSON values, which is enough for that many benchmarks with all their
+ * pairs once their samples are thinned. */
+enum { KP_MOST_MEASUREMENT_VALUES = 20000000, KP_MOST_MEASURED_BENCHMARKS = 50000 };
+
+/* Keeps an even spread of each result's samples, as far as a server needs. Values stay. */
+void kp_measurement_thin(kp_measurement *measurement);
 void kp_measurement_write(kp_writer *writer, const kp_measurement *measurement);
 /* Strings are borrowed from `object`. */
 KP_CHECKED kp_status kp_measurement_read(kp_measurement *out, kp_arena *arena,

@@ -9,7 +9,6 @@
 
 enum { VERSION = 1 };
 
-static const char *const directions[] = {"lower", "higher", NULL};
 static const char *const devices[] = {"cpu", "gpu", NULL};
 
 static void read_figures(kp_result *result, kp_arena *arena, kp_fields *fields)
@@ -79,7 +78,8 @@ static kp_status read_result(kp_result *result, kp_arena *arena, const kp_json *
     result->device = device < 0 ? NULL : devices[device];
     result->status = kp_field_choice(&fields, "status", kp_result_status_names, KP_RESULT_OK);
     result->unit = kp_field_string(&fields, "unit", result->unit);
-    result->higher_is_better = kp_field_choice(&fields, "better", directions, 0);
+    kp_result_set_direction(
+        result, kp_direction_at(kp_field_choice(&fields, "better", kp_direction_words, -1)));
     result->statistic = kp_field_string(&fields, "statistic", result->statistic);
     result->output_hash = kp_field_string(&fields, "output_hash", NULL);
     if (result->status == KP_RESULT_OK)
@@ -168,7 +168,8 @@ static void write_result(kp_writer *writer, const kp_result *result)
     kp_write_string(writer, "status", kp_result_status_names[result->status]);
     kp_write_optional(writer, "reason", result->reason);
     kp_write_string(writer, "unit", result->unit);
-    kp_write_string(writer, "better", directions[result->higher_is_better]);
+    if (!result->direction_unknown)
+        kp_write_string(writer, "better", kp_direction_words[result->higher_is_better]);
     if (result->status == KP_RESULT_OK)
         write_figures(writer, result);
     kp_metrics_write(writer, "metrics", &result->metrics);

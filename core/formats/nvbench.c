@@ -1,4 +1,5 @@
 #include "core/formats/json_formats.h"
+#include "core/formats/nvbench_names.h"
 #include "core/formats/reader.h"
 #include "core/stats/summary.h"
 
@@ -9,7 +10,7 @@
 /* A fast kernel leaves 100,000 samples, and a suite's must still fit into one upload. */
 enum { MOST_SAMPLES_OF_STATE = 1000, MOST_SAMPLES = 2000000, MOST_SIDE_BYTES = 1 << 30 };
 
-/* The tags of the two ways in which a state is timed. */
+/* The tags of the ways in which a state is timed. */
 typedef struct {
     const char *instrument, *device;
     const char *median, *mean, *deviation, *count, *samples, *item_rate, *byte_rate;
@@ -23,6 +24,7 @@ typedef struct {
 
 static const timing on_gpu = {KP_GPU_TIME, "gpu", TAGS("cold", "gpu")};
 static const timing on_cpu = {KP_WALL_TIME, "cpu", TAGS("cpu_only", "cpu")};
+static const timing in_batch = {KP_GPU_BATCH_TIME, "gpu", TAGS("batch", "gpu")};
 
 typedef struct {
     kp_results *out;
@@ -123,11 +125,12 @@ static kp_status read_metrics(kp_result *row, kp_arena *arena, const kp_json *st
         {"items_per_second", figure(state, tags->item_rate)},
         {"bandwidth_utilization", figure(state, "nv/cold/bw/global/utilization")},
         {"cpu_time_ns", 1e9 * figure(state, "nv/cold/time/cpu/mean")},
-        {"batch_time_ns", 1e9 * figure(state, "nv/batch/time/gpu/mean")},
+        {KP_BATCH_TIME_NS, tags == &in_batch ? NAN : 1e9 * figure(state, in_batch.mean)},
         {"sm_clock_mhz", figure(state, "nv/cold/sm_clock_rate/mean") / 1e6},
     };
     for (size_t i = 0; i < KP_COUNT(metrics); i++)
         KP_TRY(kp_row_set_metric(row, arena, metrics[i].name, metrics[i].value, err));
+    kp_row_derive_work(row, arena, 1e9 * figure(state, tags->mean));
     KP_JSON_EACH (summary, kp_json_at(state, "summaries")) {
         const char *tag = kp_string_at(summary, "tag");
         if (tag && (!kp_after(tag, "nv/") || kp_after(tag, "nv/cupti/"))) /* The user's own. */
@@ -152,8 +155,7 @@ static kp_status read_figures(kp_result *row, reading *r, const timing *tags, kp
     read_samples(row, &summary, r, find_summary(state, tags->samples));
     kp_row_set_summary(row, summary);
     if (isnan(row->value))
-        kp_result_end(row, KP_RESULT_FAILED,
-                      "NVBench kept no time for it, as when the GPU throttles in every sample");
+        kp_result_end(row, KP_RESULT_FAILED, KP_NVBENCH_NO_TIME);
     KP_TRY(fields->status);
     return read_metrics(row, r->arena, state, tags, fields->err);
 }
@@ -161,9 +163,11 @@ static kp_status read_figures(kp_result *row, reading *r, const timing *tags, kp
 /* NULL if the state has no time. */
 static const timing *timing_of(const kp_json *state)
 {
-    return find_summary(state, on_gpu.mean)   ? &on_gpu
-           : find_summary(state, on_cpu.mean) ? &on_cpu
-                                              : NULL;
+    const timing *const timings[] = {&on_gpu, &on_cpu, &in_batch};
+    for (size_t i = 0; i < KP_COUNT(timings); i++)
+        if (find_summary(state, timings[i]->mean))
+            return timings[i];
+    return NULL;
 }
 
 static kp_status read_params(kp_result *row, reading *r, const char *label, kp_fields *fields)
@@ -200,7 +204,10 @@ static kp_status read_state(reading *r, const char *group, const timing *usual,
     KP_TRY(kp_row_add(&row, r->out, r->arena, name, err));
     KP_TRY(read_params(row, r, label, &fields));
 
+    /* Beside states with a cold time, one that has only a batch time has lost its own. */
     const timing *tags = timing_of(state);
+    if (tags == &in_batch)
+        tags = usual;
     if (!tags)
         tags = usual ? usual : kp_after(label, "Device=") ? &on_gpu : &on_cpu;
     row->group = group;
@@ -216,8 +223,9 @@ static kp_status read_benchmark(reading *r, const kp_json *benchmark, kp_error *
     const kp_json *states = kp_field_array(&fields, "states");
     KP_TRY(fields.status);
     const timing *usual = NULL;
-    for (const kp_json *state = kp_json_first(states); state && !usual; state = kp_json_next(state))
-        usual = timing_of(state);
+    KP_JSON_EACH (state, states)
+        if ((!usual || usual == &in_batch) && timing_of(state))
+            usual = timing_of(state);
     size_t number = 0;
     KP_JSON_EACH (state, states) {
         number++;
@@ -226,41 +234,6 @@ static kp_status read_benchmark(reading *r, const kp_json *benchmark, kp_error *
             return kp_context(err, status, "state %zu", number);
     }
     return KP_OK;
-}
-
-static const char *exact_name(kp_arena *arena, const kp_result *row)
-{
-    kp_buf name = {.arena = arena};
-    kp_buf_printf(&name, "%s [", row->group);
-    for (size_t i = 0; i < row->params.count; i++)
-        kp_buf_printf(&name, "%s%s=%s", i ? " " : "", row->params.items[i].key,
-                      row->params.items[i].value);
-    kp_buf_putc(&name, ']');
-    return kp_buf_text(&name);
-}
-
-static bool same_params(const kp_properties *a, const kp_properties *b)
-{
-    for (size_t i = 0; i < a->count && i < b->count; i++)
-        if (!kp_equal(a->items[i].value, b->items[i].value))
-            return false;
-    return a->count == b->count;
-}
-
-void kp_nvbench_tell_states_apart(kp_results *results, kp_arena *arena)
-{
-    kp_result *rows = results->benchmarks.items;
-    kp_map firsts = {0}, shared = {0};
-    for (size_t i = 0; i < results->benchmarks.count; i++) {
-        const kp_result *first = kp_map_get(&firsts, rows[i].name);
-        if (!first)
-            kp_map_put(&firsts, arena, rows[i].name, &rows[i]);
-        else if (!same_params(&first->params, &rows[i].params))
-            kp_map_put(&shared, arena, rows[i].name, &rows[i]);
-    }
-    for (size_t i = 0; i < results->benchmarks.count; i++)
-        if (kp_map_get(&shared, rows[i].name))
-            rows[i].name = exact_name(arena, &rows[i]);
 }
 
 /* The file lists all of the machine's GPUs. The environment has those that ran something. */
@@ -306,7 +279,7 @@ static kp_status read_file(kp_results *out, kp_arena *arena, const kp_source *so
     KP_JSON_EACH (item, benchmarks)
         KP_TRY(
             kp_row_blame(read_benchmark(&r, item, err), ++number, kp_string_at(item, "name"), err));
-    kp_nvbench_tell_states_apart(out, arena);
+    kp_nvbench_name_states(out, arena, 0);
     read_devices(&r, kp_json_at(source->json, "devices"));
     kp_environment_copy(&out->environment, arena, source->json, facts);
     return KP_OK;

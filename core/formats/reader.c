@@ -24,19 +24,6 @@ double kp_ns_in(const char *unit)
     return 0;
 }
 
-bool kp_unit_is_rate(const char *unit)
-{
-    static const char *const endings[] = {
-        "/s",      "/ns",        "/us",        "/ms",        "/sec", "/second", "/min",
-        "per sec", "per second", "per_second", "per-second", "hz",   "fps",     "qps",
-        "rps",     "tps",        "bps",        "flops",      "iops"};
-    size_t size = strlen(unit);
-    for (size_t i = 0; i < KP_COUNT(endings); i++)
-        if (size >= strlen(endings[i]) && !strcasecmp(unit + size - strlen(endings[i]), endings[i]))
-            return true;
-    return false;
-}
-
 kp_status kp_check_count(size_t count, size_t limit, const char *what, kp_error *err)
 {
     return count <= limit ? KP_OK
@@ -98,6 +85,19 @@ void kp_row_set_summary(kp_result *row, kp_summary summary)
     row->high = bounded.high;
 }
 
+void kp_row_derive_work(kp_result *row, kp_arena *arena, double time_ns)
+{
+    static const struct {
+        const char *rate, *work;
+    } metrics[] = {{"items_per_second", KP_ITEMS_PER_ITERATION},
+                   {"bytes_per_second", KP_BYTES_PER_ITERATION}};
+    for (size_t i = 0; i < KP_COUNT(metrics) && row->metrics.count < KP_MOST_METRICS; i++) {
+        double work = kp_metrics_get(&row->metrics, metrics[i].rate) * time_ns / 1e9;
+        if (work > 0 && isfinite(work))
+            kp_metrics_set(&row->metrics, arena, metrics[i].work, (float)work);
+    }
+}
+
 void kp_row_set_seconds(kp_result *row, kp_arena *arena, const kp_json *array)
 {
     size_t count = kp_json_count(array);
@@ -121,6 +121,15 @@ const char *kp_name_apart(kp_map *taken, kp_arena *arena, const char *name)
     *uses = 1;
     kp_map_put(taken, arena, unique, uses);
     return unique;
+}
+
+void kp_rows_name_apart(kp_results *results, kp_arena *arena, size_t first)
+{
+    kp_map taken = {0};
+    for (size_t i = first; i < results->benchmarks.count; i++) {
+        kp_result *row = &results->benchmarks.items[i];
+        row->name = kp_name_apart(&taken, arena, row->name);
+    }
 }
 
 double kp_number_at(const kp_json *object, const char *dotted_path)

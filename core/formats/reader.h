@@ -6,8 +6,6 @@
 
 /* Nanoseconds in a unit such as "us" or "seconds"; 0 for one that is no time. */
 double kp_ns_in(const char *unit);
-/* Whether free text such as "MB/s", "fps" or "items per second" names a rate. */
-bool kp_unit_is_rate(const char *unit);
 
 /* The reason of a row whose time is absent, zero or negative. */
 #define KP_NO_TIME "the tool gave no time above zero"
@@ -36,11 +34,16 @@ typedef struct {
 
 /* Sets the value and its interval. Give the row its samples first, if it has any. */
 void kp_row_set_summary(kp_result *row, kp_summary summary);
+/* Gives the row the work in one iteration, from its rates and the time that they are over. */
+void kp_row_derive_work(kp_result *row, kp_arena *arena, double time_ns);
 /* Takes an array of seconds as the samples, unless it holds anything else. */
 void kp_row_set_seconds(kp_result *row, kp_arena *arena, const kp_json *array);
 
 /* The name, or "NAME #2" and so on if `taken` has it: for different benchmarks of one name. */
 const char *kp_name_apart(kp_map *taken, kp_arena *arena, const char *name);
+
+/* The same for all rows from index `first` on, in a format that has no repeats. */
+void kp_rows_name_apart(kp_results *results, kp_arena *arena, size_t first);
 
 /* NaN unless there is a finite number at the path. */
 double kp_number_at(const kp_json *object, const char *dotted_path);

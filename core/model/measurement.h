@@ -2,6 +2,7 @@
  * so do two files or two uploads. A report is a pure function of it. */
 #pragma once
 
+#include "core/model/cause.h"
 #include "core/model/kernel_findings.h"
 #include "core/model/result.h"
 
@@ -33,6 +34,7 @@ typedef struct {
     bool partial;       /* A benchmark that it lacks was left out, not removed. */
     const char *config; /* From a runner: the commit's own kernelpace.yml, if it is good. */
     const char *error;  /* Why this side has no results, such as a failed build; else NULL. */
+    bool unavailable;   /* The error is the machine's or the network's, and not the commit's. */
     kp_results results;
 } kp_run;
 
@@ -41,16 +43,27 @@ static inline bool kp_run_exists(const kp_run *run)
     return run->commit.sha || run->file;
 }
 
-/* Someone accepted that a benchmark on a testbed changed by this much. */
+/* Someone accepted a cause, of one benchmark on a testbed or of the testbed's whole report. */
 typedef struct {
     int64_t id;
-    const char *suite, *name, *instrument, *testbed;
-    double change;
+    kp_cause cause;
+    const char *suite, *name, *instrument; /* NULL for a whole report's cause. */
+    const char *testbed;
+    double change, head; /* The row's figures, as they were shown; NaN where it had none. */
     const char *by, *reason;
     int64_t time_ms;
 } kp_acknowledgement;
 
 typedef KP_LIST(kp_acknowledgement) kp_acknowledgements;
+
+/* A cause that belongs to a testbed's whole report, and to no row. */
+typedef struct {
+    kp_cause cause;
+    const char *testbed;
+    const kp_acknowledgement *acknowledgement; /* Set in a report, if one holds. */
+} kp_shortfall;
+
+typedef KP_LIST(kp_shortfall) kp_shortfalls;
 
 typedef struct {
     const char *key, *base, *head;
@@ -82,11 +95,12 @@ typedef struct {
     const char *filter;       /* May be NULL. */
     int64_t measuring_ms;
     kp_run runs[KP_SIDES];
-    kp_commits commits;   /* Those that the head has and the base lacks, oldest first. */
-    kp_commits ancestry;  /* From a runner: the base's recent ancestors. */
-    kp_warnings warnings; /* What does not follow from the results. */
-    kp_acknowledgements acknowledgements;
-    kp_kernel_findings kernels; /* From a runner. */
+    kp_commits commits;       /* Those that the head has and the base lacks, oldest first. */
+    kp_commits ancestry;      /* From a runner: the base's recent ancestors. */
+    kp_warnings warnings;     /* What does not follow from the results. */
+    kp_shortfalls shortfalls; /* From the server: what it knows to be missing. */
+    kp_acknowledgements acknowledgements; /* Oldest first. */
+    kp_kernel_findings kernels;           /* From a runner. */
 } kp_measurement;
 
 /* Whether the text is a full commit id, in lower case. */

@@ -1,7 +1,5 @@
 #include "core/model/policy.h"
 
-#include "core/model/result.h"
-
 #include <math.h>
 
 kp_policy kp_policy_default(void)
@@ -21,6 +19,35 @@ kp_benchmark_rule kp_policy_rule(const kp_policy *policy, const char *suite, con
     if (rule.threshold == 0)
         rule.threshold = policy->threshold;
     return rule;
+}
+
+kp_direction kp_policy_direction(const kp_policy *policy, const kp_result *benchmark)
+{
+    for (size_t i = 0; i < policy->directions.count; i++) {
+        const kp_direction_rule *rule = &policy->directions.items[i];
+        if (kp_pattern_matches(rule->pattern, benchmark->suite, benchmark->name))
+            return rule->better;
+    }
+    return KP_DIRECTION_UNKNOWN;
+}
+
+void kp_policy_set_directions(const kp_policy *policy, kp_results *results)
+{
+    for (size_t i = 0; i < results->benchmarks.count; i++) {
+        kp_direction stated = kp_policy_direction(policy, &results->benchmarks.items[i]);
+        if (stated)
+            kp_result_set_direction(&results->benchmarks.items[i], stated);
+    }
+}
+
+static bool same_directions(const kp_policy *a, const kp_policy *b)
+{
+    bool same = a->directions.count == b->directions.count;
+    for (size_t i = 0; same && i < a->directions.count; i++) {
+        const kp_direction_rule *x = &a->directions.items[i], *y = &b->directions.items[i];
+        same = kp_equal(x->pattern, y->pattern) && x->better == y->better;
+    }
+    return same;
 }
 
 static bool same_overlay(const kp_policy *a, const kp_policy *b)
@@ -52,7 +79,7 @@ const char *kp_policy_differences(kp_arena *arena, const kp_policy *a, const kp_
         {"unpaired_threshold", a->unpaired_threshold == b->unpaired_threshold},
         {"budget", a->budget_ms == b->budget_ms},
         {"overlay", same_overlay(a, b)},
-        {"benchmarks", same_rules(a, b)},
+        {"benchmarks", same_rules(a, b) && same_directions(a, b)},
     };
     kp_buf list = {.arena = arena};
     for (size_t i = 0; i < KP_COUNT(keys); i++)

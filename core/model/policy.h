@@ -2,7 +2,7 @@
  * cannot loosen its own gate. */
 #pragma once
 
-#include "core/base/str.h"
+#include "core/model/result.h"
 
 typedef struct {
     const char *pattern;
@@ -10,16 +10,26 @@ typedef struct {
     bool ignore;
 } kp_benchmark_rule;
 
-/* Thresholds are fractions: 0.02 is 2%. */
+typedef struct {
+    const char *pattern;
+    kp_direction better;
+} kp_direction_rule;
+
+/* Thresholds are fractions of growth in cost: 0.02 is 2% more time. */
 typedef struct {
     double threshold, unpaired_threshold;
     int64_t budget_ms;
     kp_strings overlay;
     KP_LIST(kp_benchmark_rule) rules;
+    KP_LIST(kp_direction_rule) directions;
 } kp_policy;
 
 kp_policy kp_policy_default(void);
 /* The first rule that matches, with the policy's thresholds where it sets none. */
 kp_benchmark_rule kp_policy_rule(const kp_policy *policy, const char *suite, const char *name);
+/* What the first entry with `better` that matches says; unknown if there is none. */
+kp_direction kp_policy_direction(const kp_policy *policy, const kp_result *benchmark);
+/* Gives each result the direction that the policy states for it, if any. */
+void kp_policy_set_directions(const kp_policy *policy, kp_results *results);
 /* The keys of kernelpace.yml in which two policies differ, joined by commas; NULL if none. */
 const char *kp_policy_differences(kp_arena *arena, const kp_policy *a, const kp_policy *b);

@@ -11,6 +11,15 @@ enum { MAX_METRICS = 1000 };
 const char *const kp_instruments[] = {KP_GPU_TIME, KP_WALL_TIME, KP_CPU_SIMULATION, NULL};
 const char *const kp_result_status_names[] = {"ok", "skipped", "failed", NULL};
 
+void kp_numbers_thin(kp_numbers *numbers, size_t most)
+{
+    if (numbers->count <= most)
+        return;
+    for (size_t i = 0; i < most; i++)
+        numbers->items[i] = numbers->items[i * numbers->count / most];
+    numbers->count = most;
+}
+
 kp_result kp_result_named(const char *name)
 {
     return (kp_result){.suite = "",
@@ -34,12 +43,35 @@ const char *kp_result_key(kp_arena *arena, const kp_result *result)
     return key;
 }
 
+kp_map kp_results_by_key(kp_arena *arena, const kp_results *results)
+{
+    kp_map by_key = {0};
+    for (size_t i = 0; i < results->benchmarks.count; i++)
+        kp_map_put(&by_key, arena, kp_result_key(arena, &results->benchmarks.items[i]),
+                   &results->benchmarks.items[i]);
+    return by_key;
+}
+
 void kp_result_end(kp_result *result, kp_result_status status, const char *reason)
 {
     result->status = status;
     result->reason = reason;
     result->value = result->mean = result->low = result->high = NAN;
     result->samples.count = 0;
+}
+
+kp_direction kp_result_direction(const kp_result *result)
+{
+    if (result->direction_unknown)
+        return KP_DIRECTION_UNKNOWN;
+    return result->higher_is_better ? KP_HIGHER_IS_BETTER : KP_LOWER_IS_BETTER;
+}
+
+void kp_result_set_direction(kp_result *result, kp_direction stated)
+{
+    kp_direction direction = stated ? stated : kp_direction_of_unit(result->unit);
+    result->higher_is_better = direction == KP_HIGHER_IS_BETTER;
+    result->direction_unknown = direction == KP_DIRECTION_UNKNOWN;
 }
 
 void kp_result_summarise(kp_result *result)

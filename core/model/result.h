@@ -1,6 +1,8 @@
 /* What one benchmark gave in one run. A benchmark is identified by suite, name and instrument. */
 #pragma once
 
+#include "core/base/map.h"
+#include "core/model/direction.h"
 #include "core/model/profile.h"
 #include "core/model/properties.h"
 #include "core/stats/paired.h"
@@ -18,6 +20,14 @@ typedef struct {
     double value;
 } kp_metric;
 
+/* The metrics that a verdict heeds. The first two give the work in one iteration. */
+#define KP_ITEMS_PER_ITERATION "items_per_iteration"
+#define KP_BYTES_PER_ITERATION "bytes_per_iteration"
+/* On a base's failed result: it gave a value this many times before it failed for good. */
+#define KP_GOOD_RUNS "good_runs"
+/* NVBench's time for launches back to back, with warm caches. It is shown, and not judged. */
+#define KP_BATCH_TIME_NS "batch_time_ns"
+
 typedef KP_LIST(kp_metric) kp_metrics;
 typedef KP_LIST(double) kp_numbers;
 
@@ -29,7 +39,8 @@ typedef struct {
     const char *device; /* "gpu", "cpu", or NULL if the tool does not say. */
     kp_properties params;
     bool higher_is_better;
-    bool archived;                          /* On the server. */
+    bool direction_unknown; /* Nothing says which way is better; it is shown as lower. */
+    bool archived;          /* On the server. */
     int64_t stored_id, stored_benchmark_id; /* In the server's store; else 0. */
 
     kp_result_status status;
@@ -59,12 +70,21 @@ typedef struct {
     KP_LIST(kp_result) benchmarks;
 } kp_results;
 
+/* Keeps an even spread of at most that many. */
+void kp_numbers_thin(kp_numbers *numbers, size_t most);
+
 /* An ok wall time in ns, with no value yet. Borrows the name. */
 kp_result kp_result_named(const char *name);
 /* A string that is equal for the same benchmark, and only then. */
 const char *kp_result_key(kp_arena *arena, const kp_result *result);
+/* From each result's key to its address. */
+kp_map kp_results_by_key(kp_arena *arena, const kp_results *results);
 /* Marks the result as skipped or failed, and drops its figures. Borrows the reason. */
 void kp_result_end(kp_result *result, kp_result_status status, const char *reason);
+
+kp_direction kp_result_direction(const kp_result *result);
+/* Sets the direction that was stated, or if none was, that of the result's unit. */
+void kp_result_set_direction(kp_result *result, kp_direction stated);
 
 /* Sets the mean and the interval from the samples, if there are any. */
 void kp_result_summarise(kp_result *result);

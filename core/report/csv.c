@@ -22,21 +22,14 @@ static void put_text(kp_buf *out, const char *given)
 static void put_row(kp_buf *out, const kp_row *row)
 {
     const kp_result *benchmark = row->benchmark;
-    const char *const texts[] = {benchmark->suite,
-                                 benchmark->name,
-                                 benchmark->group,
-                                 benchmark->instrument,
-                                 benchmark->device,
-                                 row->measurement->testbed,
-                                 kp_row_evidence_name(row),
-                                 kp_row_status_names[row->status],
-                                 benchmark->unit};
-    const double figures[] = {kp_row_value(row, KP_BASE),
-                              kp_row_value(row, KP_HEAD),
-                              row->change,
-                              row->low,
-                              row->high,
-                              row->threshold};
+    const char *const texts[] = {benchmark->suite,          benchmark->name,
+                                 benchmark->group,          benchmark->instrument,
+                                 benchmark->device,         row->measurement->testbed,
+                                 kp_row_evidence_name(row), kp_row_status_names[row->status],
+                                 kp_row_unit(row, KP_HEAD)};
+    const double figures[] = {
+        row->values[KP_BASE], row->values[KP_HEAD], row->change, row->low, row->high,
+        row->threshold};
     for (size_t i = 0; i < KP_COUNT(texts); i++) {
         put_text(out, texts[i]);
         kp_buf_putc(out, ',');

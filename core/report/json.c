@@ -1,5 +1,6 @@
 #include "core/report/render.h"
 
+#include "core/compare/acceptance.h"
 #include "core/report/kernels.h"
 #include "core/report/wording.h"
 
@@ -36,13 +37,16 @@ static void write_interval(kp_writer *writer, const kp_row *row)
 }
 
 /* Of too many, it writes some at even steps. */
-static void write_samples(kp_writer *writer, const char *key, const kp_result *result)
+static void write_samples(kp_writer *writer, const kp_row *row, kp_side side)
 {
+    const kp_result *result = row->sides[side];
     size_t count = result ? result->samples.count : 0;
     size_t written = count < MOST_SAMPLES ? count : MOST_SAMPLES;
-    kp_write_array(writer, key);
+    kp_write_array(writer, kp_side_names[side]);
     for (size_t i = 0; i < written; i++)
-        kp_write_number(writer, NULL, result->samples.items[i * count / written]);
+        kp_write_number(
+            writer, NULL,
+            kp_work_shown(&row->work, side, result->samples.items[i * count / written]));
     kp_write_array_end(writer);
 }
 
@@ -59,19 +63,21 @@ static void write_depth(kp_writer *writer, const kp_row *row)
 {
     kp_write_object(writer, "samples");
     for (kp_side side = 0; side < KP_SIDES; side++)
-        write_samples(writer, kp_side_names[side], row->sides[side]);
+        write_samples(writer, row, side);
     kp_write_object_end(writer);
 
     if (kp_equal(row->benchmark->instrument, KP_CPU_SIMULATION))
         write_calls(writer, row);
 
-    const kp_result *head = row->sides[KP_HEAD];
-    bool paired = head && row->measurement->evidence == KP_PAIRED;
+    const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
+    kp_pairs pairs = {0};
+    if (base && head && row->measurement->evidence == KP_PAIRED)
+        pairs = kp_pairs_at_equal_work(writer->text.arena, base, head);
     kp_write_array(writer, "pair_changes");
-    for (size_t i = 0; paired && i < head->pairs.count; i++) {
+    for (size_t i = 0; i < pairs.count; i++) {
         kp_write_object(writer, NULL);
-        kp_write_number(writer, "best", expm1(-head->pairs.items[i].best));
-        kp_write_number(writer, "mean", expm1(-head->pairs.items[i].mean));
+        kp_write_number(writer, "best", expm1(-pairs.items[i].best));
+        kp_write_number(writer, "mean", expm1(-pairs.items[i].mean));
         kp_write_object_end(writer);
     }
     kp_write_array_end(writer);
@@ -97,20 +103,32 @@ static void write_row(kp_writer *writer, const kp_report *report, const kp_row *
     kp_write_string(writer, "evidence", kp_row_evidence_name(row));
     kp_write_string(writer, "status", kp_row_status_names[row->status]);
     kp_write_optional(writer, "reason", row->reason);
-    kp_write_string(writer, "unit", benchmark->unit);
-    kp_write_number(writer, "base", kp_row_value(row, KP_BASE));
-    kp_write_number(writer, "head", kp_row_value(row, KP_HEAD));
+    kp_write_optional(writer, "cause", kp_causes[row->cause].code);
+    kp_write_string(writer, "conclusion", kp_conclusion_names[row->conclusion]);
+    kp_write_string(writer, "unit", kp_row_unit(row, KP_HEAD));
+    if (!kp_equal(kp_row_unit(row, KP_BASE), kp_row_unit(row, KP_HEAD)))
+        kp_write_string(writer, "base_unit", kp_row_unit(row, KP_BASE));
+    kp_write_number(writer, "base", row->values[KP_BASE]);
+    kp_write_number(writer, "head", row->values[KP_HEAD]);
+    if (row->sides[KP_HEAD] && row->values[KP_HEAD] != row->sides[KP_HEAD]->value &&
+        !isnan(row->change) && !row->work.rate_unit)
+        kp_write_number(writer, "head_median", row->sides[KP_HEAD]->value);
     kp_write_number(writer, "change", row->change);
     write_interval(writer, row);
     kp_write_int(writer, "pairs", (int64_t)row->pairs);
     kp_write_number(writer, "threshold", row->threshold);
     kp_write_optional(writer, "base_commit",
                       row->sides[KP_BASE] ? row->sides[KP_BASE]->commit : NULL);
-    kp_write_bool(writer, "doubtful", row->doubtful);
+    kp_write_bool(writer, "doubtful", kp_row_is_doubtful(row));
+    kp_write_bool(writer, "acceptable", kp_row_awaits_acceptance(row));
     kp_write_bool(writer, "acknowledged", row->acknowledgement);
     if (row->acknowledgement)
         kp_acknowledgement_write(writer, "acknowledgement", row->acknowledgement);
     kp_write_bool(writer, "output_changed", row->output_changed);
+    if (row->work.rate_unit)
+        kp_write_bool(writer, "work_changed", true);
+    if (row->batch_changed)
+        kp_write_bool(writer, "batch_changed", true);
     kp_row_kernels_write(writer, report, row);
     kp_write_object(writer, "metrics");
     for (kp_side side = 0; side < KP_SIDES; side++)
@@ -139,6 +157,7 @@ static void write_outcome(kp_writer *writer, const kp_report *report)
         measuring_ms += parts[i].measurement->measuring_ms;
     }
     kp_write_string(writer, "conclusion", kp_conclusion_names[report->conclusion]);
+    kp_write_string(writer, "cause", kp_causes[report->cause].code);
     kp_write_string(writer, "summary", report->summary);
     kp_write_string(writer, "evidence", evidence);
     if (count == 1 && kp_only_simulated(measurement))
@@ -181,6 +200,17 @@ static void write_sections(kp_writer *writer, const kp_report *report)
     kp_write_array_end(writer);
 }
 
+static void write_acceptance(kp_writer *writer, const kp_report *report)
+{
+    kp_write_int(writer, "acceptable", (int64_t)report->acceptable);
+    kp_write_string(writer, "fingerprint", report->fingerprint);
+    kp_write_array(writer, "acknowledgements");
+    for (size_t i = 0; i < report->shortfalls.count; i++)
+        if (report->shortfalls.items[i].acknowledgement)
+            kp_acknowledgement_write(writer, NULL, report->shortfalls.items[i].acknowledgement);
+    kp_write_array_end(writer);
+}
+
 static kp_str render(kp_arena *arena, const kp_report *report, bool in_depth)
 {
     kp_writer writer = kp_writer_new(arena);
@@ -188,6 +218,7 @@ static kp_str render(kp_arena *arena, const kp_report *report, bool in_depth)
     write_outcome(&writer, report);
     if (report->sections.count)
         write_sections(&writer, report);
+    write_acceptance(&writer, report);
     write_commits(&writer, &report->measurement->commits);
     kp_warnings_write(&writer, "warnings", &report->warnings);
     kp_report_kernels_write(&writer, report);

@@ -21,11 +21,22 @@ static void put_omitted(kp_buf *out, size_t count, const char *what)
 
 static void put_heading(kp_buf *out, const char *level, const char *title, const kp_report *report)
 {
-    static const char *const marks[] = {[KP_PASS] = "✅", [KP_NEUTRAL] = "⚪", [KP_FAIL] = "❌"};
+    static const char *const marks[] = {
+        [KP_PASS] = "✅", [KP_NEUTRAL] = "⚪", [KP_INCOMPLETE] = "⚠️", [KP_FAIL] = "❌"};
     kp_buf_printf(out, "%s %s ", level, marks[report->conclusion]);
     kp_markdown_text(out, title);
     kp_buf_printf(out, ": %s\n\n**%s**%s\n\n", kp_conclusion_names[report->conclusion],
                   report->summary, kp_totals_text(out->arena, report));
+}
+
+static void put_accepted_shortfalls(kp_buf *out, const kp_report *report)
+{
+    for (size_t i = 0; i < report->shortfalls.count; i++) {
+        if (!report->shortfalls.items[i].acknowledgement)
+            continue;
+        kp_markdown_text(out, kp_accepted_text(out->arena, &report->shortfalls.items[i]));
+        kp_buf_puts(out, "\n\n");
+    }
 }
 
 static void put_setting(kp_buf *out, const kp_report *report, const char *shared_label)
@@ -74,7 +85,7 @@ static void put_table(kp_buf *out, const kp_row *rows, size_t count, bool with_l
     kp_buf_puts(out, "|\n|---|---|--:|--:|--:|--:|--:|---|\n");
     for (size_t i = 0; i < count; i++) {
         kp_cells cells = kp_row_cells(out->arena, &rows[i]);
-        const char *emphasis = rows[i].conclusion == KP_FAIL ? "**" : "";
+        const char *emphasis = rows[i].conclusion >= KP_INCOMPLETE ? "**" : "";
         kp_buf_printf(out, "| %s%s%s | ", emphasis, cells.text[KP_CELL_STATUS], emphasis);
         kp_markdown_code(out, cells.text[KP_CELL_NAME], true);
         if (with_labels) {
@@ -115,7 +126,7 @@ static void put_section(kp_buf *out, const kp_report *report, size_t most_rows)
     const kp_row *rows = report->rows.items;
     size_t notable =
         report->rows.count - report->counts[KP_ROW_UNTOUCHED] - report->counts[KP_ROW_IGNORED];
-    while (notable < report->rows.count && rows[notable].output_changed)
+    while (notable < report->rows.count && kp_row_has_news(&rows[notable]))
         notable++;
     size_t open = at_most(at_most(notable, MOST_OPEN_ROWS), most_rows);
     if (open)
@@ -149,6 +160,7 @@ static kp_str render(kp_arena *arena, const kp_report *report, size_t most_rows)
 {
     kp_buf out = {.arena = arena};
     put_heading(&out, "##", "kernelpace", report);
+    put_accepted_shortfalls(&out, report);
     size_t count;
     const kp_report *parts = kp_report_parts(&count, report);
     for (size_t i = 0; i < count; i++) {

@@ -69,7 +69,7 @@ static void put_cells(page *to, const kp_cells *cells, const char *verdict_style
 
 static const char *row_style(const kp_row *row)
 {
-    if (row->conclusion == KP_FAIL)
+    if (row->conclusion >= KP_INCOMPLETE)
         return RED;
     if (row->conclusion == KP_NEUTRAL || row->status == KP_ROW_INCONCLUSIVE)
         return YELLOW;
@@ -149,6 +149,7 @@ static void put_conclusion(page *to, const kp_report *report)
         const char *word, *style;
     } conclusions[] = {[KP_PASS] = {"PASS", BOLD ";" GREEN},
                        [KP_NEUTRAL] = {"NEUTRAL", BOLD ";" YELLOW},
+                       [KP_INCOMPLETE] = {"INCOMPLETE", BOLD ";" RED},
                        [KP_FAIL] = {"FAIL", BOLD ";" RED}};
     kp_arena *arena = to->out.arena;
     put(to, conclusions[report->conclusion].style, conclusions[report->conclusion].word);
@@ -168,6 +169,9 @@ static void put_section(page *to, const kp_report *report)
     put_lines(to, NULL, 0,
               kp_sprintf(arena, "%s%s%s", kp_setting_text(arena, report), label ? ": " : "",
                          label ? label : ""));
+    for (size_t i = 0; i < report->shortfalls.count; i++)
+        if (report->shortfalls.items[i].acknowledgement)
+            put_lines(to, NULL, 0, kp_accepted_text(arena, &report->shortfalls.items[i]));
     if (report->rows.count)
         put_table(to, report, !label);
     put_kernels(to, &report->measurement->kernels);

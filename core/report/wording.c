@@ -27,7 +27,8 @@ const char *kp_value_text(kp_arena *arena, double value, const char *unit)
     static const char *const time_units[] = {"ns", "µs", "ms", "s"};
     if (isnan(value))
         return "";
-    if (kp_equal(unit, KP_CYCLES) && fabs(value) >= 999.5)
+    static const char *const large_units[] = {KP_CYCLES, "B/s", "items/s", NULL};
+    if (kp_word_index(unit, large_units) >= 0 && fabs(value) >= 999.5)
         return kp_rate_text(arena, value, unit);
     if (!kp_equal(unit, "ns"))
         return kp_sprintf(arena, "%.6g %s", value, unit);
@@ -58,6 +59,8 @@ const char *kp_change_text(kp_arena *arena, double change)
 {
     if (isnan(change))
         return "";
+    if (isinf(change) || change == -1)
+        return change < 0 ? "-100% (∞ worse)" : "∞ better";
     double factor = change < 0 ? 1 / (1 + change) : 1 + change;
     if (factor < 2 - 1e-9)
         return percent(arena, change);
@@ -71,6 +74,12 @@ const char *kp_totals_text(kp_arena *arena, const kp_report *report)
         return "";
     return kp_sprintf(arena, " · impact %s · geomean %s", kp_change_text(arena, report->impact),
                       percent(arena, report->geomean));
+}
+
+const char *kp_accepted_text(kp_arena *arena, const kp_shortfall *shortfall)
+{
+    return kp_sprintf(arena, "%s acknowledged that %s: %s", shortfall->acknowledgement->by,
+                      kp_causes[shortfall->cause].why, shortfall->acknowledgement->reason);
 }
 
 const char *kp_run_text(kp_arena *arena, const kp_run *run)
@@ -149,6 +158,12 @@ const char *kp_shared_label(kp_arena *arena, const kp_report *report)
     return label;
 }
 
+static const char *times_text(kp_arena *arena, double base_ns, double head_ns)
+{
+    return kp_sprintf(arena, "%s → %s", kp_value_text(arena, base_ns, "ns"),
+                      kp_value_text(arena, head_ns, "ns"));
+}
+
 static const char *note(kp_arena *arena, const kp_row *row)
 {
     kp_buf text = {.arena = arena};
@@ -157,6 +172,15 @@ static const char *note(kp_arena *arena, const kp_row *row)
     if (row->sides[KP_BASE] && row->sides[KP_BASE]->commit)
         kp_buf_printf(&text, "%sthe base is from %.7s", text.size ? "; " : "",
                       row->sides[KP_BASE]->commit);
+    if (row->work.rate_unit)
+        kp_buf_printf(&text,
+                      "%sthe work in an iteration changed ×%.3g, so the rate is judged (time %s)",
+                      text.size ? "; " : "", kp_work_ratio(&row->work),
+                      times_text(arena, row->sides[KP_BASE]->value, row->sides[KP_HEAD]->value));
+    if (row->batch_changed)
+        kp_buf_printf(&text, "%sbatch time %s", text.size ? "; " : "",
+                      times_text(arena, kp_row_metric(row, KP_BASE, KP_BATCH_TIME_NS),
+                                 kp_row_metric(row, KP_HEAD, KP_BATCH_TIME_NS)));
     if (row->output_changed)
         kp_buf_printf(&text, "%soutput changed", text.size ? "; " : "");
     kp_costs grown = kp_row_growth(arena, row);
@@ -184,8 +208,7 @@ kp_cells kp_row_cells(kp_arena *arena, const kp_row *row)
     cells.text[KP_CELL_NAME] = row->benchmark->name;
     for (kp_side side = 0; side < KP_SIDES; side++)
         cells.text[KP_CELL_BASE + side] =
-            row->sides[side] ? kp_value_text(arena, row->sides[side]->value, row->sides[side]->unit)
-                             : "";
+            kp_value_text(arena, row->values[side], kp_row_unit(row, side));
     cells.text[KP_CELL_CHANGE] = kp_change_text(arena, row->change);
     cells.text[KP_CELL_INTERVAL] =
         isnan(row->low)

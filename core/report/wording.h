@@ -15,6 +15,8 @@ const char *kp_rate_text(kp_arena *arena, double rate, const char *unit);
 const char *kp_change_text(kp_arena *arena, double change);
 /* " · impact -4.2% · geomean -0.3%", or nothing if no benchmark changed. */
 const char *kp_totals_text(kp_arena *arena, const kp_report *report);
+/* "NAME acknowledged that a job gave no results: REASON", for one that is acknowledged. */
+const char *kp_accepted_text(kp_arena *arena, const kp_shortfall *shortfall);
 /* "main (7c78574)" */
 const char *kp_run_text(kp_arena *arena, const kp_run *run);
 /* "Add a blur (its author)", without the id. */

@@ -7,7 +7,8 @@
 
 static const size_t looks[KP_LOOKS] = {8, 12, 16, 24, 32, 48, KP_MAX_PAIRS};
 static const double false_alarm_rate = 0.01, least_gross_factor = 1.6;
-enum { LEAST_STOPPING_PAIRS = 3 };
+/* How often a report may fail because all of a row's pairs fell the same way by luck. */
+static const double lucky_run_rate = 1e-4;
 
 typedef struct {
     double value, error;
@@ -18,42 +19,66 @@ static size_t trimmed_each_end(size_t count)
     return count / 5;
 }
 
+static int degrees_of_freedom(size_t count)
+{
+    return (int)(count - 2 * trimmed_each_end(count) - 1);
+}
+
 kp_quantiles kp_quantiles_for(size_t benchmarks_compared)
 {
     double benchmarks = (double)(benchmarks_compared ? benchmarks_compared : 1);
     double chances = KP_LOOKS * benchmarks;
     /* Recorded noise has an exponential tail, so the worst of it grows with the logarithm. */
-    kp_quantiles quantiles = {.luck = 1 + log(benchmarks) / 8};
+    kp_quantiles quantiles = {.luck = 1 + log(benchmarks) / 8, .tail = false_alarm_rate / chances};
+    /* Where processes land at random on two speeds, one pair in four has a slow head and a fast
+     * base. So n pairs agree by luck once in 4^n. */
+    quantiles.least_unanimous_pairs = (size_t)ceil(log(benchmarks / lucky_run_rate) / log(4));
     for (int look = 0; look < KP_LOOKS; look++) {
-        int df = (int)(looks[look] - 2 * trimmed_each_end(looks[look]) - 1);
-        quantiles.flagging[look] = kp_t_quantile(false_alarm_rate / chances, df);
+        int df = degrees_of_freedom(looks[look]);
+        quantiles.flagging[look] = kp_t_quantile(quantiles.tail, df);
         quantiles.clearing[look] = kp_t_quantile(0.05, df);
         quantiles.interval[look] = kp_t_quantile(0.005, df);
     }
     return quantiles;
 }
 
-/* The logarithms of the least and the mean cost, where a rate's cost is its reciprocal. */
-static kp_pair log_cost(const double *samples, size_t count, bool higher_is_better)
+double kp_worsening(double before, double after, bool higher_is_better)
 {
-    double least = INFINITY, mean = 0;
+    if (!isfinite(before) || !isfinite(after))
+        return NAN;
+    if (before == after)
+        return 0;
+    if (before < 0 || after < 0)
+        return NAN;
+    double growth = before == 0 || after == 0 ? copysign(KP_UNBOUNDED_FIGURE, after - before)
+                                              : log(after) - log(before);
+    return higher_is_better ? -growth : growth;
+}
+
+/* The best sample, and the one that stands for the mean cost: for rates, their harmonic mean. */
+static kp_pair summarise_run(const double *samples, size_t count, bool higher_is_better)
+{
+    double best = count ? samples[0] : NAN, mean_cost = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!(samples[i] > 0) || isinf(samples[i]))
+        if (!isfinite(samples[i]) || (samples[i] < 0 && samples[i] != samples[0]))
             return (kp_pair){NAN, NAN};
-        double cost = higher_is_better ? 1 / samples[i] : samples[i];
-        least = fmin(least, cost);
-        mean += cost / (double)count;
+        best = (higher_is_better ? fmax : fmin)(best, samples[i]);
+        mean_cost += (higher_is_better ? 1 / samples[i] : samples[i]) / (double)count;
     }
-    return (kp_pair){log(least), log(mean)};
+    return (kp_pair){best, higher_is_better ? 1 / mean_cost : mean_cost};
 }
 
 kp_pair kp_pair_of(const double *base, size_t base_count, const double *head, size_t head_count,
                    bool higher_is_better)
 {
-    kp_pair before = log_cost(base, base_count, higher_is_better);
-    kp_pair after = log_cost(head, head_count, higher_is_better);
-    kp_pair pair = {after.best - before.best, after.mean - before.mean};
-    return isfinite(pair.best) && isfinite(pair.mean) ? pair : (kp_pair){NAN, NAN};
+    kp_pair before = summarise_run(base, base_count, higher_is_better);
+    kp_pair after = summarise_run(head, head_count, higher_is_better);
+    kp_pair pair = {kp_worsening(before.best, after.best, higher_is_better),
+                    kp_worsening(before.mean, after.mean, higher_is_better)};
+    /* A coarse clock gives some samples of zero, and then only the means tell the sides apart. */
+    if (before.best == 0 || after.best == 0)
+        pair.best = pair.mean;
+    return isnan(pair.best) || isnan(pair.mean) ? (kp_pair){NAN, NAN} : pair;
 }
 
 kp_pair kp_pair_of_visits(const double *base, const double *head, size_t samples_per_visit)
@@ -105,14 +130,19 @@ static bool few_dissent(const double *values, size_t count, double side, double 
     return count > KP_MIN_FLAGGING_PAIRS || dissenting < trimmed_each_end(count);
 }
 
-static kp_verdict take_look(const kp_rule *rule, const kp_pair *pairs, int look, bool last)
+static void split_pairs(double *of_best, double *of_mean, const kp_pair *pairs, size_t count)
 {
-    size_t count = looks[look];
-    double of_best[KP_MAX_PAIRS], of_mean[KP_MAX_PAIRS];
     for (size_t i = 0; i < count; i++) {
         of_best[i] = pairs[i].best;
         of_mean[i] = pairs[i].mean;
     }
+}
+
+static kp_verdict take_look(const kp_rule *rule, const kp_pair *pairs, int look, bool last)
+{
+    size_t count = looks[look];
+    double of_best[KP_MAX_PAIRS], of_mean[KP_MAX_PAIRS];
+    split_pairs(of_best, of_mean, pairs, count);
     estimate best = trimmed_mean(of_best, count), mean = trimmed_mean(of_mean, count);
 
     const double threshold = log1p(rule->threshold), slight = threshold / 2, gross = 2 * threshold;
@@ -136,7 +166,11 @@ static kp_verdict take_look(const kp_rule *rule, const kp_pair *pairs, int look,
         finding = KP_SAME;
     }
     double margin = rule->quantiles->interval[look] * decided.error;
-    return (kp_verdict){finding, decided.value, decided.value - margin, decided.value + margin,
+    return (kp_verdict){finding,
+                        decided.value,
+                        decided.value - margin,
+                        decided.value + margin,
+                        fmax(decided.value + margin, mean.value),
                         .pairs = count};
 }
 
@@ -171,15 +205,19 @@ static kp_verdict summarise_few(kp_finding finding, const kp_pair *pairs, size_t
     for (size_t i = 0; i < count; i++)
         values[i] = pairs[i].best;
     kp_sort(values, count);
-    return (kp_verdict){finding, kp_median(values, count), count > 1 ? values[0] : NAN,
-                        count > 1 ? values[count - 1] : NAN, .pairs = count};
+    return (kp_verdict){finding,
+                        kp_median(values, count),
+                        count > 1 ? values[0] : NAN,
+                        count > 1 ? values[count - 1] : NAN,
+                        NAN,
+                        .pairs = count};
 }
 
 /* Stopping gives up the pairs that would expose a run of bad luck, so its bar is far higher than
  * the one for a budget that has ended anyway. */
 static kp_finding gross_change(const kp_rule *rule, const kp_pair *pairs, size_t count)
 {
-    if (count < LEAST_STOPPING_PAIRS || count >= KP_MIN_FLAGGING_PAIRS)
+    if (count < rule->quantiles->least_unanimous_pairs || count >= KP_MIN_FLAGGING_PAIRS)
         return KP_UNCLEAR;
     double bar = fmax(2 * least_change(rule), 4 * rule->quantiles->luck / (double)count);
     return unanimous(pairs, count, fmax(bar, log(least_gross_factor)));
@@ -188,7 +226,7 @@ static kp_finding gross_change(const kp_rule *rule, const kp_pair *pairs, size_t
 /* Takes the pairs in turn until they settle. `*last_look` is the last look taken, or -1. */
 static kp_verdict take_looks(int *last_look, const kp_rule *rule, const kp_pairs *pairs)
 {
-    kp_verdict verdict = {KP_UNSETTLED, NAN, NAN, NAN, .pairs = pairs->count};
+    kp_verdict verdict = {KP_UNSETTLED, NAN, NAN, NAN, NAN, .pairs = pairs->count};
     *last_look = -1;
     if (!comparable(pairs))
         verdict.finding = KP_UNCLEAR;
@@ -207,9 +245,38 @@ static kp_verdict judge_few(const kp_rule *rule, const kp_pairs *pairs, kp_verdi
 {
     double bar = fmax(least_change(rule), rule->quantiles->luck / (double)pairs->count);
     kp_finding finding = unanimous(pairs->items, pairs->count, bar);
+    if (finding != KP_UNCLEAR && pairs->count < rule->quantiles->least_unanimous_pairs)
+        finding = finding == KP_WORSE ? KP_SUSPECT : KP_UNCLEAR;
     if (finding == KP_UNCLEAR && !isnan(last_look.estimate))
         return last_look;
     return summarise_few(finding, pairs->items, pairs->count);
+}
+
+/* A look's own test, on whatever pairs there are. Without a look's guards against two speeds, it
+ * makes only a suspect. */
+static void weigh_unsettled(kp_verdict *verdict, const kp_rule *rule, const kp_pairs *pairs)
+{
+    double of_best[KP_MAX_PAIRS], of_mean[KP_MAX_PAIRS];
+    split_pairs(of_best, of_mean, pairs->items, pairs->count);
+    estimate best = trimmed_mean(of_best, pairs->count), mean = trimmed_mean(of_mean, pairs->count);
+    int df = degrees_of_freedom(pairs->count);
+    verdict->worst_case = fmax(best.value + kp_t_quantile(0.005, df) * best.error, mean.value);
+    verdict->worst_case = fmax(verdict->worst_case, verdict->high);
+
+    const double threshold = log1p(rule->threshold), slight = threshold / 2;
+    if (mean.value < threshold)
+        return;
+    double q = kp_t_quantile(rule->quantiles->tail, df);
+    bool best_is_slower = best.value >= least_change(rule) && best.value - q * best.error > slight;
+    bool mean_is_slower = mean.value >= fmax(2 * threshold, least_change(rule)) &&
+                          mean.value - q * mean.error > slight;
+    if (!best_is_slower && !mean_is_slower)
+        return;
+    double *shown = best_is_slower ? of_best : of_mean;
+    kp_sort(shown, pairs->count);
+    *verdict =
+        (kp_verdict){KP_SUSPECT, kp_median(shown, pairs->count), shown[0], shown[pairs->count - 1],
+                     NAN,        .pairs = pairs->count};
 }
 
 bool kp_paired_settled(const kp_rule *rule, const kp_pairs *pairs)
@@ -230,6 +297,8 @@ kp_verdict kp_paired_verdict(const kp_rule *rule, const kp_pairs *pairs)
         verdict = take_look(rule, pairs->items, last_look, true);
     if (verdict.finding == KP_UNCLEAR && pairs->count > 0 && pairs->count < KP_MIN_FLAGGING_PAIRS)
         verdict = judge_few(rule, pairs, verdict);
+    if (verdict.finding == KP_UNCLEAR && pairs->count > 1)
+        weigh_unsettled(&verdict, rule, pairs);
     verdict.cut_short = true;
     return verdict;
 }
@@ -240,7 +309,8 @@ static bool finds_slowdown(const kp_rule *rule, const kp_pairs *pairs, double sl
     size_t count = pairs->count < KP_MAX_PAIRS ? pairs->count : KP_MAX_PAIRS;
     for (size_t i = 0; i < count; i++)
         slower[i] = (kp_pair){pairs->items[i].best + slowdown, pairs->items[i].mean + slowdown};
-    return kp_paired_verdict(rule, &(kp_pairs){slower, count, count}).finding == KP_WORSE;
+    kp_finding finding = kp_paired_verdict(rule, &(kp_pairs){slower, count, count}).finding;
+    return finding == KP_WORSE || finding == KP_SUSPECT;
 }
 
 double kp_paired_least_slowdown(const kp_rule *rule, const kp_pairs *pairs)

@@ -3,7 +3,8 @@
 
 #include "core/stats/paired.h"
 
-enum { KP_LEAST_HISTORY = 8, KP_MOST_HISTORY = 30 };
+/* In runs. A short history gives a noise band that is trusted only with large changes. */
+enum { KP_SHORT_HISTORY = 3, KP_LEAST_HISTORY = 8, KP_MOST_HISTORY = 30 };
 
 /* A value with its 99% interval within one run; the bounds are NaN if that is unknown. */
 typedef struct {
@@ -27,5 +28,5 @@ typedef struct {
 } kp_unpaired_case;
 
 /* `pairs` is 0, and the interval is the wider of those that the noise bands give.
- * `*out_has_band` says whether there was enough history. */
-kp_verdict kp_unpaired_verdict(bool *out_has_band, const kp_unpaired_case *given);
+ * `*out_beyond_history` says whether the history shows the change to be more than noise. */
+kp_verdict kp_unpaired_verdict(bool *out_beyond_history, const kp_unpaired_case *given);

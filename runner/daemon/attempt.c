@@ -6,9 +6,9 @@
 #include "runner/daemon/handover.h"
 #include "runner/job/backfill.h"
 #include "runner/job/bisect.h"
+#include "runner/sandbox/child.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum {
     DISK_EVERY_MS = 100,
@@ -55,33 +55,57 @@ static bool is_cancelled(void *context)
     return watch->least_free_bytes < FULL_BYTES || watch->inner->cancelled(watch->inner->context);
 }
 
-/* What fails on a full disk says nothing of the commits. `said` is the results, or the error. */
-static bool disk_was_full(disk_watch *watch, const char *said)
+/* What fails on a full disk says nothing of the commits. A quota does not show in the free space,
+ * and any build can print the words, so a failure that blames the disk is put to the test. */
+static bool disk_was_full(disk_watch *watch, bool is_blamed)
 {
     look_at_disk(watch);
-    return watch->least_free_bytes < FULL_BYTES || strstr(said, "Disk quota exceeded") ||
-           (watch->least_free_bytes < NEARLY_FULL_BYTES && strstr(said, "No space left on device"));
+    if (watch->least_free_bytes < FULL_BYTES)
+        return true;
+    return is_blamed && (watch->least_free_bytes < NEARLY_FULL_BYTES ||
+                         !disk_can_take(watch->folder, NEARLY_FULL_BYTES));
 }
 
-/* Writes what is to be handed in. */
-static kp_status run_its_kind(kp_writer *out, kp_arena *arena, const job_request *request,
+static bool blames_disk(const kp_measurement *measurement)
+{
+    bool blames = false;
+    for (kp_side side = 0; side < KP_SIDES; side++) {
+        const kp_run *run = &measurement->runs[side];
+        blames |= run->error && child_blames_disk(run->error);
+        for (size_t i = 0; i < run->results.benchmarks.count; i++) {
+            const kp_result *result = &run->results.benchmarks.items[i];
+            blames |= result->status == KP_RESULT_FAILED && child_blames_disk(result->reason);
+        }
+    }
+    return blames;
+}
+
+/* What is to be handed in. */
+typedef struct {
+    kp_writer json;
+    bool blames_disk;
+} job_output;
+
+static kp_status run_its_kind(job_output *out, kp_arena *arena, const job_request *request,
                               kp_error *err)
 {
     if (request->spec.kind == KP_JOB_LIST)
-        return backfill_list(out, arena, request, err);
+        return backfill_list(&out->json, arena, request, err);
     if (request->spec.kind == KP_JOB_BISECT) {
         bisection found;
         KP_TRY(bisect_run(&found, arena, request, err));
-        bisect_write(out, &found);
+        bisect_write(&out->json, &found);
         return KP_OK;
     }
     kp_measurement measurement;
     KP_TRY(job_run(&measurement, arena, request, err));
-    kp_measurement_write(out, &measurement);
+    out->blames_disk = blames_disk(&measurement);
+    kp_measurement_thin(&measurement);
+    kp_measurement_write(&out->json, &measurement);
     return KP_OK;
 }
 
-static kp_status run_job(kp_writer *out, kp_arena *arena, const slot *self, const kp_lease *lease,
+static kp_status run_job(job_output *out, kp_arena *arena, const slot *self, const kp_lease *lease,
                          const observer *watcher, kp_error *err)
 {
     const daemon_options *options = self->options;
@@ -94,7 +118,7 @@ static kp_status run_job(kp_writer *out, kp_arena *arena, const slot *self, cons
                            .testbed = options->testbed,
                            .sandbox = options->sandbox,
                            .build_network = lease->build_network,
-                           .retry_clean = true,
+                           .most_benchmarks = KP_MOST_MEASURED_BENCHMARKS,
                            .watcher = watcher};
     KP_TRY(disk_use_project(&request.work_dir, arena, self->work_dir, lease->project, err));
     kp_status status = run_its_kind(out, arena, &request, err);
@@ -110,14 +134,15 @@ static bool run_watched(job_ending *out, kp_arena *arena, const slot *self, cons
 {
     disk_watch watch = {inner, self->work_dir, .least_free_bytes = INT64_MAX};
     observer watcher = {pass_log, pass_progress, is_cancelled, &watch, deadline_ms};
-    kp_writer results = kp_writer_new(arena);
+    job_output results = {.json = kp_writer_new(arena)};
     kp_arena scratch = {0};
     kp_error err;
     kp_status status = run_job(&results, &scratch, self, lease, &watcher, &err);
     kp_arena_free(&scratch);
-    *out = (job_ending){kp_buf_str(&results.text),
+    *out = (job_ending){kp_buf_str(&results.json.text),
                         status == KP_OK ? NULL : kp_strdup(arena, err.message)};
-    return !disk_was_full(&watch, out->failure ? out->failure : out->results.data);
+    return !disk_was_full(&watch,
+                          out->failure ? child_blames_disk(out->failure) : results.blames_disk);
 }
 
 /* Fails if the disk is full of what is not ours to remove. */
@@ -156,7 +181,9 @@ kp_status attempt_run(slot *self, kp_arena *arena, const kp_lease *lease, kp_err
     const observer *watcher = reporter_observer(reports);
     observer_note(watcher, "attempt %" PRId64 ", on %s", lease->attempt, self->name);
     job_ending ending;
-    if (run_with_room(&ending, arena, self, lease, watcher, err) != KP_OK)
+    kp_status status = run_with_room(&ending, arena, self, lease, watcher, err);
+    reporter_end_output(reports);
+    if (status != KP_OK)
         return hand_back(self, reports, lease, kp_strdup(arena, err->message), err);
     if (self->allocated)
         slot_pause(self, SIGNAL_WAIT_MS);

@@ -4,12 +4,14 @@
 #include "core/base/log.h"
 #include "runner/sandbox/sandbox.h"
 
-#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 /* This file marks a folder as a project's, so that nothing else under --work is ever removed. Its
  * time is that of the last use. It holds the folder's size, or nothing if that is not known. A job
@@ -36,6 +38,20 @@ int64_t disk_free_bytes(const char *folder)
                                                         : (int64_t)(disk.f_bavail * disk.f_frsize);
 }
 
+bool disk_can_take(const char *folder, int64_t bytes)
+{
+    kp_arena scratch = {0};
+    char *path = kp_sprintf(&scratch, "%s/.room-XXXXXX", folder);
+    int fd = mkostemp(path, O_CLOEXEC), code = errno;
+    if (fd >= 0) {
+        unlink(path);
+        code = posix_fallocate(fd, 0, bytes);
+        close(fd);
+    }
+    kp_arena_free(&scratch);
+    return code != ENOSPC && code != EDQUOT;
+}
+
 /* In place, as its lock must stay with it. If that fails, the folder is only added up again. */
 static void write_mark(kp_arena *arena, const char *folder, const char *text)
 {
@@ -55,22 +71,14 @@ kp_status disk_use_project(const char **out, kp_arena *held, const char *work_di
                            const char *project, kp_error *err)
 {
     KP_TRY(kp_folder_make(out, held, kp_sprintf(held, "%s/%s", work_dir, project), 0700, err));
+    if (kp_folder_entries(held, *out).count && !kp_file_exists(kp_sprintf(held, "%s/" MARK, *out)))
+        return kp_fail(err, KP_FAILED,
+                       "%s has files that are not the runner's, so it leaves them alone; give "
+                       "--work a folder of its own",
+                       *out);
     kp_status status = lock(held, *out, MARK, err);
     write_mark(held, *out, "");
     return status == KP_CONFLICT ? KP_OK : status; /* Another runner has it: we will take turns. */
-}
-
-static kp_strings entries_of(kp_arena *arena, const char *folder)
-{
-    kp_strings paths = {0};
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return paths;
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (!kp_equal(entry->d_name, ".") && !kp_equal(entry->d_name, ".."))
-            *KP_PUSH(arena, &paths) = kp_sprintf(arena, "%s/%s", folder, entry->d_name);
-    closedir(listing);
-    return paths;
 }
 
 static int64_t size_of(kp_arena *arena, const char *folder, const char *noted)
@@ -97,7 +105,7 @@ static int by_last_use(const void *left, const void *right)
 static project_folders find_projects(kp_arena *arena, const char *work_dir)
 {
     project_folders found = {0};
-    kp_strings paths = entries_of(arena, work_dir);
+    kp_strings paths = kp_folder_entries(arena, work_dir);
     for (size_t i = 0; i < paths.count; i++) {
         const char *mark = kp_sprintf(arena, "%s/" MARK, paths.items[i]);
         struct stat info;
@@ -123,7 +131,7 @@ static kp_status empty(kp_arena *held, const char *folder, kp_error *err)
     /* If we are cut short, no half of a mirror or a build may stay under its own name. */
     const char *bin = kp_sprintf(held, "%s/removed", folder);
     KP_TRY(kp_file_remove(bin, err));
-    kp_strings paths = entries_of(held, folder);
+    kp_strings paths = kp_folder_entries(held, folder);
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
         if (!kp_ends_with(path, "/" MARK) && !kp_ends_with(path, "/" LOCK))

@@ -11,3 +11,5 @@ KP_CHECKED kp_status disk_use_project(const char **out, kp_arena *held, const ch
 /* Empties projects' folders, the one used longest ago first, until they hold at most `limit_bytes`
  * and the disk has room to start a job. Fails if it still has none. */
 KP_CHECKED kp_status disk_make_room(const char *work_dir, int64_t limit_bytes, kp_error *err);
+/* Whether a file of that size fits in the folder now, within any quota. */
+bool disk_can_take(const char *folder, int64_t bytes);

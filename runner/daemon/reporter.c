@@ -13,8 +13,9 @@ enum {
     HEARTBEAT_AT_LEAST_EVERY_MS = 2000,
     HEALTH_AT_MOST_EVERY_MS = 2000,
     PIECE_BYTES = 256 << 10,
-    /* A longer log loses its end. A failed build's last lines are in the report all the same. */
-    LOG_LIMIT_BYTES = 4 << 20,
+    /* A longer log loses its middle, since an error is at its end. */
+    LOG_START_BYTES = 4 << 20,
+    LOG_END_BYTES = 512 << 10,
 };
 
 struct reporter {
@@ -35,6 +36,8 @@ struct reporter {
     kp_buf unsent;
     int64_t sent_bytes; /* Changes only under both locks. */
     size_t logged_bytes;
+    kp_buf held_back; /* The latest of what came after the log's start. */
+    size_t dropped_bytes;
     kp_progress progress;
     bool progressed;
     kp_health health;
@@ -52,12 +55,29 @@ static void on_log(void *context, kp_str bytes)
 {
     reporter *self = context;
     pthread_mutex_lock(&self->lock);
-    if (self->logged_bytes < LOG_LIMIT_BYTES) {
+    if (self->logged_bytes < LOG_START_BYTES) {
         kp_buf_append(&self->unsent, bytes);
         self->logged_bytes += bytes.size;
-        if (self->logged_bytes >= LOG_LIMIT_BYTES)
-            kp_buf_puts(&self->unsent, "\n==> the log is too long, and the rest is left out\n");
+        if (self->logged_bytes >= LOG_START_BYTES)
+            kp_buf_puts(&self->unsent,
+                        "\n==> the log is too long; its end follows when the job ends\n");
+    } else {
+        kp_buf_append(&self->held_back, bytes);
     }
+    if (self->held_back.size > 2 * LOG_END_BYTES) {
+        self->dropped_bytes += self->held_back.size - LOG_END_BYTES;
+        kp_buf_consume(&self->held_back, self->held_back.size - LOG_END_BYTES);
+    }
+    pthread_mutex_unlock(&self->lock);
+}
+
+void reporter_end_output(reporter *self)
+{
+    pthread_mutex_lock(&self->lock);
+    if (self->dropped_bytes)
+        kp_buf_printf(&self->unsent, "==> %zu bytes are left out here\n", self->dropped_bytes);
+    kp_buf_append(&self->unsent, kp_buf_str(&self->held_back));
+    self->held_back.size = self->dropped_bytes = self->logged_bytes = 0;
     pthread_mutex_unlock(&self->lock);
 }
 
@@ -184,7 +204,8 @@ kp_status reporter_start(reporter **out, kp_arena *arena, kp_client *client, con
                        .sending = PTHREAD_MUTEX_INITIALIZER,
                        .client = client,
                        .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .unsent = {.arena = &self->log_arena}};
+                       .unsent = {.arena = &self->log_arena},
+                       .held_back = {.arena = &self->log_arena}};
     int code = pthread_create(&self->thread, NULL, report, self);
     if (code != 0)
         return kp_fail(err, KP_FAILED, "cannot start a thread: %s", strerror(code));

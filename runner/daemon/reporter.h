@@ -19,6 +19,8 @@ KP_CHECKED kp_status reporter_start(reporter **out, kp_arena *arena, kp_client *
 const observer *reporter_observer(const reporter *self);
 /* Why the server took the job back, or NULL while it is ours. */
 const char *reporter_why_lost(reporter *self);
+/* The job has printed all that it will, so the end of a log that was too long can be sent. */
+void reporter_end_output(reporter *self);
 /* Sends what is left of the log, as far as the server takes it now. */
 void reporter_flush(reporter *self);
 /* Whether the server took the last heartbeat. */

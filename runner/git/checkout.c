@@ -46,9 +46,12 @@ static kp_status prepare(repo *ours, const repo_checkout_spec *spec, kp_error *e
     git_repository_free(git);
     KP_TRY(repo_check(code, err, "prepare %s", spec->dir));
     KP_TRY(write_way(ours->arena, spec->dir, ".git", "gitdir: ", spec->git_dir, err));
-    KP_TRY(write_way(ours->arena, kp_sprintf(ours->arena, "%s/objects", spec->git_dir),
-                     "info/alternates", "", repo_objects_folder(ours), err));
+    return write_way(ours->arena, kp_sprintf(ours->arena, "%s/objects", spec->git_dir),
+                     "info/alternates", "", repo_objects_folder(ours), err);
+}
 
+kp_status repo_describe_checkout(repo *ours, const repo_checkout_spec *spec, kp_error *err)
+{
     kp_buf tags = {.arena = ours->arena};
     KP_TRY(repo_check(git_tag_foreach(spec->tags->git, add_tag_line, &tags), err, "list the tags"));
     KP_TRY(kp_file_write(kp_sprintf(ours->arena, "%s/packed-refs", spec->git_dir),
@@ -60,23 +63,24 @@ static kp_status prepare(repo *ours, const repo_checkout_spec *spec, kp_error *e
 kp_status repo_checkout(repo *ours, const repo_checkout_spec *spec, kp_error *err)
 {
     KP_TRY(prepare(ours, spec, err));
+    KP_TRY(repo_describe_checkout(ours, spec, err));
     repo side = {.arena = ours->arena};
     git_tree *tree = NULL;
-    git_index *before = NULL;
+    git_index *nothing = NULL;
     int code = git_repository_open(&side.git, spec->git_dir);
     if (code == 0)
         code = repo_lookup_tree(&tree, &side, spec->tree);
-    /* The index says what the folder holds; HEAD does not, after an overlay or a snapshot. */
+    /* Otherwise libgit2 takes the folder to hold what HEAD does. */
     if (code == 0)
-        code = git_index_open(&before, kp_sprintf(ours->arena, "%s/index", spec->git_dir));
+        code = git_index_new(&nothing);
     if (code == 0) {
         git_checkout_options options = GIT_CHECKOUT_OPTIONS_INIT;
         options.checkout_strategy = GIT_CHECKOUT_FORCE;
-        options.baseline_index = before;
+        options.baseline_index = nothing;
         code = git_checkout_tree(side.git, (git_object *)tree, &options);
     }
     kp_status status = repo_check(code, err, "check out %.7s", spec->commit);
-    git_index_free(before);
+    git_index_free(nothing);
     git_tree_free(tree);
     git_repository_free(side.git);
     return status;

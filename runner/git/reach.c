@@ -33,30 +33,6 @@ bool repo_reaches(repo *from, const char *sha)
            git_graph_reachable_from_any(from->git, &id, found.ids.items, found.ids.count) == 1;
 }
 
-repo_path_use repo_path_in_tree(repo *from, const char *tree, const char *path)
-{
-    git_tree *root = NULL;
-    if (repo_lookup_tree(&root, from, tree) != 0)
-        return REPO_PATH_TRACKED;
-    repo_path_use use = REPO_PATH_TRACKED;
-    char *start = kp_strdup(from->arena, path);
-    for (char *slash = start; slash && use == REPO_PATH_TRACKED;) {
-        if ((slash = strchr(slash + 1, '/')))
-            *slash = '\0';
-        git_tree_entry *entry = NULL;
-        int code = git_tree_entry_bypath(&entry, root, start);
-        if (code == GIT_ENOTFOUND)
-            use = REPO_PATH_FREE;
-        else if (code == 0 && git_tree_entry_type(entry) == GIT_OBJECT_COMMIT)
-            use = REPO_PATH_IN_SUBMODULE;
-        git_tree_entry_free(entry);
-        if (slash)
-            *slash = '/';
-    }
-    git_tree_free(root);
-    return use;
-}
-
 typedef struct {
     git_repository *git;
     git_odb *objects;

@@ -6,10 +6,6 @@
 /* Whether a branch or a tag leads to the commit. False if that cannot be told. */
 bool repo_reaches(repo *from, const char *sha);
 
-typedef enum { REPO_PATH_FREE, REPO_PATH_TRACKED, REPO_PATH_IN_SUBMODULE } repo_path_use;
-/* What the tree has at `path`. If that cannot be told, it counts as tracked. */
-repo_path_use repo_path_in_tree(repo *from, const char *tree, const char *path);
-
 /* Whether a checkout of the tree is safe: no folder has a name twice or one with a slash, either of
  * which can put a file behind a link, and the files take at most `most_bytes`. KP_FAILED if not. */
 KP_CHECKED kp_status repo_vet_tree(repo *from, const char *tree, int64_t most_bytes, kp_error *err);

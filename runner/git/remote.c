@@ -239,6 +239,9 @@ static kp_status mirror_with_git(const remote *from, git_call call, const kp_str
 static kp_status mirror(const remote *from, git_call call, const kp_strings *wanted, kp_error *err)
 {
     const char *scheme = from->place.scheme;
+    if (!scheme && !kp_file_exists(from->place.text))
+        return kp_fail(err, KP_FAILED, "cannot fetch %s: the runner's machine has no such folder",
+                       from->place.text);
     kp_status status = scheme ? mirror_with_git(from, call, wanted, err) : KP_OK;
     if (!scheme || (status == KP_FAILED && strstr(err->message, NO_GIT) &&
                     !kp_equal(scheme, "ssh") && !credentials_find(from->known, &from->place)))

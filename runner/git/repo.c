@@ -1,4 +1,5 @@
 #include "core/base/file.h"
+#include "core/base/map.h"
 #include "runner/git/handles.h"
 #include "runner/git/parts.h"
 
@@ -11,6 +12,11 @@ static const char *advice_for(const char *message)
     if (strstr(message, "safe.directory") || strstr(message, "not owned by current user"))
         return " (it belongs to another user; allow it with git config --global --add "
                "safe.directory PATH)";
+    if (strstr(message, "extensions.objectformat"))
+        return " (it names its objects by SHA-256, which libgit2 cannot read)";
+    if (strstr(message, "extensions.refstorage"))
+        return " (it keeps its refs in a reftable, which libgit2 cannot read; git refs migrate "
+               "--ref-format=files converts it)";
     if (strstr(message, "authentication"))
         return " (it needs credentials, or does not exist)";
     return "";
@@ -57,7 +63,10 @@ static void close_repo(void *object)
 
 static repo *new_repo(kp_arena *arena)
 {
-    git_libgit2_init();
+    /* Sparse and partial clones have these. They change nothing that libgit2 reads for us. */
+    static const char *harmless[] = {"worktreeconfig", "partialclone", "preciousobjects"};
+    if (git_libgit2_init() == 1)
+        git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, harmless, KP_COUNT(harmless));
     repo *fresh = KP_NEW(arena, repo, 1);
     fresh->arena = arena;
     kp_arena_defer(arena, close_repo, fresh);
@@ -80,7 +89,7 @@ kp_status repo_open_user(repo **out, kp_arena *arena, const char *dir, kp_error 
     if (code == GIT_ENOTFOUND && !*advice_for(git_error_last()->message))
         return kp_fail(err, KP_INVALID, "%s is not in a git repository",
                        kp_equal(dir, ".") ? "this folder" : dir);
-    return repo_check(code, err, "open the repository at %s", dir);
+    return repo_check(code, err, "open the repository at %s", dir) == KP_OK ? KP_OK : KP_INVALID;
 }
 
 repo *repo_open_at(kp_arena *arena, const char *dir)
@@ -145,6 +154,24 @@ kp_status repo_borrow(repo *ours, const repo *lender, kp_error *err)
     return repo_check(git_repository_open_bare(&ours->git, path), err, "open %s", path);
 }
 
+const char *repo_default_branch(repo *from)
+{
+    static const kp_property aliases[] = {{"refs/remotes/origin/HEAD", "refs/remotes/origin/"},
+                                          {"refs/heads/main", "refs/heads/"},
+                                          {"refs/heads/master", "refs/heads/"},
+                                          {"HEAD", "refs/heads/"}};
+    const char *branch = NULL;
+    for (size_t i = 0; !branch && i < KP_COUNT(aliases); i++) {
+        git_reference *alias = NULL, *found = NULL;
+        if (git_reference_lookup(&alias, from->git, aliases[i].key) == 0 &&
+            git_reference_resolve(&found, alias) == 0)
+            branch = kp_strdup(from->arena, kp_after(git_reference_name(found), aliases[i].value));
+        git_reference_free(found);
+        git_reference_free(alias);
+    }
+    return branch;
+}
+
 kp_status repo_resolve(repo_revision *out, repo *from, const char *name, kp_error *err)
 {
     git_object *object = NULL, *commit = NULL;
@@ -166,6 +193,28 @@ kp_status repo_resolve(repo_revision *out, repo *from, const char *name, kp_erro
     return repo_check(code, err, "resolve \"%s\"", name);
 }
 
+/* libgit2 gives up at the first parent that a shallow clone lacks, though the answer may be nearer.
+ * This is a commit that both have, and that is the parent of no other such; else NULL. */
+static const char *shallow_merge_base(repo *from, const char *a, const char *b)
+{
+    enum { MOST_COMMITS = 100000 };
+    kp_commits of_a = {0}, of_b = {0};
+    repo_ancestry(&of_a, from, a, MOST_COMMITS);
+    repo_ancestry(&of_b, from, b, MOST_COMMITS);
+    kp_map shared = {0}, superseded = {0};
+    for (size_t i = 0; i < of_a.count; i++)
+        kp_map_put(&shared, from->arena, of_a.items[i].sha, from);
+    for (size_t i = 0; i < of_b.count; i++) {
+        const kp_commit *commit = &of_b.items[i];
+        for (size_t j = 0; kp_map_get(&shared, commit->sha) && j < commit->parents.count; j++)
+            kp_map_put(&superseded, from->arena, commit->parents.items[j], from);
+    }
+    for (size_t i = 0; i < of_b.count; i++)
+        if (kp_map_get(&shared, of_b.items[i].sha) && !kp_map_get(&superseded, of_b.items[i].sha))
+            return of_b.items[i].sha;
+    return NULL;
+}
+
 kp_status repo_merge_base(const char **out, repo *from, const char *a, const char *b, kp_error *err)
 {
     git_oid first, second, base;
@@ -173,7 +222,10 @@ kp_status repo_merge_base(const char **out, repo *from, const char *a, const cha
     KP_TRY(repo_check(git_oid_fromstr(&second, b), err, "read %s", b));
     int code = git_oid_equal(&first, &second) ? git_oid_cpy(&base, &first)
                                               : git_merge_base(&base, from->git, &first, &second);
-    if (code < 0 && git_repository_is_shallow(from->git))
+    bool is_shallow = git_repository_is_shallow(from->git) == 1;
+    if (code < 0 && is_shallow && (*out = shallow_merge_base(from, a, b)))
+        return KP_OK;
+    if (code < 0 && is_shallow)
         return kp_fail(err, KP_FAILED,
                        "a shallow clone does not show where %.7s and %.7s parted; run git fetch "
                        "--unshallow, or give --exact",

@@ -22,6 +22,8 @@ typedef struct {
     const char *branch; /* NULL unless the name led to one. */
 } repo_revision;
 
+/* The branch that a clone's origin or a mirror seems to have as its default; NULL if none does. */
+const char *repo_default_branch(repo *from);
 /* Takes whatever git rev-parse does. KP_NOT_FOUND if that is no commit here. */
 KP_CHECKED kp_status repo_resolve(repo_revision *out, repo *from, const char *name, kp_error *err);
 /* KP_NOT_FOUND if the two share no history. */
@@ -51,9 +53,6 @@ KP_CHECKED kp_status repo_list_changes(kp_strings *out, repo *user, kp_error *er
 /* KP_NOT_FOUND if the tree has no such file. */
 KP_CHECKED kp_status repo_read_file(kp_str *out, repo *from, const char *tree, const char *path,
                                     size_t limit_bytes, kp_error *err);
-/* A line for each file whose name fits one of `patterns`, which changes when the file does. */
-KP_CHECKED kp_status repo_describe_files(kp_buf *out, repo *from, const char *tree,
-                                         const char *const *patterns, kp_error *err);
 /* `tree`, with `paths` as they are in `donor`. */
 KP_CHECKED kp_status repo_overlay(const char **out_tree, repo *ours, const char *tree,
                                   const char *donor, const kp_strings *paths, kp_error *err);
@@ -69,8 +68,11 @@ typedef struct {
     const repo *tags;   /* Where its tags come from, for builds that call git describe. */
 } repo_checkout_spec;
 
-/* Writes only the files that differ, and leaves what a build made. */
+/* Neither of its two folders may exist yet. */
 KP_CHECKED kp_status repo_checkout(repo *ours, const repo_checkout_spec *spec, kp_error *err);
+/* Gives a checkout of the same tree its HEAD and its tags anew. It touches only `git_dir`. */
+KP_CHECKED kp_status repo_describe_checkout(repo *ours, const repo_checkout_spec *spec,
+                                            kp_error *err);
 
 /* Mirrors branches and tags, and then gets `wanted`: refs or commit ids, where the remote has them.
  * libgit2 has no time-out, so call it in a process of its own. */

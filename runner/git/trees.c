@@ -1,3 +1,5 @@
+#include "core/base/file.h"
+#include "runner/git/clones.h"
 #include "runner/git/handles.h"
 
 #include <git2/sys/repository.h>
@@ -34,22 +36,6 @@ kp_status repo_read_file(kp_str *out, repo *from, const char *tree, const char *
     }
     git_object_free(object);
     return status;
-}
-
-kp_status repo_describe_files(kp_buf *out, repo *from, const char *tree,
-                              const char *const *patterns, kp_error *err)
-{
-    git_index *index = NULL;
-    int code = repo_index_of(&index, from, tree);
-    for (size_t i = 0; code == 0 && i < git_index_entrycount(index); i++) {
-        const git_index_entry *entry = git_index_get_byindex(index, i);
-        const char *slash = strrchr(entry->path, '/');
-        for (const char *const *pattern = patterns; *pattern; pattern++)
-            if (kp_glob_match(*pattern, slash ? slash + 1 : entry->path))
-                kp_buf_printf(out, "%s %s\n", git_oid_tostr_s(&entry->id), entry->path);
-    }
-    git_index_free(index);
-    return repo_check(code, err, "read the tree %s", tree);
 }
 
 static bool is_within(const char *path, const kp_strings *roots)
@@ -99,28 +85,33 @@ typedef struct {
 } snapshot;
 
 /* An untracked repository inside the working tree comes as a folder, which no index can hold. An
- * LFS file would look changed, as libgit2 compares it with its pointer. */
+ * LFS file would look changed, as libgit2 compares it with its pointer, and a file that a sparse
+ * checkout leaves out would look deleted. */
 static int should_skip(const char *path, const char *pathspec, void *context)
 {
     (void)pathspec;
     const snapshot *taking = context;
     const git_index_entry *entry = git_index_get_bypath(taking->index, path, 0);
-    return kp_ends_with(path, "/") || (entry && repo_is_smudged(taking->user, entry));
+    bool is_left_out =
+        entry && entry->flags_extended & GIT_INDEX_ENTRY_SKIP_WORKTREE &&
+        !kp_file_exists(kp_sprintf(taking->user->arena, "%s%s", repo_folder(taking->user), path));
+    return kp_ends_with(path, "/") || is_left_out ||
+           (entry && repo_is_smudged(taking->user, entry));
 }
 
 /* The user's index says which ignored files are tracked all the same, and spares us reading the
- * files that have not changed. It stays in memory. Without one that libgit2 can read, HEAD serves.
- */
-static int starting_index(git_index **out, git_repository *user)
+ * files that have not changed. It stays in memory. */
+static kp_status starting_index(git_index **out, git_repository *view, const repo *ours,
+                                const repo *user, kp_error *err)
 {
-    if (git_repository_index(out, user) == 0)
-        return 0;
-    git_object *tree = NULL;
-    int code = git_index_new(out);
-    if (code == 0 && (code = git_revparse_single(&tree, user, "HEAD^{tree}")) == 0)
-        code = git_index_read_tree(*out, (git_tree *)tree);
-    git_object_free(tree);
-    return code == 0 ? git_repository_set_index(user, *out) : code;
+    if (git_repository_index(out, view) == 0)
+        return KP_OK;
+    const char *path = kp_sprintf(ours->arena, "%sexpanded-index", git_repository_path(ours->git));
+    KP_TRY(kp_file_remove(kp_sprintf(ours->arena, "%s.lock", path), err));
+    KP_TRY(repo_expand_index(user, path, err));
+    int code = git_index_open(out, path);
+    return repo_check(code == 0 ? git_repository_set_index(view, *out) : code, err,
+                      "read the checkout's index");
 }
 
 kp_status repo_snapshot(const char **out_tree, repo *ours, const repo *user, kp_error *err)
@@ -135,12 +126,14 @@ kp_status repo_snapshot(const char **out_tree, repo *ours, const repo *user, kp_
     int code = git_repository_open(&view, repo_folder(user));
     if (code == 0 && (code = git_odb_open(&objects, repo_objects_folder(ours))) == 0)
         code = git_repository_set_odb(view, objects);
-    if (code == 0 && (code = starting_index(&index, view)) == 0)
+    kp_status status = code == 0 ? starting_index(&index, view, ours, user, err) : KP_OK;
+    if (code == 0 && status == KP_OK)
         code = git_index_add_all(index, &(git_strarray){0}, GIT_INDEX_ADD_DEFAULT, should_skip,
                                  &(snapshot){user, index});
-    if (code == 0 && (code = git_index_write_tree_to(&id, index, view)) == 0)
+    if (code == 0 && status == KP_OK && (code = git_index_write_tree_to(&id, index, view)) == 0)
         *out_tree = repo_id_text(ours, &id);
-    kp_status status = repo_check(code, err, "read the working tree");
+    if (status == KP_OK)
+        status = repo_check(code, err, "read the working tree");
     git_index_free(index);
     git_repository_free(view);
     git_odb_free(objects);

@@ -158,6 +158,11 @@ static kp_status run_chunk(chunk *c, tally_list *left, kp_error *err)
     return KP_OK;
 }
 
+static bool is_on_trial(const tally *entry)
+{
+    return entry->failures[KP_BASE] || entry->failures[KP_HEAD];
+}
+
 /* As many from the start of `left` as fit. True if the time left kept any out. */
 static bool fill_chunk(chunk *c, const tally_list *left, double left_ms)
 {
@@ -167,6 +172,9 @@ static bool fill_chunk(chunk *c, const tally_list *left, double left_ms)
     size_t name_bytes = 0;
     bool squeezed = false;
     for (size_t i = 0; i < left->count && name_bytes < ISOLATION_MOST_NAME_BYTES; i++) {
+        /* One that may crash again must not take the others with it. */
+        if (c->asked.count && is_on_trial(left->items[i]) != is_on_trial(c->asked.items[0]))
+            continue;
         double ms = pace_predict_ms(&suite->pace, weight + tally_weight(left->items[i]));
         if (c->asked.count && ms > longest_ms)
             break;

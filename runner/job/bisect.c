@@ -172,8 +172,6 @@ kp_status bisect_run(bisection *out, kp_arena *arena, const job_request *request
         .of_a_step = {on_log, on_progress, is_cancelled, &self, request->watcher->deadline_ms}};
     self.step_request.watcher = &self.of_a_step;
     self.step_request.mirrored = true;
-    /* Builds that jump about in the history are the likeliest to trip over the last one. */
-    self.step_request.retry_clean = true;
     /* As a pattern a name fits itself, so tools and builds can narrow their work by it. */
     self.step_request.spec.filter = request->spec.benchmark;
     bisect_line line = {out->line.count, probe, &self};

@@ -1,16 +1,19 @@
-/* Which kernelpace.yml governs what. Each side builds and runs by its own, and the policy is the
- * base's, so that a pull request cannot loosen its own gate. */
+/* Which kernelpace.yml governs what. Each side builds by its own, and the policy is the base's, so
+ * that a pull request cannot loosen its own gate. */
 #pragma once
 
 #include "runner/job/side.h"
 
-/* Sets each side's side, config, commit and tree, and the measurement's config. A bad file is
- * KP_INVALID on the head, and the run's error on the base. */
-KP_CHECKED kp_status configs_read(job_side sides[KP_SIDES], kp_policy *out_policy,
-                                  kp_measurement *measurement, kp_arena *arena,
-                                  const job_source *source, kp_error *err);
+/* KP_NOT_FOUND if the tree has none. */
+KP_CHECKED kp_status configs_read_file(kp_config *out, const char **out_text, kp_arena *arena,
+                                       const job_source *source, const char *tree, kp_error *err);
+bool configs_exist_in(const job_source *source, const char *tree);
 
-/* Gives each tree with no kernelpace.yml that of the commit `lender`, and the paths of its
- * `overlay`. Does nothing if `lender` is NULL, unknown or has none either. */
-KP_CHECKED kp_status configs_lend(job_source *source, kp_arena *arena, const char *lender,
-                                  kp_error *err);
+/* Sets the head's config, commit and tree. A bad file is KP_INVALID. */
+KP_CHECKED kp_status configs_read_head(job_side *head, kp_measurement *measurement, kp_arena *arena,
+                                       const job_source *source, kp_error *err);
+/* The same for the base, whose tree gets the head's `overlay`, and the policy with the
+ * measurement's config. A bad file is the run's error. */
+KP_CHECKED kp_status configs_read_base(job_side sides[KP_SIDES], kp_policy *out_policy,
+                                       kp_measurement *measurement, kp_arena *arena,
+                                       const job_source *source, kp_error *err);

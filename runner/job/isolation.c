@@ -23,10 +23,7 @@ static void keep(isolation *run, const kp_result *result)
 static kp_results keep_wanted(isolation *run, const kp_result *wanted, size_t count,
                               const kp_results *given)
 {
-    kp_map by_key = {0};
-    for (size_t i = 0; i < given->benchmarks.count; i++)
-        kp_map_put(&by_key, run->scratch, kp_result_key(run->scratch, &given->benchmarks.items[i]),
-                   &given->benchmarks.items[i]);
+    kp_map by_key = kp_results_by_key(run->scratch, given);
     kp_results missing = {0};
     for (size_t i = 0; i < count; i++) {
         const kp_result *result = kp_map_get(&by_key, kp_result_key(run->scratch, &wanted[i]));
@@ -89,9 +86,11 @@ kp_status isolation_resume(isolation *run, const kp_result *wanted, size_t count
     if (status != KP_OK && !child_is_to_blame(status))
         return status;
     run->processes++;
+    run->hung |= status == KP_TIMEOUT;
     kp_properties_merge(&run->results.environment, run->scratch, &given->environment);
     for (size_t i = 0; i < given->benchmarks.count; i++)
         kp_result_enter_suite(&given->benchmarks.items[i], run->scratch, run->suite->name);
+    kp_policy_set_directions(run->selection->policy, given);
     if (status != KP_OK)
         return recover(run, wanted, count, given, status == KP_TIMEOUT, err);
     for (size_t i = 0; i < given->benchmarks.count; i++)

@@ -18,6 +18,7 @@ typedef struct {
 
     kp_results results;
     const char *crash; /* Why a process failed, if no benchmark turned out to be at fault. */
+    bool hung;         /* A process ran into its time-out. */
     size_t processes;
 } isolation;
 

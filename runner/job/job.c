@@ -1,6 +1,7 @@
 #include "runner/job/job.h"
 
 #include "core/base/file.h"
+#include "runner/job/base.h"
 #include "runner/job/configs.h"
 #include "runner/job/locks.h"
 #include "runner/job/measure.h"
@@ -32,40 +33,36 @@ static kp_status check_for_gpu(const kp_config *config, const job_request *reque
     return KP_OK;
 }
 
-/* What is ready once both sides are built. */
-typedef struct {
-    job_side sides[KP_SIDES];
-    kp_policy policy;
-} built_job;
-
 /* Takes the work folder for as long as `held` lives. */
 static kp_status build(built_job *built, kp_measurement *out, kp_arena *arena, kp_arena *held,
                        const job_request *request, kp_error *err)
 {
     *out = (kp_measurement){.filter = request->spec.filter};
-    kp_run *base = &out->runs[KP_BASE], *head = &out->runs[KP_HEAD];
+    *built = (built_job){0};
     job_side *sides = built->sides;
     const char *work_dir, *suffix;
     job_source source;
     KP_TRY(kp_folder_make(&work_dir, arena, request->work_dir, 0700, err));
     KP_TRY(lock_work_dir(held, work_dir, request->watcher, err));
     KP_TRY(source_find(&source, out, arena, request, work_dir, err));
-    KP_TRY(configs_read(sides, &built->policy, out, arena, &source, err));
+    KP_TRY(configs_read_head(&sides[KP_HEAD], out, arena, &source, err));
     KP_TRY(check_for_gpu(&sides[KP_HEAD].config, request, err));
     describe_machine(out, arena, request);
     KP_TRY(trust_choose_folders(&suffix, held, request, &source, out, work_dir, err));
-    for (kp_side side = 0; side < KP_SIDES; side++)
+    for (kp_side side = 0; side < KP_SIDES; side++) {
+        sides[side].side = side;
+        sides[side].work_dir = work_dir;
         sides[side].folder = kp_sprintf(arena, "%s/%s%s/", work_dir, kp_side_names[side], suffix);
+        sides[side].trusted = !*suffix;
+    }
 
     /* The head goes first: if it does not build, the verdict is in. */
     observer_phase(request->watcher, 0.05, "building the head");
-    KP_TRY(side_build(&sides[KP_HEAD], head, arena, request, &source, work_dir, err));
-    if (head->error)
-        return KP_OK;
+    KP_TRY(side_build(&sides[KP_HEAD], &out->runs[KP_HEAD], arena, request, &source, err));
+    if (out->runs[KP_HEAD].error)
+        return configs_read_base(sides, &built->policy, out, arena, &source, err);
     observer_phase(request->watcher, 0.15, "building the base");
-    if (base->commit.sha && !base->error)
-        KP_TRY(side_build(&sides[KP_BASE], base, arena, request, &source, work_dir, err));
-    return KP_OK;
+    return base_build(built, out, arena, request, &source, err);
 }
 
 static kp_status measure(kp_measurement *out, kp_arena *arena, const job_request *request,
@@ -74,6 +71,7 @@ static kp_status measure(kp_measurement *out, kp_arena *arena, const job_request
     kp_run *base = &out->runs[KP_BASE], *head = &out->runs[KP_HEAD];
     if (!head->error)
         KP_TRY(measure_sides(out, arena, request, built->sides, &built->policy, err));
+    base_restore_removed(built, out, arena);
     kp_properties_sort(&base->results.environment);
     kp_properties_sort(&head->results.environment);
     if (!head->error && out->filter && !request->spec.benchmark &&

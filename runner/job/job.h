@@ -17,13 +17,12 @@ typedef struct {
     bool mirrored; /* An earlier part of the job has fetched the commits. */
     kp_job_spec spec;
 
-    const char *work_dir;   /* Keeps the builds between jobs. One job uses it at a time. */
+    const char *work_dir;   /* Keeps builds and caches between jobs. One job uses it at a time. */
     const gpu *gpu;         /* NULL if there is none. */
     const char *testbed;    /* NULL: the GPU's name, else the CPU's. */
     const sandbox *sandbox; /* NULL: builds and benchmarks run with our rights. */
     bool build_network;     /* Whether builds have the network in it. */
-    /* Whether a failed incremental build is tried once more from nothing. */
-    bool retry_clean;
+    size_t most_benchmarks; /* A job with more is refused before it is measured; 0: any number. */
     const observer *watcher;
 } job_request;
 

@@ -1,11 +1,14 @@
 #include "runner/job/ledger.h"
 
+#include "core/compare/work.h"
 #include "core/stats/summary.h"
 
 #include <math.h>
 
 /* Keeps a tool with long runs from outweighing its other runs, and from filling the database. */
 enum { MOST_SAMPLES_OF_A_PROCESS = 64 };
+/* Failures in a row that end a side, if it has never worked and if it has. */
+enum { TRIES_IF_BROKEN = 3, TRIES_IF_FLAKY = 5 };
 
 tally *ledger_find(const suite_ledger *suite, kp_arena *scratch, const kp_result *result)
 {
@@ -47,36 +50,66 @@ static double best_of(const kp_result *result)
     return best;
 }
 
+static bool is_tried_again(tally *entry, kp_side side)
+{
+    bool base_is_unreliable = side == KP_BASE || entry->last_failure[KP_BASE];
+    if (!base_is_unreliable || entry->sides[kp_other(side)].status == KP_RESULT_FAILED)
+        return false;
+    return ++entry->failures[side] < (entry->good_runs[side] ? TRIES_IF_FLAKY : TRIES_IF_BROKEN);
+}
+
+static void take_first_run(tally *entry, kp_arena *arena, kp_side side, const kp_result *result)
+{
+    kp_result *kept = &entry->sides[side];
+    kept->device = kp_strdup(arena, result->device);
+    kept->unit = kp_strdup(arena, result->unit);
+    kept->higher_is_better = result->higher_is_better;
+    kept->direction_unknown = result->direction_unknown;
+    kept->output_hash = kp_strdup(arena, result->output_hash);
+    kept->value = result->value;
+    entry->first_best[side] = best_of(result);
+}
+
 void tally_record(tally *entry, kp_arena *arena, kp_side side, const kp_result *result,
                   bool recorded)
 {
     kp_result *kept = &entry->sides[side];
-    if (entry->presence[side] != PRESENT) {
-        entry->presence[side] = PRESENT;
-        kept->device = kp_strdup(arena, result->device);
-        kept->unit = kp_strdup(arena, result->unit);
-        kept->higher_is_better = result->higher_is_better;
-        kept->output_hash = kp_strdup(arena, result->output_hash);
-        kept->value = result->value;
-        entry->first_best[side] = best_of(result);
-    }
+    entry->presence[side] = PRESENT;
     if (kept->status != KP_RESULT_OK)
         return;
+    if (!entry->good_runs[side])
+        take_first_run(entry, arena, side, result);
+    if (result->status == KP_RESULT_FAILED) {
+        entry->last_failure[side] = kp_strdup(arena, result->reason);
+        if (is_tried_again(entry, side))
+            return;
+    }
     if (result->status != KP_RESULT_OK) {
         kp_result_end(kept, result->status, kp_strdup(arena, result->reason));
         return;
     }
     if (!kp_equal(kept->unit, result->unit)) {
-        kp_result_end(kept, KP_RESULT_FAILED, "its unit changed from one run to the next");
+        tally_fail(entry, side, "its unit changed from one run to the next");
         return;
     }
+    entry->good_runs[side]++;
+    entry->failures[side] = 0;
+    entry->work_varies |= !kp_work_is_steady(kept, result);
     for (size_t i = 0; i < result->metrics.count; i++)
         kp_metrics_set(&kept->metrics, arena, result->metrics.items[i].name,
                        result->metrics.items[i].value);
+    if (entry->work_varies)
+        kp_work_forget(kept);
     kept->batch = result->batch;
     kept->resolution = result->resolution;
     if (recorded)
         add_samples(kept, arena, result);
+}
+
+void tally_fail(tally *entry, kp_side side, const char *reason)
+{
+    entry->presence[side] = PRESENT;
+    kp_result_end(&entry->sides[side], KP_RESULT_FAILED, reason);
 }
 
 bool tally_runs_on(const tally *entry, kp_side side)
@@ -127,6 +160,15 @@ static void warn_of_timing(const tally *entry, kp_arena *arena, kp_measurement *
                 kp_side_names[head ? KP_HEAD : KP_BASE], entry->sides[KP_HEAD].name);
 }
 
+static void close_result(tally *entry, kp_arena *arena, kp_side side)
+{
+    kp_result *result = &entry->sides[side];
+    if (result->status == KP_RESULT_OK && entry->last_failure[side] && !entry->good_runs[side])
+        kp_result_end(result, KP_RESULT_FAILED, entry->last_failure[side]);
+    if (result->status == KP_RESULT_FAILED && side == KP_BASE && entry->good_runs[side])
+        kp_metrics_set(&result->metrics, arena, KP_GOOD_RUNS, entry->good_runs[side]);
+}
+
 /* A suite that failed as a whole gets a row of its own, unless a benchmark already shows it. */
 static void close_side(suite_ledger *suite, kp_arena *arena, kp_side side, kp_measurement *out)
 {
@@ -140,6 +182,7 @@ static void close_side(suite_ledger *suite, kp_arena *arena, kp_side side, kp_me
             continue;
         if (seen == ASSUMED)
             kp_result_end(result, KP_RESULT_FAILED, failure);
+        close_result(suite->tallies.items[i], arena, side);
         if (!result->device)
             result->device = suite->device[side];
         shown |= result->status == KP_RESULT_FAILED && !suite->tallies.items[i]->ignored;

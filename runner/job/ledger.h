@@ -20,6 +20,10 @@ typedef struct {
     size_t position;             /* In its suite. */
     double threshold;
     bool ignored;
+    int good_runs[KP_SIDES];
+    int failures[KP_SIDES];             /* In a row, of a side that is to be tried again. */
+    const char *last_failure[KP_SIDES]; /* NULL if the side has never failed. */
+    bool work_varies;                   /* Between the runs of one side. */
     bool settled;
     bool alone; /* The GPU's memory does not hold both sides of it at once. */
     int throttled_repeats;
@@ -54,9 +58,12 @@ tally *ledger_find(const suite_ledger *suite, kp_arena *scratch, const kp_result
 tally *ledger_add(suite_ledger *suite, kp_arena *arena, const kp_result *result);
 
 /* Copies in what a process gave. The samples of an unrecorded run are left out, and its value
- * stands only until there is a recorded one. */
+ * stands only until there is a recorded one. A failure ends the head at once. The base is tried
+ * again, or one crash of its would let any head through; after that, so is the head. */
 void tally_record(tally *entry, kp_arena *arena, kp_side side, const kp_result *result,
                   bool recorded);
+/* Ends the side as failed, with no more tries. */
+void tally_fail(tally *entry, kp_side side, const char *reason);
 /* Whether the side has the benchmark, and it has neither failed nor been skipped. */
 bool tally_runs_on(const tally *entry, kp_side side);
 bool tally_is_paired(const tally *entry);

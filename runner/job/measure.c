@@ -49,14 +49,27 @@ static void note_gpu_state(const session *s, kp_measurement *out)
                 s->throttle, throttled);
 }
 
-static kp_status measure_locked(session *s, kp_measurement *out, const job_side sides[KP_SIDES],
-                                kp_error *err)
+static kp_status check_size(const session *s, size_t most, kp_error *err)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < s->suites.count; i++)
+        count += s->suites.items[i].tallies.count;
+    if (most && count > most)
+        return kp_fail(err, KP_INVALID,
+                       "the suites have %zu benchmarks, and a server takes %zu from one job", count,
+                       most);
+    return KP_OK;
+}
+
+static kp_status measure_locked(session *s, kp_measurement *out, const job_request *request,
+                                const job_side sides[KP_SIDES], kp_error *err)
 {
     int64_t started_ms = kp_monotonic_ms();
     KP_TRY(simulate_suites(s, out, sides, err));
     int64_t locked_ms = kp_monotonic_ms();
     look_for_neighbours(s, out);
     KP_TRY(survey_suites(s, out, sides, err));
+    KP_TRY(check_size(s, request->most_benchmarks, err));
     /* The survey counts, but cold caches must not leave the pairs with no time at all. */
     int64_t budget_ms = s->selection.policy->budget_ms, survey_ms = kp_monotonic_ms() - locked_ms;
     s->deadline_ms = locked_ms + budget_ms;
@@ -71,18 +84,44 @@ static kp_status measure_locked(session *s, kp_measurement *out, const job_side 
     return KP_OK;
 }
 
-kp_status measure_sides(kp_measurement *out, kp_arena *arena, const job_request *request,
-                        const job_side sides[KP_SIDES], const kp_policy *policy, kp_error *err)
+static session session_for(kp_arena *arena, const job_request *request, const kp_policy *policy)
 {
-    session s = {.arena = arena,
-                 .watcher = request->watcher,
-                 .selection = {request->spec.filter, policy, request->spec.benchmark,
-                               request->spec.suite, request->spec.instrument},
-                 .gpu = request->gpu};
+    const kp_job_spec *spec = &request->spec;
+    return (session){
+        .arena = arena,
+        .watcher = request->watcher,
+        .selection = {spec->filter, policy, spec->benchmark, spec->suite, spec->instrument},
+        .gpu = request->gpu};
+}
+
+kp_status measure_survey(kp_results *out, kp_arena *arena, const job_request *request,
+                         const job_side *side, const kp_policy *policy, kp_error *err)
+{
+    session s = session_for(arena, request, policy);
+    job_side sides[KP_SIDES] = {0};
+    sides[side->side] = *side;
+    kp_measurement surveyed = {0};
     kp_arena held = {0};
     kp_status status = lock_device(&held, request->gpu, request->watcher, err);
     if (status == KP_OK)
-        status = measure_locked(&s, out, sides, err);
+        status = simulate_suites(&s, &surveyed, sides, err);
+    if (status == KP_OK)
+        status = survey_suites(&s, &surveyed, sides, err);
+    kp_arena_free(&held);
+    for (size_t i = 0; i < s.suites.count; i++)
+        ledger_close(&s.suites.items[i], arena, &surveyed);
+    *out = surveyed.runs[side->side].results;
+    return status;
+}
+
+kp_status measure_sides(kp_measurement *out, kp_arena *arena, const job_request *request,
+                        const job_side sides[KP_SIDES], const kp_policy *policy, kp_error *err)
+{
+    session s = session_for(arena, request, policy);
+    kp_arena held = {0};
+    kp_status status = lock_device(&held, request->gpu, request->watcher, err);
+    if (status == KP_OK)
+        status = measure_locked(&s, out, request, sides, err);
     kp_arena_free(&held);
     KP_TRY(status);
 

@@ -7,3 +7,7 @@
 KP_CHECKED kp_status measure_sides(kp_measurement *out, kp_arena *arena, const job_request *request,
                                    const job_side sides[KP_SIDES], const kp_policy *policy,
                                    kp_error *err);
+
+/* Runs each suite of one side once, for its benchmarks and a value of each. */
+KP_CHECKED kp_status measure_survey(kp_results *out, kp_arena *arena, const job_request *request,
+                                    const job_side *side, const kp_policy *policy, kp_error *err);

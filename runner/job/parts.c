@@ -35,6 +35,13 @@ typedef struct {
 
 static kp_status fill(const char **tree, filler *f, const level *at, kp_error *err);
 
+/* Passes on the status of getting at objects, whose failure says nothing of the commit. */
+static kp_status reaching(const filler *f, kp_status status)
+{
+    f->run->unavailable |= status != KP_OK;
+    return status;
+}
+
 static const char *folder_for(const filler *f, const char *key)
 {
     kp_arena *arena = f->project.arena;
@@ -79,6 +86,7 @@ static kp_status download_lfs(repo_pointers *wanted, const filler *f, const remo
     if (status == KP_OK || (status == KP_FAILED && wanted->count == 0))
         return KP_OK;
     *err = why;
+    status = reaching(f, status);
     return status == KP_FAILED ? kp_context(err, status, "%s", wanted->items[0].path) : status;
 }
 
@@ -174,7 +182,7 @@ static kp_status import_from_remote(const char **out_tree, const filler *f, cons
     if (import_commit(out_tree, f, mirror, sha, err) == KP_OK)
         return KP_OK;
     observer_note(from->watcher, "fetching %s", from->place.text);
-    KP_TRY(remote_fetch_commit(from, folder, sha, err));
+    KP_TRY(reaching(f, remote_fetch_commit(from, folder, sha, err)));
     if (repo_resolve(&found, mirror, sha, err) != KP_OK)
         return kp_fail(err, KP_FAILED, "%s has no commit %s; was it pushed?", from->place.text,
                        sha);
@@ -244,7 +252,7 @@ static kp_status fill(const char **tree, filler *f, const level *at, kp_error *e
     repo_grafts grafts = {0};
     repo_submodules submodules;
     KP_TRY(observer_check(at->from.watcher, err));
-    KP_TRY(repo_list_submodules(&submodules, f->objects, *tree, err));
+    KP_TRY(reaching(f, repo_list_submodules(&submodules, f->objects, *tree, err)));
     if (!f->untrusted)
         trust(f, at, &submodules);
     for (size_t i = 0; i < submodules.count; i++) {
@@ -273,34 +281,49 @@ static kp_status fill_side(const char **tree, filler *f, kp_run *run, const leve
     return status;
 }
 
-kp_status parts_fill(job_source *source, kp_measurement *measurement, kp_arena *arena,
-                     const job_request *request, const remote *project, const char *work_dir,
-                     kp_error *err)
+static filler filler_for(const job_source *source, kp_arena *arena, const job_request *request)
 {
-    const credentials none = {0};
-    filler f = {.project = project ? *project
-                                   : (remote){arena, origin_of(arena, request->local), &none,
-                                              request->watcher},
-                .objects = source->objects,
-                .work_dir = work_dir,
-                .is_local = !project};
-    level top = {.from = f.project, .clone = request->local};
-    kp_run *base = &measurement->runs[KP_BASE], *head = &measurement->runs[KP_HEAD];
+    static const credentials none = {0};
+    filler f = {
+        .objects = source->objects, .work_dir = source->work_dir, .is_local = !source->project};
+    f.project = source->project
+                    ? *source->project
+                    : (remote){arena, origin_of(arena, request->local), &none, request->watcher};
+    return f;
+}
 
+static kp_status fill_base(job_source *source, filler *f, kp_run *base, const job_request *request,
+                           kp_error *err)
+{
+    if (!source->trees[KP_BASE])
+        return KP_OK;
     /* Where the base is the head's parent, it may be as much a stranger's as the head. */
-    f.untrusted = request->spec.untrusted && base->commit.sha &&
-                  !repo_reaches(source->names, base->commit.sha);
-    kp_status status =
-        source->trees[KP_BASE] ? fill_side(&source->trees[KP_BASE], &f, base, &top, err) : KP_OK;
-    if (status == KP_FAILED) {
-        base->error = kp_strdup(arena, err->message);
-        observer_note(request->watcher, "the base is incomplete: %s", base->error);
-    } else {
-        KP_TRY(status);
-    }
+    f->untrusted = request->spec.untrusted && !repo_reaches(source->names, base->commit.sha);
+    level top = {.from = f->project, .clone = request->local};
+    kp_status status = fill_side(&source->trees[KP_BASE], f, base, &top, err);
+    if (status != KP_FAILED)
+        return status;
+    base->error = kp_strdup(f->project.arena, err->message);
+    observer_note(request->watcher, "the base is incomplete: %s", base->error);
+    return KP_OK;
+}
+
+kp_status parts_fill_base(job_source *source, kp_measurement *measurement, kp_arena *arena,
+                          const job_request *request, kp_error *err)
+{
+    filler f = filler_for(source, arena, request);
+    return fill_base(source, &f, &measurement->runs[KP_BASE], request, err);
+}
+
+kp_status parts_fill(job_source *source, kp_measurement *measurement, kp_arena *arena,
+                     const job_request *request, kp_error *err)
+{
+    filler f = filler_for(source, arena, request);
+    kp_run *head = &measurement->runs[KP_HEAD];
+    KP_TRY(fill_base(source, &f, &measurement->runs[KP_BASE], request, err));
     /* A fork's commit can also be queued by its id. */
-    f.untrusted =
-        request->spec.untrusted || (project && !repo_reaches(source->names, head->commit.sha));
-    top.working_tree = !request->spec.head;
+    f.untrusted = request->spec.untrusted ||
+                  (source->project && !repo_reaches(source->names, head->commit.sha));
+    level top = {.from = f.project, .clone = request->local, .working_tree = !request->spec.head};
     return fill_side(&source->trees[KP_HEAD], &f, head, &top, err);
 }

@@ -5,8 +5,10 @@
 #include "runner/git/remote.h"
 #include "runner/job/source.h"
 
-/* Replaces `source->trees`. `project` is NULL for a local repository. A part that the base cannot
+/* Replaces `source->trees`. A part that the base cannot
  * have is that run's error, so that a head which repairs it is still measured. */
 KP_CHECKED kp_status parts_fill(job_source *source, kp_measurement *measurement, kp_arena *arena,
-                                const job_request *request, const remote *project,
-                                const char *work_dir, kp_error *err);
+                                const job_request *request, kp_error *err);
+/* The same for the base alone. */
+KP_CHECKED kp_status parts_fill_base(job_source *source, kp_measurement *measurement,
+                                     kp_arena *arena, const job_request *request, kp_error *err);

@@ -38,12 +38,13 @@ static need assess(tally *entry, kp_arena *scratch, const kp_quantiles *quantile
     if (!tally_is_paired(entry))
         return NOT_NEEDED;
     kp_rule rule = kp_rule_for(quantiles, entry->threshold, base, head);
-    entry->settled =
-        kp_why_incomparable(scratch, base, head) || kp_paired_settled(&rule, &head->pairs);
+    kp_pairs pairs = kp_pairs_at_equal_work(scratch, base, head);
+    entry->settled = kp_why_incomparable(scratch, base, head) || kp_paired_settled(&rule, &pairs);
     if (entry->settled)
         return NOT_NEEDED;
-    kp_finding finding = kp_paired_verdict(&rule, &head->pairs).finding;
-    return looks_changed || finding == KP_WORSE || finding == KP_BETTER ? SUSPECT : NEEDED;
+    kp_finding finding = kp_paired_verdict(&rule, &pairs).finding;
+    bool would_be_flagged = finding == KP_WORSE || finding == KP_BETTER || finding == KP_SUSPECT;
+    return looks_changed || would_be_flagged ? SUSPECT : NEEDED;
 }
 
 /* What each suite is to measure, by schedule. */

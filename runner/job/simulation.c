@@ -1,5 +1,6 @@
 #include "runner/job/simulation.h"
 
+#include "runner/job/same_way.h"
 #include "runner/tools/callgrind.h"
 
 typedef struct {
@@ -10,7 +11,8 @@ typedef struct {
     kp_results *results;
 } simulation;
 
-static tool_target cpu_target(const session *s, const job_side *side, const kp_suite *suite)
+static tool_target cpu_target(const session *s, const job_side *side, const kp_suite *suite,
+                              const kp_properties *env)
 {
     tool_target target = {.suite = suite,
                           .checkout = side->checkout,
@@ -18,7 +20,7 @@ static tool_target cpu_target(const session *s, const job_side *side, const kp_s
                           .box = side->box,
                           .core_from_last = 1,
                           .watcher = s->watcher};
-    kp_properties_merge(&target.env, s->arena, &side->env);
+    kp_properties_merge(&target.env, s->arena, env);
     kp_properties_set(&target.env, s->arena, "KERNELPACE_DEVICE", "cpu");
     kp_properties_set(&target.env, s->arena, "CUDA_VISIBLE_DEVICES", "");
     kp_properties_set(&target.env, s->arena, "KERNELPACE_INSTRUMENTS", KP_CPU_SIMULATION);
@@ -112,12 +114,51 @@ static kp_status simulate_suite(simulation *run, kp_measurement *out, kp_error *
     }
     if (!child_is_to_blame(status))
         return status;
-    if (run->side == KP_BASE)
-        kp_warn(&out->warnings, arena, "base_failed",
-                "The suite %s cannot be simulated on the base: %s", suite->name, err->message);
-    else
+    const char *reason = kp_strdup(arena, err->message);
+    if (run->side == KP_HEAD) {
         kp_result_end(add_result(run, kp_sprintf(arena, "%s (the whole suite)", suite->name)),
-                      KP_RESULT_FAILED, kp_strdup(arena, err->message));
+                      KP_RESULT_FAILED, reason);
+        return KP_OK;
+    }
+    kp_warn(&out->warnings, arena, "base_failed",
+            "The suite %s cannot be simulated on the base: %s", suite->name, reason);
+    /* Or the head's would pass as new. */
+    kp_map counted = kp_results_by_key(arena, run->results);
+    const kp_results *head = &out->runs[KP_HEAD].results;
+    for (size_t i = 0; i < head->benchmarks.count; i++) {
+        const kp_result *theirs = &head->benchmarks.items[i];
+        if (kp_equal(theirs->suite, suite->name) &&
+            !kp_map_get(&counted, kp_result_key(arena, theirs)))
+            kp_result_end(add_result(run, theirs->name), KP_RESULT_FAILED, reason);
+    }
+    return KP_OK;
+}
+
+/* Replaces the base's results from index `first` on, where it can run as the head does. */
+static kp_status count_the_heads_way(simulation run, size_t first, const job_side sides[KP_SIDES],
+                                     kp_measurement *out, kp_error *err)
+{
+    kp_arena *arena = run.session->arena;
+    const kp_suite *of_head = same_way_suite(arena, sides, run.target.suite);
+    if (!of_head || !callgrind_takes(run.driver))
+        return KP_OK;
+    kp_results *own = run.results, counted = {0};
+    run.target = cpu_target(run.session, &sides[KP_BASE], of_head, &sides[KP_BASE].env_of_head);
+    run.results = &counted;
+    kp_status status = count_benchmarks(&run, err);
+    if (!child_is_to_blame(status))
+        KP_TRY(status);
+    kp_map by_key = kp_results_by_key(arena, &counted);
+    bool base_could = true;
+    for (size_t i = first; i < own->benchmarks.count; i++) {
+        kp_result *before = &own->benchmarks.items[i];
+        const kp_result *now = kp_map_get(&by_key, kp_result_key(arena, before));
+        if (now && now->status == KP_RESULT_OK)
+            *before = *now;
+        else if (before->status == KP_RESULT_OK && (now || status != KP_OK))
+            base_could = false;
+    }
+    same_way_warn(out, arena, of_head->name, base_could);
     return KP_OK;
 }
 
@@ -135,9 +176,13 @@ kp_status simulate_suites(const session *s, kp_measurement *out, const job_side 
             const kp_suite *suite = &sides[side].suites.items[i];
             if (!suite->simulated || !is_selected(&s->selection, suite))
                 continue;
-            simulation run = {s, side, .target = cpu_target(s, &sides[side], suite),
+            simulation run = {s, side,
+                              .target = cpu_target(s, &sides[side], suite, &sides[side].env),
                               .results = &out->runs[side].results};
+            size_t first = run.results->benchmarks.count;
             KP_TRY(simulate_suite(&run, out, err));
+            if (side == KP_BASE)
+                KP_TRY(count_the_heads_way(run, first, sides, out, err));
         }
     }
     return KP_OK;

@@ -4,8 +4,6 @@
 #include "runner/git/reach.h"
 #include "runner/sandbox/child.h"
 
-#include <string.h>
-
 #define UNTRUSTED ".untrusted"
 enum { COPY_TIMEOUT_MS = 60 * 60000 };
 
@@ -13,9 +11,10 @@ enum { COPY_TIMEOUT_MS = 60 * 60000 };
 static const char remove_copies[] =
     "for copy in base" UNTRUSTED " head" UNTRUSTED "; do "
     "rm -rf $copy || { chmod -R u+rwX $copy; rm -rf $copy; } || exit; done";
+/* The base's build is often the one that is wanted. The head's never is, but its cache is warm. */
 static const char make_copies[] =
-    "for side in base head; do "
-    "test ! -d $side || cp -a --reflink=auto $side $side" UNTRUSTED " || exit; done";
+    "set -e; test ! -d base || cp -a --reflink=auto base base" UNTRUSTED "; mkdir head" UNTRUSTED
+    "; test ! -d head/cache || cp -a --reflink=auto head/cache head" UNTRUSTED;
 
 static kp_status run_in(const char *work_dir, const char *command, const observer *watcher,
                         kp_error *err)
@@ -67,7 +66,7 @@ kp_status trust_choose_folders(const char **out_suffix, kp_arena *held, const jo
     kp_arena_defer(held, discard_copies, kp_strdup(held, work_dir));
     /* With no sandbox a copy has another path, and its build files would lead to the original. */
     observer_note(request->watcher, "the code is from outside the repository, so it builds %s",
-                  request->sandbox ? "on a copy of the last builds, which is then thrown away"
+                  request->sandbox ? "on copies of the caches, which are then thrown away"
                                    : "in folders that are then thrown away");
     return request->sandbox ? run_in(work_dir, make_copies, request->watcher, err) : KP_OK;
 }
@@ -79,32 +78,4 @@ kp_status trust_vet_tree(const job_request *request, repo *objects, kp_side side
         repo_vet_tree(objects, tree, request->sandbox->limits.disk_bytes, err) == KP_OK)
         return KP_OK;
     return kp_context(err, KP_FAILED, "cannot check out the %s", kp_side_names[side]);
-}
-
-typedef struct {
-    repo *objects;
-    const char *trees[2];
-} checkouts;
-
-/* libgit2 writes and removes through a link that stands where a tree has a file or a folder. What
- * the tree does have there, the checkout puts back. Other links are the build's own, and stay. */
-static bool misleads(void *context, const char *path, bool is_plain)
-{
-    const checkouts *both = context;
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    bool is_settings = kp_equal(name, ".git") || kp_equal(name, ".gitmodules");
-    if (is_plain && !is_settings)
-        return false;
-    if (is_plain ? !slash : kp_after(name, ".git") != NULL)
-        return true;
-    for (size_t i = 0; i < KP_COUNT(both->trees); i++)
-        if (repo_path_in_tree(both->objects, both->trees[i], path) != REPO_PATH_FREE)
-            return true;
-    return false;
-}
-
-bool trust_clear_checkout(const char *checkout, repo *objects, const char *last_tree,
-                          const char *tree)
-{
-    return sandbox_sweep(checkout, misleads, &(checkouts){objects, {last_tree, tree}});
 }

@@ -15,9 +15,3 @@ KP_CHECKED kp_status trust_choose_folders(const char **out_suffix, kp_arena *hel
  * NULL tree passes. */
 KP_CHECKED kp_status trust_vet_tree(const job_request *request, repo *objects, kp_side side,
                                     const char *tree, kp_error *err);
-
-/* Before a checkout of `tree` over one of `last_tree`, removes what a build left that would lead it
- * out of the folder or make it read the build's git settings. False if the folder cannot be kept.
- */
-bool trust_clear_checkout(const char *checkout, repo *objects, const char *last_tree,
-                          const char *tree);

@@ -23,7 +23,9 @@ typedef struct {
     const char *command;
     const char *const *argv;    /* Ends with NULL. With a command, it may be NULL. */
     const char *const *wrapper; /* With a command: a program that starts its shell. May be NULL. */
-    const char *dir;            /* NULL: ours. */
+    /* The command is a user's, and must stop at its first failure, in a pipe too. */
+    bool strict;
+    const char *dir; /* NULL: ours. */
     const kp_properties *env;
     child_output output;
     bool with_socket; /* The child gets its end as CHILD_SOCKET_FD. */
@@ -35,11 +37,15 @@ typedef struct {
     bool with_network; /* For a sandbox; any other child has ours. */
 } child_spec;
 
+/* What a child that failed seems to have lacked. */
+typedef enum { LACKED_NOTHING, LACKED_DISK, LACKED_TIME_OR_MEMORY } child_lack;
+
 typedef struct {
     pid_t pid; /* 0 once it has been stopped. */
     int pid_fd, output_fd, socket_fd, control_fd;
     sandbox *box;
     sandbox_limit passed_limit;
+    child_lack lacked; /* Set once it has failed. */
     int64_t output_bytes;
     child_output output;
     const observer *watcher;
@@ -70,6 +76,11 @@ KP_CHECKED kp_status child_receive(kp_buf *into, child *process, int64_t since_m
 void child_send(child *process, kp_str bytes);
 /* Lets the child read the end of its input. */
 void child_hang_up(child *process);
+
+/* Whether the end of its output has one of the phrases, which end with NULL. Case is ignored. */
+bool child_has_said(const child *process, const char *const *phrases);
+/* Whether a message has the system's words for a full disk or a spent quota. */
+bool child_blames_disk(const char *message);
 
 bool child_has_ended(const child *process);
 /* Does nothing to a child that has been stopped. */

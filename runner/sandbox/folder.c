@@ -87,8 +87,7 @@ bool sandbox_sweep(const char *folder, sandbox_sweeper *unwanted, void *context)
             chmod(entry->fts_path, entry->fts_statp->st_mode | S_IRWXU);
         bool is_plain = entry->fts_info == FTS_D || entry->fts_info == FTS_F;
         if (entry->fts_level > FTS_ROOTLEVEL &&
-            (unwanted ? unwanted(context, entry->fts_path + strlen(folder) + 1, is_plain)
-                      : !is_plain)) {
+            (unwanted ? unwanted(context, entry->fts_path + strlen(folder) + 1) : !is_plain)) {
             kp_error ignored;
             fts_set(all, entry, FTS_SKIP);
             whole &= kp_file_remove(entry->fts_path, &ignored) == KP_OK;

@@ -57,6 +57,8 @@ KP_CHECKED kp_status sandbox_open(sandbox *out, kp_arena *arena, const sandbox_o
 /* Adds a side's folder, and read-only the `shared` paths, which are relative to `work_dir`. */
 sandbox *sandbox_for_side(kp_arena *arena, const sandbox *common, const char *folder,
                           const char *work_dir, const kp_strings *shared);
+/* Adds one more, which a side can also write. */
+void sandbox_share_writable(sandbox *box, kp_arena *arena, const char *work_dir, const char *path);
 /* bwrap's arguments, up to those of the first process. `dir` is a path of ours. */
 kp_strings sandbox_arguments(kp_arena *arena, const sandbox *box, const char *dir, bool network);
 
@@ -75,8 +77,9 @@ bool sandbox_disk_is_over(sandbox *box);
 /* Says what a command did, as in "used more than...", and names the flag. */
 const char *sandbox_limit_text(kp_arena *arena, const sandbox *box, sandbox_limit limit);
 
-/* Whether to remove an entry. `is_plain` if it is a regular file or a folder. */
-typedef bool sandbox_sweeper(void *context, const char *relative_path, bool is_plain);
+/* Whether to remove an entry. */
+typedef bool sandbox_sweeper(void *context, const char *relative_path);
 /* Removes what might mislead us from a folder that a sandbox could write, following no link. With
- * no `unwanted`, that is all that is not plain. False if it could not see or remove everything. */
+ * no `unwanted`, that is all but files and folders. False if it could not see or remove everything.
+ */
 bool sandbox_sweep(const char *folder, sandbox_sweeper *unwanted, void *context);

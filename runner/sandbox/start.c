@@ -57,6 +57,22 @@ typedef struct {
     pid_t parent;
 } launch;
 
+/* One in quotes counts too, which only costs the start of a second shell. */
+static bool has_pipe(const char *command)
+{
+    for (const char *bar = command; (bar = strchr(bar, '|')); bar += 2)
+        if (bar[1] != '|')
+            return true;
+    return false;
+}
+
+/* Runs the line in $0. Debian's sh has no pipefail before version 13, so there bash stands in for
+ * it, with the same echo. */
+static const char with_pipefail[] =
+    "if (set -o pipefail) 2>/dev/null; then exec /bin/sh -e -o pipefail -c \"$0\" sh \"$@\"; fi; "
+    "exec \"$(command -v bash || echo /bin/bash)\" -e -o pipefail -O inherit_errexit -O xpg_echo "
+    "-c \"$0\" sh \"$@\"";
+
 /* A plain call of a program replaces the shell, so that we see the signal that kills it. */
 static const char *const *shell_argv(kp_arena *arena, const child_spec *spec)
 {
@@ -67,9 +83,14 @@ static const char *const *shell_argv(kp_arena *arena, const child_spec *spec)
     for (const char *const *word = spec->wrapper; word && *word; word++)
         *KP_PUSH(arena, &argv) = *word;
     *KP_PUSH(arena, &argv) = "/bin/sh";
-    *KP_PUSH(arena, &argv) = "-c";
-    *KP_PUSH(arena, &argv) = plain ? kp_sprintf(arena, "exec %s", command) : command;
-    *KP_PUSH(arena, &argv) = "sh";
+    *KP_PUSH(arena, &argv) = spec->strict ? "-ec" : "-c";
+    if (spec->strict && has_pipe(command)) {
+        *KP_PUSH(arena, &argv) = with_pipefail;
+        *KP_PUSH(arena, &argv) = command;
+    } else {
+        *KP_PUSH(arena, &argv) = plain ? kp_sprintf(arena, "exec %s", command) : command;
+        *KP_PUSH(arena, &argv) = "sh";
+    }
     for (const char *const *arg = spec->argv; arg && *arg; arg++)
         *KP_PUSH(arena, &argv) = *arg;
     *KP_PUSH(arena, &argv) = NULL;

@@ -75,6 +75,12 @@ sandbox *sandbox_for_side(kp_arena *arena, const sandbox *common, const char *fo
     return box;
 }
 
+void sandbox_share_writable(sandbox *box, kp_arena *arena, const char *work_dir, const char *path)
+{
+    view_add(box, arena, MOUNT_WRITE, kp_sprintf(arena, "%s/%s", work_dir, path),
+             kp_sprintf(arena, SANDBOX_TOP "/%s", path));
+}
+
 const char *sandbox_inside(kp_arena *arena, const sandbox *box, const char *path)
 {
     for (size_t i = box ? box->mounts.count : 0; i-- > 0;) {

@@ -151,12 +151,51 @@ static const char *signal_text(kp_arena *arena, int number)
                       number == SIGKILL ? "perhaps out of memory" : sigdescr_np(number));
 }
 
+static const char *const disk_phrases[] = {"No space left on device", "Disk quota exceeded", NULL};
+
+static bool has_any(const char *text, const char *const *phrases)
+{
+    for (; *phrases; phrases++)
+        if (strcasestr(text, *phrases))
+            return true;
+    return false;
+}
+
+bool child_has_said(const child *process, const char *const *phrases)
+{
+    kp_arena scratch = {0};
+    bool said = has_any(kp_printable(&scratch, (kp_str){process->tail, process->tail_bytes}, true),
+                        phrases);
+    kp_arena_free(&scratch);
+    return said;
+}
+
+bool child_blames_disk(const char *message)
+{
+    return has_any(message, disk_phrases);
+}
+
+static child_lack find_lack(const child *process, int status, bool timed_out)
+{
+    /* The second is how GCC tells of a compiler that the kernel killed. */
+    static const char *const memory_phrases[] = {"Cannot allocate memory", "Killed signal",
+                                                 "out of memory", "virtual memory exhausted", NULL};
+    bool was_killed = (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) ||
+                      (WIFEXITED(status) && WEXITSTATUS(status) == 128 + SIGKILL);
+    if (process->passed_limit == LIMIT_DISK || child_has_said(process, disk_phrases))
+        return LACKED_DISK;
+    if (timed_out || was_killed || process->passed_limit || child_has_said(process, memory_phrases))
+        return LACKED_TIME_OR_MEMORY;
+    return LACKED_NOTHING;
+}
+
 /* `timeout_ms` is 0 unless it ran out. */
 static kp_status explain(child *process, int64_t timeout_ms, kp_error *err)
 {
     int status = reap(process), code = WEXITSTATUS(status);
     if (!timeout_ms && !process->passed_limit && WIFEXITED(status) && code == 0)
         return KP_OK;
+    process->lacked = find_lack(process, status, timeout_ms != 0);
     kp_arena scratch = {0};
     const char *how;
     if (process->passed_limit)

@@ -232,6 +232,9 @@ static bool parse_done(harness_link *link, kp_result *result, const kp_strings *
 {
     (void)message;
     result->resolution = link->tick_ns / (double)result->batch;
+    double bytes = kp_metrics_get(&result->metrics, "bytes");
+    if (bytes > 0)
+        kp_metrics_set(&result->metrics, link->arena, KP_BYTES_PER_ITERATION, bytes);
     if (result->samples.count)
         result->value = kp_median(result->samples.items, result->samples.count);
     return true;

@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "core/base/map.h"
 #include "core/files/result_file.h"
+#include "core/formats/nvbench_names.h"
 #include "runner/tools/command_line.h"
 #include "runner/tools/nvbench_states.h"
 
@@ -14,7 +15,8 @@ typedef struct {
     command_line line;    /* Without the flags that we replace, and without `selection`. */
     kp_strings selection; /* The user's -b and -a. */
     kp_strings short_run;
-    bool can_select; /* Until a run or the list shows otherwise. */
+    bool can_select;  /* Until a run or the list shows otherwise. */
+    bool skips_batch; /* Until a state turns out to have no other time. */
 } nvbench_notes;
 
 static const char *const replaced_flags[] = {"-d",
@@ -90,22 +92,23 @@ static kp_status prepare(tool_target *target, kp_arena *arena, kp_error *err)
             add_flags(flags, arena, "--stopping-criterion stdrel");
         add_flags(flags, arena, "--min-samples " SAMPLES " --min-time 1e-5 --max-noise 100");
     }
-    if (strstr(help.data, "--no-batch"))
-        add_flags(flags, arena, "--no-batch");
+    notes->skips_batch = strstr(help.data, "--no-batch");
     /* It would discard throttled samples until none is left. We repeat such a pair, and warn. */
     if (strstr(help.data, "--throttle-threshold"))
         add_flags(flags, arena, "--throttle-threshold 0");
     return status;
 }
 
-static void learn_names(nvbench_notes *notes, kp_arena *arena, const char *path)
+static void learn_names(nvbench_notes *notes, kp_arena *arena, const char *path,
+                        const kp_results *states)
 {
     kp_str text;
     const kp_json *file;
     kp_error unused;
     notes->can_select =
         kp_file_read(&text, arena, path, KP_RESULT_FILE_LIMIT_BYTES, &unused) == KP_OK &&
-        kp_json_parse(&file, arena, text, &unused) == KP_OK && nvbench_can_select(arena, file);
+        kp_json_parse(&file, arena, text, &unused) == KP_OK &&
+        nvbench_can_select(arena, file, states);
 }
 
 /* States whose rounded names collide are told apart only where they stand in one file. */
@@ -123,7 +126,8 @@ static void restore_names(kp_results *given, kp_arena *arena, const tool_request
     }
 }
 
-static kp_status run(kp_results *out, kp_arena *arena, const tool_request *request, kp_error *err)
+static kp_status run_once(kp_results *out, kp_arena *arena, const tool_request *request,
+                          kp_error *err)
 {
     const tool_target *target = request->target;
     nvbench_notes *notes = target->notes;
@@ -136,6 +140,8 @@ static kp_status run(kp_results *out, kp_arena *arena, const tool_request *reque
     *KP_PUSH(arena, &flags) = tool_path(arena, target, path);
     for (size_t i = 0; i < notes->short_run.count; i++)
         *KP_PUSH(arena, &flags) = notes->short_run.items[i];
+    if (notes->skips_batch)
+        *KP_PUSH(arena, &flags) = "--no-batch";
     command_line line = notes->line;
     bool selects = request->wanted_count && notes->can_select;
     if (selects)
@@ -152,8 +158,22 @@ static kp_status run(kp_results *out, kp_arena *arena, const tool_request *reque
     if (selects)
         restore_names(out, arena, request);
     else
-        learn_names(notes, arena, path);
+        learn_names(notes, arena, path, out);
     return KP_OK;
+}
+
+static kp_status run(kp_results *out, kp_arena *arena, const tool_request *request, kp_error *err)
+{
+    nvbench_notes *notes = request->target->notes;
+    KP_TRY(run_once(out, arena, request, err));
+    bool lacks_a_time = false;
+    for (size_t i = 0; i < out->benchmarks.count; i++)
+        lacks_a_time |= kp_equal(out->benchmarks.items[i].reason, KP_NVBENCH_NO_TIME);
+    if (!lacks_a_time || !notes->skips_batch)
+        return KP_OK;
+    notes->skips_batch = false;
+    *out = (kp_results){0};
+    return run_once(out, arena, request, err);
 }
 
 static kp_status list(kp_results *out, kp_arena *arena, const tool_target *target, kp_error *err)
@@ -169,7 +189,7 @@ static kp_status list(kp_results *out, kp_arena *arena, const tool_target *targe
     if (kp_json_parse(&listing, arena, answer, err) != KP_OK ||
         nvbench_states_list(out, arena, listing, err) != KP_OK)
         return KP_NOT_FOUND;
-    notes->can_select = nvbench_can_select(arena, listing);
+    notes->can_select = nvbench_can_select(arena, listing, out);
     return notes->can_select ? KP_OK : KP_NOT_FOUND;
 }
 

@@ -67,9 +67,13 @@ kp_status nvbench_states_list(kp_results *out, kp_arena *arena, const kp_json *l
     return KP_OK;
 }
 
-bool nvbench_can_select(kp_arena *arena, const kp_json *file)
+bool nvbench_can_select(kp_arena *arena, const kp_json *file, const kp_results *states)
 {
-    kp_map seen = {0};
+    kp_map seen = {0}, points = {0};
+    for (size_t i = 0; i < states->benchmarks.count; i++)
+        kp_map_put(&points, arena, nvbench_state_key(arena, &states->benchmarks.items[i]), &points);
+    if (points.count < states->benchmarks.count)
+        return false;
     KP_JSON_EACH (benchmark, kp_json_at(file, "benchmarks")) {
         const char *name = kp_json_as_string(kp_json_at(benchmark, "name"));
         if (!name || strchr("0123456789+ ", *name) || kp_map_get(&seen, name))

@@ -9,8 +9,9 @@ KP_CHECKED kp_status nvbench_states_list(kp_results *out, kp_arena *arena, const
                                          kp_error *err);
 
 /* Whether -b can name each benchmark of this result file or list. It takes the first of two with
- * one name, and reads a name that starts with a digit as a position. */
-bool nvbench_can_select(kp_arena *arena, const kp_json *file);
+ * one name, and reads a name that starts with a digit as a position. Nor can any flag tell apart
+ * two states that are spelt alike. */
+bool nvbench_can_select(kp_arena *arena, const kp_json *file, const kp_results *states);
 /* Appends the flags that run these states, and as few others as can be. */
 void nvbench_states_select(kp_strings *flags, kp_arena *arena, const kp_result *states,
                            size_t count);

@@ -43,6 +43,7 @@ child_spec tool_child_spec(const tool_target *target)
 {
     return (child_spec){.command = target->suite->run,
                         .wrapper = target->wrapper,
+                        .strict = true,
                         .dir = target->checkout,
                         .env = &target->env,
                         .watcher = target->watcher,

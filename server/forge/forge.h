@@ -20,7 +20,8 @@ typedef struct {
     const char *base_branch;
     const char *fetch_ref; /* Where its head is in the project's own repository. */
     kp_strings labels;
-    int64_t updated_ms; /* By the forge's clock; 0 if unknown. */
+    int64_t updated_ms;       /* By the forge's clock; 0 if unknown. */
+    const char *merge_commit; /* NULL unless it has been merged. */
     bool open, draft;
     bool from_fork; /* Also if someone without write access could have pushed its head. */
 } forge_pull;

@@ -27,6 +27,9 @@ void github_style_read_pull(forge_pull *pull, kp_arena *arena, kp_fields *fields
     pull->labels = payload_labels(arena, kp_field_array(fields, "labels"), "name");
     pull->updated_ms = payload_time(fields->object, "updated_at");
     pull->open = !kp_equal(kp_field_string(fields, "state", NULL), "closed");
+    /* Until then, GitHub gives a trial merge here. */
+    if (kp_json_at(fields->object, "merged_at"))
+        pull->merge_commit = payload_commit(arena, fields, "merge_commit_sha");
     pull->draft = kp_field_bool(fields, "draft", false);
     pull->from_fork = is_from_fork(arena, fields->object);
 }

@@ -32,6 +32,11 @@ static void read_merge_request(forge_pull *pull, kp_arena *arena, kp_fields *fie
     pull->updated_ms = payload_time(fields->object, "updated_at");
     const char *state = kp_field_string(fields, "state", NULL);
     pull->open = !kp_equal(state, "closed") && !kp_equal(state, "merged");
+    /* A squash that is fast-forwarded has no merge commit. */
+    if (kp_equal(state, "merged"))
+        pull->merge_commit = payload_commit(arena, fields, "merge_commit_sha");
+    if (kp_equal(state, "merged") && !pull->merge_commit)
+        pull->merge_commit = payload_commit(arena, fields, "squash_commit_sha");
     pull->draft = kp_field_bool(fields, "draft", kp_field_bool(fields, "work_in_progress", false));
     pull->from_fork =
         !payload_same(arena, fields->object, "source_project_id", "target_project_id");

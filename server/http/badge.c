@@ -2,8 +2,8 @@
 #include "core/report/wording.h"
 #include "server/http/credentials.h"
 #include "server/http/handlers.h"
+#include "server/service/overview.h"
 #include "server/service/projects.h"
-#include "server/service/reports.h"
 
 enum { CHARACTER_PIXELS = 7, PADDING_PIXELS = 12, LABEL_PIXELS = 76 };
 
@@ -15,6 +15,7 @@ static kp_status choose(badge *out, http_exchange *x, kp_error *err)
 {
     static const badge by_conclusion[] = {[KP_PASS] = {"passing", "#1a7f37"},
                                           [KP_NEUTRAL] = {"not judged", "#8a5a00"},
+                                          [KP_INCOMPLETE] = {"incomplete", "#b3470c"},
                                           [KP_FAIL] = {"failing", "#c2241f"}};
     /* The router leaves the project to us, so that a refusal is still a picture. */
     access_request request = {ACCESS_READ, http_bearer_token(x), .project = x->name};
@@ -26,14 +27,17 @@ static kp_status choose(badge *out, http_exchange *x, kp_error *err)
     const char *branch = http_query(x, "branch");
     if (!branch)
         KP_TRY(project_default_branch(&branch, &x->call, x->grant.project.id, err));
-    kp_report report;
-    kp_status status = report_of_commits(&report, &x->call, x->grant.project.id, NULL, branch, err);
+    verdict tip;
+    kp_status status = overview_tip(&tip, &x->call, &x->grant.project, branch, err);
     out->text = "no results";
     if (status != KP_OK)
         return status == KP_NOT_FOUND || status == KP_INVALID ? KP_OK : status;
-    *out = by_conclusion[report.conclusion];
-    if (report.conclusion == KP_FAIL && report.impact < 0)
-        out->text = kp_change_text(x->call.arena, report.impact);
+    int conclusion = kp_word_index(tip.state, kp_conclusion_names);
+    if (!tip.has_report || conclusion < 0)
+        return KP_OK;
+    *out = by_conclusion[conclusion];
+    if (conclusion == KP_FAIL && tip.impact < 0)
+        out->text = kp_change_text(x->call.arena, tip.impact);
     return KP_OK;
 }
 

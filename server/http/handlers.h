@@ -45,8 +45,10 @@ http_handler handle_queue, handle_runner_list;
 http_handler handle_pull_list, handle_verdict_list, handle_ref_list, handle_evidence;
 
 /* reports.c */
-http_handler handle_job_report, handle_job_results, handle_pull_report, handle_compare,
-    handle_acknowledge, handle_withdraw;
+http_handler handle_job_report, handle_job_results, handle_pull_report, handle_compare;
+
+/* acknowledgements.c */
+http_handler handle_acknowledge, handle_withdraw, handle_withdraw_many;
 
 /* leases.c */
 http_handler handle_claim, handle_heartbeat, handle_log_append, handle_finish, handle_fail,

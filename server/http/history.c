@@ -1,5 +1,5 @@
 #include "server/service/history.h"
-#include "core/compare/warnings.h"
+#include "core/compare/environment.h"
 #include "server/http/handlers.h"
 #include "server/service/changes.h"
 

@@ -70,15 +70,18 @@ kp_status handle_log_append(http_exchange *x, kp_error *err)
 kp_status handle_finish(http_exchange *x, kp_error *err)
 {
     lease_proof proof;
-    kp_fields fields;
+    const kp_json *body;
     kp_measurement measurement;
     KP_TRY(read_proof(&proof, x, err));
-    KP_TRY(http_body_fields(&fields, x, NULL, err));
+    kp_status status =
+        kp_json_parse_up_to(&body, x->call.arena, x->body, KP_MOST_MEASUREMENT_VALUES, err);
+    if (status != KP_OK)
+        return kp_context(err, status, "the body");
     if (kp_job_has_measurement(&x->grant.job.spec)) {
-        KP_TRY(kp_measurement_read(&measurement, x->call.arena, fields.object, err));
+        KP_TRY(kp_measurement_read(&measurement, x->call.arena, body, err));
         KP_TRY(lease_finish(&x->call, proof, &measurement, err));
     } else {
-        KP_TRY(lease_conclude(&x->call, proof, fields.object, err));
+        KP_TRY(lease_conclude(&x->call, proof, body, err));
     }
     kp_log(KP_LOG_INFO, about_job(x), "%s: job %" PRId64 " is done", x->grant.project.name,
            proof.job_id);

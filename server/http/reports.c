@@ -1,7 +1,7 @@
 #include "core/formats/native.h"
 #include "core/report/render.h"
 #include "server/http/handlers.h"
-#include "server/service/acknowledgements.h"
+#include "server/service/report_view.h"
 
 #include <inttypes.h>
 
@@ -68,48 +68,4 @@ kp_status handle_job_results(http_exchange *x, kp_error *err)
     kp_writer writer = kp_writer_new(x->call.arena);
     kp_native_write(&writer, NULL, &results);
     return http_reply_json(x, 200, &writer);
-}
-
-kp_status handle_acknowledge(http_exchange *x, kp_error *err)
-{
-    static const char *const known[] = {"pull",      "job",  "base",   "head",
-                                        "benchmark", "name", "suite",  "instrument",
-                                        "testbed",   "by",   "reason", NULL};
-    kp_fields fields;
-    KP_TRY(http_body_fields(&fields, x, known, err));
-    acknowledgement_request request = {.project_id = x->grant.project.id};
-    request.pull = kp_field_int(&fields, "pull", 0);
-    request.head = kp_field_string(&fields, "head", NULL);
-    request.base = kp_field_string(&fields, "base", NULL);
-    request.job_id = kp_field_int(&fields, "job", 0);
-    request.only.name = kp_field_string(&fields, "name", NULL);
-    request.only.suite = kp_field_string(&fields, "suite", NULL);
-    request.only.instrument = kp_field_string(&fields, "instrument", NULL);
-    request.only.testbed = kp_field_string(&fields, "testbed", NULL);
-    request.pattern = kp_field_string(&fields, "benchmark", "*");
-    request.by =
-        kp_json_at(fields.object, "by") ? kp_field_required(&fields, "by") : x->grant.token.name;
-    request.reason = kp_field_required(&fields, "reason");
-    if ((request.pull != 0) + (request.head != NULL) + (request.job_id != 0) != 1)
-        kp_fields_fail(&fields, "give either \"pull\" or \"head\" or \"job\"");
-    else if (request.base && !request.head)
-        kp_fields_fail(&fields, "\"base\" needs \"head\"");
-    KP_TRY(fields.status);
-
-    kp_acknowledgements made;
-    KP_TRY(acknowledge(&made, &x->call, request, err));
-    kp_writer writer = kp_writer_new(x->call.arena);
-    kp_write_object(&writer, NULL);
-    kp_write_array(&writer, "acknowledgements");
-    for (size_t i = 0; i < made.count; i++)
-        kp_acknowledgement_write(&writer, NULL, &made.items[i]);
-    kp_write_array_end(&writer);
-    kp_write_object_end(&writer);
-    return http_reply_json(x, 201, &writer);
-}
-
-kp_status handle_withdraw(http_exchange *x, kp_error *err)
-{
-    KP_TRY(acknowledgement_withdraw(&x->call, x->grant.project.id, x->number, err));
-    return http_reply_empty(x);
 }

@@ -14,6 +14,7 @@ enum {
     NONE = 1024, /* Some clients send "{}" where nothing is wanted. */
     SMALL = 64 << 10,
     LOG_PIECE = 1 << 20,
+    IDS = 1 << 20,
     COMMITS = 4 << 20,
     WEBHOOK = 25 << 20, /* GitHub's own limit. */
     RESULTS = 256 << 20,
@@ -35,6 +36,7 @@ static const http_route routes[] = {
     {"POST", API PROJECT "/runs", ACCESS_UPLOAD, handle_upload, KP_RESULT_FILE_LIMIT_BYTES},
     {"PUT", API PROJECT "/commits/{name}", ACCESS_DESCRIBE, handle_commit, COMMITS},
     {"POST", API PROJECT "/acknowledgements", ACCESS_ADMIN, handle_acknowledge, SMALL},
+    {"POST", API PROJECT "/acknowledgements/withdraw", ACCESS_ADMIN, handle_withdraw_many, IDS},
     {"DELETE", API PROJECT "/acknowledgements/{number}", ACCESS_ADMIN, handle_withdraw, NONE},
     {"GET", API PROJECT "/compare", ACCESS_READ, handle_compare, NONE},
     {"GET", API PROJECT "/pulls/{number}", ACCESS_READ, handle_pull_report, NONE},

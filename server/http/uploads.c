@@ -77,7 +77,7 @@ kp_status handle_upload(http_exchange *x, kp_error *err)
     kp_writer writer = kp_writer_new(arena);
     kp_write_object(&writer, NULL);
     kp_write_string(&writer, "commit", receipt.sha);
-    kp_write_string(&writer, "testbed", given.testbed);
+    kp_write_string(&writer, "testbed", receipt.testbed);
     kp_write_int(&writer, "benchmarks", (int64_t)results.benchmarks.count);
     kp_write_bool(&writer, "repeated", receipt.repeated);
     kp_write_string(&writer, "url",

@@ -5,15 +5,22 @@
 #include "server/store/projects.h"
 #include "server/store/runners.h"
 
-static kp_status add_list(job *list, store_txn *txn, const service_call *call, kp_error *err)
+kp_status backfill_aim(job *list, store_txn *txn, kp_arena *arena, kp_error *err)
 {
     kp_job_spec *spec = &list->spec;
+    bool up_to_tip = !spec->head || kp_equal(spec->head, spec->head_branch);
     KP_TRY(store_project_default_branch(&spec->head_branch, txn, list->project_id, err));
-    spec->kind = KP_JOB_LIST;
-    spec->head = spec->head ? spec->head : spec->head_branch;
+    spec->head = up_to_tip ? spec->head_branch : spec->head;
+    list->title = kp_sprintf(arena, "Backfill %s", spec->head_branch);
+    return KP_OK;
+}
+
+static kp_status add_list(job *list, store_txn *txn, const service_call *call, kp_error *err)
+{
+    KP_TRY(backfill_aim(list, txn, call->arena, err));
+    list->spec.kind = KP_JOB_LIST;
     list->state = JOB_QUEUED;
     list->origin = ORIGIN_BACKFILL;
-    list->title = kp_sprintf(call->arena, "Backfill %s", spec->head_branch);
     list->created_ms = call->now_ms;
     KP_TRY(store_job_add(list, txn, err));
     KP_TRY(store_mark_stranded(txn, call->now_ms, err));

@@ -12,3 +12,5 @@ KP_CHECKED kp_status backfill_queue_listed(job *list, store_txn *txn, const serv
                                            const kp_json *listed, kp_error *err);
 KP_CHECKED kp_status backfill_cancel(size_t *out_count, const service_call *call,
                                      int64_t project_id, kp_error *err);
+/* Points a job that lists commits at the project's default branch, as that is now. */
+KP_CHECKED kp_status backfill_aim(job *list, store_txn *txn, kp_arena *arena, kp_error *err);

@@ -1,6 +1,8 @@
 #include "server/service/baseline.h"
 
+#include "core/compare/environment.h"
 #include "core/stats/unpaired.h"
+#include "server/service/matrix.h"
 #include "server/store/projects.h"
 #include "server/store/repository.h"
 #include "server/store/results.h"
@@ -8,6 +10,8 @@
 
 /* Paired jobs measure a branch's commits many times over, and history takes one run of each. */
 enum { RUNS_READ_FOR_HISTORY = 10 * KP_MOST_HISTORY, MOST_PARTIAL_ANCESTORS = 50 };
+/* How far back a value is sought that a whole run lacks. */
+enum { MOST_DONORS = 5, MOST_COMMITS_TO_DONORS = 50 };
 
 typedef struct {
     lineage in;
@@ -23,22 +27,63 @@ static const stored_run *on_testbed(const run_list *runs, const char *testbed)
     return NULL;
 }
 
+/* Of `runs`, the one on the testbed of `wanted`, else in its cell of a matrix; else NULL. */
+static kp_status find_partner(const stored_run **out, lineage in, const run_list *runs,
+                              const stored_run *wanted, kp_error *err)
+{
+    *out = on_testbed(runs, wanted->testbed);
+    for (size_t i = 0; !*out && i < runs->count; i++) {
+        const stored_run *run = &runs->items[i];
+        kp_properties theirs, ours;
+        if (!run->has_results || !matrix_same_machine(run->testbed, wanted->testbed))
+            continue;
+        KP_TRY(store_run_environment(&theirs, in.txn, run->id, err));
+        KP_TRY(store_run_environment(&ours, in.txn, wanted->id, err));
+        *out = matrix_same_cell(in.arena, &theirs, &ours) ? run : NULL;
+    }
+    return KP_OK;
+}
+
+/* Of `runs`, the one whose environment differs least from the head's; NULL if none has results. */
+static kp_status find_closest(const stored_run **out, const search *s, const run_list *runs,
+                              kp_error *err)
+{
+    kp_properties theirs, ours;
+    size_t fewest = SIZE_MAX;
+    for (size_t i = 0; i < runs->count && runs->items[i].has_results; i++) {
+        KP_TRY(store_run_environment(&theirs, s->in.txn, runs->items[i].id, err));
+        KP_TRY(store_run_environment(&ours, s->in.txn, s->head->id, err));
+        size_t count = kp_environment_differences(s->in.arena, &theirs, &ours).count;
+        if (count < fewest) {
+            fewest = count;
+            *out = &runs->items[i];
+        }
+    }
+    return KP_OK;
+}
+
 /* Testbeds are crossed only between commits that share none. `branch` may be NULL for any. */
 static kp_status run_at(const stored_run **out, const search *s, const char *sha,
                         const char *branch, kp_error *err)
 {
     run_list runs;
     KP_TRY(store_runs_of_commit(&runs, s->in.txn, s->in.project_id, sha, err));
-    bool on_branch = !branch, shares_a_testbed = false;
-    for (size_t i = 0; i < runs.count; i++) {
+    bool on_branch = !branch;
+    for (size_t i = 0; i < runs.count; i++)
         on_branch |= kp_equal(runs.items[i].branch, branch);
-        shares_a_testbed |=
-            runs.items[i].has_results && on_testbed(&s->runs_of_head, runs.items[i].testbed);
+    *out = NULL;
+    if (on_branch)
+        KP_TRY(find_partner(out, s->in, &runs, s->head, err));
+    if (!on_branch || *out)
+        return KP_OK;
+    for (size_t i = 0; i < s->runs_of_head.count; i++) {
+        const stored_run *shared = NULL;
+        if (s->runs_of_head.items[i].has_results)
+            KP_TRY(find_partner(&shared, s->in, &runs, &s->runs_of_head.items[i], err));
+        if (shared)
+            return KP_OK;
     }
-    *out = on_branch ? on_testbed(&runs, s->head->testbed) : NULL;
-    if (on_branch && !shares_a_testbed && runs.count && runs.items[0].has_results)
-        *out = runs.items;
-    return KP_OK;
+    return find_closest(out, s, &runs, err);
 }
 
 /* The nearest run at or before `sha`, leaving out the first `skip` commits. */
@@ -95,13 +140,17 @@ static kp_status find_base(const stored_run **out, const char **wanted, const se
     return KP_OK;
 }
 
-static kp_map index_results(kp_arena *arena, const kp_results *results)
+/* The run of the ancestor at `index` on the testbed, with its results; NULL if there is none. */
+static kp_status load_ancestor(const stored_run **out, kp_results *out_results, ancestors *line,
+                               size_t index, const char *testbed, kp_error *err)
 {
-    kp_map by_key = {0};
-    for (size_t i = 0; i < results->benchmarks.count; i++)
-        kp_map_put(&by_key, arena, kp_result_key(arena, &results->benchmarks.items[i]),
-                   &results->benchmarks.items[i]);
-    return by_key;
+    const char *sha;
+    run_list runs = {0};
+    KP_TRY(ancestors_at(&sha, line, index, err));
+    if (sha)
+        KP_TRY(store_runs_of_commit(&runs, line->in.txn, line->in.project_id, sha, err));
+    *out = on_testbed(&runs, testbed);
+    return *out ? store_results_load(out_results, line->in.txn, (*out)->id, false, err) : KP_OK;
 }
 
 /* Takes what a partial base lacks from its nearest ancestors, up to the first complete run. */
@@ -110,19 +159,13 @@ static kp_status complete_base(kp_run *base, lineage in, const stored_run *run, 
     if (!run->partial)
         return KP_OK;
     ancestors line = lineage_ancestors(in, run->sha);
-    kp_map known = index_results(in.arena, &base->results); /* Only its keys are used. */
-    for (size_t i = 1, used = 0; used < MOST_PARTIAL_ANCESTORS; i++) {
-        const char *sha;
-        run_list runs;
+    kp_map known = kp_results_by_key(in.arena, &base->results); /* Only its keys are used. */
+    for (size_t i = 1, used = 0; used < MOST_PARTIAL_ANCESTORS && i <= line.shas.count; i++) {
+        const stored_run *donor;
         kp_results older = {0};
-        KP_TRY(ancestors_at(&sha, &line, i, err));
-        if (!sha)
-            break;
-        KP_TRY(store_runs_of_commit(&runs, in.txn, in.project_id, sha, err));
-        const stored_run *donor = on_testbed(&runs, run->testbed);
+        KP_TRY(load_ancestor(&donor, &older, &line, i, run->testbed, err));
         if (!donor)
             continue;
-        KP_TRY(store_results_load(&older, in.txn, donor->id, false, err));
         for (size_t j = 0; j < older.benchmarks.count; j++) {
             kp_result *result = &older.benchmarks.items[j];
             const char *key = kp_result_key(in.arena, result);
@@ -133,6 +176,55 @@ static kp_status complete_base(kp_run *base, lineage in, const stored_run *run, 
             *KP_PUSH(in.arena, &base->results.benchmarks) = *result;
         }
         used = donor->partial ? used + 1 : MOST_PARTIAL_ANCESTORS;
+    }
+    return KP_OK;
+}
+
+/* Puts the donor's value of each benchmark in `wanted` into the base, and takes it out of there. */
+static void take_values(kp_results *base, kp_results *wanted, kp_arena *arena,
+                        const kp_results *donor, const char *sha)
+{
+    kp_map given = kp_results_by_key(arena, donor), there = kp_results_by_key(arena, base);
+    kp_results added = {0};
+    size_t left = 0;
+    for (size_t i = 0; i < wanted->benchmarks.count; i++) {
+        const char *key = kp_result_key(arena, &wanted->benchmarks.items[i]);
+        kp_result *found = kp_map_get(&given, key), *failed = kp_map_get(&there, key);
+        if (!found || found->status != KP_RESULT_OK) {
+            wanted->benchmarks.items[left++] = wanted->benchmarks.items[i];
+            continue;
+        }
+        found->commit = sha;
+        *(failed ? failed : KP_PUSH(arena, &added.benchmarks)) = *found;
+    }
+    wanted->benchmarks.count = left;
+    for (size_t i = 0; i < added.benchmarks.count; i++)
+        *KP_PUSH(arena, &base->benchmarks) = added.benchmarks.items[i];
+}
+
+/* Where a benchmark failed on the base, or its shard never came, a slower head would pass as new.
+ * So it is held against the nearest ancestor that has its value. */
+static kp_status borrow_values(kp_measurement *out, lineage in, const stored_run *run,
+                               kp_error *err)
+{
+    kp_results *base = &out->runs[KP_BASE].results, wanted = {0};
+    const kp_results *head = &out->runs[KP_HEAD].results;
+    kp_map known = kp_results_by_key(in.arena, base);
+    for (size_t i = 0; i < head->benchmarks.count; i++) {
+        const kp_result *result = &head->benchmarks.items[i];
+        const kp_result *before = kp_map_get(&known, kp_result_key(in.arena, result));
+        if (result->status == KP_RESULT_OK && (!before || before->status != KP_RESULT_OK))
+            *KP_PUSH(in.arena, &wanted.benchmarks) = *result;
+    }
+    ancestors line = lineage_ancestors(in, run->sha);
+    for (size_t i = 1, donors = 0;
+         wanted.benchmarks.count && donors < MOST_DONORS && i <= MOST_COMMITS_TO_DONORS; i++) {
+        const stored_run *donor;
+        kp_results older = {0};
+        KP_TRY(load_ancestor(&donor, &older, &line, i, run->testbed, err));
+        if (donor)
+            take_values(base, &wanted, in.arena, &older, donor->sha);
+        donors += donor != NULL;
     }
     return KP_OK;
 }
@@ -159,8 +251,9 @@ static kp_status add_base(kp_measurement *out, lineage in, const stored_run *bas
 {
     KP_TRY(store_run_load(&out->runs[KP_BASE], in.txn, base->id, false, err));
     KP_TRY(complete_base(&out->runs[KP_BASE], in, base, err));
+    KP_TRY(borrow_values(out, in, base, err));
     KP_TRY(add_history(&out->runs[KP_BASE], in, base, err));
-    if (!kp_equal(base->testbed, out->testbed))
+    if (!matrix_same_machine(base->testbed, out->testbed))
         out->base_testbed = base->testbed;
     if (wanted && !kp_equal(wanted, base->sha)) {
         kp_warning *warning = kp_warn(

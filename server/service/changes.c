@@ -1,6 +1,6 @@
 #include "server/service/changes.h"
 
-#include "core/compare/warnings.h"
+#include "core/compare/environment.h"
 #include "core/stats/change_points.h"
 #include "server/store/repository.h"
 

@@ -4,11 +4,12 @@
 #include "server/service/jobs.h"
 #include "server/service/pulls.h"
 #include "server/store/outbox.h"
+#include "server/store/runs.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { LONGEST_COMMAND_BYTES = 500, LEAST_SHA_DIGITS = 7 };
+enum { LONGEST_COMMAND_BYTES = 500, LEAST_SHA_DIGITS = 7, CLOCK_SKEW_MS = 5000 };
 
 static char *trimmed(kp_arena *arena, kp_str text, const char *edges)
 {
@@ -31,7 +32,7 @@ kp_status command_receive(const intake *in, const forge_comment *comment, kp_err
     forge_comment command = *comment;
     command.text = trimmed(
         arena, (kp_str){rest, size < LONGEST_COMMAND_BYTES ? size : LONGEST_COMMAND_BYTES}, " \t");
-    kp_status status = store_command_add(in->txn, in->owner->id, &command, err);
+    kp_status status = store_command_add(in->txn, in->owner->id, &command, in->call->now_ms, err);
     if (status == KP_CONFLICT)
         return event_ignore(in, "this command was received before");
     KP_TRY(status);
@@ -42,7 +43,7 @@ kp_status command_receive(const intake *in, const forge_comment *comment, kp_err
 typedef struct {
     const intake *in;
     pull_request *pull;
-    const forge_comment *comment;
+    const stored_command *command;
     const char *argument; /* "" if there is none. */
     bool head_is_newer;   /* The author may not have seen it. */
 } order;
@@ -66,24 +67,39 @@ static kp_status run(const char **answer, const order *given, kp_error *err)
     return KP_OK;
 }
 
+/* Polling can bring a comment long after it was written, and then only the forge's clock tells. */
+static bool came_before(const stored_command *command, int64_t moment_ms)
+{
+    int64_t written_ms = command->comment.created_ms;
+    return (command->received_ms && command->received_ms < moment_ms) ||
+           (written_ms && written_ms + CLOCK_SKEW_MS < moment_ms);
+}
+
 static kp_status accept(const char **answer, const order *given, kp_error *err)
 {
     const intake *in = given->in;
+    const pull_request *pull = given->pull;
     if (given->head_is_newer)
-        return kp_fail(err, KP_INVALID, "%.7s came after it", given->pull->head);
-    acknowledgement_request request = {.project_id = in->owner->id,
-                                       .pull = given->pull->number,
+        return kp_fail(err, KP_INVALID, "%.7s came after it", pull->head);
+    int64_t results_ms;
+    KP_TRY(store_runs_last_arrival(&results_ms, in->txn, in->owner->id, pull->number, pull->head,
+                                   err));
+    if (came_before(given->command, results_ms))
+        return kp_fail(err, KP_INVALID, "these results came after it");
+
+    acknowledgement_request request = {.source = {in->owner->id, .pull = pull->number},
                                        .pattern = "*",
-                                       .by = given->comment->author,
+                                       .by = given->command->comment.author,
                                        .reason = *given->argument ? given->argument
                                                                   : "accepted in a comment"};
-    kp_acknowledgements made;
+    kp_acknowledgements made = {0};
     kp_status status = acknowledge_in(&made, lineage_of(in->txn, in->call->arena, in->owner->id),
                                       request, in->call->now_ms, err);
-    if (status == KP_NOT_FOUND || status == KP_CONFLICT)
-        return kp_fail(err, KP_INVALID, "there is no regression to accept");
-    KP_TRY(status);
-    *answer = kp_sprintf(in->call->arena, "%zu regression%s accepted", made.count,
+    if (status != KP_NOT_FOUND && status != KP_CONFLICT)
+        KP_TRY(status);
+    if (made.count == 0)
+        return kp_fail(err, KP_INVALID, "there is nothing that can be accepted");
+    *answer = kp_sprintf(in->call->arena, "%zu finding%s accepted", made.count,
                          made.count == 1 ? " is" : "s are");
     return KP_OK;
 }
@@ -92,8 +108,11 @@ static kp_status approve(const char **answer, const order *given, kp_error *err)
 {
     pull_request *pull = given->pull;
     size_t digits = strspn(given->argument, "0123456789abcdef");
-    if (digits >= LEAST_SHA_DIGITS ? strncmp(pull->head, given->argument, digits) != 0
-                                   : given->head_is_newer)
+    bool names_another =
+        digits >= LEAST_SHA_DIGITS && strncmp(pull->head, given->argument, digits) != 0;
+    /* A commit can be made to share a short id with another, so only a full one proves anything. */
+    bool names_head = !names_another && digits == strlen(pull->head);
+    if (names_another || (given->head_is_newer && !names_head))
         return kp_fail(err, KP_INVALID, "the head is now %s, which needs its own approval",
                        pull->head);
     if (!pull->from_fork)
@@ -115,9 +134,9 @@ static kp_status approve(const char **answer, const order *given, kp_error *err)
     return KP_OK;
 }
 
-kp_status command_obey(const intake *in, const forge_comment *command, const char *head,
-                       kp_error *err)
+kp_status command_obey(const intake *in, const stored_command *stored, kp_error *err)
 {
+    const forge_comment *command = &stored->comment;
     static const char *const verbs[] = {"run", "accept", "approve", NULL};
     static kp_status (*const actions[])(const char **, const order *, kp_error *) = {run, accept,
                                                                                      approve};
@@ -126,8 +145,8 @@ kp_status command_obey(const intake *in, const forge_comment *command, const cha
     KP_TRY(store_pull_get(&pull, in->txn, in->owner->id, command->pull, err));
     size_t verb_size = strcspn(command->text, " ");
     const char *verb = kp_str_copy(arena, (kp_str){command->text, verb_size}), *answer = NULL;
-    order given = {in, &pull, command, trimmed(arena, kp_str_of(command->text + verb_size), " `"),
-                   .head_is_newer = (head && !kp_equal(head, pull.head)) ||
+    order given = {in, &pull, stored, trimmed(arena, kp_str_of(command->text + verb_size), " `"),
+                   .head_is_newer = (stored->head && !kp_equal(stored->head, pull.head)) ||
                                     (command->created_ms && command->created_ms < pull.head_ms)};
     int index;
     kp_status status = kp_word_choose(&index, "the command", verb, verbs, err);

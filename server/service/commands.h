@@ -3,10 +3,10 @@
 #pragma once
 
 #include "server/service/events.h"
+#include "server/store/pulls.h"
 
 KP_CHECKED kp_status command_receive(const intake *in, const forge_comment *comment, kp_error *err);
 
-/* For a command whose author has write access. `head` is the pull request's when it came, or NULL.
- * The answer, also to one that cannot be obeyed, goes into our comment. */
-KP_CHECKED kp_status command_obey(const intake *in, const forge_comment *command, const char *head,
-                                  kp_error *err);
+/* For a command whose author has write access. The answer, also to one that cannot be obeyed, goes
+ * into our comment. */
+KP_CHECKED kp_status command_obey(const intake *in, const stored_command *stored, kp_error *err);

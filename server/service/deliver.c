@@ -78,21 +78,21 @@ static kp_status deliver_comment(outbox_entry *entry, const errand *on, kp_error
 
 /* The entry ends in the command's own transaction, so that no crash can have it obeyed twice. */
 static kp_status obey(const intake *in, const outbox_entry *entry, const forge_pull *news,
-                      const forge_comment *command, const char *head, kp_error *err)
+                      const stored_command *command, kp_error *err)
 {
     if (news)
         KP_TRY(pull_follow(in, news, err));
-    KP_TRY(command_obey(in, command, head, err));
+    KP_TRY(command_obey(in, command, err));
     return store_outbox_finish(in->txn, entry, err);
 }
 
-static kp_status read_command(forge_comment *command, const char **head, bool *pull_known,
-                              store_txn *txn, const outbox_entry *entry, kp_error *err)
+static kp_status read_command(stored_command *command, bool *pull_known, store_txn *txn,
+                              const outbox_entry *entry, kp_error *err)
 {
-    KP_TRY(store_command_get(command, head, txn, entry->project_id,
-                             strtoll(entry->subject, NULL, 10), err));
+    KP_TRY(
+        store_command_get(command, txn, entry->project_id, strtoll(entry->subject, NULL, 10), err));
     pull_request pull;
-    kp_status status = store_pull_get(&pull, txn, entry->project_id, command->pull, err);
+    kp_status status = store_pull_get(&pull, txn, entry->project_id, command->comment.pull, err);
     *pull_known = pull.fetch_ref != NULL;
     return status == KP_NOT_FOUND ? KP_OK : status;
 }
@@ -101,24 +101,23 @@ static kp_status deliver_command(outbox_entry *entry, const errand *on, kp_error
 {
     kp_arena *arena = on->call->arena;
     store_txn *txn;
-    forge_comment command;
-    const char *head = NULL;
+    stored_command command;
     bool pull_known = false, may_write;
     KP_TRY(service_read(&txn, on->call, err));
-    KP_TRY(store_end(txn, read_command(&command, &head, &pull_known, txn, entry, err), err));
-    KP_TRY(on->api->author_may_write(&may_write, on->link, arena, &command, err));
+    KP_TRY(store_end(txn, read_command(&command, &pull_known, txn, entry, err), err));
+    KP_TRY(on->api->author_may_write(&may_write, on->link, arena, &command.comment, err));
     if (!may_write) { /* No answer, or anyone could make us write. */
         kp_log(KP_LOG_INFO, (kp_log_subject){.project = on->owner->name},
                "%s: ignored a command in pull request %" PRId64 " from %s, who lacks write access",
-               on->owner->name, command.pull, command.author);
+               on->owner->name, command.comment.pull, command.comment.author);
         return KP_OK;
     }
     forge_pull news;
     if (!pull_known)
-        KP_TRY(on->api->get_pull(&news, on->link, arena, command.pull, err));
+        KP_TRY(on->api->get_pull(&news, on->link, arena, command.comment.pull, err));
     intake in = {.call = on->call, .owner = on->owner, .outcome = &(event_outcome){0}};
     KP_TRY(service_write(&in.txn, on->call, err));
-    KP_TRY(event_end(&in, obey(&in, entry, pull_known ? NULL : &news, &command, head, err), err));
+    KP_TRY(event_end(&in, obey(&in, entry, pull_known ? NULL : &news, &command, err), err));
     entry->id = 0; /* Another entry may have that id by now. */
     return KP_OK;
 }

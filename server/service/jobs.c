@@ -1,6 +1,5 @@
 #include "server/service/jobs.h"
 
-#include "server/store/projects.h"
 #include "server/store/pulls.h"
 #include "server/store/repository.h"
 #include "server/store/runners.h"
@@ -79,9 +78,6 @@ static kp_status add_asked(job *record, store_txn *txn, kp_error *err)
         spec->fetch_ref = head.fetch_ref;
         spec->untrusted = true;
     }
-    /* A backfilled history reaches back before the project had a kernelpace.yml. */
-    if (spec->kind == KP_JOB_BISECT)
-        KP_TRY(store_project_default_branch(&spec->config_from, txn, record->project_id, err));
     return job_add_for_testbeds(record, txn, err);
 }
 

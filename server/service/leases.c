@@ -7,6 +7,7 @@
 #include "server/service/reports.h"
 #include "server/store/leases.h"
 #include "server/store/measurements.h"
+#include "server/store/moments.h"
 #include "server/store/projects.h"
 #include "server/store/repository.h"
 #include "server/store/runners.h"
@@ -35,6 +36,9 @@ static kp_status claim(kp_lease *out, store_txn *txn, job_claim terms, kp_error 
     out->pull = claimed.pull;
     out->build_network = owner.build_network;
     out->spec = claimed.spec;
+    /* Commits can be older than the project's kernelpace.yml. A backfill has chosen its lender. */
+    if (out->spec.kind != KP_JOB_SINGLE)
+        KP_TRY(store_project_default_branch(&out->spec.config_from, txn, owner.id, err));
     return store_log_size(&out->log_bytes, txn, out->job_id, err);
 }
 
@@ -130,7 +134,10 @@ static kp_status keep(job *done, store_txn *txn, const service_call *call,
 {
     const kp_run *base = &measurement->runs[KP_BASE], *head = &measurement->runs[KP_HEAD];
     KP_TRY(store_measurement_add(txn, done, measurement, call->now_ms, err));
-    if (done->origin == ORIGIN_API && !done->spec.merge_base)
+    bool base_is_as_named = !done->spec.merge_base;
+    for (size_t i = 0; i < measurement->warnings.count; i++)
+        base_is_as_named &= !measurement->warnings.items[i].used;
+    if (done->origin == ORIGIN_API && base_is_as_named)
         KP_TRY(remember_name(txn, done, done->spec.base, base, err));
     if (done->origin == ORIGIN_API)
         KP_TRY(remember_name(txn, done, done->spec.head, head, err));
@@ -218,7 +225,9 @@ kp_status lease_sweep(const service_call *call, kp_error *err)
     store_txn *txn;
     size_t expired = 0;
     KP_TRY(service_write(&txn, call, err));
-    kp_status status = store_job_expire(&expired, txn, call->now_ms, MOST_LEASES_LOST, err);
+    kp_status status = store_leave_the_future(txn, call->now_ms, lease_end_ms(call), err);
+    if (status == KP_OK)
+        status = store_job_expire(&expired, txn, call->now_ms, MOST_LEASES_LOST, err);
     if (status == KP_OK)
         status = store_mark_stranded(txn, call->now_ms, err);
     if (status == KP_OK)
@@ -227,6 +236,16 @@ kp_status lease_sweep(const service_call *call, kp_error *err)
     if (expired)
         queue_announce(&call->service->queue);
     return KP_OK;
+}
+
+kp_status lease_follow_clock(const service_call *call, int64_t step_ms, kp_error *err)
+{
+    store_txn *txn;
+    KP_TRY(service_write(&txn, call, err));
+    kp_status status = store_job_renew_all(txn, lease_end_ms(call), err);
+    if (status == KP_OK)
+        status = store_shift_waits(txn, step_ms, err);
+    return store_end(txn, status, err);
 }
 
 kp_status lease_renew_all(const service_call *call, kp_error *err)

@@ -46,3 +46,5 @@ KP_CHECKED kp_status lease_release(const service_call *call, lease_proof proof, 
 KP_CHECKED kp_status lease_sweep(const service_call *call, kp_error *err);
 /* At start-up: no runner could renew while the server was down. */
 KP_CHECKED kp_status lease_renew_all(const service_call *call, kp_error *err);
+/* The wall clock has been set by `step_ms`. No runner loses its job by that, and no wait grows. */
+KP_CHECKED kp_status lease_follow_clock(const service_call *call, int64_t step_ms, kp_error *err);

@@ -46,8 +46,10 @@ static standing of_job(const notice_board *board, const job *cause)
 
 static standing of_report(kp_arena *arena, const kp_report *report, const char *url)
 {
-    static const forge_check_state by_conclusion[] = {
-        [KP_PASS] = CHECK_PASS, [KP_NEUTRAL] = CHECK_NEUTRAL, [KP_FAIL] = CHECK_FAIL};
+    static const forge_check_state by_conclusion[] = {[KP_PASS] = CHECK_PASS,
+                                                      [KP_NEUTRAL] = CHECK_NEUTRAL,
+                                                      [KP_INCOMPLETE] = CHECK_ERROR,
+                                                      [KP_FAIL] = CHECK_FAIL};
     return (standing){by_conclusion[report->conclusion],
                       kp_sprintf(arena, "%s%s", report->summary, kp_totals_text(arena, report)),
                       url, .report = report};
@@ -82,7 +84,7 @@ static kp_status assess(standing *out, const notice_board *board, const job_list
         return KP_OK;
     }
     *out = of_report(arena, report, url);
-    if (in_the_way && report->conclusion != KP_FAIL)
+    if (in_the_way && !job_has_ended(in_the_way) && report->conclusion != KP_FAIL)
         *out = of_job(board, in_the_way);
     out->report = report;
     return KP_OK;
@@ -217,8 +219,12 @@ static void put_remarks(kp_buf *text, const notice_board *board, const standing 
                       "This would run the fork's code on the benchmark machine. Once you have read "
                       "it, and if you have write access, comment `/kernelpace approve %s`.\n\n",
                       pull->head);
-    if (now->report && now->state == CHECK_FAIL && now->report->counts[KP_ROW_REGRESSION])
-        kp_buf_puts(text, "If a slowdown is intended, comment `/kernelpace accept REASON`.\n\n");
+    if (now->report && now->report->conclusion == KP_INCOMPLETE)
+        kp_buf_puts(text,
+                    "To measure again, comment `/kernelpace run`, or for only some benchmarks "
+                    "`/kernelpace run PATTERN`.\n\n");
+    if (now->report && now->report->conclusion >= KP_INCOMPLETE && now->report->acceptable)
+        kp_buf_puts(text, "To let this through as it is, comment `/kernelpace accept REASON`.\n\n");
     if (board->owner->informational)
         kp_buf_puts(text, "This check is informational, and blocks nothing.\n\n");
     if (!pull->note)

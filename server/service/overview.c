@@ -47,6 +47,16 @@ static kp_status judge(verdict *out, const service_call *call, const project *ow
     return KP_OK;
 }
 
+kp_status overview_tip(verdict *out, const service_call *call, const project *owner,
+                       const char *branch, kp_error *err)
+{
+    store_txn *txn;
+    const char *sha;
+    KP_TRY(service_read(&txn, call, err));
+    KP_TRY(store_end(txn, store_commit_resolve(&sha, txn, owner->id, branch, err), err));
+    return judge(out, call, owner, NULL, sha, err);
+}
+
 /* One that only uploads have named goes by its head's subject. */
 static kp_status list_open(pull_list *out, store_txn *txn, int64_t project_id, store_page page,
                            kp_error *err)

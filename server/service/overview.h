@@ -54,3 +54,7 @@ typedef struct {
 KP_CHECKED kp_status overview_comparison(comparison *out, const service_call *call,
                                          int64_t project_id, const char *base, const char *head,
                                          kp_error *err);
+
+/* Of the branch's newest commit, as its status has it. KP_NOT_FOUND if the branch is unknown. */
+KP_CHECKED kp_status overview_tip(verdict *out, const service_call *call, const project *owner,
+                                  const char *branch, kp_error *err);

@@ -99,6 +99,7 @@ static void update(pull_request *pull, kp_arena *arena, const project *owner, co
     pull->base_branch = now->base_branch;
     pull->fetch_ref = now->fetch_ref;
     pull->closed = !now->open;
+    pull->merge_commit = now->merge_commit ? now->merge_commit : pull->merge_commit;
     pull->from_fork = now->from_fork;
     pull->wanted = is_wanted(owner, now);
     pull->updated_ms = now->updated_ms ? now->updated_ms : pull->updated_ms;
@@ -141,6 +142,10 @@ static kp_status act(const intake *in, pull_request *pull, const pull_request *w
     if (!pull->closed && moved)
         KP_TRY(store_outbox_add(in->txn, pull->project_id, OUTBOX_COMMENT,
                                 kp_sprintf(arena, "%" PRId64, pull->number), err));
+
+    /* Its push may have been judged before we heard which pull request it merged. */
+    if (pull->merge_commit && !was->merge_commit)
+        KP_TRY(store_outbox_add(in->txn, pull->project_id, OUTBOX_STATUS, pull->merge_commit, err));
 
     in->outcome->job_id = pull->job_id;
     if (!pull->wanted)

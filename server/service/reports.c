@@ -48,15 +48,39 @@ static kp_status warn_of_force_push(kp_measurement *section, lineage in, kp_side
     return KP_OK;
 }
 
+/* What was accepted in a pull request holds for the push that merges it. */
+static kp_status find_acknowledgements(kp_acknowledgements *out, lineage in,
+                                       const kp_measurement *first, kp_error *err)
+{
+    const char *scope, *main_branch;
+    KP_TRY(report_scope(&scope, in, first->runs[KP_HEAD].commit.sha, err));
+    KP_TRY(store_project_default_branch(&main_branch, in.txn, in.project_id, err));
+    bool is_push = kp_equal(first->runs[KP_BASE].branch, main_branch) &&
+                   kp_equal(first->runs[KP_HEAD].branch, main_branch);
+    kp_strings pushed = {0};
+    for (size_t i = 0; is_push && i < first->commits.count; i++)
+        *KP_PUSH(in.arena, &pushed) = first->commits.items[i].sha;
+    return store_acknowledgements_in(out, in.txn, in.project_id, scope, &pushed, err);
+}
+
+/* A run of some benchmarks can fail a head, but cannot pass it. */
+static void note_if_partly_measured(const section_list *sections, kp_arena *arena)
+{
+    for (size_t i = 0; i < sections->count; i++)
+        if (!sections->items[i].filter)
+            return;
+    *KP_PUSH(arena, &sections->items[0].shortfalls) =
+        (kp_shortfall){KP_CAUSE_PARTLY_MEASURED, .testbed = sections->items[0].testbed};
+}
+
 /* Adds what the server knows beyond the results, and judges. */
 static kp_status judge(kp_report *out, lineage in, const section_list *sections, kp_error *err)
 {
     kp_measurement *first = sections->items;
-    const char *head = first->runs[KP_HEAD].commit.sha, *scope;
+    const char *head = first->runs[KP_HEAD].commit.sha;
     kp_acknowledgements acknowledged;
     KP_TRY(lineage_between(&first->commits, in, first->runs[KP_BASE].commit.sha, head, err));
-    KP_TRY(report_scope(&scope, in, head, err));
-    KP_TRY(store_acknowledgements_in(&acknowledged, in.txn, in.project_id, scope, err));
+    KP_TRY(find_acknowledgements(&acknowledged, in, first, err));
     for (size_t i = 0; i < sections->count; i++) {
         sections->items[i].acknowledgements = acknowledged;
         for (kp_side side = 0; side < KP_SIDES; side++)
@@ -153,6 +177,7 @@ kp_status report_of_commits_in(kp_report *out, lineage in, const char *base, con
     KP_TRY(add_unpaired(&sections, in, &runs, search.base_sha, true, err));
     if (sections.count == 0)
         KP_TRY(add_unpaired(&sections, in, &runs, search.base_sha, false, err));
+    note_if_partly_measured(&sections, in.arena);
     return judge(out, in, &sections, err);
 }
 
@@ -161,13 +186,25 @@ static kp_status add_uncovered(section_list *sections, lineage in, int64_t job_i
 {
     KP_TRY(add_paired(sections, in, job_id, err));
     kp_measurement *older = &sections->items[sections->count - 1];
-    bool had_rows = older->runs[KP_HEAD].results.benchmarks.count;
+    kp_run *head = &older->runs[KP_HEAD];
+    size_t rows_before = head->results.benchmarks.count;
     for (kp_measurement *newer = sections->items; newer < older; newer++)
-        if (kp_equal(newer->testbed, older->testbed))
+        if (kp_equal(newer->testbed, older->testbed) && !newer->runs[KP_BASE].error)
             drop_covered(older, in.arena, newer);
-    sections->count -= had_rows && older->runs[KP_BASE].results.benchmarks.count == 0 &&
-                       older->runs[KP_HEAD].results.benchmarks.count == 0;
+    head->partial |= head->results.benchmarks.count < rows_before;
+    sections->count -= rows_before && older->runs[KP_BASE].results.benchmarks.count == 0 &&
+                       head->results.benchmarks.count == 0;
     return KP_OK;
+}
+
+static void note_missing_job(kp_measurement *section, kp_arena *arena, const job *missing)
+{
+    *KP_PUSH(arena, &section->shortfalls) =
+        (kp_shortfall){KP_CAUSE_JOB_MISSING, .testbed = missing->testbed};
+    kp_warn(&section->warnings, arena, "job_incomplete",
+            "Job %" PRId64 ", for %s, gave no results, as its state is %s: %s", missing->id,
+            missing->testbed ? missing->testbed : "any testbed", job_state_names[missing->state],
+            missing->reason);
 }
 
 kp_status report_of_jobs_in(kp_report *out, job *instead, lineage in, const job_list *jobs,
@@ -175,8 +212,10 @@ kp_status report_of_jobs_in(kp_report *out, job *instead, lineage in, const job_
 {
     run_list runs;
     section_list sections = {0};
+    bool has_whole_job = false;
     *instead = (job){0};
     for (size_t i = 0; i < jobs->count; i++) {
+        has_whole_job |= !jobs->items[i].spec.filter;
         if (jobs->items[i].state == JOB_QUEUED || jobs->items[i].state == JOB_RUNNING) {
             *instead = jobs->items[i];
             return KP_OK;
@@ -194,13 +233,12 @@ kp_status report_of_jobs_in(kp_report *out, job *instead, lineage in, const job_
             return KP_OK;
         }
         if (member->state != JOB_DONE && !member->spec.filter)
-            kp_warn(&sections.items[0].warnings, in.arena, "job_incomplete",
-                    "Job %" PRId64 ", for %s, gave no results, as its state is %s: %s", member->id,
-                    member->testbed ? member->testbed : "any testbed",
-                    job_state_names[member->state], member->reason);
+            note_missing_job(&sections.items[0], in.arena, member);
     }
     if (sections.count == 0)
         return kp_fail(err, KP_NOT_FOUND, "%.7s has no job and no results", head_sha);
+    if (!has_whole_job)
+        note_if_partly_measured(&sections, in.arena);
     return judge(out, in, &sections, err);
 }
 

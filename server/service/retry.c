@@ -1,5 +1,6 @@
 #include "server/service/retry.h"
 
+#include "server/service/backfill.h"
 #include "server/service/jobs.h"
 #include "server/service/pulls.h"
 
@@ -52,6 +53,8 @@ static kp_status retry_other(const intake *in, const job *ended, kp_error *err)
                  .testbed = keeps_testbed(ended) ? ended->testbed : NULL,
                  .spec = ended->spec,
                  .created_ms = in->call->now_ms};
+    if (fresh.spec.kind == KP_JOB_LIST)
+        KP_TRY(backfill_aim(&fresh, in->txn, in->call->arena, err));
     KP_TRY(job_add_for_testbeds(&fresh, in->txn, err));
     in->outcome->job_id = fresh.id;
     return KP_OK;

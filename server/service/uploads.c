@@ -2,7 +2,7 @@
 
 #include "core/config/config.h"
 #include "server/service/announcements.h"
-#include "server/service/lineage.h"
+#include "server/service/matrix.h"
 #include "server/store/outbox.h"
 #include "server/store/projects.h"
 #include "server/store/pulls.h"
@@ -11,6 +11,7 @@
 #include "server/store/runs.h"
 #include "server/store/uploads.h"
 
+#include <math.h>
 #include <string.h>
 
 /* A commit that we have never heard of can only be named in full. */
@@ -101,15 +102,18 @@ static kp_status find_run(stored_run *out, lineage in, const upload *given, int6
     KP_TRY(store_commit_get(&commit, in.txn, in.project_id, commit.sha, err));
 
     run_list runs;
+    const char *testbed;
+    KP_TRY(
+        matrix_place(&testbed, in, commit.sha, given->testbed, &given->results->environment, err));
     KP_TRY(store_runs_of_commit(&runs, in.txn, in.project_id, commit.sha, err));
     *out = (stored_run){.project_id = in.project_id,
                         .sha = commit.sha,
-                        .testbed = given->testbed,
+                        .testbed = testbed,
                         .uploaded = true,
                         .partial = true,
                         .time_ms = commit.time_ms ? commit.time_ms : now_ms};
     for (size_t i = 0; i < runs.count; i++)
-        if (runs.items[i].uploaded && kp_equal(runs.items[i].testbed, given->testbed))
+        if (runs.items[i].uploaded && kp_equal(runs.items[i].testbed, testbed))
             *out = runs.items[i];
     return KP_OK;
 }
@@ -146,14 +150,46 @@ static void enter_suite(kp_results *results, kp_arena *arena, const char *suite)
         kp_result_enter_suite(&results->benchmarks.items[i], arena, suite);
 }
 
+static kp_status load_by_key(kp_map *out, lineage in, int64_t run_id, kp_error *err)
+{
+    kp_results there = {0};
+    KP_TRY(store_results_load(&there, in.txn, run_id, false, err));
+    *out = kp_results_by_key(in.arena, &there);
+    return KP_OK;
+}
+
+/* A file that came before is a repeat only if no other has replaced its results since. */
+static kp_status is_still_there(bool *out, lineage in, int64_t run_id, const kp_results *results,
+                                kp_error *err)
+{
+    kp_map stored;
+    KP_TRY(load_by_key(&stored, in, run_id, err));
+    *out = true;
+    for (size_t i = 0; *out && i < results->benchmarks.count; i++) {
+        const kp_result *sent = &results->benchmarks.items[i];
+        const kp_result *kept = kp_map_get(&stored, kp_result_key(in.arena, sent));
+        *out = kept && kept->status == sent->status && kp_equal(kept->unit, sent->unit) &&
+               (kept->value == sent->value || isnan(sent->value));
+    }
+    return KP_OK;
+}
+
+/* So that the history knows which way is better, as the reports do. */
+static kp_status set_directions(kp_results *results, lineage in, const char *sha, kp_error *err)
+{
+    const char *text;
+    kp_config config;
+    KP_TRY(store_commit_config(&text, in.txn, in.project_id, sha, err));
+    if (text && kp_config_parse(&config, in.arena, kp_str_of(text), err) == KP_OK)
+        kp_policy_set_directions(&config.policy, results);
+    return KP_OK;
+}
+
 static kp_status would_replace(bool *out, lineage in, int64_t run_id, const upload *given,
                                kp_error *err)
 {
-    kp_results there = {0};
-    kp_map keys = {0};
-    KP_TRY(store_results_load(&there, in.txn, run_id, false, err));
-    for (size_t i = 0; i < there.benchmarks.count; i++)
-        kp_map_put(&keys, in.arena, kp_result_key(in.arena, &there.benchmarks.items[i]), &there);
+    kp_map keys;
+    KP_TRY(load_by_key(&keys, in, run_id, err));
     *out = false;
     for (size_t i = 0; !*out && i < given->results->benchmarks.count; i++) {
         kp_result result = given->results->benchmarks.items[i];
@@ -186,10 +222,14 @@ static kp_status receive(upload_receipt *out, lineage in, const upload *given, i
     upload_record record = {given->hash, given->file, false};
     if (given->file)
         KP_TRY(keeps_apart(&record.apart, in, run.id, given, err));
+    enter_suite(given->results, in.arena, record.apart ? given->file : NULL);
+    enter_suite(given->results, in.arena, given->suite);
+    *out = (upload_receipt){run.sha, run.testbed, .repeated = false};
     kp_status status = run.id ? store_upload_add(in.txn, run.id, record, err) : KP_OK;
-    *out = (upload_receipt){run.sha, .repeated = status == KP_CONFLICT};
-    if (status != KP_OK)
-        return out->repeated ? KP_OK : status;
+    KP_TRY(status == KP_CONFLICT ? is_still_there(&out->repeated, in, run.id, given->results, err)
+                                 : status);
+    if (out->repeated)
+        return KP_OK;
 
     bool is_new = !run.id, moved;
     KP_TRY(place_run(&moved, &run, in, given, err));
@@ -199,8 +239,7 @@ static kp_status receive(upload_receipt *out, lineage in, const upload *given, i
     KP_TRY(store_run_save(&run, in.txn, &environment, err));
     if (is_new)
         KP_TRY(store_upload_add(in.txn, run.id, record, err));
-    enter_suite(given->results, in.arena, record.apart ? given->file : NULL);
-    enter_suite(given->results, in.arena, given->suite);
+    KP_TRY(set_directions(given->results, in, run.sha, err));
     KP_TRY(store_results_add(in.txn, &run, given->results, err));
     if (moved)
         KP_TRY(move_tips(in, &run, given, err));

@@ -20,7 +20,7 @@ typedef struct {
 } upload;
 
 typedef struct {
-    const char *sha;
+    const char *sha, *testbed;
     bool repeated;
 } upload_receipt;
 

@@ -2,49 +2,58 @@
 
 #include "server/store/query.h"
 
-#include <inttypes.h>
-
 kp_status store_acknowledgement_add(kp_acknowledgement *record, store_txn *txn, int64_t project_id,
                                     const char *scope, kp_error *err)
 {
-    query q = query_start(txn, "REPLACE INTO acknowledgement SELECT NULL, :project, :scope, id,"
-                               " :testbed, :change, :who, :reason, :now FROM benchmark"
-                               " WHERE project_id = :project AND name = :name AND suite = :suite"
-                               " AND instrument = :instrument RETURNING id");
+    query q =
+        query_start(txn, "INSERT INTO acknowledgement VALUES (NULL, :project, :scope, :cause,"
+                         " (SELECT id FROM benchmark WHERE project_id = :project AND name = :name"
+                         "  AND suite = :suite AND instrument = :instrument),"
+                         " :testbed, :change, :head, :who, :reason, :now) RETURNING id");
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":scope", scope);
+    query_bind_text(&q, ":cause", kp_causes[record->cause].code);
     query_bind_text(&q, ":suite", record->suite);
     query_bind_text(&q, ":name", record->name);
     query_bind_text(&q, ":instrument", record->instrument);
     query_bind_text(&q, ":testbed", record->testbed);
     query_bind_real(&q, ":change", record->change);
+    query_bind_real(&q, ":head", record->head);
     query_bind_text(&q, ":who", record->by);
     query_bind_text(&q, ":reason", record->reason);
     query_bind_int(&q, ":now", record->time_ms);
     if (query_next(&q))
         record->id = query_int(&q);
-    return query_finish_one(&q, err, "there is no benchmark \"%s\"", record->name);
+    return query_finish(&q, err);
 }
 
 kp_status store_acknowledgements_in(kp_acknowledgements *out, store_txn *txn, int64_t project_id,
-                                    const char *scope, kp_error *err)
+                                    const char *scope, const kp_strings *commits, kp_error *err)
 {
-    query q =
-        query_start(txn, "SELECT given.id, suite, name, instrument, testbed, change, who, reason,"
-                         " created_ms FROM acknowledgement AS given"
-                         " JOIN benchmark ON benchmark.id = benchmark_id"
-                         " WHERE given.project_id = :project AND scope = :scope");
+    query q = query_start(
+        txn, "WITH holding AS (SELECT :scope"
+             "  UNION SELECT 'pull/' || number FROM json_each(:commits) CROSS JOIN pull"
+             "   INDEXED BY pull_by_head ON project_id = :project AND head = value"
+             "  UNION SELECT 'pull/' || number FROM json_each(:commits) CROSS JOIN pull"
+             "   INDEXED BY pull_by_merge_commit ON project_id = :project AND merge_commit = value)"
+             " SELECT given.id, cause, suite, name, instrument, testbed, change, head, who, reason,"
+             " created_ms FROM acknowledgement AS given"
+             " LEFT JOIN benchmark ON benchmark.id = benchmark_id"
+             " WHERE given.project_id = :project AND scope IN holding ORDER BY given.id");
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":scope", scope);
+    query_bind_strings(&q, ":commits", commits);
     *out = (kp_acknowledgements){0};
     while (query_next(&q)) {
         kp_acknowledgement *given = KP_PUSH(txn->arena, out);
         given->id = query_int(&q);
+        given->cause = kp_cause_named(query_text(&q));
         given->suite = query_text(&q);
         given->name = query_text(&q);
         given->instrument = query_text(&q);
         given->testbed = query_text(&q);
         given->change = query_real(&q);
+        given->head = query_real(&q);
         given->by = query_text(&q);
         given->reason = query_text(&q);
         given->time_ms = query_int(&q);
@@ -52,12 +61,18 @@ kp_status store_acknowledgements_in(kp_acknowledgements *out, store_txn *txn, in
     return query_finish(&q, err);
 }
 
-kp_status store_acknowledgement_delete(store_txn *txn, int64_t project_id, int64_t id,
-                                       kp_error *err)
+kp_status store_acknowledgements_delete(kp_strings *out_scopes, store_txn *txn, int64_t project_id,
+                                        const acknowledgement_ids *ids, kp_error *err)
 {
-    query q = query_start(
-        txn, "DELETE FROM acknowledgement WHERE project_id = :project AND id = :id RETURNING id");
-    query_bind_int(&q, ":project", project_id);
-    query_bind_int(&q, ":id", id);
-    return query_finish_one(&q, err, "there is no acknowledgement %" PRId64, id);
+    *out_scopes = (kp_strings){0};
+    for (size_t i = 0; i < ids->count; i++) {
+        query q = query_start(txn, "DELETE FROM acknowledgement"
+                                   " WHERE project_id = :project AND id = :id RETURNING scope");
+        query_bind_int(&q, ":project", project_id);
+        query_bind_int(&q, ":id", ids->items[i]);
+        if (query_next(&q))
+            *KP_PUSH(txn->arena, out_scopes) = query_text(&q);
+        KP_TRY(query_finish(&q, err));
+    }
+    return KP_OK;
 }

@@ -1,15 +1,20 @@
-/* Regressions that someone has accepted. A scope says where that holds. */
+/* What someone has accepted. A scope says where that holds. */
 #pragma once
 
 #include "core/model/measurement.h"
 #include "server/store/store.h"
 
-/* Replaces any for the same scope, benchmark and testbed, and sets the id. */
+typedef KP_LIST(int64_t) acknowledgement_ids;
+
+/* Sets the id. */
 KP_CHECKED kp_status store_acknowledgement_add(kp_acknowledgement *record, store_txn *txn,
                                                int64_t project_id, const char *scope,
                                                kp_error *err);
+/* Oldest first: those of the scope, and of each pull request that one of `commits` merged. */
 KP_CHECKED kp_status store_acknowledgements_in(kp_acknowledgements *out, store_txn *txn,
                                                int64_t project_id, const char *scope,
-                                               kp_error *err);
-KP_CHECKED kp_status store_acknowledgement_delete(store_txn *txn, int64_t project_id, int64_t id,
-                                                  kp_error *err);
+                                               const kp_strings *commits, kp_error *err);
+/* Gives the scope of each that it removed. */
+KP_CHECKED kp_status store_acknowledgements_delete(kp_strings *out_scopes, store_txn *txn,
+                                                   int64_t project_id,
+                                                   const acknowledgement_ids *ids, kp_error *err);

@@ -21,6 +21,7 @@ static kp_status add_run(int64_t *out_id, store_txn *txn, const job *owner,
                          .partial = measurement->filter,
                          .time_ms = run->commit.time_ms ? run->commit.time_ms : now_ms,
                          .error = run->error,
+                         .unavailable = run->unavailable,
                          .samples_ms = now_ms};
     if (owner->spec.place_ms)
         record.time_ms = owner->spec.place_ms;

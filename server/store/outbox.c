@@ -24,11 +24,12 @@ kp_status store_outbox_add(store_txn *txn, int64_t project_id, outbox_kind kind,
 
 kp_status store_outbox_add_pull(store_txn *txn, int64_t project_id, int64_t number, kp_error *err)
 {
-    query q =
-        query_start(txn, "WITH chosen AS (SELECT head, number FROM pull WHERE project_id = :project"
-                         "  AND iif(:number, number = :number, NOT closed))"
-                         " INSERT INTO outbox_slot SELECT :project, 'status', head FROM chosen"
-                         " UNION ALL SELECT :project, 'comment', number FROM chosen");
+    query q = query_start(
+        txn, "WITH chosen AS (SELECT head, number, merge_commit FROM pull"
+             "  WHERE project_id = :project AND iif(:number, number = :number, NOT closed))"
+             " INSERT INTO outbox_slot SELECT :project, 'status', head FROM chosen"
+             " UNION ALL SELECT :project, 'comment', number FROM chosen"
+             " UNION ALL SELECT :project, 'status', merge_commit FROM chosen");
     query_bind_int(&q, ":project", project_id);
     query_bind_int(&q, ":number", number);
     return query_finish(&q, err);

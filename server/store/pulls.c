@@ -23,6 +23,7 @@ static void read_pull(pull_request *out, query *q)
     out->note = query_text(q);
     out->head_ms = query_int(q);
     out->updated_ms = query_int(q);
+    out->merge_commit = query_text(q);
 }
 
 static kp_status read_pulls(pull_list *out, query *q, kp_error *err)
@@ -72,7 +73,7 @@ kp_status store_pull_save(store_txn *txn, const pull_request *pull, kp_error *er
 {
     query q = query_start(txn, "REPLACE INTO pull VALUES (:project, :number, :head, :job, :old,"
                                " :title, :branch, :base, :base_branch, :fetch_ref, :closed, :fork,"
-                               " :wanted, :approved, :note, :head_time, :time)");
+                               " :wanted, :approved, :note, :head_time, :time, :merge)");
     query_bind_int(&q, ":project", pull->project_id);
     query_bind_int(&q, ":number", pull->number);
     query_bind_text(&q, ":head", pull->head);
@@ -90,16 +91,17 @@ kp_status store_pull_save(store_txn *txn, const pull_request *pull, kp_error *er
     query_bind_text(&q, ":note", pull->note);
     query_bind_int(&q, ":head_time", pull->head_ms);
     query_bind_int(&q, ":time", pull->updated_ms);
+    query_bind_text(&q, ":merge", pull->merge_commit);
     return query_finish(&q, err);
 }
 
 kp_status store_command_add(store_txn *txn, int64_t project_id, const forge_comment *comment,
-                            kp_error *err)
+                            int64_t now_ms, kp_error *err)
 {
     query q =
         query_start(txn, "INSERT INTO command VALUES (:project, :id, :pull,"
                          " (SELECT head FROM pull WHERE project_id = :project AND number = :pull),"
-                         " :text, :author, :author_id, :time)");
+                         " :text, :author, :author_id, :time, :now)");
     query_bind_int(&q, ":project", project_id);
     query_bind_int(&q, ":id", comment->id);
     query_bind_int(&q, ":pull", comment->pull);
@@ -107,25 +109,26 @@ kp_status store_command_add(store_txn *txn, int64_t project_id, const forge_comm
     query_bind_text(&q, ":author", comment->author);
     query_bind_int(&q, ":author_id", comment->author_id);
     query_bind_int(&q, ":time", comment->created_ms);
+    query_bind_int(&q, ":now", now_ms);
     return query_finish(&q, err);
 }
 
-kp_status store_command_get(forge_comment *out, const char **out_head, store_txn *txn,
-                            int64_t project_id, int64_t comment_id, kp_error *err)
+kp_status store_command_get(stored_command *out, store_txn *txn, int64_t project_id,
+                            int64_t comment_id, kp_error *err)
 {
-    query q = query_start(txn, "SELECT pull, head, text, author, author_id, created_ms FROM command"
-                               " WHERE project_id = :project AND comment_id = :id");
+    query q = query_start(txn, "SELECT pull, head, text, author, author_id, created_ms, received_ms"
+                               " FROM command WHERE project_id = :project AND comment_id = :id");
     query_bind_int(&q, ":project", project_id);
     query_bind_int(&q, ":id", comment_id);
-    *out = (forge_comment){.id = comment_id};
-    *out_head = NULL;
+    *out = (stored_command){.comment.id = comment_id};
     if (query_next(&q)) {
-        out->pull = query_int(&q);
-        *out_head = query_text(&q);
-        out->text = query_text(&q);
-        out->author = query_text(&q);
-        out->author_id = query_int(&q);
-        out->created_ms = query_int(&q);
+        out->comment.pull = query_int(&q);
+        out->head = query_text(&q);
+        out->comment.text = query_text(&q);
+        out->comment.author = query_text(&q);
+        out->comment.author_id = query_int(&q);
+        out->comment.created_ms = query_int(&q);
+        out->received_ms = query_int(&q);
     }
     return query_finish_one(&q, err, "there is no command %" PRId64, comment_id);
 }

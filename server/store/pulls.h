@@ -12,6 +12,7 @@ typedef struct {
     bool closed, from_fork, wanted;
     const char *approved, *note;
     int64_t head_ms, updated_ms;
+    const char *merge_commit;
 } pull_request;
 
 typedef KP_LIST(pull_request) pull_list;
@@ -26,9 +27,14 @@ KP_CHECKED kp_status store_pulls_open(pull_list *out, store_txn *txn, int64_t pr
                                       store_page page, kp_error *err);
 KP_CHECKED kp_status store_pull_save(store_txn *txn, const pull_request *pull, kp_error *err);
 
-/* Notes the pull request's present head with it. KP_CONFLICT if it has been added before. */
+typedef struct {
+    forge_comment comment;
+    const char *head;    /* The pull request's when it came; NULL if that was unknown. */
+    int64_t received_ms; /* 0 if unknown. */
+} stored_command;
+
+/* KP_CONFLICT if it has been added before. */
 KP_CHECKED kp_status store_command_add(store_txn *txn, int64_t project_id,
-                                       const forge_comment *comment, kp_error *err);
-/* `*out_head` is NULL if the pull request was unknown then. */
-KP_CHECKED kp_status store_command_get(forge_comment *out, const char **out_head, store_txn *txn,
-                                       int64_t project_id, int64_t comment_id, kp_error *err);
+                                       const forge_comment *comment, int64_t now_ms, kp_error *err);
+KP_CHECKED kp_status store_command_get(stored_command *out, store_txn *txn, int64_t project_id,
+                                       int64_t comment_id, kp_error *err);

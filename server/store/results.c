@@ -52,7 +52,7 @@ static kp_status add_result(int64_t *out_id, store_txn *txn, int64_t run_id, int
     query q = query_start(
         txn, "INSERT INTO result VALUES (NULL, :run, :benchmark, :device,"
              " :status, :reason, :unit, :higher, :value, :statistic, :mean, :low, :high, :batch,"
-             " :resolution, :metrics, :hash, :pairs, :functions)");
+             " :resolution, :metrics, :hash, :pairs, :functions, :unknown)");
     query_bind_int(&q, ":run", run_id);
     query_bind_int(&q, ":benchmark", benchmark_id);
     query_bind_text(&q, ":device", result->device);
@@ -60,6 +60,7 @@ static kp_status add_result(int64_t *out_id, store_txn *txn, int64_t run_id, int
     query_bind_text(&q, ":reason", result->reason);
     query_bind_text(&q, ":unit", result->unit);
     query_bind_int(&q, ":higher", result->higher_is_better);
+    query_bind_int(&q, ":unknown", result->direction_unknown);
     query_bind_real(&q, ":value", result->value);
     query_bind_text(&q, ":statistic", result->statistic);
     query_bind_real(&q, ":mean", result->mean);
@@ -130,6 +131,7 @@ static kp_status read_result(kp_result *out, query *q, kp_error *err)
     out->reason = query_text(q);
     out->unit = query_text(q);
     out->higher_is_better = query_int(q);
+    out->direction_unknown = query_int(q);
     out->value = query_real(q);
     out->statistic = query_text(q);
     out->mean = query_real(q);
@@ -152,8 +154,9 @@ kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id, bo
 {
     query q =
         query_start(txn, "SELECT " BENCHMARK_COLUMNS ", device, status, reason, unit,"
-                         " higher_is_better, value, statistic, mean, low, high, batch, resolution,"
-                         " output_hash, pairs, result.id, benchmark_id, functions, metrics"
+                         " higher_is_better, direction_unknown, value, statistic, mean, low, high,"
+                         " batch, resolution, output_hash, pairs, result.id, benchmark_id,"
+                         " functions, metrics"
                          " FROM result JOIN benchmark ON benchmark.id = benchmark_id"
                          " WHERE run_id = :run ORDER BY result.id");
     query_bind_int(&q, ":run", run_id);

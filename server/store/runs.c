@@ -8,7 +8,7 @@
 
 #define COLUMNS                                                                                    \
     "id, project_id, sha, testbed, uploaded, branch, pull, base, partial, force_pushed, time_ms, " \
-    "error"
+    "error, unavailable"
 
 /* A base whose head did not build has no error, and no results either. */
 #define SELECT_RUN    \
@@ -29,6 +29,7 @@ static void read_run(stored_run *out, query *q)
     out->force_pushed = query_int(q);
     out->time_ms = query_int(q);
     out->error = query_text(q);
+    out->unavailable = query_int(q);
     out->has_results = query_int(q);
 }
 
@@ -46,7 +47,7 @@ kp_status store_run_save(stored_run *record, store_txn *txn, const kp_properties
     query q = query_start(
         txn, "INSERT INTO run (" COLUMNS ", environment, samples_ms) VALUES (:id, :project, :sha,"
              " :testbed, :uploaded, :branch, :pull, :base, :partial, :pushed, :time, :error,"
-             " :environment, :samples)"
+             " :unavailable, :environment, :samples)"
              " ON CONFLICT (id) DO UPDATE SET branch = :branch, pull = :pull, base = :base,"
              " partial = :partial, force_pushed = :pushed, time_ms = :time,"
              " environment = :environment, samples_ms = :samples RETURNING id");
@@ -62,10 +63,31 @@ kp_status store_run_save(stored_run *record, store_txn *txn, const kp_properties
     query_bind_int(&q, ":pushed", record->force_pushed);
     query_bind_int(&q, ":time", record->time_ms);
     query_bind_text(&q, ":error", record->error);
+    query_bind_int(&q, ":unavailable", record->unavailable);
     query_bind_int(&q, ":samples", record->samples_ms);
     query_bind_text(&q, ":environment", store_properties_text(txn->arena, environment));
     if (query_next(&q))
         record->id = query_int(&q);
+    return query_finish(&q, err);
+}
+
+kp_status store_run_set_testbed(store_txn *txn, int64_t id, const char *testbed, kp_error *err)
+{
+    query q = query_start(txn, "UPDATE run SET testbed = :testbed WHERE id = :id");
+    query_bind_int(&q, ":id", id);
+    query_bind_text(&q, ":testbed", testbed);
+    return query_finish(&q, err);
+}
+
+kp_status store_runs_last_arrival(int64_t *out_ms, store_txn *txn, int64_t project_id, int64_t pull,
+                                  const char *sha, kp_error *err)
+{
+    query q = query_start(txn, "SELECT max(samples_ms) FROM run INDEXED BY run_by_commit"
+                               " WHERE project_id = :project AND sha = :sha AND pull = :pull");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_text(&q, ":sha", sha);
+    query_bind_int(&q, ":pull", pull);
+    *out_ms = query_next(&q) ? query_int(&q) : 0;
     return query_finish(&q, err);
 }
 
@@ -86,7 +108,10 @@ kp_status store_run_load(kp_run *out, store_txn *txn, int64_t id, bool with_samp
     if (query_next(&q))
         read_run(&record, &q);
     KP_TRY(query_finish_one(&q, err, "there is no run %" PRId64, id));
-    *out = (kp_run){.branch = record.branch, .partial = record.partial, .error = record.error};
+    *out = (kp_run){.branch = record.branch,
+                    .partial = record.partial,
+                    .error = record.error,
+                    .unavailable = record.unavailable};
     KP_TRY(store_commit_get(&out->commit, txn, record.project_id, record.sha, err));
     KP_TRY(store_run_environment(&out->results.environment, txn, id, err));
     return store_results_load(&out->results, txn, id, with_samples, err);

@@ -15,6 +15,7 @@ typedef struct {
     bool partial, force_pushed;
     int64_t time_ms;
     const char *error;
+    bool unavailable;
     int64_t samples_ms; /* Only for saving. */
     bool has_results;   /* Set on reading. */
 } stored_run;
@@ -24,6 +25,11 @@ typedef KP_LIST(stored_run) run_list;
 /* Inserts if `id` is 0, and then sets it. The commit must be stored. */
 KP_CHECKED kp_status store_run_save(stored_run *record, store_txn *txn,
                                     const kp_properties *environment, kp_error *err);
+KP_CHECKED kp_status store_run_set_testbed(store_txn *txn, int64_t id, const char *testbed,
+                                           kp_error *err);
+/* When results last came in for that head of a pull request; 0 if that is not known. */
+KP_CHECKED kp_status store_runs_last_arrival(int64_t *out_ms, store_txn *txn, int64_t project_id,
+                                             int64_t pull, const char *sha, kp_error *err);
 KP_CHECKED kp_status store_run_load(kp_run *out, store_txn *txn, int64_t id, bool with_samples,
                                     kp_error *err);
 KP_CHECKED kp_status store_run_environment(kp_properties *out, store_txn *txn, int64_t id,

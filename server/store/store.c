@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "server/store/connections.h"
+#include "server/store/values.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -108,6 +109,7 @@ static kp_status migrate(store_txn *txn, int version, kp_error *err)
                               "nothing was changed, as the migration to schema %d failed",
                               version + 1);
     }
+    KP_TRY(store_values_restore(txn, err));
     return execute(txn, kp_sprintf(txn->arena, "PRAGMA user_version = %d", version), err);
 }
 

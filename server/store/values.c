@@ -64,6 +64,26 @@ kp_status store_values_renew(store_txn *txn, int64_t run_id, kp_error *err)
     return KP_OK;
 }
 
+kp_status store_values_restore(store_txn *txn, kp_error *err)
+{
+    query q = query_start(
+        txn,
+        "SELECT id FROM run WHERE NOT EXISTS (SELECT 1 FROM run_values WHERE run_id = run.id)");
+    KP_LIST(int64_t) ids = {0};
+    while (query_next(&q))
+        *KP_PUSH(txn->arena, &ids) = query_int(&q);
+    kp_status status = query_finish(&q, err);
+    kp_arena *own = txn->arena;
+    for (size_t i = 0; status == KP_OK && i < ids.count; i++) {
+        kp_arena scratch = {0};
+        txn->arena = &scratch;
+        status = store_values_renew(txn, ids.items[i], err);
+        txn->arena = own;
+        kp_arena_free(&scratch);
+    }
+    return status;
+}
+
 /* Reads one run's values of some benchmarks. */
 typedef struct {
     query q;

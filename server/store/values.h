@@ -5,6 +5,8 @@
 
 /* Makes the copy anew from the run's results. */
 KP_CHECKED kp_status store_values_renew(store_txn *txn, int64_t run_id, kp_error *err);
+/* The same for every run that has values and no copy of them. */
+KP_CHECKED kp_status store_values_restore(store_txn *txn, kp_error *err);
 
 /* Gives stored results their values in those runs, which come newest first, as their `history`.
  * A value in another unit is left out. */

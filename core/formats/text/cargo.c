@@ -1,5 +1,6 @@
 /* One `cargo bench` prints the lines of libtest and of Criterion, so one reader takes both. */
 #include "core/base/map.h"
+#include "core/formats/reader.h"
 #include "core/formats/text/formats.h"
 #include "core/formats/text/reader.h"
 
@@ -73,6 +74,7 @@ static double scale_for(cargo_reader *cargo, kp_result *result, kp_str unit)
 {
     double ns = kp_ns_in_word(unit);
     result->unit = ns ? "ns" : kp_reader_copy(&cargo->in, unit);
+    kp_result_set_direction(result, KP_DIRECTION_UNKNOWN);
     return ns ? ns : 1;
 }
 
@@ -89,8 +91,11 @@ static kp_status read_bench(cargo_reader *cargo, kp_str name, kp_str text)
     double scale = scale_for(cargo, &result, unit);
     kp_set_value(&result, value.value * scale, "median", spread.value * scale, LIBTEST_SAMPLES);
     kp_allow_for_rounding(&result, value.step * scale);
-    if (kp_take(&text, "=") && kp_take_figure(&rate, &text) && kp_take(&text, "MB/s"))
+    if (kp_take(&text, "=") && kp_take_figure(&rate, &text) && kp_take(&text, "MB/s")) {
         kp_reader_metric(&cargo->in, &result, kp_str_of("bytes_per_second"), rate.value * 1e6);
+        if (kp_equal(result.unit, "ns"))
+            kp_reader_bytes_at(&cargo->in, &result, rate);
+    }
     return kp_reader_keep(&cargo->in, &result);
 }
 
@@ -147,9 +152,10 @@ static void read_throughput(cargo_reader *cargo, kp_str text)
     static const char prefixes[] = "KMGT";
     double base = kp_drop_end(&unit, "i") ? 1024 : 1000;
     const char *prefix = unit.size ? strchr(prefixes, unit.data[0]) : NULL;
-    kp_reader_metric(&cargo->in, &out->benchmarks.items[out->benchmarks.count - 1],
-                     kp_str_of(bytes ? "bytes_per_second" : "items_per_second"),
+    kp_result *result = &out->benchmarks.items[out->benchmarks.count - 1];
+    kp_reader_metric(&cargo->in, result, kp_str_of(bytes ? "bytes_per_second" : "items_per_second"),
                      rate.value * pow(base, prefix ? (double)(prefix - prefixes + 1) : 0));
+    kp_row_derive_work(result, cargo->in.arena, result->value);
 }
 
 /* Newer releases of Rust put the message on the next line. */

@@ -63,7 +63,8 @@ static void choose_value(go_reader *go, kp_result *result, kp_figure figure, kp_
     kp_drop_end(&unit, "/op");
     double ns = kp_ns_in_word(unit);
     result->unit = ns ? "ns" : name;
-    result->higher_is_better = better ? kp_equal(better, "higher") : kp_ends_with(name, "/s");
+    kp_result_set_direction(
+        result, kp_direction_at(kp_word_index(better ? better : "", kp_direction_words)));
     kp_set_value(result, figure.value * (ns ? ns : 1), "mean", NAN, 0);
     if (ns)
         kp_allow_for_rounding(result, figure.step * ns);
@@ -86,6 +87,8 @@ static kp_status read_figures(go_reader *go, kp_str name, kp_str text)
             choose_value(go, &result, figure, unit);
         if (finite && !kp_is(unit, "ns/op"))
             kp_reader_metric(&go->in, &result, unit, figure.value);
+        if (finite && kp_is(unit, "MB/s") && kp_equal(result.unit, "ns"))
+            kp_reader_bytes_at(&go->in, &result, figure);
     }
     if (kp_equal(result.unit, "ns"))
         kp_reader_metric(&go->in, &result, kp_str_of("bytes"),

@@ -171,6 +171,8 @@ static kp_status read_row(google_reader *google, table_row row)
     if (!aggregated && fabs(row.iterations.value) < 1e15)
         result.batch = (int64_t)row.iterations.value;
     read_counters(google, &result, &row);
+    if (result.batch)
+        kp_google_benchmark_derive_work(&result, google->in.arena, row.time.value);
     return kp_reader_keep(&google->in, &result);
 }
 

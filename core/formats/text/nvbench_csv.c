@@ -1,10 +1,12 @@
-#include "core/formats/json_formats.h"
+#include "core/formats/nvbench_names.h"
 #include "core/formats/reader.h"
 #include "core/formats/text/formats.h"
 #include "core/formats/text/nvbench_table.h"
 
 #include <math.h>
 #include <string.h>
+
+#define BATCH_HEADER "Batch GPU (sec)"
 
 typedef struct {
     kp_reader in;
@@ -55,7 +57,7 @@ static void read_metrics(kp_result *result, csv_reader *csv, const kp_csv_row *r
         {"BWUtil", "bandwidth_utilization", 1},
         {"BWPeak", "bandwidth_utilization", 1},
         {"CPU Time (sec)", "cpu_time_ns", 1e9},
-        {"Batch GPU (sec)", "batch_time_ns", 1e9},
+        {BATCH_HEADER, KP_BATCH_TIME_NS, 1e9},
     };
     size_t column;
     for (size_t i = 0; i < KP_COUNT(metrics); i++)
@@ -65,6 +67,7 @@ static void read_metrics(kp_result *result, csv_reader *csv, const kp_csv_row *r
     kp_reader_metric(
         &csv->in, result, kp_str_of("bytes"),
         round(kp_metrics_get(&result->metrics, "bytes_per_second") * result->value / 1e9));
+    kp_row_derive_work(result, csv->in.arena, result->value);
 }
 
 /* The column of the row's time, or 0. */
@@ -73,6 +76,17 @@ static size_t time_column(const kp_csv_table *table, const kp_csv_row *row)
     size_t column;
     if (isnan(kp_csv_number(&column, table, row, "GPU Time (sec)")))
         kp_csv_number(&column, table, row, "CPU Time (sec)");
+    return column;
+}
+
+/* The column of the time in a benchmark's states. Their batch time counts if they have no other. */
+static size_t usual_column(const kp_csv_table *table, const kp_csv_row *states, size_t count)
+{
+    size_t column = 0;
+    for (size_t i = 0; i < count && !column; i++)
+        column = time_column(table, &states[i]);
+    for (size_t i = 0; i < count && !column; i++)
+        kp_csv_number(&column, table, &states[i], BATCH_HEADER);
     return column;
 }
 
@@ -120,9 +134,13 @@ static kp_status read_state(csv_reader *csv, const kp_csv_row *row, size_t usual
     KP_TRY(check_times(csv, row));
     KP_TRY(read_name(&result, csv, row));
     size_t own = time_column(table, row), column = own ? own : usual;
-    bool on_gpu = column ? kp_after(table->headers.items[column], "GPU") != NULL
+    bool on_gpu = column ? !kp_after(table->headers.items[column], "CPU")
                          : *row->cells[KP_CSV_DEVICE] != '\0';
     result.instrument = on_gpu ? KP_GPU_TIME : KP_WALL_TIME;
+    if (kp_equal(table->headers.items[column], BATCH_HEADER)) {
+        result.instrument = KP_GPU_BATCH_TIME;
+        kp_csv_number(&own, table, row, BATCH_HEADER);
+    }
     result.device = on_gpu ? "gpu" : "cpu";
     const char *device = row->cells[KP_CSV_DEVICE_NAME];
     if (*device && !kp_map_get(&csv->devices, device)) {
@@ -143,20 +161,20 @@ static kp_status end_table(csv_reader *csv)
 {
     const kp_csv_table *table = &csv->table;
     const kp_csv_row *rows = table->rows.items;
-    size_t line = csv->in.number;
+    size_t line = csv->in.number, first = csv->in.out->benchmarks.count;
     if (table->headers.count && !table->rows.count)
         return kp_refuse(&csv->in, "the table is cut short before its first row");
     kp_csv_restore_numbers(&csv->table, csv->in.arena);
     csv->is_axis = kp_csv_axes(csv->in.arena, table);
     for (size_t i = 0, end = 0; i < table->rows.count;) {
         const char *benchmark = rows[i].cells[KP_CSV_BENCHMARK];
-        size_t usual = 0;
-        for (; end < table->rows.count && kp_equal(rows[end].cells[KP_CSV_BENCHMARK], benchmark);
-             end++)
-            usual = usual ? usual : time_column(table, &rows[end]);
+        while (end < table->rows.count && kp_equal(rows[end].cells[KP_CSV_BENCHMARK], benchmark))
+            end++;
+        size_t usual = usual_column(table, &rows[i], end - i);
         for (; i < end; i++)
             KP_TRY(read_state(csv, &rows[i], usual));
     }
+    kp_nvbench_name_states(csv->in.out, csv->in.arena, first);
     csv->in.number = line;
     return KP_OK;
 }
@@ -176,7 +194,6 @@ static kp_status read_csv(kp_results *out, kp_arena *arena, const kp_source *sou
     if (!csv.table.separator)
         return kp_fail(err, KP_INVALID, "no line starts with Benchmark,Device,Device Name");
     KP_TRY(end_table(&csv));
-    kp_nvbench_tell_states_apart(out, arena);
     kp_reader_describe(&csv.in, "gpu.name", kp_buf_str(&csv.device_names));
     return KP_OK;
 }

@@ -82,6 +82,13 @@ void kp_reader_metric(kp_reader *reader, kp_result *result, kp_str name, double 
         kp_metrics_set(&result->metrics, reader->arena, kp_reader_copy(reader, name), value);
 }
 
+void kp_reader_bytes_at(kp_reader *reader, kp_result *result, kp_figure mb_per_second)
+{
+    if (mb_per_second.step <= 0.01 * mb_per_second.value)
+        kp_reader_metric(reader, result, kp_str_of(KP_BYTES_PER_ITERATION),
+                         (float)(mb_per_second.value * result->value / 1e3));
+}
+
 void kp_reader_params(kp_reader *reader, kp_result *result, kp_str name, const char *mark)
 {
     kp_str part, key;

@@ -35,6 +35,8 @@ const char *kp_reader_copy(kp_reader *reader, kp_str text);
 void kp_reader_describe(kp_reader *reader, const char *key, kp_str value);
 /* Adds a metric, unless it is not finite or there are too many. */
 void kp_reader_metric(kp_reader *reader, kp_result *result, kp_str name, double value);
+/* Gives a time the bytes in one iteration, unless the rate has too few digits to tell them. */
+void kp_reader_bytes_at(kp_reader *reader, kp_result *result, kp_figure mb_per_second);
 /* Adds the parameters of a name such as "copy/size=8/type=u8", where `mark` is "=". */
 void kp_reader_params(kp_reader *reader, kp_result *result, kp_str name, const char *mark);
 /* Counts memory that the reader has taken, and refuses the file past the limit. */
