@@ -60,7 +60,8 @@ static kp_pair summarise_run(const double *samples, size_t count, bool higher_is
 {
     double best = count ? samples[0] : NAN, mean_cost = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!isfinite(samples[i]) || (samples[i] < 0 && samples[i] != samples[0]))
+        bool varies_below_zero = samples[i] != samples[0] && fmin(samples[i], samples[0]) < 0;
+        if (!isfinite(samples[i]) || varies_below_zero)
             return (kp_pair){NAN, NAN};
         best = (higher_is_better ? fmax : fmin)(best, samples[i]);
         mean_cost += (higher_is_better ? 1 / samples[i] : samples[i]) / (double)count;

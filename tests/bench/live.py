@@ -17,6 +17,10 @@ COMPARE_PY = "/usr/share/benchmark/compare.py"
 Json = dict[str, Any]
 
 
+def with_more_work(source: str, percent: int) -> str:
+    return source.replace("EXTRA_PARTS = 0", f"EXTRA_PARTS = {percent}")
+
+
 class Project:
     """The workloads as a repository of their own."""
 
@@ -35,8 +39,8 @@ class Project:
         """Gives the name of a branch that does that much more work."""
         branch = f"plus{percent}"
         self.git("checkout", "-q", "-b", branch, "main")
-        with open(self.path / "kernelpace.yml", "a") as config:
-            config.write(f'env: {{EXTRA_WORK_PERCENT: "{percent}"}}\n')
+        source = self.path / "workloads.c"
+        source.write_text(with_more_work(source.read_text(), percent))
         self.git("commit", "-qam", "Add work")
         return branch
 
@@ -45,7 +49,7 @@ class Project:
 
     def compare(self, head: str) -> Json:
         done = subprocess.run(self.command("compare", "main", head, "--json"), capture_output=True)
-        if done.returncode > 1:
+        if not done.stdout:
             sys.exit(done.stderr.decode())
         report: Json = json.loads(done.stdout)
         if report["counts"]["failed"] or not report["benchmarks"]:
@@ -99,7 +103,8 @@ def cost(project: Project, reports: int) -> None:
     for done in range(1, reports + 1):
         ours = project.compare("main")
         our_s += ours["measuring_s"]
-        our_alarms += ours["counts"]["regression"] + ours["counts"]["improvement"] > 0
+        our_alarms += ours["conclusion"] in ("fail", "incomplete") or "improvement" in [
+            row["status"] for row in ours["benchmarks"]]
         seconds, changes = google_benchmark_report(project)
         their_s += seconds
         their_alarms += bool(changes)
@@ -124,7 +129,7 @@ def bisect(project: Project, runs: int) -> None:
         for number in range(1, 33):
             text = source.read_text() + f"/* Commit {number}. */\n"
             if number == culprit:
-                text = text.replace("steps = PARTS +", "steps = PARTS + 10 +")
+                text = with_more_work(text, 10)
             source.write_text(text)
             project.git("commit", "-qam", str(number))
         started = time.monotonic()

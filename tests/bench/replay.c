@@ -18,7 +18,8 @@ typedef struct {
 } setting;
 
 typedef struct {
-    size_t trials, worse, flagged, pairs;
+    size_t trials, worse, suspects, pairs;
+    size_t flagged; /* Worse, better or a suspect. */
     size_t reports_flagged;
 } outcome;
 
@@ -45,7 +46,8 @@ static outcome replay(const trace *recorded, setting how)
             kp_verdict verdict = judge_from(&recorded->pairs[i], first, &rule, how);
             total.trials++;
             total.worse += verdict.finding == KP_WORSE;
-            total.flagged += verdict.finding == KP_WORSE || verdict.finding == KP_BETTER;
+            total.suspects += verdict.finding == KP_SUSPECT;
+            total.flagged += verdict.finding != KP_SAME && verdict.finding != KP_UNCLEAR;
             total.pairs += verdict.pairs;
         }
         total.reports_flagged += total.flagged > flagged_before;
@@ -61,6 +63,11 @@ static outcome replay_reports(const trace *recorded, double factor)
 static double percent_found(outcome total)
 {
     return 100 * (double)total.worse / (double)total.trials;
+}
+
+static double percent_stopped(outcome total)
+{
+    return 100 * (double)(total.worse + total.suspects) / (double)total.trials;
 }
 
 static double mean_pairs(outcome total)
@@ -99,11 +106,11 @@ static bool check_gross(const trace *recorded)
             outcome same = replay(recorded, (setting){sizes[i], budgets[j], 1, 1});
             double implied = (double)(same.flagged * sizes[i]) / (double)same.trials;
             within_target &= implied < 0.01;
-            printf("  m = %4zu, %2zu pairs: %zu of %zu flagged (%.1f%% of reports); found",
+            printf("  m = %4zu, %2zu pairs: %zu of %zu flagged (%.1f%% of reports); not green",
                    sizes[i], budgets[j], same.flagged, same.trials, 100 * implied);
             for (size_t k = 0; k < KP_COUNT(factors); k++)
                 printf(" x%g: %.0f%%", factors[k],
-                       percent_found(
+                       percent_stopped(
                            replay(recorded, (setting){sizes[i], budgets[j], 1, factors[k]})));
             putchar('\n');
         }

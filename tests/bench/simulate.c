@@ -25,6 +25,7 @@ typedef struct {
 static const noise kinds[] = {
     {"two levels, 22.5 and 25.5 ms", 22.5e6, 25.5 / 22.5, 0.001, 0, 1, 0, false},
     {"two levels, a factor of 2 apart", 22.5e6, 2, 0.001, 0, 1, 0, false},
+    {"two levels, a factor of 12 apart", 22.5e6, 12, 0.001, 0, 1, 0, false},
     {"10 us under a declared tick of 0.5", 10e3, 1, 0.01, 0.005, MOST_SAMPLES, 500, true},
     {"10 us under an undeclared tick of 0.5", 10e3, 1, 0.01, 0.005, MOST_SAMPLES, 500, false},
 };

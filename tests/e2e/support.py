@@ -64,6 +64,13 @@ def script_project(build, bench="", config=""):
     return {**files, "build.sh": build, "bench.sh": before + SCRIPTED_BENCH}
 
 
+def launcher(program, **variables):
+    """A script that starts the program with those variables. Those of kernelpace.yml would be the
+    head's on both sides."""
+    exports = "".join(f"export {name}='{value}'\n" for name, value in variables.items())
+    return f"#!/bin/sh\n{exports}exec {program}\n"
+
+
 def write_program(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"#!/bin/sh\n{text}\n")

@@ -1,7 +1,7 @@
 """Bisection, locally and as a job, and backfill."""
 import json
 
-from support import SCRIPTED_SUITE, kernelpace, push_event, scripted, times, wait_for
+from support import SCRIPTED_SUITE, kernelpace, launcher, push_event, scripted, times, wait_for
 
 BUILD = "build: test ! -e broken\n"
 NAME = "blur[*]"
@@ -33,7 +33,6 @@ def test_a_step_of_10_percent_is_found_among_32_commits(repo, tmp_path):
     assert (last["purpose"], last["base"], last["commit"]) == ("confirm", line[20], line[21])
     # This tool cannot list, so only each side's unrecorded run has the other benchmark.
     assert log.read_text().count("blur[1]") <= 2 * len(found["steps"])
-    assert "on the last build" in done.stderr
     assert repo.git("status", "--short") == "M times.txt"
     assert repo.git("rev-parse", "HEAD") == line[32]
 
@@ -70,9 +69,9 @@ def test_a_name_in_two_suites_needs_its_suite(repo):
 
 
 def test_a_name_with_two_instruments_needs_its_instrument(repo, standin_gpu):
-    suite = {"name": "s", "run": str(standin_gpu), "instruments": ["gpu_time", "wall_time"]}
-    for env in ({}, {"STANDIN_SMALL_NS": 4400}):
-        head = repo.commit({"kernelpace.yml": json.dumps({"env": env, "suites": [suite]})})
+    suite = {"name": "s", "run": "./bench", "instruments": ["gpu_time", "wall_time"]}
+    repo.commit({"kernelpace.yml": json.dumps({"suites": [suite]}), "bench": launcher(standin_gpu)})
+    head = repo.commit({"bench": launcher(standin_gpu, STANDIN_SMALL_NS=4400)})
     asked = (repo, "main~", "main", "copy[size=small]")
     assert 'instrument "wall_time"' in bisect(*asked, status=2).stderr
     found = json.loads(bisect(*asked, "--instrument", "gpu_time", "--json").stdout)

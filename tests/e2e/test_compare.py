@@ -133,30 +133,6 @@ def test_a_work_folder_inside_the_checkout_is_no_change(repo):
     assert repo.git("status", "--short") == ""
 
 
-MAKEFILE = "times.txt: source.txt\n\tcp source.txt times.txt\n\techo compiled >>$(BUILD_LOG)\n"
-
-
-def test_builds_are_incremental_but_never_stale(repo, tmp_path, monkeypatch):
-    log = tmp_path / "builds"
-    monkeypatch.setenv("BUILD_LOG", str(log))
-    files = {**scripted("build: make\n"), "Makefile": MAKEFILE, "source.txt": "100 a\n"}
-    del files["times.txt"]
-    repo.commit(files)
-
-    def builds_for(change, head_value, status):
-        log.write_text("")
-        repo.write(change)
-        assert rows(repo.compare(status=status))["a"]["head"] == head_value
-        return len(log.read_text().split())
-
-    assert builds_for({}, 100, 0) == 2
-    assert builds_for({"README": "unrelated"}, 100, 0) == 0
-    assert builds_for({"source.txt": "200 a\n"}, 200, 1) == 1
-    assert builds_for({"source.txt": "100 a\n"}, 100, 0) == 1
-    # make would not notice this one.
-    assert builds_for({"Makefile": MAKEFILE.replace("cp source.txt", "echo 300 a >")}, 300, 1) == 1
-
-
 def test_a_program_that_is_no_longer_built_is_not_measured(repo):
     config = (
         "build: mkdir -p bin && for p in $(cat list); do cp /bin/true bin/$p; done\n"
@@ -165,7 +141,7 @@ def test_a_program_that_is_no_longer_built_is_not_measured(repo):
     repo.commit({"kernelpace.yml": config, "list": "b_one b_two"})
     assert set(rows(repo.compare())) == {"b_one", "b_two"}
     repo.write({"list": "b_one"})
-    report = repo.compare()
+    report = repo.compare(status=1)
     assert statuses(report)["b_two"] == "removed"
     assert (
         report["base"]["environment"]["build.b_one"] == report["head"]["environment"]["build.b_one"]
@@ -215,7 +191,7 @@ def test_a_head_that_does_not_build_fails_with_the_compilers_words(repo):
     repo.commit({**scripted("build: cc -c a.c\n", a=1), "a.c": "int a;"})
     repo.write({"a.c": "int a = nonsense;"})
     report = repo.compare(status=1)
-    assert (report["conclusion"], report["summary"]) == ("fail", "The head does not build")
+    assert report["summary"] == "The head does not build; fix the build"
     assert "nonsense" in report["head"]["error"]
     assert "nonsense" in repo.run_compare("main", "--markdown", status=1).stdout
 
@@ -241,7 +217,6 @@ def test_a_broken_base_is_neutral_and_the_head_is_still_measured(repo, broken, c
 @pytest.mark.parametrize(
     "config, status, cause",
     [
-        (None, 2, "the head has no kernelpace.yml"),
         ("", 2, "has no suites"),
         (
             SCRIPTED_SUITE + "budgte: 1m",

@@ -34,15 +34,15 @@ def test_codspeeds_reference_page_is_matched():
         assert "22 regressions, 3 improvements" in text and "-99.9% (×976 slower)" in text
         assert text.count("(×5.7 faster)") == 1 and text.count("e2e.py") == 2
 
-    report = json.loads(run("head-other-cpu.json", "--json", status=0))
-    assert report["conclusion"] == "neutral" and report["counts"]["regression"] == 22
+    report = json.loads(run("head-other-cpu.json", "--json", status=3))
+    assert report["conclusion"] == "incomplete" and report["counts"]["regression"] == 22
     assert warnings(report)["environment_mismatch"]["fields"] == [
         {"key": "cpu.model", "base": "Example CPU A", "head": "Example CPU B"}
     ]
 
 
 def test_the_threshold_is_ten_percent_unless_given(diff):
-    base, head = result_file(near=100, past=100, fast=100), result_file(near=111, past=112, fast=90)
+    base, head = result_file(near=100, past=100, fast=100), result_file(near=110, past=111, fast=90)
     report = diff(base, head, "--json", status=1)
     assert statuses(report) == dict(near="untouched", past="regression", fast="improvement")
     assert (report["evidence"], report["base"]["file"]) == ("unpaired", "base.json")
@@ -228,5 +228,5 @@ def test_kornias_tables_and_pytorchs_note_are_compared_as_they_were_posted():
 
     note = (SHARED_DATA / "results/timeit/variance-before-and-after.txt").read_text()
     report = within(note, status=1)
-    assert (report["counts"]["regression"], report["counts"]["untouched"]) == (7, 3)
+    assert (report["counts"]["regression"], report["counts"]["untouched"]) == (8, 2)
     assert report["benchmarks"][0]["name"].startswith("tensor = torch.randn(10000, 1).cuda(); ")

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support import BUILD, KERNELPACE, TOP, rows, statuses, warnings, write_program
+from support import BUILD, KERNELPACE, TOP, launcher, rows, statuses, warnings, write_program
 
 UNTOUCHED = dict.fromkeys(
     ["copy[size=small]", "copy[size=large]", "fragile", "steady"], "untouched"
@@ -17,16 +17,10 @@ UNTOUCHED = dict.fromkeys(
 def change(repo, standin_gpu):
     """Sets up a base, and a head that has other variables."""
 
-    def config(env, suite):
-        return {
-            "kernelpace.yml": json.dumps(
-                {"env": env, "suites": [{"name": "s", "run": str(standin_gpu), **suite}]}
-            )
-        }
-
     def make(suite={}, **head_env):
-        repo.commit(config({}, suite))
-        repo.write(config(head_env, suite))
+        config = json.dumps({"suites": [{"name": "s", "run": "./bench", **suite}]})
+        repo.commit({"kernelpace.yml": config, "bench": launcher(standin_gpu)})
+        repo.write({"bench": launcher(standin_gpu, **head_env)})
         return repo
 
     return make
@@ -70,10 +64,10 @@ def test_a_fault_fails_its_benchmark_alone(change, fault):
 
 
 def test_a_cuda_error_among_the_pairs_restarts_them(repo, standin_gpu):
-    late = f"test -e warm && export STANDIN_FAULT=$FAULT; touch warm; exec {standin_gpu}"
+    late = f"test -e warm && export STANDIN_FAULT=$(cat fault); touch warm; exec {standin_gpu}"
     config = {"suites": [{"name": "s", "run": late}]}
-    repo.commit({"kernelpace.yml": json.dumps(config)})
-    repo.write({"kernelpace.yml": json.dumps({**config, "env": {"FAULT": "cuda"}})})
+    repo.commit({"kernelpace.yml": json.dumps(config), "fault": ""})
+    repo.write({"fault": "cuda"})
     assert statuses(repo.compare(status=1)) == {**UNTOUCHED, "fragile": "failed"}
 
 

@@ -129,8 +129,8 @@ def test_a_spent_budget_says_so_and_is_no_pass(repo):
             ),
         }
     )
-    report = repo.compare()
-    assert report["conclusion"] == "neutral" and "budget_reached" in warnings(report)
+    report = repo.compare(status=3)
+    assert report["conclusion"] == "incomplete" and "budget_reached" in warnings(report)
     assert (rows(report)["late"]["status"], rows(report)["late"]["pairs"]) == ("inconclusive", 0)
 
 
@@ -187,8 +187,7 @@ def test_a_crash_a_hang_and_a_wrong_output_stop_no_other_benchmark(repo):
 
 def test_a_program_that_is_not_on_the_harness_is_told_which_tool_to_name(repo):
     repo.commit({"kernelpace.yml": "suites: [{name: s, run: echo hello}]"})
-    report = repo.compare()
-    assert report["conclusion"] == "neutral"
+    report = repo.compare(status=1)
     assert "set its tool to command or process" in report["benchmarks"][0]["reason"]
 
 
@@ -204,7 +203,7 @@ def test_a_library_that_differs_is_named_even_if_loaded_late(repo, tmp_path):
         )
         (tmp_path / version / "libcuda.so.1").symlink_to(f"libcuda.so.{version}")
     config = (
-        "build: cc main.c -o main -ldl\nthreshold: 1000%%\nenv: {LD_LIBRARY_PATH: %s}\n"
+        "build: cc main.c -o main -ldl -Wl,-rpath,%s\nthreshold: 1000%%\n"
         "suites: [{name: s, run: ./main, tool: process}]"
     )
     source = '#include <dlfcn.h>\nint main(void) { return !dlopen("libcuda.so.1", RTLD_NOW); }'

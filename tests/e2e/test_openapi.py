@@ -174,7 +174,9 @@ def tell_of_a_pull_request(api):
         api.get(path)
     assert api.get(f"{LIB}/pulls")["pulls"][0]["counts"]
     assert len(api.get(f"{LIB}/deliveries")["deliveries"]) == 3
-    api("DELETE", f"{LIB}/acknowledgements/{made['acknowledgements'][0]['id']}", status=204)
+    ids = [one["id"] for one in made["acknowledgements"]]
+    api("DELETE", f"{LIB}/acknowledgements/{ids[0]}", status=204)
+    assert api("POST", f"{LIB}/acknowledgements/withdraw", {"ids": ids}) == {"withdrawn": 1}
 
 
 def tell_of_jobs_that_end_badly(api):

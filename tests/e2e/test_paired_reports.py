@@ -61,7 +61,7 @@ def test_runners_on_two_testbeds_each_measure_and_neither_alone_concludes(
     server.post("/jobs/6/cancel")
     report = pull_report(server)
     assert (
-        report["conclusion"] == "neutral"
+        report["conclusion"] == "incomplete"
         and "for small" in warnings(report)["job_incomplete"]["message"]
     )
 

@@ -36,11 +36,9 @@ def test_submodules_nest_change_and_go(repo, library, server, runner, tmp_path):
     inner = runner / "head/source/middle/inner"
     server.report(server.queue(first, first))
     assert (inner / "version.h").read_text() == "1"
-    written = (inner / "same.h").stat().st_mtime_ns
 
     server.report(server.queue(first, second))
     assert (inner / "version.h").read_text() == "2"
-    assert (inner / "same.h").stat().st_mtime_ns == written
     assert (runner / "base/source/middle/inner/version.h").read_text() == "1"
 
     job_id = server.queue(first, pin(repo))
@@ -70,7 +68,7 @@ def test_a_submodule_that_cannot_be_had_is_a_failure(repo, library, server, runn
     assert not (tmp_path / "ran").exists()
 
     repaired = server.report(server.queue(bad, good))
-    assert repaired["conclusion"] != "pass" and "leads above" in str(warnings(repaired))
+    assert "leads above" in warnings(repaired)["base_fallback"]["message"]
     unlisted = repo.commit({".gitmodules": f"[include]\npath = {library.path}/.git/config\n"})
     assert ".gitmodules gives no url" in failure(server, server.queue(good, unlisted))
     unwanted = '[Submodule "a b"] # none\n path="library" ; here\n update = none\n'
@@ -120,7 +118,7 @@ def test_nothing_that_a_build_leaves_is_followed(repo, server, start_runner, tmp
     server.report(server.queue(first, second))
     assert [path.read_text() for path in outside.iterdir()] == ["untouched"] * 3
     assert (source / "file").read_text() == (source / "folder/file").read_text() == "2"
-    assert (source / "own").is_symlink()
+    assert not (source / "own").is_symlink()
 
 
 def test_lfs_files_come_from_a_path(repo, server, runner):

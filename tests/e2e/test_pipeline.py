@@ -129,7 +129,8 @@ def test_a_job_by_names_over_the_git_protocol_with_builds_kept(server, repo, sta
         repo.git("branch", "-m", "topic", "topic/two")
         second = server.queue("v1", "topic/two")
         assert server.report(second)["conclusion"] == "fail"
-        assert [server.job_log(job).count("was built") for job in (first, second)] == [0, 2]
+        again = server.report(server.queue("v1", "topic/two"))["job"]
+        assert [server.job_log(job).count("is built already") for job in (first, again)] == [0, 2]
     finally:
         git.terminate()
         git.wait()

@@ -86,15 +86,15 @@ def test_a_slower_case_is_found_and_settled_ones_stop_running(repo, tmp_path):
     conftest = f"def pytest_runtest_call(item):\n    print(item.name, file=open('{log}', 'a'))\n"
     usual = {"pytest.ini": "[pytest]\naddopts = --benchmark-disable -x\n", "conftest.py": conftest}
     repo.commit(project(PYTEST + " bench | tail -1") | usual | library(1.03))
-    repo.write(library("(20.6 if size == 2 else 1.03)"))
+    repo.write(library("(1.339 if size == 2 else 1.03)"))
     report = repo.compare(status=1)
     assert statuses(report) == {
         "bench/test_a.py::test_work[2]": "regression",
         "bench/test_a.py::test_work[1]": "untouched",
     }
     slower = report["benchmarks"][0]
-    assert slower["params"] == {"size": "2"} and slower["head"] == pytest.approx(20.6e6, rel=1e-4)
-    assert [log.read_text().count(f"[{size}]") for size in (1, 2)] == [2 + 2 * 8, 2 + 2 * 3]
+    assert slower["params"] == {"size": "2"} and slower["head"] == pytest.approx(1.339e6, rel=1e-4)
+    assert [log.read_text().count(f"[{size}]") for size in (1, 2)] == [2 + 2 * 8, 2 + 2 * 16]
 
 
 @pytest.mark.parametrize("module, marker", [("torch", ""), ("cupy", "timer=clock.now")])
@@ -166,9 +166,8 @@ def test_an_installed_copy_of_the_library_is_an_error(repo, site):
     assert f"mylib was imported from {site}/mylib.py" in repo.run_compare(status=2).stderr
 
     repo.write(project(f"PYTHONPATH=src:$PYTHONPATH {PYTEST}"))
-    report = repo.compare()
-    assert report["conclusion"] == "neutral"
-    assert "mylib was imported from" in warnings(report)["base_failed"]["message"]
+    report = repo.compare(status=1)
+    assert report["counts"]["regression"] == 2 and "run_changed" in warnings(report)
 
 
 def test_overlay_ignore_and_the_caches(repo, tmp_path):

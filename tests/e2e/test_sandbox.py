@@ -67,8 +67,8 @@ def test_a_build_sees_its_own_side_and_the_mounts_and_nothing_else(tmp_path, kee
     side = "/kernelpace/side"
     for label, expected in {
         "place": f"{side}/source {side}/cache {side}/cache",
-        "top": "/kernelpace: include init mirror.git side /kernelpace/mirror.git: objects "
-        f"{side}: cache git scratch source",
+        "top": "/kernelpace: ccache compiler_cache.sh include init mirror.git side "
+        f"/kernelpace/mirror.git: objects {side}: cache git scratch source",
         "describe": "v1",
         "read": "mounted",
         "hidden": "",

@@ -8,7 +8,7 @@ import pytest
 import test_google_benchmark as google
 import test_nvbench as nvbench
 import test_pytest_benchmark as python
-from support import rows, statuses, times, warnings, write_program
+from support import launcher, rows, statuses, times, warnings, write_program
 
 
 @pytest.fixture
@@ -23,9 +23,11 @@ def measure(server, repo, start_runner):
 
 def test_a_live_harness_program_is_held_to_one_core(measure, standin_gpu):
     def config(time):
-        run = f"test $(env -u OMP_NUM_THREADS nproc) = 1 && {standin_gpu}"
-        suites = f"suites: [{{name: s, run: '{run}'}}]"
-        return {"kernelpace.yml": f"env: {{STANDIN_STEADY_NS: '{time}'}}\n{suites}"}
+        run = f"test $(env -u OMP_NUM_THREADS nproc) = 1 && ./bench"
+        return {
+            "kernelpace.yml": f"suites: [{{name: s, run: '{run}'}}]",
+            "bench": launcher(standin_gpu, STANDIN_STEADY_NS=time),
+        }
 
     report = measure(config(10000), config(12000), "--mount", standin_gpu.parent)
     assert statuses(report)["steady"] == "regression" and report["counts"]["untouched"] == 3
@@ -96,9 +98,13 @@ def test_a_linked_library_that_differs_is_named(measure, tmp_path):
 
     def config(version):
         return {
-            "kernelpace.yml": "build: cc -shared -xc /dev/null -o libown.so\nbudget: 1s\n"
-            f"env: {{LD_LIBRARY_PATH: '{libraries / version}:.'}}\n"
-            "suites: [{name: s, run: LD_PRELOAD=libdep.so:libown.so /bin/true, tool: process}]"
+            "kernelpace.yml": "build: cc -shared -xc /dev/null -o libown.so\nthreshold: 1000%\n"
+            "suites: [{name: s, run: ./bench, tool: process}]",
+            "bench": launcher(
+                "/bin/true",
+                LD_LIBRARY_PATH=f"{libraries / version}:.",
+                LD_PRELOAD="libdep.so:libown.so",
+            ),
         }
 
     report = measure(config("1.0"), config("1.1"), "--mount", libraries)

@@ -6,10 +6,10 @@ import pytest
 
 from support import pull_event, result_file, rows, script_project, times
 
-# Says what earlier builds left, and whether make would start over, and leaves its own mark.
+# Says what earlier builds left in the checkout and in the cache, and leaves its own mark in both.
 MARKING = """
-echo found: $(cat marks $KERNELPACE_CACHE/marks 2>/dev/null; test marks -nt build.sh && echo fresh)
-sleep 0.01; cat who | tee -a marks >>$KERNELPACE_CACHE/marks
+echo found: $(cat marks $KERNELPACE_CACHE/marks 2>/dev/null)
+cat who | tee -a marks >>$KERNELPACE_CACHE/marks
 """
 
 
@@ -30,6 +30,11 @@ def found(server, job):
     return [line[6:].strip() for line in server.job_log(job).splitlines() if line[:6] == "found:"]
 
 
+def found_next_on_main(server, repo):
+    commit = repo.commit({"README": "new"})
+    return found(server, server.queue(commit, commit))
+
+
 def off_branch(repo, number, files):
     repo.git("checkout", "-q", "--detach", "main")
     head = repo.commit(files)
@@ -38,7 +43,7 @@ def off_branch(repo, number, files):
     return head
 
 
-def test_a_strangers_build_starts_from_the_trusted_one_and_is_never_reused(
+def test_a_strangers_build_starts_from_the_trusted_cache_and_is_never_reused(
     server, repo, start_runner, tmp_path
 ):
     base = repo.commit({**script_project(MARKING), "who": "main\n"})
@@ -50,13 +55,12 @@ def test_a_strangers_build_starts_from_the_trusted_one_and_is_never_reused(
     repo.git("branch", "copy", head)
     job = server.deliver("pull_request", pull_event(base, head, fork=True)).json["job"]
     assert server.post(f"/projects/lib/jobs/{job}/approve").status < 300
-    trusted = ["main main fresh"] * 2
-    assert found(server, job) == trusted
+    assert found(server, job) == ["main"]
 
     by_id = off_branch(repo, 2, {"who": "queued\n"})
-    assert found(server, server.queue(base, by_id)) == trusted
-    assert found(server, server.queue(by_id, base)) == trusted
-    assert found(server, server.queue(base, base)) == trusted
+    assert found(server, server.queue(base, by_id)) == ["main"]
+    assert found(server, server.queue(by_id, base)) == ["main"] * 2
+    assert found_next_on_main(server, repo) == ["main"] * 2
     assert list(tmp_path.glob("runner/lib/*.untrusted")) == []
 
 
@@ -72,7 +76,7 @@ def test_a_bisection_of_a_strangers_commits_leaves_no_trace(server, repo, start_
 
     ended = server.ended(server.queue(base, line[-1], kind="bisect", benchmark="a"))
     assert ended["untrusted"] and ended["outcome"]["commit"] == line[1]
-    assert found(server, server.queue(base, base)) == ["main main fresh"] * 2
+    assert found_next_on_main(server, repo) == ["main"] * 2
 
 
 def test_with_no_sandbox_a_strangers_build_starts_from_nothing(server, repo, start_runner):
@@ -80,7 +84,7 @@ def test_with_no_sandbox_a_strangers_build_starts_from_nothing(server, repo, sta
     start_runner(server, "--no-sandbox")
     server.report(server.queue(base, base))
     assert found(server, server.queue(base, off_branch(repo, 1, {"who": "fork\n"}))) == [""] * 2
-    assert found(server, server.queue(base, base)) == ["main main fresh"] * 2
+    assert found_next_on_main(server, repo) == ["main"] * 2
 
 
 @pytest.mark.parametrize(
@@ -127,7 +131,7 @@ def test_the_next_checkout_follows_nothing_that_a_build_left(server, repo, start
     start_runner(server)
     assert found(server, server.queue("main", "main")) == ["11t first"] * 2
     repo.commit({"changed": "22", "folder/file": None, "folder/new": "22"}, message="second")
-    assert found(server, server.queue("main", "main")) == ["2222t /usr/bin/env second"] * 2
+    assert found(server, server.queue("main", "main")) == ["2222t second"] * 2
 
 
 def store(repo, kind, body):

@@ -19,7 +19,8 @@ def test_noisy_benchmarks_fail_no_unchanged_pull_request(repo):
         repo.commit({"notes.txt": str(number)}, branch="change")
         report = repo.compare("main", "change")
         found = statuses(report)
-        assert (report["conclusion"], found.pop("quiet")) == ("pass", "untouched")
+        assert (report["conclusion"], found.pop("quiet")) == ("neutral", "untouched")
+        assert "too noisy to rule out a slowdown" in report["summary"]
         noisy_statuses += found.values()
         changes.add(rows(report)["noisy0"]["change"])
     assert set(noisy_statuses) == {"inconclusive"}
@@ -106,4 +107,4 @@ def test_a_first_pull_request_with_no_settings_gets_a_useful_verdict(repo):
 
 def test_a_gross_change_is_settled_in_few_pairs(repo):
     report = compare(repo, {"a": "draw.gauss(1e6, 5e4)"}, {"a": "draw.gauss(1e7, 5e5)"}, status=1)
-    assert (rows(report)["a"]["pairs"], report["warnings"]) == (3, [])
+    assert (rows(report)["a"]["pairs"], report["warnings"]) == (7, [])

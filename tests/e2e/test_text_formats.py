@@ -213,6 +213,7 @@ def test_google_benchmarks_table_folds_aggregates_and_keeps_failures():
         "BM_sum_mean #2": 7e6,
     }
     first = read(GOOGLE)["benchmarks"][0]
+    assert first["metrics"].pop("bytes_per_iteration") == pytest.approx(1900e-9 * (2 << 30))
     assert first["metrics"] == {"cpu_time_ns": 1900, "bytes_per_second": 2 << 30, "hits": 1500}
     assert "line 21: the table is cut short" in refusal(GOOGLE + "Segmentation fault\n")
 

@@ -70,7 +70,7 @@ def test_uploads_from_two_environments_are_neutral_and_name_the_field(server, ke
     grow_main(server, environment=environment, a=100)
     server.upload(50, result_file({**environment, key: "B", "host.name": "B"}, a=113), parent=10)
     report = server.own_report(50)
-    assert report["summary"] == "Not judged: the environments differ (1 regression)"
+    assert report["summary"].startswith("Not judged: 1 benchmark is slower, but the environments")
     assert warnings(report)["environment_mismatch"]["fields"] == [dict(key=key, base="A", head="B")]
 
 

@@ -162,7 +162,7 @@ def kernels(server):
 def test_rows_are_filtered_sorted_and_grouped_by_the_address(page, kernels):
     page.sign_in().open(f"/projects/lib/jobs/{kernels}")
     impact = page.find(".report-impact")[0].text
-    for part in ("-66.", "×3.0 slower", "blur[f32 2048]", "range -66.", "over 5 pairs"):
+    for part in ("-66.", "×3.0 slower", "blur[f32 2048]", "range -66.", "over 8 pairs"):
         assert part in impact
     page.look("report")
     page.click(".segments button", "wall_time")

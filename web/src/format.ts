@@ -7,9 +7,9 @@ function threeDigits(value: number): string {
 
 export function valueText(value: number | null, unit: string): string {
   if (value === null) return "";
-  if (unit === "cycles" && value >= 999.5) {
+  if (["cycles", "B/s", "items/s"].includes(unit) && value >= 999.5) {
     const scale = Math.min(5, Math.floor(Math.log10(value / 0.9995) / 3));
-    return `${threeDigits(value / 1000 ** scale)} ${" kMGTP".charAt(scale)}cycles`;
+    return `${threeDigits(value / 1000 ** scale)} ${" kMGTP".charAt(scale)}${unit}`;
   }
   if (unit !== "ns") return `${Number(value.toPrecision(6))} ${unit}`;
   for (const name of ["ns", "µs", "ms"]) {
@@ -21,11 +21,13 @@ export function valueText(value: number | null, unit: string): string {
 
 export function percentText(change: number): string {
   if (Math.abs(change) < 0.0005) return "0.0%";
+  if (change === -1) return "-100%";
   return `${change > 0 ? "+" : ""}${Math.max(100 * change, -99.9).toFixed(1)}%`;
 }
 
 /** Empty under a factor of 2. */
 export function factorText(change: number): string {
+  if (change === -1) return "∞ worse";
   const factor = change < 0 ? 1 / (1 + change) : 1 + change;
   if (factor < 2 - 1e-9) return "";
   return `×${factor.toFixed(factor < 9.95 ? 1 : 0)} ${change < 0 ? "slower" : "faster"}`;

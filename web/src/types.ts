@@ -1,6 +1,6 @@
 // The API's replies, as far as the dashboard reads them. docs/api.md is the reference.
 
-export type Conclusion = "pass" | "neutral" | "fail";
+export type Conclusion = "pass" | "neutral" | "incomplete" | "fail";
 
 export const STATUSES = [
   "failed",
@@ -136,18 +136,25 @@ export interface Row {
   device: string | null;
   testbed: string;
   evidence: Evidence | "simulated";
+  /** What this row alone would make of the report. */
+  conclusion: Conclusion;
+  acceptable: boolean;
   acknowledged: boolean;
   doubtful: boolean;
   base_commit?: string;
   status: Status;
   reason?: string;
   unit: string;
+  /** Only where it differs from the head's. */
+  base_unit?: string;
   base: number | null;
   head: number | null;
   change: number | null;
   interval: [number, number] | null;
   pairs: number;
   output_changed: boolean;
+  work_changed?: true;
+  batch_changed?: true;
   metrics: Record<"base" | "head", Partial<Record<string, number>>>;
 }
 

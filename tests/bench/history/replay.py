@@ -41,15 +41,13 @@ class Project:
             return json.load(reply)
 
     def regressions(self, commit: str, run: Run, where: str) -> set[str]:
-        """Uploads the run, and gives the benchmarks that would fail its check."""
+        """Uploads the run, and gives the benchmarks that would block its check."""
         benchmarks = [{"name": name, "value": value} for name, value in run.items()]
         self.call(
             f"/history/runs?commit={commit}&{where}", {"kernelpace": 1, "benchmarks": benchmarks}
         )
         rows = self.call(f"/history/compare?head={commit}")["benchmarks"]
-        return {
-            row["name"] for row in rows if row["status"] == "regression" and not row["doubtful"]
-        }
+        return {row["name"] for row in rows if row["conclusion"] in ("fail", "incomplete")}
 
 
 def read_runs(path: Path) -> list[Run]:

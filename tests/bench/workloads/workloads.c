@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PARTS = 100, PART_SIZE = 1024, SIZE = PARTS * PART_SIZE };
+enum { PARTS = 100, EXTRA_PARTS = 0, PART_SIZE = 1024, SIZE = PARTS * PART_SIZE };
 
 struct workspace {
     float in[PARTS][PART_SIZE], out[PARTS][PART_SIZE];
@@ -142,8 +142,7 @@ workspace *workspace_new(void)
     workspace *space = calloc(1, sizeof *space);
     if (!space)
         abort();
-    const char *extra = getenv("EXTRA_WORK_PERCENT");
-    space->steps = PARTS + (extra ? strtoul(extra, NULL, 10) : 0);
+    space->steps = PARTS + EXTRA_PARTS;
 
     uint64_t state = 1;
     for (uint32_t i = 0; i < SIZE; i++) {

@@ -1,5 +1,5 @@
 /* Twelve CPU workloads that stress different parts of a processor, for any benchmark library.
- * An iteration is 100 equal steps, and one more for each percent in $EXTRA_WORK_PERCENT. */
+ * An iteration is 100 equal steps, and EXTRA_PARTS more in a commit that is to be slower. */
 #pragma once
 
 #include <stddef.h>

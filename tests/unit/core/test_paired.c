@@ -106,19 +106,21 @@ TEST(one_tick_is_never_a_change_and_two_are)
     assert_int_equal(judge(noisy_pairs(arena, 16, 1.10, 0, NULL), 1, 0.05).finding, KP_WORSE);
 }
 
-TEST(a_short_budget_finds_only_gross_changes)
+TEST(a_short_budget_suspects_only_gross_changes)
 {
     assert_int_equal(judge_exact(arena, 0, 10).finding, KP_UNCLEAR);
-    assert_int_equal(judge_exact(arena, 1, 10).finding, KP_WORSE);
+    assert_int_equal(judge_exact(arena, 1, 10).finding, KP_SUSPECT);
     assert_int_equal(judge_exact(arena, 1, 2).finding, KP_UNCLEAR);
-    assert_int_equal(judge_exact(arena, 3, 2).finding, KP_WORSE);
-    assert_int_equal(judge_exact(arena, 3, 0.5).finding, KP_BETTER);
+    assert_int_equal(judge_exact(arena, 6, 2).finding, KP_SUSPECT);
+    assert_int_equal(judge_exact(arena, 7, 2).finding, KP_WORSE);
+    assert_int_equal(judge_exact(arena, 6, 0.5).finding, KP_UNCLEAR);
+    assert_int_equal(judge_exact(arena, 7, 0.5).finding, KP_BETTER);
     assert_int_equal(judge_exact(arena, 3, 1).finding, KP_UNCLEAR);
-    assert_int_equal(judge_exact(arena, 15, 1.05).finding, KP_UNCLEAR);
+    assert_int_equal(judge_exact(arena, 15, 1.05).finding, KP_SUSPECT);
 
     kp_pairs one_disagrees = noisy_pairs(arena, 5, 10, 0, NULL);
     one_disagrees.items[2] = (kp_pair){0, 0};
-    assert_int_equal(judge(one_disagrees, 1, 0).finding, KP_UNCLEAR);
+    assert_int_equal(judge(one_disagrees, 1, 0).finding, KP_SUSPECT);
 }
 
 TEST(more_benchmarks_need_more_evidence)
@@ -163,8 +165,8 @@ TEST(a_gross_change_settles_early_and_later_among_many_benchmarks)
     const struct {
         double factor;
         size_t compared, pairs;
-    } cases[] = {{1000, 1, 3}, {10, 70, 3}, {0.1, 70, 3},  {10, 1000, 4},
-                 {2, 1, 6},    {2, 70, 9},  {2, 1000, 11}, {1.55, 1, 16}};
+    } cases[] = {{1000, 1, 7}, {10, 70, 10},  {0.1, 70, 10},   {10, 1000, 12},
+                 {2, 1, 7},    {1.7, 70, 12}, {1.7, 1000, 15}, {1.55, 1, 16}};
     for (size_t i = 0; i < KP_COUNT(cases); i++) {
         kp_verdict verdict =
             judge(noisy_pairs(arena, 64, cases[i].factor, 0, NULL), cases[i].compared, 0);
@@ -179,15 +181,36 @@ TEST(a_gross_change_settles_early_and_later_among_many_benchmarks)
 
 TEST(a_few_pairs_need_their_means_and_more_among_many_benchmarks)
 {
-    kp_pairs pairs = noisy_pairs(arena, 3, 1.7, 0, NULL);
-    assert_int_equal(judge(pairs, 70, 0).finding, KP_WORSE);
+    kp_pairs pairs = noisy_pairs(arena, 1, 5, 0, NULL);
+    assert_int_equal(judge(pairs, 70, 0).finding, KP_SUSPECT);
     assert_int_equal(judge(pairs, 1000, 0).finding, KP_UNCLEAR);
-    pairs.items[1].mean = 0;
-    assert_int_equal(judge(pairs, 70, 0).finding, KP_UNCLEAR);
 
-    pairs = noisy_pairs(arena, 5, 1.7, 0, NULL);
-    pairs.items[1].mean = 0;
+    pairs = noisy_pairs(arena, 10, 1.7, 0, NULL);
     assert_int_equal(judge(pairs, 70, 0).finding, KP_WORSE);
+    assert_int_equal(judge(pairs, 1000, 0).finding, KP_SUSPECT);
+    pairs.items[0].mean = pairs.items[1].mean = 0;
+    assert_int_equal(judge(pairs, 70, 0).finding, KP_WORSE);
+    pairs.items[2].mean = 0;
+    assert_int_equal(judge(pairs, 70, 0).finding, KP_SUSPECT);
+}
+
+TEST(processes_on_two_speeds_are_never_a_regression_whatever_the_budget)
+{
+    enum { BENCHMARKS = 50, REPORTS = 40 };
+    const double factors[] = {2.5, 12};
+    kp_quantiles quantiles = kp_quantiles_for(BENCHMARKS);
+    uint64_t seed = 5;
+    for (size_t i = 0; i < BENCHMARKS * REPORTS; i++) {
+        kp_pair figures[KP_MIN_FLAGGING_PAIRS];
+        for (size_t count = 1; count <= KP_MIN_FLAGGING_PAIRS; count++) {
+            int levels = (next_uniform(&seed) < 0.5) - (next_uniform(&seed) < 0.5);
+            double figure = levels * log(factors[i % 2]) + 0.002 * next_normal(&seed);
+            figures[count - 1] = (kp_pair){figure, figure};
+            kp_pairs pairs = {figures, count, count};
+            assert_int_not_equal(kp_paired_verdict(&(kp_rule){&quantiles, 0.02, 0}, &pairs).finding,
+                                 KP_WORSE);
+        }
+    }
 }
 
 TEST(three_dissenting_pairs_in_16_put_a_change_off_until_24)
@@ -277,6 +300,9 @@ TEST(swapping_base_and_head_mirrors_the_verdict)
             *KP_PUSH(arena, &backward) = (kp_pair){back.best, back.best};
         }
         kp_verdict verdict = judge(forward, 70, 0);
+        /* There is no such thing as a suspected improvement. */
+        if (verdict.finding == KP_SUSPECT || judge(backward, 70, 0).finding == KP_SUSPECT)
+            continue;
         kp_finding mirrored = verdict.finding == KP_WORSE    ? KP_BETTER
                               : verdict.finding == KP_BETTER ? KP_WORSE
                                                              : verdict.finding;
@@ -326,9 +352,26 @@ TEST(the_order_of_pairs_within_a_look_changes_nothing)
     }
 }
 
-TEST(values_that_have_no_logarithm_are_never_a_change)
+TEST(a_cost_that_leaves_zero_is_worse_and_one_that_stays_there_is_the_same)
 {
-    const double odd[] = {0, -0.0, -1, -DBL_MAX, NAN, INFINITY, -INFINITY};
+    const struct {
+        double base, head;
+        bool higher_is_better;
+        kp_finding finding;
+    } cases[] = {{0, 5, false, KP_WORSE}, {5, 0, false, KP_BETTER}, {0, 0, false, KP_SAME},
+                 {5, 0, true, KP_WORSE},  {0, 5, true, KP_BETTER},  {0, 0, true, KP_SAME}};
+    for (size_t i = 0; i < KP_COUNT(cases); i++) {
+        kp_pairs pairs = {0};
+        while (pairs.count < KP_MIN_FLAGGING_PAIRS)
+            *KP_PUSH(arena, &pairs) =
+                kp_pair_of(&cases[i].base, 1, &cases[i].head, 1, cases[i].higher_is_better);
+        assert_int_equal(judge(pairs, 70, 0).finding, cases[i].finding);
+    }
+}
+
+TEST(negative_and_infinite_values_are_never_a_change)
+{
+    const double odd[] = {-1, -DBL_MAX, NAN, INFINITY, -INFINITY};
     uint64_t seed = 14;
     for (size_t i = 0; i < CASES; i++) {
         timings given = random_timings(&seed);
@@ -371,19 +414,21 @@ int main(void)
         cmocka_unit_test(an_intermittent_slowdown_shows_in_the_means),
         cmocka_unit_test(the_best_samples_alone_flag_nothing),
         cmocka_unit_test(one_tick_is_never_a_change_and_two_are),
-        cmocka_unit_test(a_short_budget_finds_only_gross_changes),
+        cmocka_unit_test(a_short_budget_suspects_only_gross_changes),
         cmocka_unit_test(more_benchmarks_need_more_evidence),
         cmocka_unit_test(noise_raises_no_alarm_and_hides_few_real_changes),
         cmocka_unit_test(rates_are_turned_so_that_positive_is_worse),
         cmocka_unit_test(a_gross_change_settles_early_and_later_among_many_benchmarks),
         cmocka_unit_test(a_few_pairs_need_their_means_and_more_among_many_benchmarks),
+        cmocka_unit_test(processes_on_two_speeds_are_never_a_regression_whatever_the_budget),
         cmocka_unit_test(three_dissenting_pairs_in_16_put_a_change_off_until_24),
         cmocka_unit_test(a_live_pair_outvotes_one_disturbed_visit),
         cmocka_unit_test(rate_bounds_match_the_tables),
         cmocka_unit_test(swapping_base_and_head_mirrors_the_verdict),
         cmocka_unit_test(units_rates_and_the_order_of_samples_change_nothing),
         cmocka_unit_test(the_order_of_pairs_within_a_look_changes_nothing),
-        cmocka_unit_test(values_that_have_no_logarithm_are_never_a_change),
+        cmocka_unit_test(a_cost_that_leaves_zero_is_worse_and_one_that_stays_there_is_the_same),
+        cmocka_unit_test(negative_and_infinite_values_are_never_a_change),
         cmocka_unit_test(huge_and_tiny_values_are_no_change_on_both_sides_or_in_one_pair),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -153,13 +153,13 @@ static bool load_seconds(kp_str *out, kp_arena *arena, const void *context, cons
 TEST(nvbench_states)
 {
     kp_results results = read_seed(arena, "nvbench/states.json", (kp_read_options){0});
-    assert_rows(results, "blur [Device=1 N=16 Sigma=1.000001]: mean 2000 ns of 0\n"
-                         "blur [Device=1 N=16 Sigma=1.000002]: failed, NVBench kept no t\n"
-                         "blur [Device=1 N=2^30 Sigma=1]: skipped, Too large.\n"
-                         "throws [Device=1]: failed, Unexpected error:\n"
+    assert_rows(results, "blur [Device=0 N=16 Sigma=1.000001]: mean 2000 ns of 0\n"
+                         "blur [Device=0 N=16 Sigma=1.000002]: failed, NVBench kept no t\n"
+                         "blur [Device=0 N=2^30 Sigma=1]: skipped, Too large.\n"
+                         "throws [Device=0]: failed, Unexpected error:\n"
                          "parse: median 2.5e+08 ns of 0\n");
     const kp_result *rows = results.benchmarks.items;
-    assert_listed(rows[2].params, "Device=1;N=1073741824;Sigma=1;");
+    assert_listed(rows[2].params, "Device=0;N=1073741824;Sigma=1;");
     assert_listed(rows[4].params, "");
     for (size_t i = 0; i < 5; i++) {
         assert_string_equal(rows[i].instrument, i < 4 ? "gpu_time" : "wall_time");

@@ -17,13 +17,14 @@ TEST(each_way_that_a_benchmark_can_go_has_its_status_and_conclusion)
         kp_row_status status;
         kp_conclusion conclusion;
     } cases[] = {
-        {100, 100, KP_ROW_UNTOUCHED, KP_PASS},    {100, 110, KP_ROW_REGRESSION, KP_FAIL},
-        {100, 90, KP_ROW_IMPROVEMENT, KP_PASS},   {100, 0, KP_ROW_INCONCLUSIVE, KP_PASS},
-        {100, FAILS, KP_ROW_FAILED, KP_FAIL},     {100, SKIPS, KP_ROW_SKIPPED, KP_FAIL},
-        {100, LACKS, KP_ROW_REMOVED, KP_NEUTRAL}, {LACKS, 100, KP_ROW_NEW, KP_PASS},
-        {LACKS, FAILS, KP_ROW_FAILED, KP_FAIL},   {LACKS, SKIPS, KP_ROW_SKIPPED, KP_PASS},
-        {FAILS, 100, KP_ROW_NEW, KP_PASS},        {FAILS, FAILS, KP_ROW_FAILED, KP_NEUTRAL},
-        {SKIPS, SKIPS, KP_ROW_SKIPPED, KP_PASS},  {SKIPS, FAILS, KP_ROW_FAILED, KP_FAIL},
+        {100, 100, KP_ROW_UNTOUCHED, KP_PASS},   {100, 110, KP_ROW_REGRESSION, KP_FAIL},
+        {100, 90, KP_ROW_IMPROVEMENT, KP_PASS},  {100, 0, KP_ROW_IMPROVEMENT, KP_PASS},
+        {0, 5, KP_ROW_REGRESSION, KP_FAIL},      {0, 0, KP_ROW_UNTOUCHED, KP_PASS},
+        {100, FAILS, KP_ROW_FAILED, KP_FAIL},    {100, SKIPS, KP_ROW_SKIPPED, KP_FAIL},
+        {100, LACKS, KP_ROW_REMOVED, KP_FAIL},   {LACKS, 100, KP_ROW_NEW, KP_PASS},
+        {LACKS, FAILS, KP_ROW_FAILED, KP_FAIL},  {LACKS, SKIPS, KP_ROW_SKIPPED, KP_PASS},
+        {FAILS, 100, KP_ROW_NEW, KP_NEUTRAL},    {FAILS, FAILS, KP_ROW_FAILED, KP_NEUTRAL},
+        {SKIPS, SKIPS, KP_ROW_SKIPPED, KP_PASS}, {SKIPS, FAILS, KP_ROW_FAILED, KP_FAIL},
     };
     for (size_t i = 0; i < KP_COUNT(cases); i++) {
         kp_measurement measurement = new_measurement();
@@ -43,18 +44,82 @@ TEST(each_way_that_a_benchmark_can_go_has_its_status_and_conclusion)
 TEST(nothing_judged_is_never_a_pass)
 {
     kp_measurement measurement = new_measurement();
-    assert_int_equal(judge(arena, &measurement).conclusion, KP_NEUTRAL);
+    assert_int_equal(judge(arena, &measurement).cause, KP_CAUSE_NOTHING_MEASURED);
     add_benchmark(&measurement, arena, "skipped", SKIPS, SKIPS);
+    assert_int_equal(judge(arena, &measurement).conclusion, KP_FAIL);
     add_benchmark(&measurement, arena, "new", LACKS, 5);
-    assert_string_equal(judge(arena, &measurement).summary,
-                        "Not judged: no benchmark has a verdict (1 new, 1 skipped)");
+    assert_string_equal(
+        judge(arena, &measurement).summary,
+        "Not judged: no benchmark has a verdict; measure one on both sides (1 new, 1 skipped)");
 
     add_benchmark(&measurement, arena, "steady", 100, 100);
     assert_int_equal(judge(arena, &measurement).conclusion, KP_PASS);
     add_benchmark(&measurement, arena, "unmeasured", 100, 100)->pairs.count = 0;
     kp_report report = judge(arena, &measurement);
-    assert_int_equal(report.conclusion, KP_NEUTRAL);
+    assert_int_equal(report.conclusion, KP_INCOMPLETE);
     assert_true(kp_warnings_have(&report.warnings, "budget_reached"));
+}
+
+TEST(every_cause_says_why_and_what_to_do_in_a_status_line)
+{
+    for (kp_cause cause = KP_CAUSE_NONE + 1; cause < KP_CAUSES; cause++) {
+        assert_true(kp_causes[cause].conclusion >= kp_causes[cause - 1].conclusion);
+        assert_int_equal(kp_cause_named(kp_causes[cause].code), cause);
+        const char *text = kp_cause_text(arena, cause, kp_causes[cause].why_of_many ? 1000 : 0);
+        assert_has(text, "; ");
+        assert_null(strstr(text, "(null)"));
+        assert_in_range(strlen(text), 20, 140);
+    }
+}
+
+/* Gives the benchmark that many pairs, which lie `spread` above and below `figure` in turn. */
+static void script_pairs(kp_result *head, kp_arena *arena, size_t count, double figure,
+                         double spread)
+{
+    head->pairs.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        double shown = figure + (i % 2 ? spread : -spread);
+        *KP_PUSH(arena, &head->pairs) = (kp_pair){shown, shown};
+    }
+}
+
+TEST(an_unsettled_row_passes_only_if_it_rules_out_a_slowdown)
+{
+    const struct {
+        size_t pairs;
+        double figure, spread;
+        const char *config;
+        kp_cause cause;
+    } cases[] = {
+        {64, 0.01, 0.10, "", KP_CAUSE_NONE},           {64, 0.01, 0.30, "", KP_CAUSE_TOO_NOISY},
+        {64, 0.20, 0.90, "", KP_CAUSE_TOO_NOISY},      {4, 0, 0.03, "", KP_CAUSE_TOO_NOISY},
+        {4, 0, 0.03, "threshold: 15%", KP_CAUSE_NONE}, {1, 0, 0, "", KP_CAUSE_TOO_NOISY},
+        {5, 0.12, 0.001, "", KP_CAUSE_SUSPECT}};
+    for (size_t i = 0; i < KP_COUNT(cases); i++) {
+        kp_measurement measurement = new_measurement();
+        measurement.config = cases[i].config;
+        script_pairs(add_benchmark(&measurement, arena, "a", 100, 100), arena, cases[i].pairs,
+                     cases[i].figure, cases[i].spread);
+        add_benchmark(&measurement, arena, "steady", 100, 100);
+        kp_report report = judge(arena, &measurement);
+        assert_int_equal(report.rows.items[0].status, KP_ROW_INCONCLUSIVE);
+        assert_int_equal(report.cause, cases[i].cause);
+    }
+}
+
+TEST(a_change_never_contradicts_the_values_beside_it)
+{
+    uint64_t seed = 1;
+    for (int trial = 0; trial < 200; trial++) {
+        kp_measurement measurement = new_measurement();
+        kp_result *head =
+            add_benchmark(&measurement, arena, "a", 22800, 22800 * exp(0.5 * next_normal(&seed)));
+        script_pairs(head, arena, 64, 0.1 * next_normal(&seed), 0.1 * next_uniform(&seed));
+        kp_row row = judge(arena, &measurement).rows.items[0];
+        double of_values = row.values[KP_BASE] / row.values[KP_HEAD];
+        assert_near(log(of_values), log1p(row.change), 0.0051);
+        assert_true((of_values - 1) * row.change >= 0);
+    }
 }
 
 TEST(a_cpu_time_is_never_compared_with_a_gpu_time)
@@ -63,7 +128,7 @@ TEST(a_cpu_time_is_never_compared_with_a_gpu_time)
     add_benchmark(&measurement, arena, "moved", 100, 10)->device = "gpu";
     measurement.runs[KP_BASE].results.benchmarks.items[0].device = "cpu";
     kp_report report = judge(arena, &measurement);
-    assert_int_equal(report.conclusion, KP_NEUTRAL);
+    assert_int_equal(report.conclusion, KP_FAIL);
     assert_string_equal(report.rows.items[0].reason,
                         "the base ran on the cpu and the head on the gpu");
 }
@@ -82,7 +147,9 @@ TEST(rows_run_from_failed_through_worst_to_best)
         assert_int_equal(report.rows.items[i].benchmark->name[0], 'a' + i);
     assert_near(report.impact, -0.5, 1e-12);
     assert_near(report.geomean, pow(2, 0.2) - 1, 1e-12);
-    assert_string_equal(report.summary, "1 failed, 2 regressions, 2 improvements, 1 untouched");
+    assert_string_equal(
+        report.summary,
+        "1 benchmark fails; fix that (1 failed, 2 regressions, 2 improvements, 1 untouched)");
 }
 
 TEST(stored_pairs_are_judged_by_the_threshold_of_the_day)
@@ -162,6 +229,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_way_that_a_benchmark_can_go_has_its_status_and_conclusion),
         cmocka_unit_test(nothing_judged_is_never_a_pass),
+        cmocka_unit_test(every_cause_says_why_and_what_to_do_in_a_status_line),
+        cmocka_unit_test(an_unsettled_row_passes_only_if_it_rules_out_a_slowdown),
+        cmocka_unit_test(a_change_never_contradicts_the_values_beside_it),
         cmocka_unit_test(a_cpu_time_is_never_compared_with_a_gpu_time),
         cmocka_unit_test(rows_run_from_failed_through_worst_to_best),
         cmocka_unit_test(stored_pairs_are_judged_by_the_threshold_of_the_day),

@@ -94,9 +94,61 @@ TEST(swapping_the_sides_mirrors_and_units_and_order_change_nothing)
     }
 }
 
-TEST(values_that_have_no_logarithm_are_never_a_change_nor_history)
+static kp_finding after(const double *history, size_t count, double head, bool *beyond_history)
 {
-    const double odd[] = {0, -0.0, -1, -1e308, NAN, INFINITY, -INFINITY, 0};
+    kp_unpaired_case given = {alone(history[count - 1]), alone(head), .history = history,
+                              .history_count = count, .threshold = 0.10};
+    return kp_unpaired_verdict(beyond_history, &given).finding;
+}
+
+TEST(a_step_that_stayed_is_no_noise_and_one_that_went_back_is)
+{
+    const double just_faster[] = {1000, 1003, 998, 1001, 1004, 999, 1002, 1000, 997, 100};
+    const double twice_faster[] = {1000, 1003, 998, 300, 301, 299, 302, 100, 101, 100};
+    const double jumpy[] = {100, 500, 101, 100, 505, 99, 100, 498, 101, 100};
+    bool beyond;
+    assert_true(after(just_faster, 10, 1000, &beyond) == KP_WORSE && beyond);
+    assert_true(after(twice_faster, 10, 500, &beyond) == KP_WORSE && beyond);
+    assert_int_equal(after(jumpy, 10, 500, &beyond), KP_UNCLEAR);
+}
+
+TEST(a_short_history_vouches_only_for_a_large_slowdown)
+{
+    const double flat[] = {100, 101, 100, 99, 100, 101, 100};
+    bool beyond;
+    assert_true(after(flat, 7, 190, &beyond) == KP_WORSE && beyond);
+    assert_true(after(flat, 7, 120, &beyond) == KP_WORSE && !beyond);
+    assert_true(after(flat, 2, 190, &beyond) == KP_WORSE && !beyond);
+}
+
+TEST(a_threshold_is_a_growth_in_cost)
+{
+    bool beyond;
+    kp_unpaired_case given = {alone(100), alone(200), .threshold = 1};
+    assert_int_equal(kp_unpaired_verdict(&beyond, &given).finding, KP_SAME);
+    given.head = alone(201);
+    assert_int_equal(kp_unpaired_verdict(&beyond, &given).finding, KP_WORSE);
+    given.head = alone(49);
+    given.higher_is_better = true;
+    assert_int_equal(kp_unpaired_verdict(&beyond, &given).finding, KP_WORSE);
+}
+
+TEST(a_few_samples_never_give_a_time_a_negative_interval)
+{
+    uint64_t seed = 3;
+    for (int trial = 0; trial < 1000; trial++) {
+        double samples[4];
+        size_t count = 2 + (size_t)trial % 3;
+        for (size_t i = 0; i < count; i++)
+            samples[i] = 100 * exp(next_normal(&seed));
+        assert_true(median_of(samples, count).low > 0);
+        assert_true(kp_bound_by_deviation(100, samples[0], count, false).low >= 0);
+    }
+}
+
+TEST(negative_and_infinite_values_are_never_a_change_nor_history)
+{
+    const double odd[] = {-1, -1e308, NAN, INFINITY, -INFINITY, -1, -1, -1};
     for (size_t i = 0; i < KP_COUNT(odd); i++) {
         assert_int_equal(judge((kp_unpaired_case){.base = alone(odd[i]), .head = alone(1)}).finding,
                          KP_UNCLEAR);
@@ -118,7 +170,11 @@ int main(void)
         cmocka_unit_test(a_medians_interval_covers_it_99_times_in_100),
         cmocka_unit_test(the_band_is_the_stated_quantile_of_the_steps),
         cmocka_unit_test(swapping_the_sides_mirrors_and_units_and_order_change_nothing),
-        cmocka_unit_test(values_that_have_no_logarithm_are_never_a_change_nor_history),
+        cmocka_unit_test(a_step_that_stayed_is_no_noise_and_one_that_went_back_is),
+        cmocka_unit_test(a_short_history_vouches_only_for_a_large_slowdown),
+        cmocka_unit_test(a_threshold_is_a_growth_in_cost),
+        cmocka_unit_test(a_few_samples_never_give_a_time_a_negative_interval),
+        cmocka_unit_test(negative_and_infinite_values_are_never_a_change_nor_history),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

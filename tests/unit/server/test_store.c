@@ -1,6 +1,7 @@
 /* Opening a database, with migrations of our own in place of the product's. */
 #include "core/base/clock.h"
 #include "server/store/connections.h"
+#include "server/store/values.h"
 #include "tests/unit/folders.h"
 #include "tests/unit/testing.h"
 
@@ -11,6 +12,14 @@ const kp_embedded_file store_migrations[] = {
     {"3", "CREATE UNIQUE INDEX once ON note (text) -- A comment ends it.", NULL},
     {0},
 };
+
+/* These migrations have no runs whose values would have to be written anew. */
+kp_status store_values_restore(store_txn *txn, kp_error *err)
+{
+    (void)txn;
+    (void)err;
+    return KP_OK;
+}
 
 /* Runs a statement outside any store, and gives the first value that it yields. */
 static const char *ask(kp_arena *arena, const char *path, const char *sql)

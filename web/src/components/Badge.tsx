@@ -8,6 +8,7 @@ const MARKS: Partial<Record<string, string>> = {
   improvement: "▲",
   inconclusive: "?",
   neutral: "–",
+  incomplete: "!",
   running: "●",
   busy: "●",
   queued: "○",

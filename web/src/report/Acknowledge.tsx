@@ -16,6 +16,14 @@ export interface Acting {
 
 type Props = Acting & { row?: Row };
 
+function acceptableText(report: Report, row?: Row): string {
+  const count = row ? 1 : report.acceptable;
+  const regressions = (row ? [row] : report.benchmarks).filter(
+    (each) => each.acceptable && each.status === "regression",
+  );
+  return countText(count, regressions.length === count ? "regression" : "finding");
+}
+
 function Reason({
   report,
   source,
@@ -33,8 +41,14 @@ function Reason({
     event.preventDefault();
     const { name, suite, instrument, testbed } = row ?? {};
     const reason = field.current?.value.trim();
-    const body = { ...source.subject(report), name, suite, instrument, testbed, reason };
-    start(call("POST", `/projects/${source.project}/acknowledgements`, body));
+    const shown = { ...source.subject(report), fingerprint: report.fingerprint };
+    const body = { ...shown, name, suite, instrument, testbed, reason };
+    const request = call("POST", `/projects/${source.project}/acknowledgements`, body);
+    start(request);
+    void request.then((answer) => {
+      const reportHasChanged = answer.state === "error" && answer.status === 409;
+      if (reportHasChanged) reload();
+    });
   };
   return (
     <form class="row report-reason" onSubmit={submit}>
@@ -47,7 +61,7 @@ function Reason({
         placeholder="Why is this acceptable?"
       />
       <button class="primary" disabled={busy}>
-        Accept {countText(row ? 1 : report.counts.regression, "regression")}
+        Accept {acceptableText(report, row)}
       </button>
       <button type="button" class="plain" onClick={close}>
         Cancel
@@ -57,26 +71,23 @@ function Reason({
   );
 }
 
-/** Accepts one row's regression, or without a row all of them; or withdraws that. */
+/** Accepts what holds up one row, or without a row the whole report; or withdraws that. */
 export function Acknowledge(props: Props): JSX.Element | null {
   const { report, source, reload, row } = props;
   const [asking, setAsking] = useState(false);
   const admin = useIsAdmin(source.project);
-  const regressions = (row ? [row] : report.benchmarks).filter(
-    (each) => each.status === "regression",
-  );
-  if (!admin || regressions.length === 0 || !(row ?? isWhole(report))) return null;
+  const waiting = row ? row.acceptable : report.acceptable > 0;
+  const given = [
+    ...(row ? [row] : report.benchmarks).flatMap((each) => each.acknowledgement ?? []),
+    ...(row ? [] : report.acknowledgements),
+  ];
+  if (!admin || !(waiting || given.length > 0) || !(row ?? isWhole(report))) return null;
 
-  const given = regressions.flatMap((each) => each.acknowledgement ?? []);
-  const withdraw: () => ReturnType<typeof call> = async () => {
-    for (const { id } of given) {
-      const answer = await call("DELETE", `/projects/${source.project}/acknowledgements/${id}`);
-      // Someone else may have withdrawn it first.
-      if (answer.state === "error" && answer.status !== 404) return answer;
-    }
-    return { state: "ready", value: null };
-  };
-  if (given.length === regressions.length)
+  const withdraw = (): ReturnType<typeof call> =>
+    call("POST", `/projects/${source.project}/acknowledgements/withdraw`, {
+      ids: given.map(({ id }) => id),
+    });
+  if (!waiting)
     return (
       <Action run={withdraw} onDone={reload}>
         Withdraw {row ? "the acknowledgement" : countText(given.length, "acknowledgement")}

@@ -13,10 +13,11 @@ function brief(project: string, base: string | undefined, head: string | undefin
 }
 
 function ImpactText({ report: { impact, conclusion } }: { report: Report }): JSX.Element {
-  if (impact === 0)
+  const gainHidesVerdict = impact > 0 && conclusion !== "pass";
+  if (impact === 0 || gainHidesVerdict)
     return (
       <span class={`change ${conclusion}`}>
-        {{ pass: "no change", neutral: "not judged", fail: "fails" }[conclusion]}
+        {{ pass: "no change", neutral: "not judged", incomplete: "incomplete", fail: "fails" }[conclusion]}
       </span>
     );
   return (

@@ -8,7 +8,7 @@ import type { Acting } from "./Acknowledge";
 import { Detail } from "./Detail";
 import { IntervalBar } from "./IntervalBar";
 import { RowKernels } from "./Kernels";
-import { bandwidth, intervalText, notesText, rateText } from "./notes";
+import { bandwidth, intervalText, notesText, rateText, unitOf } from "./notes";
 import { SIDES, type Row } from "./types";
 import { rowKey, toneOf } from "./view";
 
@@ -54,7 +54,7 @@ export function RowView({ row, reach, label, open, badge, ...acting }: Props): J
           const rate = bandwidth(row, side);
           return (
             <td key={side} class="number" data-label={side}>
-              {valueText(row[side], row.unit) || "–"}
+              {valueText(row[side], unitOf(row, side)) || "–"}
               {rate !== null && <small>{rateText(rate)}</small>}
             </td>
           );

@@ -69,6 +69,11 @@ export function Summary(acting: Acting): JSX.Element {
         <Acknowledge {...acting} />
       </header>
       <Impact report={report} />
+      {report.acknowledgements.map(({ id, cause, by, reason }) => (
+        <p key={id} class="notice">
+          {by} acknowledged “{cause.replaceAll("_", " ")}”: {reason}
+        </p>
+      ))}
       {report.sections && (
         <ul class="list">
           {report.sections.map((section, index) => (

@@ -1,6 +1,10 @@
 // What a row's figures mean, in words.
 import { countText, percentText, shortCommit, valueText } from "../format";
-import type { Row, Side } from "./types";
+import { SIDES, type Row, type Side } from "./types";
+
+export function unitOf(row: Row, side: Side): string {
+  return side === "base" ? (row.base_unit ?? row.unit) : row.unit;
+}
 
 export function intervalText([low, high]: [number, number]): string {
   return `${percentText(low)} to ${percentText(high)}`;
@@ -19,6 +23,11 @@ export function certainty(row: Row): string {
 export function notesText(row: Row): string {
   const notes = row.output_changed ? ["output changed"] : [];
   if (row.base_commit !== undefined) notes.push(`the base is from ${shortCommit(row.base_commit)}`);
+  if (row.work_changed) notes.push("the work in an iteration changed, so the rate is judged");
+  if (row.batch_changed) {
+    const times = SIDES.map((side) => valueText(row.metrics[side].batch_time_ns ?? null, "ns"));
+    notes.push(`batch time ${times.join(" → ")}`);
+  }
   const before = row.metrics.base.max_error;
   const after = row.metrics.head.max_error;
   if (before !== undefined && after !== undefined && before !== after) {
@@ -35,7 +44,7 @@ export function notesText(row: Row): string {
 /** In bytes a second, if the benchmark says how many it moves. */
 export function bandwidth(row: Row, side: Side): number | null {
   const [value, bytes] = [row[side], row.metrics[side].bytes];
-  return bytes && value && row.unit === "ns" ? (1e9 * bytes) / value : null;
+  return bytes && value && unitOf(row, side) === "ns" ? (1e9 * bytes) / value : null;
 }
 
 export function rateText(rate: number): string {

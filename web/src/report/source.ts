@@ -24,10 +24,11 @@ export function sourceOf(path: string, project: string): Source {
   return {
     project,
     at: (more) => address(pathname, { ...range, ...more }),
-    subject: ({ head }) =>
-      kind
-        ? { [kind === "pulls" ? "pull" : "job"]: Number(number) }
-        : { head: head.commit, ...(range.base ? { base: range.base } : {}) },
+    subject: ({ head }) => {
+      if (kind === "jobs") return { job: Number(number) };
+      if (kind === "pulls") return { pull: Number(number), head: head.commit };
+      return { head: head.commit, ...(range.base ? { base: range.base } : {}) };
+    },
   };
 }
 

@@ -5,13 +5,20 @@ export const SIDES = ["base", "head"] as const;
 export type Side = (typeof SIDES)[number];
 export type Facts = Partial<Record<string, string>>;
 
+export interface Acknowledgement {
+  id: number;
+  cause: string;
+  by: string;
+  reason: string;
+}
+
 export interface Row extends Brief {
   params: Facts;
   threshold: number;
   /** Places in the report's `kernels`. */
   kernels?: number[];
   grew_most?: Call[];
-  acknowledgement?: { id: number; by: string; reason: string; change: number; time: string };
+  acknowledgement?: Acknowledgement;
 }
 
 export type Call = [name: string, cycles: number, depth: number];
@@ -42,6 +49,12 @@ export interface KernelChange extends Record<Side, KernelFacts | null> {
 
 export interface Report<R = Row> extends Omit<Whole, "benchmarks" | "commits"> {
   benchmarks: R[];
+  /** How many rows, and causes of the whole report, wait to be accepted. */
+  acceptable: number;
+  /** Stands for all that can be accepted, at the sizes on show. */
+  fingerprint: string;
+  /** Those of the whole report. A row has its own. */
+  acknowledgements: Acknowledgement[];
   kernels: KernelChange[];
   kernel_counts: { compared: number; changed: number };
   commits: (Commit & { time: string | null })[];

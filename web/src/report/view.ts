@@ -13,8 +13,11 @@ export function choose(changes: Query, replace = false): void {
   navigate(here({ page: null, row: null, ...changes }), replace);
 }
 
-/** A regression that does not fail the report has the colour of doubt. */
+/** Whatever blocks a merge has the colour of failure, and a regression that does not, of doubt. */
 export function toneOf(row: Row): string {
+  const blocks = row.conclusion === "fail" || row.conclusion === "incomplete";
+  if (blocks && row.status !== "regression" && row.status !== "failed") return row.conclusion;
+  if (blocks) return row.status;
   return row.acknowledged || row.doubtful ? "neutral" : row.status;
 }
 
