@@ -220,16 +220,16 @@ kp_status repo_merge_base(const char **out, repo *from, const char *a, const cha
     git_oid first, second, base;
     KP_TRY(repo_check(git_oid_fromstr(&first, a), err, "read %s", a));
     KP_TRY(repo_check(git_oid_fromstr(&second, b), err, "read %s", b));
+    if (git_repository_is_shallow(from->git) == 1) {
+        *out = shallow_merge_base(from, a, b);
+        return *out ? KP_OK
+                    : kp_fail(err, KP_FAILED,
+                              "a shallow clone does not show where %.7s and %.7s parted; run git "
+                              "fetch --unshallow, or give --exact",
+                              a, b);
+    }
     int code = git_oid_equal(&first, &second) ? git_oid_cpy(&base, &first)
                                               : git_merge_base(&base, from->git, &first, &second);
-    bool is_shallow = git_repository_is_shallow(from->git) == 1;
-    if (code < 0 && is_shallow && (*out = shallow_merge_base(from, a, b)))
-        return KP_OK;
-    if (code < 0 && is_shallow)
-        return kp_fail(err, KP_FAILED,
-                       "a shallow clone does not show where %.7s and %.7s parted; run git fetch "
-                       "--unshallow, or give --exact",
-                       a, b);
     if (code == GIT_ENOTFOUND)
         return kp_fail(err, KP_NOT_FOUND, "%.7s and %.7s share no history", a, b);
     KP_TRY(repo_check(code, err, "find the merge base of %.7s and %.7s", a, b));

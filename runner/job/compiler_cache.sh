@@ -21,6 +21,8 @@ write_script() {
     done
     # shellcheck disable=SC2016 # It is for the new script to expand.
     printf '#!/bin/sh\n%s "$@"\n' "$line" >"$file"
+    # ccache knows nvcc's host compiler by its time, and finds this script in its place.
+    touch -r "${1:-$ccache}" "$file"
 }
 
 # Builds find the CUDA toolkit from where nvcc is, so its script stands in a likeness of that.

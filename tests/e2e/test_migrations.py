@@ -1,12 +1,13 @@
 """A database of any released version opens with all its data, and any other is left as it is."""
 import gzip
 import json
+from urllib.parse import quote
 
 import pytest
 
 import stored
 from standins.github import GitHub
-from support import Server, kernelpace, opened
+from support import Server, kernelpace, opened, result_file, statuses
 
 
 @pytest.mark.parametrize("migration", stored.MIGRATIONS, ids=lambda path: path.stem)
@@ -51,3 +52,28 @@ def test_a_newer_database_is_refused_untouched(tmp_path):
     done = kernelpace("serve", "--data", tmp_path, "--listen", "127.0.0.1:0", status=3)
     assert f"a newer kernelpace wrote it (schema {known + 1}, and this one knows" in done.stderr
     assert path.read_bytes() == before
+
+
+def test_nvbench_histories_from_other_gpu_indexes_carry_on(tmp_path, keep):
+    """In schema 1, one state ran on the GPUs 3 and 5 in turn, and so had two histories."""
+    first = (stored.DATABASES / stored.MIGRATIONS[0].stem).with_suffix(".db.gz")
+    with GitHub() as forge:
+        stored.restore(tmp_path, gzip.decompress(first.read_bytes()), forge)
+    with opened(tmp_path / "data" / "kernelpace.db") as connection:
+        connection.executescript(
+            """
+            UPDATE benchmark SET name = 'copy [Device=3 N=16]', group_name = 'copy',
+                params = '{"Device":"3","N":"16"}' WHERE name = 'resize';
+            INSERT INTO benchmark (id, project_id, suite, name, instrument, group_name, params)
+            SELECT 99, project_id, suite, 'copy [Device=5 N=16]', instrument, group_name,
+                '{"Device":"5","N":"16"}' FROM benchmark WHERE group_name = 'copy';
+            UPDATE result SET benchmark_id = 99 WHERE value = 102;
+            """
+        )
+    server = keep(Server(tmp_path))
+    name = "copy [Device=0 N=16]"
+    server.upload(9, result_file({"gpu.name": "Scripted"}, **{name: 400}), parent=3)
+    assert statuses(server.own_report(9)) == {name: "regression", "old": "ignored"}
+    points = server.get(f"{stored.LIB}/history?benchmark={quote(name)}").json["points"]
+    assert [point["value"] for point in points] == [101, 102, 151, 400]
+    assert len(server.get(f"{stored.LIB}/benchmarks?search=copy").json["benchmarks"]) == 1

@@ -308,3 +308,58 @@ def test_project_add_sends_no_token_to_a_forge_that_it_had_to_guess(server):
     environment["KERNELPACE_FORGE_TOKEN"] = "secret"
     refused = kernelpace("project", "add", f"{server.url}/a/b", env=environment, status=2)
     assert "give --forge" in refused.stderr
+
+
+def test_a_short_id_does_not_approve_a_head_that_came_after_the_comment(make_site):
+    site = make_site()
+    pull = site.forge.open_pull(site.base, sha(1), fork=True)
+    before_the_head = {"created": time.time() - 60}
+    site.forge.comment(pull, "maintainer", f"/kernelpace approve {sha(1)[:7]}", **before_the_head)
+    site.comment(pull, "needs its own approval")
+    assert site.states() == ["held"]
+    site.forge.comment(pull, "maintainer", f"/kernelpace approve {sha(1)}", **before_the_head)
+    site.status(sha(1), "pending", "Queued")
+
+
+def test_running_some_benchmarks_does_not_pass_a_head_that_was_never_measured_whole(
+    make_site, start_runner
+):
+    site = make_site(measure="none")
+    start_runner(site.server)
+    pull = site.forge.open_pull(site.base, site.commit(blur=10030))
+    site.forge.comment(pull, "developer", "/kernelpace run resize")
+    site.status(pull.head, "success", "Not judged: only some benchmarks were measured")
+
+
+def test_running_some_benchmarks_does_not_hide_a_removed_one(make_site, start_runner):
+    site = make_site()
+    start_runner(site.server)
+    pull = site.forge.open_pull(site.base, site.repo.commit(times(resize=2003), branch="change"))
+    site.status(pull.head, "failure", "removed")
+    site.forge.comment(pull, "developer", "/kernelpace run resize")
+    wait_for(lambda: site.states() == ["done", "done"])
+    site.drain()
+    site.status(pull.head, "failure", "removed")
+
+
+def test_an_incomplete_report_is_an_error_on_the_forge_until_it_is_accepted(make_site, start_runner):
+    site = make_site()
+    start_runner(site.server)
+    base = site.repo.commit(scripted("budget: 1ms\n", blur=1003))
+    pull = site.forge.open_pull(base, site.repo.commit({"README": "new"}, branch="change"))
+    site.status(pull.head, "error", "raise the budget")
+    assert "kernelpace: incomplete" in site.comment(pull, "raise the budget")
+    site.forge.comment(pull, "developer", "/kernelpace accept Only the README.")
+    site.status(pull.head, "success")
+
+
+def test_a_comment_does_not_accept_results_that_came_after_it(make_site, start_runner):
+    site = make_site()
+    pull = site.forge.open_pull(site.base, site.commit(blur=1303))
+    site.forge.fail("permission", times=math.inf)
+    site.forge.comment(pull, "developer", "/kernelpace accept")
+    start_runner(site.server)
+    wait_for(lambda: site.states() == ["done"])
+    site.forge.recover()
+    site.comment(pull, "these results came after it")
+    site.status(pull.head, "failure")

@@ -200,6 +200,26 @@ TEST(heartbeats_keep_a_lease_and_silence_loses_it)
     assert_int_equal(newest_after(w, LEASE_MS + 1, err).state, JOB_QUEUED);
 }
 
+TEST(a_clock_that_steps_back_keeps_no_dead_runners_lease)
+{
+    world *w = new_world(arena, err);
+    queue(w, err);
+    claim(w, 1, err);
+    assert_int_equal(newest_after(w, -500 * LEASE_MS, err).state, JOB_RUNNING);
+    assert_int_equal(newest_after(w, LEASE_MS + 1, err).state, JOB_QUEUED);
+}
+
+TEST(a_clock_that_steps_forward_costs_no_live_runner_its_lease)
+{
+    enum { STEP_MS = 500 * LEASE_MS };
+    world *w = new_world(arena, err);
+    queue(w, err);
+    claim(w, 1, err);
+    w->call.now_ms += STEP_MS;
+    assert_ok(lease_follow_clock(&w->call, STEP_MS, err));
+    assert_int_equal(newest_after(w, LEASE_MS - 1, err).state, JOB_RUNNING);
+}
+
 TEST(a_runner_that_lost_its_lease_cannot_overwrite_its_successor)
 {
     world *w = new_world(arena, err);
@@ -337,6 +357,8 @@ int main(void)
             a_job_goes_only_to_a_runner_with_all_its_projects_labels_and_says_if_there_is_none),
         cmocka_unit_test(late_results_are_taken_while_nobody_else_has_the_job),
         cmocka_unit_test(heartbeats_keep_a_lease_and_silence_loses_it),
+        cmocka_unit_test(a_clock_that_steps_back_keeps_no_dead_runners_lease),
+        cmocka_unit_test(a_clock_that_steps_forward_costs_no_live_runner_its_lease),
         cmocka_unit_test(a_runner_that_lost_its_lease_cannot_overwrite_its_successor),
         cmocka_unit_test(a_job_that_keeps_losing_runners_fails_but_a_stopped_runner_does_not_count),
         cmocka_unit_test(the_servers_own_downtime_costs_no_lease),
