@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and measures the figures of docs/calibration.md,
-# docs/bisect.md, docs/uploads.md, docs/formats.md, docs/tools.md, docs/dashboard.md and
-# docs/scale.md.
+# docs/bisect.md, docs/uploads.md, docs/formats.md, docs/tools.md, docs/builds.md,
+# docs/dashboard.md and docs/scale.md.
 # Usage: run.sh [PART...]
 # The parts are traces, simulations, false-alarms, found, cost, bisect, history, history-pages,
-# formats, large-suite, dashboard, scale-growth, scale-upload, scale-load and scale-bodies; and
-# kornia, which needs micromamba and runs only when it is named.
+# formats, large-suite, builds, dashboard, scale-growth, scale-upload, scale-load and scale-bodies;
+# and kornia, which needs micromamba and runs only when it is named.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source deploy/packages.sh
@@ -37,7 +37,7 @@ dashboard() {
 
 [ $# -gt 0 ] ||
     set -- traces simulations false-alarms found cost bisect history history-pages formats \
-        large-suite dashboard scale-growth scale-upload scale-load scale-bodies
+        large-suite builds dashboard scale-growth scale-upload scale-load scale-bodies
 status=0
 for part in "$@"; do
     echo "== $part"
@@ -52,6 +52,7 @@ for part in "$@"; do
     history-pages) /usr/bin/python3 -B tests/bench/history/pages.py build/kernelpace ;;
     formats) /usr/bin/python3 -B tests/bench/formats/diff_speed.py build/kernelpace ;;
     large-suite) /usr/bin/python3 -B tests/bench/drivers/large_suite.py build/kernelpace 120 ;;
+    builds) /usr/bin/python3 -B tests/bench/builds.py build/kernelpace ;;
     dashboard) dashboard ;;
     scale-growth | scale-upload | scale-load | scale-bodies)
         PYTHONPATH=tests/e2e /usr/bin/python3 -B "tests/bench/scale/${part#scale-}.py" build
