@@ -267,7 +267,8 @@ static void weigh_unsettled(kp_verdict *verdict, const kp_rule *rule, const kp_p
     const double threshold = log1p(rule->threshold), slight = threshold / 2;
     if (mean.value < threshold)
         return;
-    double q = kp_t_quantile(rule->quantiles->tail, df);
+    /* Two pairs agree closely by chance too often for a report to stand on it. */
+    double q = kp_t_quantile(rule->quantiles->tail / (pairs->count == 2 ? 10 : 1), df);
     bool best_is_slower = best.value >= least_change(rule) && best.value - q * best.error > slight;
     bool mean_is_slower = mean.value >= fmax(2 * threshold, least_change(rule)) &&
                           mean.value - q * mean.error > slight;

@@ -151,7 +151,7 @@ static bool is_beyond_history(const kp_unpaired_case *given, const noise_band *b
     double against_recent = worsening(given, band->recent_value, given->head.value);
     double lesser = fmin(fabs(figure), copysign(1, figure) * against_recent);
     return !band->is_short && lesser > band->width &&
-           lesser > threshold_figure(given) + band->deviation / 2;
+           lesser > threshold_figure(given) + 0.75 * band->deviation;
 }
 
 /* A side with no interval counts as its value. NaN if neither has one, or one is negative. */
