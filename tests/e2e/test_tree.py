@@ -63,7 +63,7 @@ def test_every_child_starts_in_one_function():
 
 
 def pages():
-    return [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]
+    return [TOP / "README.md", TOP / "CHANGELOG.md", *sorted((TOP / "docs").glob("*.md"))]
 
 
 def test_the_manuals_links_lead_somewhere():
@@ -76,6 +76,12 @@ def test_the_manuals_links_lead_somewhere():
                 assert anchor in [
                     re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings
                 ], (page.name, anchor)
+
+
+def test_the_manual_has_every_cause():
+    causes = re.findall(r'\] = \{"(\w+)",', (TOP / "core/model/cause.c").read_text())
+    manual = (TOP / "docs/reports.md").read_text()
+    assert len(causes) > 20 and [cause for cause in causes if f"`{cause}`" not in manual] == []
 
 
 def test_the_manual_has_every_command_flag_and_warning():
