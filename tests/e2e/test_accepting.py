@@ -92,7 +92,7 @@ def test_what_was_accepted_holds_for_the_push_that_merges_it_and_no_later_one(
     change.push(times(a=120, b=100))
     change.accept()
     repo.git("merge", "-q", how, change.head)
-    merged = repo.commit({}, message="Squashed") if how == "--squash" else repo.git("rev-parse", "@")
+    merged = repo.commit({}) if how == "--squash" else repo.git("rev-parse", "HEAD")
     closed = pull_event(change.base, change.head, "closed", updated_at="2026-01-02T00:00:00Z")
     closed["pull_request"].update(
         state="closed", merged_at="2026-01-02T00:00:00Z", merge_commit_sha=merged
@@ -120,7 +120,8 @@ def test_incomplete_is_the_same_everywhere_and_can_be_accepted_on_the_page(
     assert "kernelpace: incomplete" in server.get(f"/jobs/{job}/report?format=markdown").text
 
     page.sign_in().open(f"/projects/lib/jobs/{job}")
-    assert "say whether higher or lower is better" in page.find(".report-summary.incomplete")[0].text
+    [summary] = page.find(".report-summary.incomplete")
+    assert "say whether higher or lower is better" in summary.text
     page.look("report-incomplete")
     page.click("button", "Acknowledge all")
     page.type("[name=reason]", "fewer is fine\n")

@@ -1,4 +1,4 @@
-"""Whatever clone or folder a user has, nothing of it is lost, and its commits are judged rightly."""
+"""Whatever clone or folder a user has, nothing of it is lost, and it is judged rightly."""
 import json
 import subprocess
 

@@ -342,7 +342,7 @@ def test_running_some_benchmarks_does_not_hide_a_removed_one(make_site, start_ru
     site.status(pull.head, "failure", "removed")
 
 
-def test_an_incomplete_report_is_an_error_on_the_forge_until_it_is_accepted(make_site, start_runner):
+def test_an_incomplete_report_is_an_error_on_the_forge_until_accepted(make_site, start_runner):
     site = make_site()
     start_runner(site.server)
     base = site.repo.commit(scripted("budget: 1ms\n", blur=1003))

@@ -23,7 +23,7 @@ def measure(server, repo, start_runner):
 
 def test_a_live_harness_program_is_held_to_one_core(measure, standin_gpu):
     def config(time):
-        run = f"test $(env -u OMP_NUM_THREADS nproc) = 1 && ./bench"
+        run = "test $(env -u OMP_NUM_THREADS nproc) = 1 && ./bench"
         return {
             "kernelpace.yml": f"suites: [{{name: s, run: '{run}'}}]",
             "bench": launcher(standin_gpu, STANDIN_STEADY_NS=time),

@@ -17,7 +17,11 @@ function ImpactText({ report: { impact, conclusion } }: { report: Report }): JSX
   if (impact === 0 || gainHidesVerdict)
     return (
       <span class={`change ${conclusion}`}>
-        {{ pass: "no change", neutral: "not judged", incomplete: "incomplete", fail: "fails" }[conclusion]}
+        {
+          { pass: "no change", neutral: "not judged", incomplete: "incomplete", fail: "fails" }[
+            conclusion
+          ]
+        }
       </span>
     );
   return (
