@@ -6,6 +6,9 @@
 
 typedef KP_LIST(const kp_acknowledgement *) acknowledgement_list;
 
+/* Values of two jobs differ by about this much, and a noisy change from the true one. */
+static const double drift_between_jobs = 0.10, most_excused_by_noise = 0.25;
+
 static bool can_be_accepted(kp_cause cause)
 {
     return kp_causes[cause].acceptance != KP_ACCEPT_NEVER;
@@ -29,26 +32,31 @@ kp_accepted kp_accepted_in(kp_arena *arena, const kp_measurement *measurement)
     return accepted;
 }
 
-/* It holds until even the interval's best end is worse by the threshold again. */
+/* It holds until even the interval's best end is worse by the threshold again, or the change itself
+ * is far worse. */
 static bool covers_slowdown(const kp_acknowledgement *given, const kp_row *row)
 {
     /* Every growth from zero is the same change, so there the value is the size. */
     if (row->change == -1)
         return given->change == -1 && row->values[KP_HEAD] <= given->head * (1 + row->threshold);
-    return (1 + given->change) / (1 + fmax(row->change, row->high)) <= 1 + row->threshold;
+    double accepted = 1 + given->change;
+    return accepted / (1 + fmax(row->change, row->high)) <= 1 + row->threshold &&
+           accepted / (1 + row->change) <= 1 + fmax(row->threshold, most_excused_by_noise);
 }
 
 static bool covers(const kp_acknowledgement *given, const kp_row *row)
 {
     switch (kp_causes[row->cause].acceptance) {
     case KP_ACCEPT_SAME_CAUSE:
+    case KP_ACCEPT_ONE_HEAD:
         return given->cause == row->cause;
     case KP_ACCEPT_SLOWDOWN:
         return kp_causes[given->cause].acceptance == KP_ACCEPT_SLOWDOWN &&
                covers_slowdown(given, row);
     case KP_ACCEPT_CHANGE:
-        return given->cause == row->cause && fabs(kp_worsening(given->head, row->values[KP_HEAD],
-                                                               false)) <= log1p(row->threshold);
+        return given->cause == row->cause &&
+               fabs(kp_worsening(given->head, row->values[KP_HEAD], false)) <=
+                   log1p(fmax(row->threshold, drift_between_jobs));
     case KP_ACCEPT_NEVER:
         break;
     }

@@ -281,6 +281,8 @@ static void judge_absent(kp_row *row)
         decide(row, KP_ROW_SKIPPED, KP_CAUSE_NONE, "absent from a partial run");
     else if (is_paired(row) && row->benchmark->status == KP_RESULT_OK)
         decide(row, KP_ROW_REMOVED, KP_CAUSE_REMOVED, NULL);
+    else if (is_paired(row) && row->benchmark->status == KP_RESULT_FAILED)
+        decide(row, KP_ROW_REMOVED, KP_CAUSE_FAILS_ON_BASE, row->benchmark->reason);
     else
         decide(row, KP_ROW_REMOVED, KP_CAUSE_MISSING, NULL);
 }
@@ -289,9 +291,10 @@ static void judge_without_base(kp_row *row, kp_arena *arena)
 {
     const kp_result *base = row->sides[KP_BASE];
     kp_cause cause = KP_CAUSE_NONE;
-    if (base && base->status == KP_RESULT_FAILED)
-        cause = kp_row_metric(row, KP_BASE, KP_GOOD_RUNS) > 0 ? KP_CAUSE_BASE_LOST
-                                                              : KP_CAUSE_FAILS_ON_BASE;
+    if (kp_row_metric(row, KP_BASE, KP_GOOD_RUNS) > 0)
+        cause = KP_CAUSE_BASE_LOST;
+    else if (base && base->status == KP_RESULT_FAILED)
+        cause = KP_CAUSE_FAILS_ON_BASE;
     decide(row, KP_ROW_NEW, cause,
            base ? kp_sprintf(arena, "%s on the base: %s", kp_result_status_names[base->status],
                              base->reason)

@@ -16,6 +16,7 @@ typedef enum {
     KP_CAUSE_TOO_NOISY,
     KP_CAUSE_NOT_COMPARABLE,
     KP_CAUSE_MISSING,
+    KP_CAUSE_MATRIX_JOB_MISSING,
     KP_CAUSE_FAILS_ON_BASE,
     KP_CAUSE_FAILS_ON_BOTH,
     KP_CAUSE_SLOWER_WITHOUT_HISTORY,
@@ -46,6 +47,7 @@ typedef enum {
 typedef enum {
     KP_ACCEPT_NEVER,
     KP_ACCEPT_SAME_CAUSE,
+    KP_ACCEPT_ONE_HEAD, /* The same cause, until a new commit comes whose speed nobody has seen. */
     KP_ACCEPT_SLOWDOWN, /* Any cause of this kind, up to the accepted size. */
     KP_ACCEPT_CHANGE,   /* The same cause, at about the accepted size. */
 } kp_acceptance;

@@ -7,9 +7,10 @@
 /* With fewer samples, the order statistics of a 99% interval would be the extremes. */
 enum { LEAST_FOR_ORDER_STATISTICS = 12, RECENT_RUNS = 3, MOST_DEGREES_OF_FREEDOM = 200 };
 /* A step this many times the median step is no ordinary noise. */
-enum { UNUSUAL_STEP_RATIO = 20 };
-/* A base can be lucky, but seldom by this factor. */
-static const double large_factor = 1.5;
+enum { UNUSUAL_STEP_RATIO = 10 };
+/* A short history vouches for no smaller change than the first. A base can be lucky, but seldom by
+ * the second. */
+static const double large_factor = 1.5, gross_factor = 2;
 
 static kp_bounded bound(double value, double deviation, size_t count, size_t df, bool is_median)
 {
@@ -114,7 +115,7 @@ static size_t noise_steps(double *out, const past *runs, double threshold)
 typedef struct {
     double width;     /* NaN with too little history. */
     double deviation; /* Of a step between two runs. */
-    double recent_value;
+    double recent_value, least_value, most_value;
     bool is_short; /* It rests on fewer than KP_LEAST_HISTORY runs. */
 } noise_band;
 
@@ -125,7 +126,7 @@ static noise_band band_of(const kp_unpaired_case *given)
     for (size_t i = given->history_count; i-- > 0 && runs.count < KP_MOST_HISTORY;)
         if (given->history[i] >= 0 && isfinite(given->history[i]))
             runs.values[runs.count++] = given->history[i];
-    noise_band band = {NAN, NAN, NAN, .is_short = runs.count < KP_LEAST_HISTORY};
+    noise_band band = {NAN, NAN, NAN, NAN, NAN, .is_short = runs.count < KP_LEAST_HISTORY};
     if (runs.count < KP_SHORT_HISTORY)
         return band;
 
@@ -138,19 +139,32 @@ static noise_band band_of(const kp_unpaired_case *given)
     band.deviation = kp_select(steps, k, band.is_short ? k - 1 : 9 * k / 10 - 1) / 1.645;
     band.width = *quantile * band.deviation;
     band.recent_value = kp_median(runs.values, RECENT_RUNS);
+    for (size_t i = 0; i < runs.count; i++) {
+        band.least_value = fmin(band.least_value, runs.values[i]);
+        band.most_value = fmax(band.most_value, runs.values[i]);
+    }
     return band;
+}
+
+/* However a benchmark has jumped about, it has never come near this value. */
+static bool is_unheard_of(const noise_band *band, double value)
+{
+    return value > gross_factor * band->most_value || value < band->least_value / gross_factor;
 }
 
 static bool is_beyond_history(const kp_unpaired_case *given, const noise_band *band, double figure)
 {
+    if (is_unheard_of(band, given->head.value))
+        return true;
     if (!(fabs(figure) > band->width))
         return false;
-    if (fabs(figure) >= log(large_factor))
+    if (fabs(figure) >= log(gross_factor) - 1e-9)
         return true;
     /* A lucky base would make its child look slow. */
     double against_recent = worsening(given, band->recent_value, given->head.value);
     double lesser = fmin(fabs(figure), copysign(1, figure) * against_recent);
-    return !band->is_short && lesser > band->width &&
+    bool is_vouched_for = !band->is_short || lesser >= log(large_factor);
+    return is_vouched_for && lesser > band->width &&
            lesser > threshold_figure(given) + 0.75 * band->deviation;
 }
 

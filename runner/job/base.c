@@ -3,6 +3,7 @@
 #include "runner/git/line.h"
 #include "runner/job/configs.h"
 #include "runner/job/measure.h"
+#include "runner/job/same_way.h"
 
 /* The first few ancestors are tried in turn, and the rest at doubling distances. */
 enum { TRIED_IN_TURN = 4, MOST_ANCESTORS = 256 };
@@ -146,8 +147,7 @@ kp_status base_build(built_job *built, kp_measurement *out, kp_arena *arena,
             KP_TRY(fall_back(&b, err));
     }
     if (run->commit.sha && !run->error)
-        base->env_of_head =
-            side_environment(arena, base, request, &built->sides[KP_HEAD].config.env);
+        same_way_share_env(built->sides, arena, request);
     return KP_OK;
 }
 

@@ -3,10 +3,14 @@
 #
 #     compiler_cache.sh --install FOLDER MACHINE    fills FOLDER, and prints the PATH for the build
 #     compiler_cache.sh FOLDER CCACHE COMPILER ARGUMENT...      what each script in FOLDER calls
+#     compiler_cache.sh FOLDER CCACHE --preprocess COMPILER ARGUMENT...     what ccache calls
 #
-# Left to itself, ccache misses two kinds of change. Its direct mode does not see a new header that
-# hides an old one. And it knows a CUDA file by one pass of the preprocessor, the device's, so it
-# does not see an edit that only the host or another architecture compiles.
+# Left to itself, ccache misses three kinds of change. Its direct mode does not see a new header that
+# hides an old one. It knows a CUDA file by one pass of the preprocessor, the device's, so it does
+# not see an edit that only the host or another architecture compiles. And it does not see what the
+# assembler includes.
+
+ASSEMBLER_INCLUDE='\.include[[:space:]]*\\*"'
 
 # Usage: write_script FILE WORD...
 write_script() {
@@ -22,7 +26,7 @@ write_script() {
     # shellcheck disable=SC2016 # It is for the new script to expand.
     printf '#!/bin/sh\n%s "$@"\n' "$line" >"$file"
     # ccache knows nvcc's host compiler by its time, and finds this script in its place.
-    touch -r "${1:-$ccache}" "$file"
+    [ ! -e "${1:-}" ] || touch -r "$1" "$file"
 }
 
 # Builds find the CUDA toolkit from where nvcc is, so its script stands in a likeness of that.
@@ -57,6 +61,7 @@ install_scripts() {
     mkdir -p "$folder/bin"
     printf '%s\n' "$1" >"$folder/machine"
     write_script "$folder/bin/ccache"
+    write_script "$folder/bin/kernelpace-preprocess" --preprocess
     for name in cc c++ gcc g++ clang clang++ nvcc "${CC:-}" "${CXX:-}"; do
         real=$(command -v "$name") || continue
         case $name:$real in
@@ -85,9 +90,30 @@ hash_cuda_inputs() {
     done
     rule=$("$@" -M -MT inputs 2>/dev/null) || return
     case $rule in
-    "inputs :"*) printf '%s\n' "${rule#inputs :}" | sed 's/ *\\$//' | xargs sha256sum 2>/dev/null ;;
+    "inputs :"*) files=$(printf '%s\n' "${rule#inputs :}" | sed 's/ *\\$//') ;;
     *) return 1 ;;
     esac
+    [ -z "$(printf '%s\n' "$files" | xargs grep -l "$ASSEMBLER_INCLUDE" 2>/dev/null)" ] &&
+        printf '%s\n' "$files" | xargs sha256sum 2>/dev/null
+}
+
+# Fails if the code has the assembler include a file, and ccache then only runs the compiler. Its
+# versions differ in whether they take the output from a file or from a pipe.
+preprocess() {
+    output='' previous=''
+    for word; do
+        [ "$previous" != -o ] || output=$word
+        previous=$word
+    done
+    if [ -n "$output" ]; then
+        "$@" && ! grep -q "$ASSEMBLER_INCLUDE" "$output"
+        exit
+    fi
+    output=$(mktemp) || exit
+    "$@" >"$output" && ! grep -q "$ASSEMBLER_INCLUDE" "$output" && cat "$output"
+    status=$?
+    rm -f "$output"
+    exit $status
 }
 
 compile_cuda() {
@@ -113,6 +139,7 @@ fi
 folder=$1 ccache=$2
 shift 2
 case ${1:--} in
+--preprocess) shift && preprocess "$@" ;;
 -*) exec "$ccache" "$@" ;;
 esac
 # A compiler that is one of our scripts comes back here. One that a compiler calls is not cached.
@@ -124,12 +151,18 @@ case $compiler in
 "$folder"/*) exec "$@" ;;
 esac
 [ -z "${KERNELPACE_COMPILING:-}" ] || exec "$@"
-export KERNELPACE_COMPILING=1 CCACHE_NODIRECT=1
+export KERNELPACE_COMPILING=1 CCACHE_NODIRECT=1 CCACHE_PREFIX_CPP=kernelpace-preprocess
+case :$PATH: in
+*":$folder/bin:"*) ;;
+*) PATH=$PATH:$folder/bin ;; # The build has set its own.
+esac
 export CCACHE_EXTRAFILES="$folder/machine${CCACHE_EXTRAFILES:+:$CCACHE_EXTRAFILES}"
 
-# Links cannot be cached, and a build system's probes have new names each time.
+# Links cannot be cached, a build system's probes have new names each time, and plain assembly is
+# never preprocessed.
 case "$PWD $* " in
 */CMakeScratch/* | */CMakeTmp* | */CompilerId* | */meson-private*) exec "$@" ;;
+*".s "* | *" -x assembler "*) exec "$@" ;;
 *" -c "* | *" -dc "* | *" --compile "* | *" --device-c "*) unset CCACHE_DISABLE ;;
 *) exec "$@" ;;
 esac

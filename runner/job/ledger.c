@@ -79,8 +79,12 @@ void tally_record(tally *entry, kp_arena *arena, kp_side side, const kp_result *
         return;
     if (!entry->good_runs[side])
         take_first_run(entry, arena, side, result);
-    if (result->status == KP_RESULT_FAILED) {
+    /* Some tools turn every exception into a skip. */
+    bool only_base_skips =
+        result->status == KP_RESULT_SKIPPED && side == KP_BASE && tally_runs_on(entry, KP_HEAD);
+    if (result->status == KP_RESULT_FAILED || only_base_skips) {
         entry->last_failure[side] = kp_strdup(arena, result->reason);
+        entry->last_ending[side] = result->status;
         if (is_tried_again(entry, side))
             return;
     }
@@ -164,8 +168,8 @@ static void close_result(tally *entry, kp_arena *arena, kp_side side)
 {
     kp_result *result = &entry->sides[side];
     if (result->status == KP_RESULT_OK && entry->last_failure[side] && !entry->good_runs[side])
-        kp_result_end(result, KP_RESULT_FAILED, entry->last_failure[side]);
-    if (result->status == KP_RESULT_FAILED && side == KP_BASE && entry->good_runs[side])
+        kp_result_end(result, entry->last_ending[side], entry->last_failure[side]);
+    if (result->status != KP_RESULT_OK && side == KP_BASE && entry->good_runs[side])
         kp_metrics_set(&result->metrics, arena, KP_GOOD_RUNS, entry->good_runs[side]);
 }
 
@@ -193,7 +197,8 @@ static void close_side(suite_ledger *suite, kp_arena *arena, kp_side side, kp_me
     if (side == KP_BASE)
         kp_warn(&out->warnings, arena, "base_failed", "The suite %s fails on the base: %s",
                 suite->name, failure);
-    if (shown || (side == KP_BASE && !suite->failure[KP_HEAD]))
+    bool hides_nothing = side == KP_BASE && !suite->failure[KP_HEAD] && !suite->base_list_is_unsure;
+    if (shown || hides_nothing)
         return;
     kp_result whole = kp_result_named(kp_sprintf(arena, "%s (the whole suite)", suite->name));
     whole.suite = suite->name;

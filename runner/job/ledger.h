@@ -21,9 +21,10 @@ typedef struct {
     double threshold;
     bool ignored;
     int good_runs[KP_SIDES];
-    int failures[KP_SIDES];             /* In a row, of a side that is to be tried again. */
-    const char *last_failure[KP_SIDES]; /* NULL if the side has never failed. */
-    bool work_varies;                   /* Between the runs of one side. */
+    int failures[KP_SIDES];                 /* In a row, of a side that is to be tried again. */
+    const char *last_failure[KP_SIDES];     /* NULL if the side has never failed. */
+    kp_result_status last_ending[KP_SIDES]; /* Whether that was a failure or a skip. */
+    bool work_varies;                       /* Between the runs of one side. */
     bool settled;
     bool alone; /* The GPU's memory does not hold both sides of it at once. */
     int throttled_repeats;
@@ -38,6 +39,7 @@ typedef struct {
     const tool *tools[KP_SIDES]; /* NULL where the side has none to run. */
     tool_target targets[KP_SIDES];
     const char *failure[KP_SIDES]; /* Why it failed as a whole, or NULL. */
+    bool base_list_is_unsure; /* Its survey failed, so it may have benchmarks that nobody saw. */
     const char *device[KP_SIDES];  /* For the results that do not say. */
     kp_strings binaries[KP_SIDES]; /* Its program, and the libraries that its side built. */
     kp_launch_list launches[KP_SIDES];

@@ -8,6 +8,16 @@ static bool same_env(const kp_properties *a, const kp_properties *b)
     return same;
 }
 
+void same_way_share_env(job_side sides[KP_SIDES], kp_arena *arena, const job_request *request)
+{
+    kp_properties both = {0};
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        kp_properties_merge(&both, arena, &sides[side].config.env);
+    sides[KP_BASE].shared_env = side_environment(arena, &sides[KP_BASE], request, &both);
+    if (both.count > sides[KP_HEAD].config.env.count)
+        sides[KP_HEAD].shared_env = side_environment(arena, &sides[KP_HEAD], request, &both);
+}
+
 const kp_suite *same_way_suite(kp_arena *arena, const job_side sides[KP_SIDES],
                                const kp_suite *of_base)
 {

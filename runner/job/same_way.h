@@ -4,8 +4,12 @@
 
 #include "runner/job/side.h"
 
+/* Sets `shared_env`: the head's variables, and those that only the base names. Without the latter,
+ * a variable that is renamed or dropped would leave one side to its own default. */
+void same_way_share_env(job_side sides[KP_SIDES], kp_arena *arena, const job_request *request);
+
 /* The base's suite with the head's way of running it; NULL if that is its own way, or if the head
- * has no such suite on the same tool. Its environment is the base's `env_of_head`. */
+ * has no such suite on the same tool. Its environment is the base's `shared_env`. */
 const kp_suite *same_way_suite(kp_arena *arena, const job_side sides[KP_SIDES],
                                const kp_suite *of_base);
 

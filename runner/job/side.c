@@ -110,7 +110,7 @@ static const char *describe_target(const builder *b, const kp_properties *compil
     return kp_buf_text(&target.text);
 }
 
-static const char *advice_on_network(const child *process, bool with_network)
+static bool missed_the_network(const child *process)
 {
     static const char *const signs[] = {"could not resolve",
                                         "couldn't resolve",
@@ -130,10 +130,7 @@ static const char *advice_on_network(const child *process, bool with_network)
                                         "failed to fetch",
                                         "unknownhost",
                                         NULL};
-    if (!process->box || with_network || !child_has_said(process, signs))
-        return "";
-    return "\nBuilds have no network. If this one needs it, an administrator can allow that: "
-           "kernelpace project set NAME --build-network yes";
+    return child_has_said(process, signs);
 }
 
 static kp_status run_build(const builder *b, const char *target, kp_error *err)
@@ -157,9 +154,14 @@ static kp_status run_build(const builder *b, const char *target, kp_error *err)
     kp_status status = child_wait(process, side->config.build_timeout_ms, err);
     if (!child_is_to_blame(status))
         return status;
+    bool wanted_network = missed_the_network(process),
+         has_network = !side->box || spec.with_network;
     kp_error_set(err, "the build %s%s", kp_strdup(b->arena, err->message),
-                 advice_on_network(process, spec.with_network));
-    b->run->unavailable = process->lacked != LACKED_NOTHING;
+                 wanted_network && !has_network
+                     ? "\nBuilds have no network. If this one needs it, an administrator can allow "
+                       "that: kernelpace project set NAME --build-network yes"
+                     : "");
+    b->run->unavailable = process->lacked != LACKED_NOTHING || (wanted_network && has_network);
     /* In a sandbox, the disk that filled may be the build's own /tmp. */
     if (side->side == KP_HEAD && process->lacked == LACKED_DISK && !side->box)
         return kp_context(err, KP_UNAVAILABLE, "the disk is full");

@@ -26,8 +26,8 @@ typedef struct {
     kp_properties env;
     kp_suites suites; /* With each `each` expanded. */
 
-    /* On a base: its environment with the head's `env` in place of its own. */
-    kp_properties env_of_head;
+    /* Its environment with both sides' `env`. Empty on a head where that would add nothing. */
+    kp_properties shared_env;
 } job_side;
 
 /* Builds the side from a clean checkout, unless its last build is of the same tree and recipe, and

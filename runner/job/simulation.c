@@ -143,7 +143,7 @@ static kp_status count_the_heads_way(simulation run, size_t first, const job_sid
     if (!of_head || !callgrind_takes(run.driver))
         return KP_OK;
     kp_results *own = run.results, counted = {0};
-    run.target = cpu_target(run.session, &sides[KP_BASE], of_head, &sides[KP_BASE].env_of_head);
+    run.target = cpu_target(run.session, &sides[KP_BASE], of_head, &sides[KP_BASE].shared_env);
     run.results = &counted;
     kp_status status = count_benchmarks(&run, err);
     if (!child_is_to_blame(status))

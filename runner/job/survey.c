@@ -198,6 +198,22 @@ static bool measures_as_much(kp_results *out_dropped, kp_arena *scratch, const s
     return !borrowed->failure;
 }
 
+static size_t count_measured(const trial *made)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < made->results.benchmarks.count; i++)
+        count += made->results.benchmarks.items[i].status == KP_RESULT_OK;
+    return count;
+}
+
+static bool gives_the_same_rows(kp_arena *scratch, const suite_ledger *suite, const trial *own,
+                                const trial *other)
+{
+    kp_results dropped = {0};
+    return measures_as_much(&dropped, scratch, suite, own, other) &&
+           dropped.benchmarks.count == 0 && count_measured(own) == count_measured(other);
+}
+
 /* Its own way comes first, since the head's may leave out the very benchmark that got slower. */
 static kp_status survey_base(trial *out, session *s, kp_arena *scratch, suite_ledger *suite,
                              const job_side sides[KP_SIDES], kp_measurement *measurement,
@@ -213,8 +229,7 @@ static kp_status survey_base(trial *out, session *s, kp_arena *scratch, suite_le
         trial borrowed;
         suite->isolation_left = allowance;
         KP_TRY(try_base(&borrowed, s, scratch, suite,
-                        make_target(s, base, of_head, &base->env_of_head), "libraries-of-head",
-                        err));
+                        make_target(s, base, of_head, &base->shared_env), "libraries-shared", err));
         bool base_could = measures_as_much(&dropped, scratch, suite, out, &borrowed);
         same_way_warn(measurement, s->arena, suite->name, base_could);
         if (base_could) {
@@ -230,6 +245,27 @@ static kp_status survey_base(trial *out, session *s, kp_arena *scratch, suite_le
     return KP_OK;
 }
 
+/* Its own way comes first, since a variable that it drops may be one that its benchmarks need. */
+static kp_status survey_head(trial *out, session *s, kp_arena *scratch, suite_ledger *suite,
+                             const job_side *head, kp_measurement *measurement, kp_error *err)
+{
+    KP_TRY(try_side(out, s, scratch, suite, KP_HEAD, suite->targets[KP_HEAD], "libraries", err));
+    if (head->shared_env.count && !out->failure) {
+        trial shared;
+        int allowance = suite->isolation_left;
+        kp_status status = try_side(&shared, s, scratch, suite, KP_HEAD,
+                                    make_target(s, head, out->target.suite, &head->shared_env),
+                                    "libraries-shared", err);
+        if (status != KP_INVALID)
+            KP_TRY(status);
+        suite->isolation_left = allowance;
+        if (status == KP_OK && gives_the_same_rows(scratch, suite, out, &shared))
+            *out = shared;
+    }
+    adopt(s, scratch, suite, head, out, measurement);
+    return KP_OK;
+}
+
 /* Adds the length of one of its processes to `*spent_ms`. */
 static kp_status survey_side(double *spent_ms, session *s, kp_arena *scratch, suite_ledger *suite,
                              const job_side sides[KP_SIDES], kp_side side,
@@ -239,8 +275,7 @@ static kp_status survey_side(double *spent_ms, session *s, kp_arena *scratch, su
     if (side == KP_BASE) {
         KP_TRY(survey_base(&made, s, scratch, suite, sides, measurement, err));
     } else {
-        KP_TRY(try_side(&made, s, scratch, suite, side, suite->targets[side], "libraries", err));
-        adopt(s, scratch, suite, &sides[side], &made, measurement);
+        KP_TRY(survey_head(&made, s, scratch, suite, &sides[side], measurement, err));
     }
     *spent_ms += made.process_ms;
     return KP_OK;
@@ -275,6 +310,7 @@ static kp_status survey_suite(session *s, suite_ledger *suite, kp_measurement *m
         suite->live &=
             suite->tools[side] && suite->tools[side]->speaks_protocol && !suite->failure[side];
     }
+    suite->base_list_is_unsure = suite->failure[KP_BASE] != NULL;
     assume_benchmarks(suite, KP_BASE);
     assume_benchmarks(suite, KP_HEAD);
     for (size_t i = 0; i < suite->tallies.count; i++)

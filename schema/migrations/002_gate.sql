@@ -16,6 +16,7 @@ CREATE TABLE new_acknowledgement (
     id           INTEGER PRIMARY KEY AUTOINCREMENT,
     project_id   INTEGER NOT NULL REFERENCES project (id),
     scope        TEXT NOT NULL, -- Where it holds: 'pull/N', 'branch/NAME' or 'commit/SHA'.
+    commit_sha   TEXT,          -- The head that was on show.
     cause        TEXT NOT NULL, -- A code from core/model/cause.c.
     benchmark_id INTEGER REFERENCES benchmark (id), -- NULL for a whole report's cause.
     testbed      TEXT,
@@ -28,7 +29,7 @@ CREATE TABLE new_acknowledgement (
 INSERT INTO sqlite_sequence
 SELECT 'new_acknowledgement', seq FROM sqlite_sequence WHERE name = 'acknowledgement';
 INSERT INTO new_acknowledgement
-SELECT id, project_id, scope, 'regression', benchmark_id, testbed, change, NULL, who, reason, created_ms
+SELECT id, project_id, scope, NULL, 'regression', benchmark_id, testbed, change, NULL, who, reason, created_ms
 FROM acknowledgement;
 DROP TABLE acknowledgement;
 ALTER TABLE new_acknowledgement RENAME TO acknowledgement;

@@ -98,7 +98,8 @@ kp_status acknowledge_in(kp_acknowledgements *out, lineage in, acknowledgement_r
         out->items[i].by = request.by;
         out->items[i].reason = request.reason;
         out->items[i].time_ms = now_ms;
-        KP_TRY(store_acknowledgement_add(&out->items[i], in.txn, in.project_id, scope, err));
+        KP_TRY(store_acknowledgement_add(&out->items[i], in.txn, in.project_id,
+                                         (acknowledgement_place){scope, head}, err));
     }
     KP_TRY(store_outbox_add(in.txn, in.project_id, OUTBOX_STATUS, head, err));
     return store_outbox_add_pull(in.txn, in.project_id, request.source.pull, err);

@@ -17,6 +17,7 @@ typedef struct {
     lineage in;
     const stored_run *head;
     run_list runs_of_head;
+    bool crosses_cells; /* Another cell of the head's machine will do. */
 } search;
 
 static const stored_run *on_testbed(const run_list *runs, const char *testbed)
@@ -62,6 +63,17 @@ static kp_status find_closest(const stored_run **out, const search *s, const run
     return KP_OK;
 }
 
+static run_list uploads_on_machine(kp_arena *arena, const run_list *runs, const char *testbed)
+{
+    run_list found = {0};
+    for (size_t i = 0; i < runs->count; i++) {
+        const stored_run *run = &runs->items[i];
+        if (run->uploaded && run->has_results && matrix_same_machine(run->testbed, testbed))
+            *KP_PUSH(arena, &found) = *run;
+    }
+    return found;
+}
+
 /* Testbeds are crossed only between commits that share none. `branch` may be NULL for any. */
 static kp_status run_at(const stored_run **out, const search *s, const char *sha,
                         const char *branch, kp_error *err)
@@ -76,6 +88,9 @@ static kp_status run_at(const stored_run **out, const search *s, const char *sha
         KP_TRY(find_partner(out, s->in, &runs, s->head, err));
     if (!on_branch || *out)
         return KP_OK;
+    run_list cells = uploads_on_machine(s->in.arena, &runs, s->head->testbed);
+    if (s->crosses_cells && cells.count)
+        return find_closest(out, s, &cells, err);
     for (size_t i = 0; i < s->runs_of_head.count; i++) {
         const stored_run *shared = NULL;
         if (s->runs_of_head.items[i].has_results)
@@ -229,14 +244,37 @@ static kp_status borrow_values(kp_measurement *out, lineage in, const stored_run
     return KP_OK;
 }
 
+/* Appends the runs of this cell from before the project had a matrix, which have no cell's name. */
+static kp_status add_runs_before_matrix(run_list *runs, lineage in, branch_window window,
+                                        kp_error *err)
+{
+    const stored_run *run = window.up_to;
+    window.testbed = matrix_machine(in.arena, run->testbed);
+    if (kp_equal(window.testbed, run->testbed) || runs->count >= KP_MOST_HISTORY)
+        return KP_OK;
+    run_list older;
+    kp_properties ours, theirs;
+    window.limit = KP_MOST_HISTORY;
+    KP_TRY(store_runs_of_branch(&older, in.txn, window, err));
+    KP_TRY(store_run_environment(&ours, in.txn, run->id, err));
+    for (size_t i = 0; i < older.count; i++) {
+        KP_TRY(store_run_environment(&theirs, in.txn, older.items[i].id, err));
+        if (matrix_same_cell(in.arena, &ours, &theirs))
+            *KP_PUSH(in.arena, runs) = older.items[i];
+    }
+    return KP_OK;
+}
+
 static kp_status add_history(kp_run *base, lineage in, const stored_run *run, kp_error *err)
 {
     run_list runs = {0};
     KP_LIST(int64_t) chosen = {0};
     branch_window window = {in.project_id, run->branch, run->testbed, run,
                             .limit = RUNS_READ_FOR_HISTORY};
-    if (run->branch)
+    if (run->branch) {
         KP_TRY(store_runs_of_branch(&runs, in.txn, window, err));
+        KP_TRY(add_runs_before_matrix(&runs, in, window, err));
+    }
     kp_map seen = {0};
     for (size_t i = 0; i < runs.count && chosen.count < KP_MOST_HISTORY; i++) {
         if (!kp_map_get(&seen, runs.items[i].sha))
@@ -267,6 +305,20 @@ static kp_status add_base(kp_measurement *out, lineage in, const stored_run *bas
     return KP_OK;
 }
 
+static kp_status note_missing_cells(kp_measurement *out, const search *s, const stored_run *base,
+                                    kp_error *err)
+{
+    run_list runs;
+    kp_arena *arena = s->in.arena;
+    KP_TRY(store_runs_of_commit(&runs, s->in.txn, s->in.project_id, base->sha, err));
+    bool has_fewer = uploads_on_machine(arena, &s->runs_of_head, out->testbed).count <
+                     uploads_on_machine(arena, &runs, out->testbed).count;
+    if (has_fewer && s->head->uploaded && !s->head->partial)
+        *KP_PUSH(arena, &out->shortfalls) =
+            (kp_shortfall){KP_CAUSE_MATRIX_JOB_MISSING, .testbed = out->testbed};
+    return KP_OK;
+}
+
 kp_status baseline_compare(kp_measurement *out, lineage in, const stored_run *head,
                            const char *wanted, kp_error *err)
 {
@@ -275,9 +327,19 @@ kp_status baseline_compare(kp_measurement *out, lineage in, const stored_run *he
     const stored_run *base;
     KP_TRY(store_run_load(&out->runs[KP_HEAD], in.txn, head->id, false, err));
     KP_TRY(store_runs_of_commit(&s.runs_of_head, in.txn, in.project_id, head->sha, err));
+    const char *asked_for = wanted;
     KP_TRY(find_base(&base, &wanted, &s, &out->runs[KP_HEAD].commit, err));
-    if (base)
+    /* A job of a matrix whose versions were bumped has no cell in any earlier commit. */
+    s.crosses_cells =
+        !base && uploads_on_machine(in.arena, &s.runs_of_head, head->testbed).count > 1;
+    if (s.crosses_cells) {
+        wanted = asked_for;
+        KP_TRY(find_base(&base, &wanted, &s, &out->runs[KP_HEAD].commit, err));
+    }
+    if (base) {
         KP_TRY(add_base(out, in, base, wanted, err));
+        KP_TRY(note_missing_cells(out, &s, base, err));
+    }
 
     if (wanted)
         KP_TRY(store_commit_config(&out->config, in.txn, in.project_id, wanted, err));

@@ -23,6 +23,11 @@ static const char *cell_of(const char *testbed)
     return testbed + strlen(testbed);
 }
 
+const char *matrix_machine(kp_arena *arena, const char *testbed)
+{
+    return kp_str_copy(arena, (kp_str){testbed, (size_t)(cell_of(testbed) - testbed)});
+}
+
 bool matrix_same_machine(const char *testbed, const char *other)
 {
     size_t size = (size_t)(cell_of(testbed) - testbed);

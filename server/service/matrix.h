@@ -10,6 +10,8 @@ KP_CHECKED kp_status matrix_place(const char **out_testbed, lineage in, const ch
                                   const char *machine, const kp_properties *environment,
                                   kp_error *err);
 
+/* The testbed without its cell. */
+const char *matrix_machine(kp_arena *arena, const char *testbed);
 /* Whether two testbeds are the same but for their cells. */
 bool matrix_same_machine(const char *testbed, const char *other);
 /* Whether no software that both environments name has different releases. */

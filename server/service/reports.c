@@ -60,7 +60,8 @@ static kp_status find_acknowledgements(kp_acknowledgements *out, lineage in,
     kp_strings pushed = {0};
     for (size_t i = 0; is_push && i < first->commits.count; i++)
         *KP_PUSH(in.arena, &pushed) = first->commits.items[i].sha;
-    return store_acknowledgements_in(out, in.txn, in.project_id, scope, &pushed, err);
+    acknowledgement_place place = {scope, first->runs[KP_HEAD].commit.sha};
+    return store_acknowledgements_in(out, in.txn, in.project_id, place, &pushed, err);
 }
 
 /* A run of some benchmarks can fail a head, but cannot pass it. */

@@ -3,15 +3,16 @@
 #include "server/store/query.h"
 
 kp_status store_acknowledgement_add(kp_acknowledgement *record, store_txn *txn, int64_t project_id,
-                                    const char *scope, kp_error *err)
+                                    acknowledgement_place place, kp_error *err)
 {
     query q =
-        query_start(txn, "INSERT INTO acknowledgement VALUES (NULL, :project, :scope, :cause,"
+        query_start(txn, "INSERT INTO acknowledgement VALUES (NULL, :project, :scope, :sha, :cause,"
                          " (SELECT id FROM benchmark WHERE project_id = :project AND name = :name"
                          "  AND suite = :suite AND instrument = :instrument),"
                          " :testbed, :change, :head, :who, :reason, :now) RETURNING id");
     query_bind_int(&q, ":project", project_id);
-    query_bind_text(&q, ":scope", scope);
+    query_bind_text(&q, ":scope", place.scope);
+    query_bind_text(&q, ":sha", place.head);
     query_bind_text(&q, ":cause", kp_causes[record->cause].code);
     query_bind_text(&q, ":suite", record->suite);
     query_bind_text(&q, ":name", record->name);
@@ -28,26 +29,36 @@ kp_status store_acknowledgement_add(kp_acknowledgement *record, store_txn *txn, 
 }
 
 kp_status store_acknowledgements_in(kp_acknowledgements *out, store_txn *txn, int64_t project_id,
-                                    const char *scope, const kp_strings *commits, kp_error *err)
+                                    acknowledgement_place place, const kp_strings *commits,
+                                    kp_error *err)
 {
     query q = query_start(
-        txn, "WITH holding AS (SELECT :scope"
-             "  UNION SELECT 'pull/' || number FROM json_each(:commits) CROSS JOIN pull"
-             "   INDEXED BY pull_by_head ON project_id = :project AND head = value"
-             "  UNION SELECT 'pull/' || number FROM json_each(:commits) CROSS JOIN pull"
-             "   INDEXED BY pull_by_merge_commit ON project_id = :project AND merge_commit = value)"
-             " SELECT given.id, cause, suite, name, instrument, testbed, change, head, who, reason,"
-             " created_ms FROM acknowledgement AS given"
-             " LEFT JOIN benchmark ON benchmark.id = benchmark_id"
-             " WHERE given.project_id = :project AND scope IN holding ORDER BY given.id");
+        txn,
+        "WITH holding AS (SELECT :scope"
+        "  UNION SELECT 'pull/' || number FROM json_each(:commits) CROSS JOIN pull"
+        "   INDEXED BY pull_by_head ON project_id = :project AND head = value"
+        "  UNION SELECT 'pull/' || number FROM json_each(:commits) CROSS JOIN pull"
+        "   INDEXED BY pull_by_merge_commit ON project_id = :project AND merge_commit = value)"
+        " SELECT cause, commit_sha = :sha OR EXISTS (SELECT 1 FROM pull INDEXED BY pull_by_head"
+        "  WHERE pull.project_id = :project AND pull.head = commit_sha AND scope = 'pull/' || "
+        "number),"
+        " given.id, suite, name, instrument, testbed, change, head, who, reason,"
+        " created_ms FROM acknowledgement AS given"
+        " LEFT JOIN benchmark ON benchmark.id = benchmark_id"
+        " WHERE given.project_id = :project AND scope IN holding ORDER BY given.id");
     query_bind_int(&q, ":project", project_id);
-    query_bind_text(&q, ":scope", scope);
+    query_bind_text(&q, ":scope", place.scope);
+    query_bind_text(&q, ":sha", place.head);
     query_bind_strings(&q, ":commits", commits);
     *out = (kp_acknowledgements){0};
     while (query_next(&q)) {
+        kp_cause cause = kp_cause_named(query_text(&q));
+        bool is_of_this_code = query_int(&q);
+        if (kp_causes[cause].acceptance == KP_ACCEPT_ONE_HEAD && !is_of_this_code)
+            continue;
         kp_acknowledgement *given = KP_PUSH(txn->arena, out);
+        given->cause = cause;
         given->id = query_int(&q);
-        given->cause = kp_cause_named(query_text(&q));
         given->suite = query_text(&q);
         given->name = query_text(&q);
         given->instrument = query_text(&q);

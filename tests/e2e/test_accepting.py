@@ -4,7 +4,7 @@ import json
 import pytest
 
 from browsing import console_errors
-from support import open_pull, pull_event, push_event, request, rows, scripted, times
+from support import open_pull, pull_event, push_event, request, result_file, rows, scripted, times
 
 ACCEPT = "/projects/lib/acknowledgements"
 
@@ -74,6 +74,39 @@ def test_a_removal_can_be_accepted_but_that_covers_no_slowdown(change):
     change.accept()
     assert change.report()["conclusion"] == "pass"
     assert change.push(times(a=100, b=900), action="synchronize")["cause"] == "regression"
+
+
+def test_an_unmeasured_benchmark_is_accepted_for_one_head_and_its_merge(change, server, repo):
+    change.base = repo.commit(scripted("budget: 1ms\n", a=100, b=100))
+    assert change.push({"README": "new"})["cause"] == "no_pair"
+    change.accept()
+    assert change.report()["conclusion"] == "pass"
+    assert change.push(times(a=100, b=900), action="synchronize")["cause"] == "no_pair"
+
+    change.accept()
+    repo.git("merge", "-q", "--no-ff", change.head)
+    merged = push_event(change.base, repo.git("rev-parse", "HEAD"))
+    assert server.report(server.deliver("push", merged).json["job"])["conclusion"] == "pass"
+
+
+def test_a_new_unit_is_accepted_at_the_value_that_was_shown(change, repo):
+    def cycles(value):
+        return times(a=f'{value},"unit":"cycles"', b=100)
+
+    assert change.push(cycles(300))["cause"] == "unit_changed"
+    change.accept()
+    assert change.push(cycles(303), action="synchronize")["conclusion"] == "pass"
+    assert change.push(cycles(3000), action="synchronize")["conclusion"] == "fail"
+
+
+def test_a_wide_interval_does_not_stretch_an_acceptance(server):
+    for number in range(1, 11):
+        server.upload(number, result_file(a=100), parent=number - 1)
+    server.upload(50, result_file(a=150), branch="change", base=10)
+    server.post(ACCEPT, {"head": "change", "reason": "on purpose"})
+    assert server.own_report(50)["conclusion"] == "pass"
+    server.upload(51, result_file(a=[200, 260, 300]), branch="change", base=10)
+    assert server.own_report(51)["conclusion"] == "fail"
 
 
 @pytest.mark.parametrize("files", [{"broken": ""}, times(a=100, b="crash")], ids=str)

@@ -108,6 +108,11 @@ def test_a_base_whose_build_fails_by_chance_is_built_again(repo, tmp_path):
     assert statuses(repo.compare(status=1)) == {"a": "regression"}
 
 
+def test_a_network_that_fails_under_the_base_leaves_the_job_incomplete(repo):
+    repo.commit(script_project("case $PWD in */base/*) echo Could not resolve host; exit 1; esac"))
+    assert repo.compare(status=3)["cause"] == "base_unavailable"
+
+
 @pytest.mark.only_with_all
 def test_a_disk_that_fills_under_the_base_leaves_the_job_incomplete(request, tmp_path, repo):
     if ran_in_namespaces(request, tmp_path):

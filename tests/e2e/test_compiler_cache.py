@@ -64,6 +64,27 @@ def test_a_new_header_that_hides_an_old_one_is_seen(repo):
     assert rows(repo.compare(status=1))["a"]["head"] == 1000
 
 
+@pytest.mark.parametrize(
+    "name, source",
+    [
+        ("value.S", '.include "value.inc"\n'),
+        ("value.s", '.include "value.inc"\n'),
+        ("value.c", '#include "assembly.h"\n'),
+    ],
+)
+def test_what_the_assembler_includes_is_seen(repo, name, source):
+    def data(value):
+        return {"value.inc": f".data\n.globl value\nvalue: .long {value}\n.text\n"}
+
+    build = f"mkdir build && cc -c {name} && cc main.c a.c b.cpp value.o -o build/program"
+    files = {"a.c": "extern int value;\nint a(void) { return value; }\n", name: source}
+    files["assembly.h"] = '__asm__(".include \\"value.inc\\"");\n'
+    repo.commit(project(build) | files | data(100))
+    repo.write(data(1000))
+    row = rows(repo.compare(status=1))["a"]
+    assert (row["base"], row["head"]) == (100, 1000)
+
+
 @pytest.mark.skipif(not NVCC, reason="needs nvcc")
 def test_cuda_is_cached_and_an_edit_that_only_the_host_compiles_is_seen(repo, tmp_path):
     source = """__global__ void kernel() {}

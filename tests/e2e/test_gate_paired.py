@@ -15,6 +15,7 @@ from support import (
     warnings,
 )
 
+SKIP = "dict(status='skipped', reason='busy')"
 COPYING = "suites: [{name: s, run: cp results.json $KERNELPACE_OUTPUT, tool: command}]\n"
 
 
@@ -28,6 +29,27 @@ def test_a_base_that_fails_in_one_process_is_tried_again(repo, process):
     repo.commit(noisy(a=f"{flaky} 100", b="100"))
     repo.write(noisy(a="1000", b="100"))
     assert statuses(repo.compare(status=1)) == {"a": "regression", "b": "untouched"}
+
+
+@pytest.mark.parametrize("process", [0, 3])
+def test_a_base_that_skips_in_one_process_is_tried_again(repo, process):
+    repo.commit(noisy(a=f"{SKIP} if process == {process} else 100", b="100"))
+    repo.write(noisy(a="1000", b="100"))
+    assert statuses(repo.compare(status=1)) == {"a": "regression", "b": "untouched"}
+
+
+def test_a_benchmark_that_the_base_always_skips_is_new(repo):
+    repo.commit(noisy(a=SKIP, b="100"))
+    repo.write(noisy(a="1000", b="100"))
+    report = repo.compare()
+    assert (report["conclusion"], statuses(report)["a"]) == ("pass", "new")
+
+
+def test_a_base_that_crashes_does_not_pass_a_head_that_may_have_removed_benchmarks(repo):
+    repo.commit(scripted(a="crash", b=100, c=100))
+    repo.write(times(b=100))
+    report = repo.compare()
+    assert (report["conclusion"], report["cause"]) == ("neutral", "fails_on_base")
 
 
 def test_a_base_that_stops_working_part_way_leaves_the_job_incomplete(repo):
@@ -85,6 +107,28 @@ def test_both_sides_do_the_work_that_the_head_asks_for(repo, less_work, cost, st
     repo.write({"kernelpace.yml": less_work, "cost": cost})
     report = repo.compare(status=None)
     assert statuses(report) == {"a": status} and "run_changed" in warnings(report)
+
+
+@pytest.mark.parametrize("default", [1, 100000])
+@pytest.mark.parametrize("cost, status", [(10, "regression"), (1, "untouched")])
+@pytest.mark.parametrize("env, variable", [("env: {NEW: '100'}\n", "NEW"), ("", "OLD")])
+def test_a_variable_that_is_renamed_or_dropped_leaves_no_side_to_its_default(
+    repo, default, cost, status, env, variable
+):
+    def project(env, variable, cost):
+        work = f'echo "$((${{{variable}:-{default}}} * {cost})) a" >times.txt\n'
+        return {"kernelpace.yml": env + SCRIPTED_SUITE, "bench.sh": work + SCRIPTED_BENCH}
+
+    repo.commit(project("env: {OLD: '100'}\n", "OLD", 1))
+    repo.write(project(env, variable, cost))
+    assert statuses(repo.compare(status=None)) == {"a": status}
+
+
+def test_a_head_that_drops_a_variable_which_it_needs_fails(repo):
+    files = scripted("env: {NEEDED: '1'}\n", a=100)
+    repo.commit(files | {"bench.sh": 'test -n "$NEEDED" || exit\n' + SCRIPTED_BENCH})
+    repo.write({"kernelpace.yml": SCRIPTED_SUITE})
+    assert statuses(repo.compare(status=1)) == {"a": "failed"}
 
 
 def test_a_base_that_cannot_run_the_heads_way_runs_its_own(repo):

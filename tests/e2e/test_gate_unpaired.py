@@ -59,6 +59,16 @@ def test_changed_work_is_judged_by_its_rate_and_the_report_says_so():
     assert "so the rate is judged" in diff_case("work-changed", status=0)
 
 
+def test_a_rounded_cpu_time_is_no_changed_work(diff):  # noqa: F811
+    base, head = (
+        "Benchmark    Time    CPU   Iterations UserCounters...\n"
+        "-----------------------------------------------------\n"
+        f"Io   2.12 ms   {cpu} ms   50 bytes_per_second=1.4672G/s\n".encode()
+        for cpu in ("0.003", "0.002")
+    )
+    assert statuses(diff(base, head, "--json")) == {"Io": "untouched"}
+
+
 def test_a_threshold_of_100_percent_is_twice_the_time(diff):  # noqa: F811
     base, head = result_file(a=1, b=1), result_file(a=1000, b=1.9)
     report = diff(base, head, "--threshold", "100%", "--json", status=1)
@@ -101,6 +111,8 @@ def test_running_out_of_memory_is_an_error_and_no_crash(tmp_path):
     [
         ([1000] * 9 + [100], 1000),
         ([1000] * 3 + [300] * 4 + [100] * 3, 500),
+        ([400, 415, 392, 200, 207, 196, 204, 100, 104, 98], 500),
+        ([100] * 8 + [1000, 100], 10000),
         ([100] * 7, 190),
     ],
 )
@@ -127,6 +139,13 @@ def test_another_environment_excuses_only_what_it_could_cause(
     grow_main(server, environment={key: before}, a=100)
     server.upload(50, result_file({key: after}, a=head), branch="change", parent=10)
     assert server.own_report(50)["conclusion"] == conclusion
+
+
+def test_one_lucky_base_is_no_step(server):
+    grow_main(server, a=100)
+    server.upload(11, result_file(a=60), parent=10)
+    server.upload(50, result_file(a=100), branch="change", parent=11)
+    assert server.own_report(50)["conclusion"] == "neutral"
 
 
 def test_the_last_upload_of_a_commit_counts_even_if_it_came_before(server):
@@ -157,3 +176,34 @@ def test_matrix_jobs_are_judged_apart_in_any_order(server, orders):
     assert (same["conclusion"], same["counts"]["untouched"], warnings(same)) == ("pass", 2, {})
     assert (slow["conclusion"], slow["counts"]["untouched"]) == ("fail", 1)
     assert "3.11" in slow["benchmarks"][0]["testbed"] and slow["base"]["commit"] == sha(1)
+
+
+def cell(python, value, numpy="2.1"):
+    return result_file({"lib.python": python, "lib.numpy": numpy}, a=value)
+
+
+def test_a_matrix_job_that_never_arrives_is_no_pass(server):
+    for python in ("3.11", "3.13"):
+        server.upload(1, cell(python, 100))
+    server.upload(2, cell("3.13", 100), branch="change", parent=1)
+    assert server.own_report(2)["cause"] == "matrix_job_missing"
+    server.upload(2, cell("3.11", 100), branch="change", parent=1)
+    assert server.own_report(2)["conclusion"] == "pass"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_new_version_in_one_matrix_job_hides_no_slowdown(server, order):
+    for python in ("3.11", "3.13"):
+        server.upload(1, cell(python, 100))
+    for results in [cell("3.11", 100), cell("3.13", 10000, numpy="2.2")][::order]:
+        server.upload(2, results, branch="change", parent=1)
+    report = server.own_report(2)
+    assert (report["conclusion"], report["counts"]["untouched"]) == ("fail", 1)
+
+
+def test_a_history_carries_on_when_a_matrix_begins(server):
+    grow_main(server, environment=cell("3.11", 0)["environment"], a=100)
+    for python in ("3.11", "3.13"):
+        server.upload(11, cell(python, 100), parent=10)
+    server.upload(50, cell("3.11", 130), branch="change", parent=11)
+    assert server.own_report(50)["conclusion"] == "fail"

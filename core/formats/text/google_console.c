@@ -171,7 +171,8 @@ static kp_status read_row(google_reader *google, table_row row)
     if (!aggregated && fabs(row.iterations.value) < 1e15)
         result.batch = (int64_t)row.iterations.value;
     read_counters(google, &result, &row);
-    if (result.batch)
+    /* The work follows from a rate and the CPU time, so that needs three digits. */
+    if (result.batch && row.cpu_time.step <= row.cpu_time.value / 100)
         kp_google_benchmark_derive_work(&result, google->in.arena, row.time.value);
     return kp_reader_keep(&google->in, &result);
 }
