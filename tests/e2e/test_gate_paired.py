@@ -23,17 +23,10 @@ def copying(config="", **by_name):
     return {"kernelpace.yml": config + COPYING, "results.json": json.dumps(result_file(**by_name))}
 
 
-@pytest.mark.parametrize("process", [0, 1, 5])
-def test_a_base_that_fails_in_one_process_is_tried_again(repo, process):
-    flaky = f"1 / 0 if (side, process) == ('base', {process}) else"
-    repo.commit(noisy(a=f"{flaky} 100", b="100"))
-    repo.write(noisy(a="1000", b="100"))
-    assert statuses(repo.compare(status=1)) == {"a": "regression", "b": "untouched"}
-
-
 @pytest.mark.parametrize("process", [0, 3])
-def test_a_base_that_skips_in_one_process_is_tried_again(repo, process):
-    repo.commit(noisy(a=f"{SKIP} if process == {process} else 100", b="100"))
+@pytest.mark.parametrize("trouble", ["1 / 0", SKIP.replace("skipped", "failed"), SKIP])
+def test_a_base_that_gives_no_value_in_one_process_is_tried_again(repo, trouble, process):
+    repo.commit(noisy(a=f"{trouble} if process == {process} else 100", b="100"))
     repo.write(noisy(a="1000", b="100"))
     assert statuses(repo.compare(status=1)) == {"a": "regression", "b": "untouched"}
 
@@ -147,7 +140,7 @@ def test_the_newer_commit_first_is_refused_and_not_compared_with_itself(repo):
 
 
 def test_processes_on_two_speeds_far_apart_are_no_regression(repo):
-    repo.commit(noisy(**{f"row{i}": "draw.choice([1e6, 12e6])" for i in range(50)}))
+    repo.commit(noisy(**{f"row{i}": "draw.choice([1e6, 12e6])" for i in range(150)}))
     assert repo.compare()["counts"]["regression"] == 0
 
 

@@ -117,9 +117,11 @@ def test_running_out_of_memory_is_an_error_and_no_crash(tmp_path):
     ],
 )
 def test_a_step_that_stayed_is_not_noise(server, history, head):
+    others = {f"row{i}": 100 for i in range(49)}
     for number, value in enumerate(history, 1):
-        server.upload(number, result_file(a=value * (1 + number % 3 / 500)), parent=number - 1)
-    server.upload(50, result_file(a=head), branch="change", parent=len(history))
+        results = result_file(a=value * (1 + number % 3 / 500), **others)
+        server.upload(number, results, parent=number - 1)
+    server.upload(50, result_file(a=head, **others), branch="change", parent=len(history))
     assert server.own_report(50)["conclusion"] == "fail"
 
 
