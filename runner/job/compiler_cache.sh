@@ -161,6 +161,7 @@ export CCACHE_EXTRAFILES="$folder/machine${CCACHE_EXTRAFILES:+:$CCACHE_EXTRAFILE
 # Links cannot be cached, a build system's probes have new names each time, and plain assembly is
 # never preprocessed.
 case "$PWD $* " in
+*" -c "*"/CMakeCUDACompilerABI.cu "*) unset CCACHE_DISABLE ;; # This one is slow, and never changes.
 */CMakeScratch/* | */CMakeTmp* | */CompilerId* | */meson-private*) exec "$@" ;;
 *".s "* | *" -x assembler "*) exec "$@" ;;
 *" -c "* | *" -dc "* | *" --compile "* | *" --device-c "*) unset CCACHE_DISABLE ;;

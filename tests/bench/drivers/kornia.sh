@@ -28,4 +28,5 @@ sed -i -E 's/^( +)grayscale\[.*= rgb_to_grayscale\(.*/&\n&\n&/' kornia/augmentat
 git --no-pager diff --stat
 status=0
 "$kernelpace" compare HEAD || status=$?
-[ $status -eq 1 ]
+# A budget this short may leave the slowdowns as suspects, and the report incomplete.
+[ $status -eq 1 ] || [ $status -eq 3 ]
