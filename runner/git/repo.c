@@ -89,7 +89,9 @@ kp_status repo_open_user(repo **out, kp_arena *arena, const char *dir, kp_error 
     if (code == GIT_ENOTFOUND && !*advice_for(git_error_last()->message))
         return kp_fail(err, KP_INVALID, "%s is not in a git repository",
                        kp_equal(dir, ".") ? "this folder" : dir);
-    return repo_check(code, err, "open the repository at %s", dir) == KP_OK ? KP_OK : KP_INVALID;
+    bool is_of_unknown_format = code < 0 && strstr(git_error_last()->message, "extensions.");
+    kp_status status = repo_check(code, err, "open the repository at %s", dir);
+    return is_of_unknown_format ? KP_INVALID : status;
 }
 
 repo *repo_open_at(kp_arena *arena, const char *dir)

@@ -247,9 +247,9 @@ def test_a_runner_that_is_not_root_copes_with_locked_folders(server, repo, keep)
                 program="setpriv",
             )
         )
-        for commit in ("main", head):
+        for commit, builds in (("main", 2), (head, 1)):
             job = server.queue("main", commit)
             assert statuses(server.report(job)) == {"a": "untouched"}, rows(server.report(job))
-            assert printed(server, job, "user") == ["65534"] * 2
+            assert printed(server, job, "user") == ["65534"] * builds
         assert list(Path(home).glob("work/lib/*.untrusted")) == []
         runner.stop()

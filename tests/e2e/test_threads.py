@@ -64,7 +64,7 @@ def run_jobs(server, name, stopping):
             assert reply.status != 500, reply.text
             if reply.status != 200:
                 continue
-            lease, results = reply.json, result_file(a=100)
+            lease, results = reply.json, result_file(a={"value": 100, "pairs": [[0, 0]] * 8})
             sides = {side: {"commit": lease[side], "results": results} for side in ("base", "head")}
             calls = {"heartbeat": {}, "log": b"x", "finish": {"testbed": "t", **sides}}
             for action, body in calls.items():

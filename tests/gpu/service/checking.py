@@ -23,7 +23,8 @@ def report_of(command, keep_as: Path):
     done = subprocess.run([*map(str, command), "--json"], capture_output=True, text=True)
     keep_as.with_suffix(".json").write_text(done.stdout)
     keep_as.with_suffix(".log").write_text(done.stderr)
-    if done.returncode not in (0, 1):
+    has_report = done.returncode in (0, 1, 3) and done.stdout
+    if not has_report:
         sys.exit(f"FAILED {command[1]} ended with status {done.returncode}:\n{done.stderr[-3000:]}")
     report = json.loads(done.stdout)
     print(f"{report['summary']}; on {report['testbed']} in {report['measuring_s']:.1f} s")
