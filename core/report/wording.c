@@ -172,7 +172,7 @@ static const char *note(kp_arena *arena, const kp_row *row)
     if (row->sides[KP_BASE] && row->sides[KP_BASE]->commit)
         kp_buf_printf(&text, "%sthe base is from %.7s", text.size ? "; " : "",
                       row->sides[KP_BASE]->commit);
-    if (row->work.rate_unit)
+    if (row->work.rate_unit && row->sides[KP_BASE] && row->sides[KP_HEAD])
         kp_buf_printf(&text,
                       "%sthe work in an iteration changed ×%.3g, so the rate is judged (time %s)",
                       text.size ? "; " : "", kp_work_ratio(&row->work),

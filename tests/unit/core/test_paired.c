@@ -203,7 +203,8 @@ TEST(processes_on_two_speeds_are_never_a_regression_whatever_the_budget)
     for (size_t i = 0; i < BENCHMARKS * REPORTS; i++) {
         kp_pair figures[KP_MIN_FLAGGING_PAIRS];
         for (size_t count = 1; count <= KP_MIN_FLAGGING_PAIRS; count++) {
-            int levels = (next_uniform(&seed) < 0.5) - (next_uniform(&seed) < 0.5);
+            int head_is_slow = next_uniform(&seed) < 0.5;
+            int levels = head_is_slow - (next_uniform(&seed) < 0.5);
             double figure = levels * log(factors[i % 2]) + 0.002 * next_normal(&seed);
             figures[count - 1] = (kp_pair){figure, figure};
             kp_pairs pairs = {figures, count, count};
