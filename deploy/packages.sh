@@ -57,22 +57,30 @@ install_missing() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
 
-# Usage: install_from_conda_forge PROGRAM DIR [PACKAGE...]
-# Installs it as DIR/bin/PROGRAM, unless it is there or on the PATH. Without micromamba it says so,
+# Usage: create_conda_environment DIR PACKAGE...
+# Installs packages from conda-forge in DIR, unless they are there. Without micromamba it says so,
 # and succeeds.
+create_conda_environment() {
+    local dir=$1
+    shift
+    [ "$(cat "$dir/packages" 2>/dev/null)" != "$*" ] || return 0
+    if ! is_present command micromamba; then
+        echo "There is no micromamba to install $*; what needs that is skipped." >&2
+        return 0
+    fi
+    echo "Installing from conda-forge in $dir: $*" >&2
+    rm -rf "$dir"
+    micromamba create -y -q -p "$(realpath -m "$dir")" --override-channels -c conda-forge "$@" \
+        >&2 </dev/null
+    echo "$*" >"$dir/packages"
+}
+
+# Usage: install_from_conda_forge PROGRAM DIR [PACKAGE...]
+# Installs it as DIR/bin/PROGRAM, unless it is on the PATH.
 install_from_conda_forge() {
     local program=$1 dir=$2
     shift 2
-    if [ -x "$dir/bin/$program" ] || is_present command "$program"; then
-        return 0
-    fi
-    if ! is_present command micromamba; then
-        echo "There is no $program, and no micromamba to install it; what needs it is skipped." >&2
-        return 0
-    fi
-    echo "Installing $program from conda-forge in $dir" >&2
-    micromamba create -y -q -p "$(realpath -m "$dir")" --override-channels -c conda-forge \
-        "${@:-$program}" >&2 </dev/null
+    is_present command "$program" || create_conda_environment "$dir" "${@:-$program}"
 }
 
 # Usage: unpack_packages DIR PACKAGE...

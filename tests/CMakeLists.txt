@@ -1,6 +1,21 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
+# The stand-ins for the GPU take their types and signatures from CUDA's own headers, so that they
+# cannot share a mistake of ours. tests/run.sh installs the headers where no toolkit has them.
+set(header_folders /usr/local/cuda/include
+    "${PROJECT_SOURCE_DIR}/build/cuda-headers/targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include")
+find_path(KERNELPACE_CUDA_HEADERS cuda_runtime_api.h HINTS ${header_folders})
+find_path(KERNELPACE_NVML_HEADERS nvml.h HINTS ${header_folders})
+if(KERNELPACE_CUDA_HEADERS AND KERNELPACE_NVML_HEADERS)
+  add_library(cuda_headers INTERFACE)
+  target_include_directories(cuda_headers SYSTEM INTERFACE "${KERNELPACE_CUDA_HEADERS}"
+                                                           "${KERNELPACE_NVML_HEADERS}")
+  add_subdirectory(support/cuda_driver)
+else()
+  message(WARNING "CUDA's headers are missing, so the tests on a stand-in GPU are left out.")
+endif()
+
 add_subdirectory(harness)
 if(KERNELPACE_KERNELS)
   add_subdirectory(kernels)

@@ -7,7 +7,7 @@ import pytest
 from browsing import Page, console_errors, start_chromium
 from gitea import Gitea, find_program
 from standins.link import Link
-from support import BUILD, NVML, SANITIZER_STATUS, TOP, Daemon, Repository, Server
+from support import BUILD, SANITIZER_STATUS, STANDIN_DRIVER, TOP, Daemon, Repository, Server
 
 # A shell's background job ignores SIGINT, and so would every program that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -87,8 +87,10 @@ def gate(tmp_path):
 @pytest.fixture
 def standin_gpu(monkeypatch):
     """Gives the machine two stand-in GPUs, and gives a harness program with scripted times."""
+    if not STANDIN_DRIVER.exists():
+        pytest.skip("needs CUDA's headers, which tests/run.sh installs with micromamba")
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(NVML))
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(STANDIN_DRIVER))
     return BUILD / "tests" / "harness" / "standin_gpu_bench"
 
 

@@ -18,7 +18,9 @@ from pathlib import Path
 TOP = Path(__file__).resolve().parents[2]
 BUILD = TOP / "build"
 KERNELPACE = BUILD / "sanitize" / "kernelpace"
-NVML = BUILD / "tests" / "nvml"
+STANDIN_DRIVER = BUILD / "tests" / "driver"
+FIRST_GPU = "GPU-00000000-0000-0000-0000-00000000000a"
+SECOND_GPU = "GPU-11111111-1111-1111-1111-11111111111b"
 NVCC = shutil.which("nvcc", path=os.environ["PATH"] + ":/usr/local/cuda/bin")
 SHARED_DATA = TOP.parent / "shared" / "data"
 SANITIZER_STATUS = 99

@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from support import NVCC, kernelpace, write_program
+from support import FIRST_GPU, NVCC, kernelpace, write_program
 
 
 def doctor(*flags, **env):
@@ -32,8 +32,8 @@ def scripted_nvcc(tmp_path, monkeypatch, standin_gpu):
     """Its trial program passes only if it is given the first GPU."""
     write_program(
         tmp_path / "nvcc",
-        """[ "$1" != --version ] || exec echo "Cuda tools, release 12.9, V12.9.1"
-        echo '[ "$CUDA_VISIBLE_DEVICES" = GPU-00000000-stand-in ]' >trial && chmod +x trial""",
+        f"""[ "$1" != --version ] || exec echo "Cuda tools, release 12.9, V12.9.1"
+        echo '[ "$CUDA_VISIBLE_DEVICES" = {FIRST_GPU} ]' >trial && chmod +x trial""",
     )
     monkeypatch.setenv("CUDACXX", str(tmp_path / "nvcc"))
 
@@ -71,7 +71,7 @@ def test_the_trial_kernel_builds_and_fails_with_no_real_gpu(standin_gpu):
 
 
 def test_it_leaves_a_measuring_job_alone(scripted_nvcc, tmp_path):
-    with open(tmp_path / "kernelpace-GPU-00000000-stand-in.lock", "w") as lock:
+    with open(tmp_path / f"kernelpace-{FIRST_GPU}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         findings = doctor("--no-sandbox", STANDIN_NVML_BUSY="100")
     assert told(findings, "gpu", "warning").startswith("a job is measuring")

@@ -1,12 +1,9 @@
 """The runner's GPU path, on stand-ins for NVML and the CUDA runtime. All times are scripted."""
 import json
-import os
-import subprocess
-import sys
 
 import pytest
 
-from support import BUILD, KERNELPACE, TOP, launcher, rows, statuses, warnings, write_program
+from support import SECOND_GPU, launcher, rows, statuses, warnings
 
 UNTOUCHED = dict.fromkeys(
     ["copy[size=small]", "copy[size=large]", "fragile", "steady"], "untouched"
@@ -110,7 +107,7 @@ def test_a_head_that_starts_to_synchronise_is_explained(change):
     "flags, env",
     [
         (["--gpu", "1"], {}),
-        (["--gpu", "GPU-11111111-stand-in"], {}),
+        (["--gpu", SECOND_GPU], {}),
         ([], {"CUDA_VISIBLE_DEVICES": "1,0"}),
     ],
 )
@@ -122,47 +119,10 @@ def test_children_get_the_chosen_gpu_by_its_uuid(repo, standin_gpu, flags, env):
         }
     )
     done = repo.run_compare("main", *flags, env=env)
-    assert "saw GPU-11111111-stand-in" in done.stderr and "Second stand-in GPU" in done.stdout
+    assert f"saw {SECOND_GPU}" in done.stderr and "Second stand-in GPU" in done.stdout
 
 
 def test_a_missing_gpu_or_a_broken_driver_never_falls_back_to_the_cpu(change):
     repo = change()
     assert 'no GPU "7"' in repo.run_compare("main", "--gpu", "7", status=2).stderr
     assert "version mismatch" in repo.run_compare(env={"STANDIN_NVML_INIT": "18"}, status=3).stderr
-
-
-def test_the_gpu_hosts_check_of_verdicts_holds_the_probe_to_nvidia_smi(tmp_path, standin_gpu):
-    """Its nvcc makes a script that runs the stand-in, and its nvidia-smi is wrong about power."""
-    write_program(
-        tmp_path / "bin" / "nvcc",
-        rf"""
-        case "$*" in --version) exit ;; *PERCENT=5*) p=105 ;; *) p=100 ;; esac
-        printf '#!/bin/sh\nSTANDIN_SMALL_NS=%s STANDIN_LARGE_NS=%s STANDIN_FRAGILE_NS=%s \
-            STANDIN_STEADY_NS=%s exec {standin_gpu}' ${{p}}000 ${{p}}000 ${{p}}000 ${{p}}000 >bench
-        chmod +x bench""",
-    )
-    write_program(
-        tmp_path / "bin" / "nvidia-smi",
-        "echo 'Stand-in GPU, 580.1.2, 81920, 350.00, 1980, 2619, 9.0, 00000000:3B:00.0'",
-    )
-    done = subprocess.run(
-        [sys.executable, "-B", TOP / "tests/gpu/service/check_verdicts.py", KERNELPACE, tmp_path],
-        env={**os.environ, "PATH": f"{tmp_path}/bin:{os.environ['PATH']}"},
-        capture_output=True,
-        text=True,
-    )
-    failed = [line.split()[1] for line in done.stdout.splitlines() if line.startswith("FAILED")]
-    assert (done.returncode, failed) == (1, ["gpu.power_limit_w", "lib.libcuda"]), done
-    assert done.stdout.count("ok     slower: ") == 5
-
-
-def test_the_gpu_script_does_not_pass_without_a_gpu(tmp_path):
-    write_program(tmp_path / "bin" / "nvidia-smi", "exit 9")
-    assert (BUILD / "kernelpace").exists()
-    done = subprocess.run(
-        [TOP / "tests/gpu/run.sh"],
-        capture_output=True,
-        text=True,
-        env={**os.environ, "PATH": f"{tmp_path}/bin:{os.environ['PATH']}"},
-    )
-    assert (done.returncode, "need a GPU" in done.stderr) == (3, True)

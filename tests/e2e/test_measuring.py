@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from support import (
+    FIRST_GPU,
     SCRIPTED_SUITE,
     Daemon,
     Repository,
@@ -232,7 +233,7 @@ def test_building_holds_no_gpu_and_measuring_waits_for_it(tmp_path, standin_gpu,
             )
         )
 
-    with open(tmp_path / "kernelpace-GPU-00000000-stand-in.lock", "w") as lock:
+    with open(tmp_path / f"kernelpace-{FIRST_GPU}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         waiting = start(0)
         wait_for(lambda: "waiting for the GPU" in waiting.log.read_text())

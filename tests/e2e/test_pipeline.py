@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from support import (
-    NVML,
+    STANDIN_DRIVER,
     Server,
     building,
     gated,
@@ -207,7 +207,7 @@ def test_serve_can_bring_its_own_runner(tmp_path, keep, repo):
             "--runner",
             "--gpu",
             "9",
-            env={"STANDIN_NVML_INIT": "9", "LD_LIBRARY_PATH": str(NVML)},
+            env={"STANDIN_NVML_INIT": "9", "LD_LIBRARY_PATH": str(STANDIN_DRIVER)},
             status=3,
         ).stderr
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from support import (
+    SECOND_GPU,
     KERNELPACE,
     Daemon,
     Server,
@@ -150,7 +151,7 @@ def test_the_one_gpu_and_only_its_drivers_files_are_given(
     repo.commit(script_project("echo gpu $CUDA_VISIBLE_DEVICES $(ls ${LD_LIBRARY_PATH##*:})"))
     start_runner(server, "--gpu", "1")
     job = built(server, server.queue("main", "main"))
-    assert printed(server, job, "gpu")[0] == "GPU-11111111-stand-in libcuda.so.1 libnvidia-ml.so.1"
+    assert printed(server, job, "gpu")[0] == f"{SECOND_GPU} libcuda.so.1 libnvidia-ml.so.1"
     words = bwrap_log.read_text().split()
     assert {word for word in words if word.startswith("/dev/nv")} == {
         f"/dev/nvidia{name}" for name in ("6", "ctl", "-uvm", "-uvm-tools")

@@ -3,7 +3,7 @@ import pytest
 
 from browsing import AWKWARD
 from standins.github import GitHub
-from support import NVML, pull_event, push_event, scripted, sha, times, wait_for
+from support import STANDIN_DRIVER, pull_event, push_event, scripted, sha, times, wait_for
 from test_pull_requests import Site
 
 CARD = {"testbed": "big", "gpu": "Stand-in GPU", "gpu_uuid": "GPU-1", "driver": "550.54"}
@@ -57,7 +57,7 @@ def test_a_projects_token_sees_no_runner_or_job_of_another(server):
     assert [server.get("/runners", token=each).status for each in (None, theirs)] == [401, 403]
 
 
-@pytest.mark.skipif(not NVML.exists(), reason="needs the stand-in for NVML")
+@pytest.mark.skipif(not STANDIN_DRIVER.exists(), reason="needs the stand-in for NVML")
 def test_a_runner_tells_of_its_gpu(server, start_runner, standin_gpu, monkeypatch):
     monkeypatch.setenv("STANDIN_NVML_THROTTLE", "32")
     start_runner(server, "--no-sandbox")

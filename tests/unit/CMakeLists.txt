@@ -8,11 +8,6 @@ foreach(source IN LISTS tests)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-# For the end-to-end tests, which put its folder on LD_LIBRARY_PATH.
-add_library(standin_nvml MODULE "${PROJECT_SOURCE_DIR}/tests/support/nvml/nvml.c")
-set_target_properties(standin_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1
-                      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/tests/nvml")
-
 # For the end-to-end tests of the forges' API calls.
 add_executable(forge_calls "${PROJECT_SOURCE_DIR}/tests/support/forge_calls.c")
 target_link_libraries(forge_calls PRIVATE kp_server)
