@@ -1,6 +1,7 @@
-/* The host's monotonic clock. */
+/* The host's monotonic clock, and putting times in order. */
 #pragma once
 
+#include <stdlib.h>
 #include <time.h>
 
 #include "api.h"
@@ -34,4 +35,15 @@ static inline kp__clock kp__monotonic_clock(void)
     clock_getres(KP__MONOTONIC, &tick);
     kp__clock monotonic = {kp__monotonic_ns, (double)tick.tv_nsec};
     return monotonic;
+}
+
+static inline int kp__compare_doubles(const void *a, const void *b)
+{
+    double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+static inline void kp__sort(double *times, size_t count)
+{
+    qsort(times, count, sizeof *times, kp__compare_doubles);
 }

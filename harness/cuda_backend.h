@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda_graph.h"
+#include "cuda_tick.h"
 #include "pool.h"
 
 #if KP_CUDA
@@ -79,8 +80,6 @@ static inline cudaError_t kp__cuda_make_stream(kp__device *device, kp__cuda_cont
 static inline cudaError_t kp__cuda_acquire(kp__device *device)
 {
     kp__cuda_context *cuda = (kp__cuda_context *)device->context;
-    memset(cuda, 0, sizeof *cuda);
-    cuda->cache_bytes = (size_t)kp__cuda_attribute(cudaDevAttrL2CacheSize);
     cudaError_t error = cudaSetDevice(0);
     if (!error)
         error = kp__cuda_make_stream(device, cuda);
@@ -92,16 +91,17 @@ static inline cudaError_t kp__cuda_acquire(kp__device *device)
         error = cudaHostAlloc((void **)&cuda->gate, sizeof *cuda->gate, cudaHostAllocMapped);
     if (!error)
         error = cudaHostGetDevicePointer((void **)&cuda->gate_on_device, cuda->gate, 0);
-    if (!error && cuda->cache_bytes)
-        error = cudaMalloc(&cuda->cache_filler, cuda->cache_bytes);
+    if (!error)
+        error =
+            kp__allocate_filler(&cuda->filler, (size_t)kp__cuda_attribute(cudaDevAttrL2CacheSize));
     return error;
 }
 
 static inline void kp__cuda_close(kp__device *device)
 {
     kp__cuda_context *cuda = (kp__cuda_context *)device->context;
-    if (cuda->cache_filler)
-        cudaFree(cuda->cache_filler);
+    if (cuda->filler.written)
+        cudaFree(cuda->filler.written);
     if (cuda->gate)
         cudaFreeHost(cuda->gate);
     if (cuda->stop)
@@ -112,15 +112,32 @@ static inline void kp__cuda_close(kp__device *device)
         cudaStreamDestroy(cuda->own_stream);
 }
 
-/* After a kernel faults, every call fails until the context is replaced. */
-static inline void kp__cuda_recover(kp__device *device, kp__outcome *outcome)
+/* After a kernel faults, every call of the process fails, even after cudaDeviceReset. */
+static inline bool kp__cuda_is_ruined(void)
 {
-    if (cudaDeviceSynchronize() == cudaSuccess)
-        return;
-    cudaDeviceReset();
-    cudaGetLastError();
-    kp__cuda_ok(kp__cuda_acquire(device), "reopening the GPU after an earlier benchmark's error",
-                outcome);
+    return cudaDeviceSynchronize() != cudaSuccess;
+}
+
+static inline void kp__cuda_add_timers(kp__device *device)
+{
+    /* Beside 40 microseconds the events' own cost is small. No kernel takes much under 1.5, so that
+     * length also keeps a batch within the 32 or so launches that fit behind the gate, however many
+     * of them one iteration makes. */
+    kp__timer *events = &device->timers[KP__GPU_TIME];
+    events->enough_ns = 40e3;
+    events->max_iterations = 16;
+    events->max_timings = 16;
+    events->can_gate = true;
+    events->measure_tick = kp__measure_tick;
+    events->start = kp__events_start;
+    events->stop = kp__events_stop;
+
+    /* A batch would share one synchronise, which is part of what this instrument measures. */
+    kp__timer *wall = &device->timers[KP__WALL_TIME];
+    wall->tick_ns = device->clock.tick_ns;
+    wall->max_iterations = 1;
+    wall->start = kp__cuda_wall_start;
+    wall->stop = kp__cuda_wall_stop;
 }
 
 static inline bool kp__cuda_means_busy(cudaError_t error)
@@ -139,7 +156,7 @@ static inline void kp__cuda_open(kp__device *device, kp__pool *pool, kp__outcome
     device->graph = graph;
     device->settle = kp__cuda_settle;
     device->blame = kp__cuda_blame;
-    device->recover = kp__cuda_recover;
+    device->is_ruined = kp__cuda_is_ruined;
     device->close = kp__cuda_close;
     kp__cuda_add_timers(device);
 

@@ -6,10 +6,18 @@
 #if KP_CUDA
 #include <cuda_runtime.h>
 
-/* The tests' stand-in runtime, which a host compiler builds, has its own. */
+/* The tests' stand-in runtime, which a host compiler builds, has its own of these two. */
 #ifndef KP__LAUNCH
 #define KP__LAUNCH(kernel, blocks, threads, stream, argument) \
     kernel<<<blocks, threads, 0, stream>>>(argument)
+
+/* Unlike clock64, it is the same on every SM, so it holds for a kernel that was preempted. */
+static __device__ inline uint64_t kp__gpu_now_ns(void)
+{
+    uint64_t now_ns;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now_ns));
+    return now_ns;
+}
 #endif
 
 /* Returns whether `error` is a success; otherwise ends the benchmark, naming the `step`. */
@@ -85,15 +93,22 @@ static __global__ void kp__fill_kernel(kp__fill fill)
                      (size_t)gridDim.x * blockDim.x);
 }
 
+enum { KP__BLOCK_THREADS = 256 };
+
+/* For a kernel whose threads stride over `count` items. */
+static inline unsigned kp__block_count(size_t count)
+{
+    const unsigned max_blocks = 4096;
+    size_t needed = count / KP__BLOCK_THREADS + 1;
+    return needed < max_blocks ? (unsigned)needed : max_blocks;
+}
+
 /* On the device, since every fresh process fills again, and a bare nvcc leaves host code at -O0. */
 static inline void kp__cuda_fill(kp__fill fill, kp__outcome *outcome)
 {
-    const unsigned threads = 256, max_blocks = 4096;
-    size_t needed_blocks = fill.count / threads + 1;
-    unsigned blocks = needed_blocks < max_blocks ? (unsigned)needed_blocks : max_blocks;
     if (!kp__cuda_wait("before a fill", outcome))
         return;
-    KP__LAUNCH(kp__fill_kernel, blocks, threads, 0, fill);
+    KP__LAUNCH(kp__fill_kernel, kp__block_count(fill.count), KP__BLOCK_THREADS, 0, fill);
     kp__cuda_wait("filling a buffer", outcome);
 }
 #endif

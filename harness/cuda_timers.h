@@ -2,11 +2,16 @@
  *
  * A GPU runs a launch as soon as it arrives, so events around launches would also time the host's
  * delay between them. The gate is a kernel that spins ahead of the start event until the host has
- * queued everything and sets a flag in mapped memory. */
+ * queued everything and sets a flag in mapped memory.
+ *
+ * On some GPUs events fall on a coarse tick, and work starts on one, so that every timing of a
+ * kernel is rounded the same way. There a delay follows the work and is subtracted again. A
+ * sample's delays are spread over one tick, so its timings are rounded both ways, in the right
+ * proportion. */
 #pragma once
 
 #include "cpu_backend.h"
-#include "cuda_memory.h"
+#include "cuda_cache.h"
 #include "text.h"
 
 #if KP_CUDA
@@ -19,31 +24,42 @@ typedef struct {
     cudaStream_t own_stream;
     cudaEvent_t start, stop;
     kp__gate *gate, *gate_on_device;
-    void *cache_filler;
-    size_t cache_bytes;
+    kp__cache_filler filler;
     cudaGraphExec_t graph;
+    double cycle_ns;        /* Of an SM. */
+    double delay_launch_ns; /* What a delay of no cycles adds to a timing. */
 } kp__cuda_context;
 
-/* Timed work that waits for the GPU keeps the host from opening the gate, so it has to give up:
- * after about half a second at 2 GHz. */
+/* Timed work that waits for the GPU keeps the host from opening the gate, so it has to give up. */
 static __global__ void kp__gate_kernel(kp__gate *gate)
 {
-    const long long patience_cycles = 1000000000;
-    long long began = clock64();
+    const uint64_t timeout_ns = 500000000, began_ns = kp__gpu_now_ns();
     while (!gate->open) {
-        if (clock64() - began > patience_cycles) {
+        if (kp__gpu_now_ns() - began_ns > timeout_ns) {
             gate->timed_out = 1;
             return;
         }
     }
 }
 
+/* It counts cycles, since the global timer can be as coarse as the events. The difference is
+ * unsigned, so that a move to an SM whose count is behind ends the delay. */
+static __global__ void kp__delay_kernel(uint64_t cycles)
+{
+    const uint64_t began = (uint64_t)clock64();
+    while ((uint64_t)clock64() - began < cycles)
+        continue;
+}
+
+static inline void kp__queue_delay(cudaStream_t stream, double cycles)
+{
+    KP__LAUNCH(kp__delay_kernel, 1, 1, stream, (uint64_t)cycles);
+}
+
 static inline bool kp__cuda_prepare(kp__cuda_context *cuda, const kp__batch *batch,
                                     kp__outcome *outcome)
 {
-    if (batch->cold && cuda->cache_bytes &&
-        !kp__cuda_ok(cudaMemsetAsync(cuda->cache_filler, 0, cuda->cache_bytes, batch->stream),
-                     "clearing the L2 cache", outcome))
+    if (batch->cold && !kp__clear_cache(&cuda->filler, batch->stream, outcome))
         return false;
     return kp__cuda_wait("before the timed work", outcome);
 }
@@ -70,15 +86,22 @@ static inline bool kp__events_stop(double *elapsed_ns, kp__device *device, const
 {
     kp__cuda_context *cuda = (kp__cuda_context *)device->context;
     const char *step = "in the timed work";
+    const kp__timer *timer = &device->timers[KP__GPU_TIME];
     float elapsed_ms = 0;
+    double added_ns = 0;
     /* The stream is left alone after a failure: a benchmark that has returned may have freed it. */
+    if (outcome->status == KP__OK && batch->gated && timer->dithers) {
+        double delay_ns = batch->dither * timer->tick_ns;
+        kp__queue_delay(batch->stream, delay_ns / cuda->cycle_ns);
+        added_ns = cuda->delay_launch_ns + delay_ns;
+    }
     if (outcome->status == KP__OK)
         kp__cuda_ok(cudaEventRecord(cuda->stop, batch->stream), step, outcome);
     __sync_synchronize(); /* The queue's writes must reach the GPU before the flag does. */
     cuda->gate->open = 1;
     if (kp__cuda_wait(step, outcome) && outcome->status == KP__OK)
         kp__cuda_ok(cudaEventElapsedTime(&elapsed_ms, cuda->start, cuda->stop), step, outcome);
-    *elapsed_ns = (double)kp__round(elapsed_ms * 1e6); /* The fraction is float error. */
+    *elapsed_ns = (double)kp__round(elapsed_ms * 1e6) - added_ns; /* The fraction is float error. */
     return !cuda->gate->timed_out;
 }
 
@@ -94,26 +117,5 @@ static inline bool kp__cuda_wall_stop(double *elapsed_ns, kp__device *device,
 {
     kp__cuda_wait("in the timed work", outcome);
     return kp__wall_stop(elapsed_ns, device, batch, outcome);
-}
-
-static inline void kp__cuda_add_timers(kp__device *device)
-{
-    /* At 40 microseconds a tick is 1.25%, below the default threshold. No kernel takes much under
-     * 1.5, so that length also keeps a batch within the 32 or so launches that fit behind the gate,
-     * however many of them one iteration makes. */
-    kp__timer *events = &device->timers[KP__GPU_TIME];
-    events->tick_ns = 500;
-    events->enough_ns = 40e3;
-    events->max_iterations = 16;
-    events->can_gate = true;
-    events->start = kp__events_start;
-    events->stop = kp__events_stop;
-
-    /* A batch would share one synchronise, which is part of what this instrument measures. */
-    kp__timer *wall = &device->timers[KP__WALL_TIME];
-    wall->tick_ns = device->clock.tick_ns;
-    wall->max_iterations = 1;
-    wall->start = kp__cuda_wall_start;
-    wall->stop = kp__cuda_wall_stop;
 }
 #endif

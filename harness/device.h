@@ -36,9 +36,10 @@ static inline bool kp__parse_instrument(kp__instrument *out, const char *name, s
 typedef struct {
     int64_t iterations;
     kp_cuda_stream stream;
-    bool sampled; /* It gives a sample, and is no trial or warm-up. */
-    bool cold;    /* Clear the cache first. */
-    bool gated;   /* Hold the stream back until all of the work is queued. */
+    bool sampled;  /* It gives a sample, and is no trial or warm-up. */
+    bool cold;     /* Clear the cache first. */
+    bool gated;    /* Hold the stream back until all of the work is queued. */
+    double dither; /* The share of a tick by which a timer that dithers delays its end. */
 } kp__batch;
 
 typedef struct kp__device kp__device;
@@ -48,7 +49,12 @@ typedef struct {
     double tick_ns;
     double enough_ns; /* A batch this long makes the tick and the timer's cost negligible. */
     int64_t max_iterations;
+    int max_timings; /* Where a batch stays too short, a sample is the mean of up to this many. */
     bool can_gate;
+    bool dithers; /* Behind the gate, N timings together resolve an Nth of a tick. */
+    /* If set, the first benchmark that is timed calls it, to set `tick_ns` and `dithers`. That is
+     * later than the process's start, when the other side may be using the device too. */
+    void (*measure_tick)(kp__device *device, kp__outcome *outcome);
     void (*start)(kp__device *device, const kp__batch *batch, kp__outcome *outcome);
     /* Returns false if the gate timed out, which leaves *elapsed_ns meaningless. */
     bool (*stop)(double *elapsed_ns, kp__device *device, const kp__batch *batch,
@@ -97,7 +103,7 @@ struct kp__device {
     kp__graph graph;
     void (*settle)(kp__outcome *outcome); /* Waits for all work, and collects its errors. */
     void (*blame)(int error, kp__outcome *outcome);
-    void (*recover)(kp__device *device, kp__outcome *outcome); /* After KP__FAILED_CUDA. */
+    bool (*is_ruined)(void); /* After KP__FAILED_CUDA: whether only a new process can use it. */
     void (*close)(kp__device *device);
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report.h"
+#include "sampling.h"
 
 static inline void kp__json_string(FILE *out, const char *text)
 {
@@ -55,7 +56,10 @@ static inline void kp__json_measurement(FILE *out, const kp_state *state)
         fputs(i ? ", " : "", out);
         kp__json_number(out, sampler->samples_ns[i], KP__TIME_DIGITS);
     }
-    fputs("], \"metrics\": {", out);
+    fputs("], \"resolution\": ", out);
+    kp__json_number(out, kp__sample_tick_ns(state) / (double)sampler->wished_iterations,
+                    KP__TIME_DIGITS);
+    fputs(", \"metrics\": {", out);
     for (const kp__metric *metric = state->metrics; metric; metric = metric->next) {
         kp__json_key(out, metric == state->metrics, metric->name);
         kp__json_number(out, metric->value, KP__VALUE_DIGITS);

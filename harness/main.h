@@ -12,6 +12,7 @@ typedef struct {
     char **argv;
     FILE *out, *err;
     kp__clock clock;
+    void (*restart)(size_t rows_written, kp__outcome *outcome);
 } kp__process;
 
 static inline void kp__add_compiler_facts(kp__device *device)
@@ -55,7 +56,8 @@ static inline void kp__open_device(kp__device *device, kp__pool *pool, const kp_
 #endif
     snprintf(device->description, sizeof device->description, "%s", why_cpu);
     kp__cpu_open(device);
-    if (options->device == KP__WANT_GPU)
+    /* Rows from before a restart were timed on the GPU, which the fault may have taken down. */
+    if (options->device == KP__WANT_GPU || options->rows_written)
         kp__end_with(outcome, KP__FAILED_ERROR, "device gpu was asked for, but there is no GPU: %s",
                      why_cpu);
     for (int i = 0; options->instrument_flag && i < options->instrument_count; i++)
@@ -106,6 +108,7 @@ static inline int kp__main(const kp__process *process, void (*define)(kp_suite *
     kp__options options;
     int status = KP__EXIT_OK;
     kp__read_options(&options, &pool, process->argc, process->argv, &outcome);
+    options.restart = process->restart;
 
     if (kp__has_failed(&outcome) && options.mode != KP__MODE_SERVE) {
         fprintf(process->err, "%s: %s\nTry --help.\n", program, outcome.reason);
@@ -133,6 +136,6 @@ static inline int kp__main(const kp__process *process, void (*define)(kp_suite *
 
 static inline int kp_main(int argc, char **argv, void (*define)(kp_suite *suite))
 {
-    kp__process process = {argc, argv, stdout, stderr, kp__monotonic_clock()};
+    kp__process process = {argc, argv, stdout, stderr, kp__monotonic_clock(), kp__restart};
     return kp__main(&process, define);
 }

@@ -6,6 +6,7 @@
 
 #include "device.h"
 #include "pool.h"
+#include "restart.h"
 #include "text.h"
 
 typedef enum {
@@ -33,6 +34,8 @@ typedef struct {
     int socket;              /* In KP__MODE_SERVE. */
     const char *output_path; /* In KP__MODE_FILE, like the next, which may be NULL. */
     const char *names_path;
+    uint64_t rows_written; /* Before a restart. */
+    void (*restart)(size_t rows_written, kp__outcome *outcome);
 } kp__options;
 
 static inline void kp__print_help(FILE *out, const char *program)
@@ -168,12 +171,15 @@ static inline void kp__read_options(kp__options *options, kp__pool *pool, int ar
     const char *device = kp__variable("KERNELPACE_DEVICE");
     const char *seed = kp__variable("KERNELPACE_SEED");
     const char *verify = kp__variable("KERNELPACE_VERIFY");
+    const char *rows_written = kp__variable(KP__ROWS_WRITTEN);
     memset(options, 0, sizeof *options);
     options->filters = (const char **)kp__pool_alloc(pool, (size_t)argc * sizeof(const char *));
     if (device)
         kp__choose_device(options, device, usage);
     if (seed && !kp__parse_unsigned(&options->seed, seed))
         kp__end_with(usage, KP__FAILED_ERROR, "KERNELPACE_SEED=%s is not a 64-bit number", seed);
+    if (rows_written && !kp__parse_unsigned(&options->rows_written, rows_written))
+        kp__end_with(usage, KP__FAILED_ERROR, KP__ROWS_WRITTEN " is the harness's own; unset it");
     kp__read_flags(options, argc, argv, usage);
     options->verify = options->mode == KP__MODE_VERIFY || (verify && strcmp(verify, "0") != 0);
     if (options->mode == KP__MODE_TABLE || options->mode == KP__MODE_JSON)

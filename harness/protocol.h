@@ -56,7 +56,7 @@ static inline void kp__send_progress(kp__channel *channel, const kp_state *state
     const kp__sampler *sampler = &state->sampler;
     if (sampler->phase == KP__SIZING) {
         kp__number batch = kp__format_number((double)sampler->wished_iterations, KP__VALUE_DIGITS);
-        kp__number tick_ns = kp__format_number(kp__timer_of(state)->tick_ns, KP__TIME_DIGITS);
+        kp__number tick_ns = kp__format_number(kp__sample_tick_ns(state), KP__TIME_DIGITS);
         kp__send(channel, "ok", batch.text, tick_ns.text);
         return;
     }

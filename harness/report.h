@@ -18,12 +18,6 @@ typedef struct {
     void (*end)(kp__report *report); /* May be NULL. */
 } kp__renderer;
 
-static inline int kp__compare_doubles(const void *a, const void *b)
-{
-    double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
 typedef struct {
     double min_ns, median_ns;
 } kp__summary;
@@ -34,7 +28,7 @@ static inline kp__summary kp__summarise(const kp__sampler *sampler)
     double sorted[KP__MAX_SAMPLES];
     size_t count = (size_t)sampler->sample_count;
     memcpy(sorted, sampler->samples_ns, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, kp__compare_doubles);
+    kp__sort(sorted, count);
     kp__summary summary = {sorted[0], (sorted[(count - 1) / 2] + sorted[count / 2]) / 2};
     return summary;
 }

@@ -51,11 +51,32 @@ static inline void kp__begin_sizing(kp_state *state)
     if (kp__is_cold(state))
         sampler->max_iterations =
             kp__lesser(sampler->max_iterations, kp__max_cold_iterations(state));
+    sampler->timings_per_sample = 1;
     kp__plan(sampler, KP__SIZING, 1);
     if (state->request.instrument == KP__CPU_SIMULATION) {
         sampler->wished_iterations = 1;
         kp__await_visit(state);
     }
+}
+
+/* A batch cannot always grow: on cold data it needs kp_rotate. A sample then times it repeatedly,
+ * until that is long enough, and a hundred ticks. */
+static inline int kp__timings_per_sample(const kp__timer *timer, double batch_ns)
+{
+    const double hundred_ticks_ns = 100 * timer->tick_ns;
+    double enough_ns = timer->enough_ns > hundred_ticks_ns ? timer->enough_ns : hundred_ticks_ns;
+    int timings = 1;
+    while (timings < timer->max_timings && timings * batch_ns < enough_ns)
+        timings++;
+    return timings;
+}
+
+/* The smallest difference that a sample resolves, in the time of a whole batch. */
+static inline double kp__sample_tick_ns(const kp_state *state)
+{
+    const kp__timer *timer = kp__timer_of(state);
+    bool is_dithered = timer->dithers && !state->sync;
+    return timer->tick_ns / (is_dithered ? state->sampler.timings_per_sample : 1);
 }
 
 /* Grows the batch until it is long enough. The estimate is the fastest iteration so far, since an
@@ -75,6 +96,8 @@ static inline void kp__size_batch(kp_state *state, double iteration_ns)
     bool believed = sampler->sizing_rounds > 1 || iteration_ns > beyond_doubt_ns;
     if ((wish <= tried && believed) || sampler->sizing_rounds == KP__MAX_SIZING_ROUNDS) {
         sampler->wished_iterations = kp__lesser(wish, tried);
+        sampler->timings_per_sample = kp__timings_per_sample(
+            kp__timer_of(state), sampler->fastest_ns * (double)sampler->wished_iterations);
         kp__await_visit(state);
     } else {
         kp__plan(sampler, KP__SIZING, kp__lesser(wish, tried * KP__MAX_GROWTH));
@@ -98,6 +121,21 @@ static inline void kp__handle_time_out(kp_state *state)
     }
 }
 
+static inline void kp__add_timing(kp_state *state, double iteration_ns)
+{
+    kp__sampler *sampler = &state->sampler;
+    sampler->timing_sum_ns += iteration_ns;
+    if (++sampler->timing_count < sampler->timings_per_sample)
+        return;
+    /* With a delay subtracted, an empty body can come out below zero. */
+    double mean_ns = sampler->timing_sum_ns / sampler->timing_count;
+    sampler->samples_ns[sampler->sample_count++] = mean_ns > 0 ? mean_ns : 0;
+    sampler->timing_count = 0;
+    sampler->timing_sum_ns = 0;
+    if (sampler->sample_count == sampler->visit.samples)
+        kp__await_visit(state);
+}
+
 static inline void kp__after_batch(kp_state *state, double iteration_ns)
 {
     kp__sampler *sampler = &state->sampler;
@@ -115,9 +153,7 @@ static inline void kp__after_batch(kp_state *state, double iteration_ns)
         sampler->phase = KP__SAMPLING;
         break;
     default:
-        sampler->samples_ns[sampler->sample_count++] = iteration_ns;
-        if (sampler->sample_count == sampler->visit.samples)
-            kp__await_visit(state);
+        kp__add_timing(state, iteration_ns);
     }
 }
 
@@ -147,6 +183,8 @@ static inline bool kp__start_batch(kp_state *state)
     sampler->batch.sampled = sampler->phase == KP__SAMPLING;
     sampler->batch.cold = counts && kp__is_cold(state);
     sampler->batch.gated = counts && timer->can_gate && !state->sync;
+    sampler->batch.dither =
+        sampler->batch.sampled ? (double)sampler->timing_count / sampler->timings_per_sample : 0;
     kp__ensure_copies(state, sampler->batch.iterations - 1);
     if (kp_ok(state))
         timer->start(state->device, &sampler->batch, &state->outcome);
@@ -232,6 +270,9 @@ static inline bool kp_next(kp_state *state)
 static inline void kp__call_benchmark(kp_state *state, kp_function *function)
 {
     kp__device *device = state->device;
+    const kp__timer *timer = kp__timer_of(state);
+    if (state->request.next_visit && timer->measure_tick && timer->tick_ns == 0)
+        timer->measure_tick(device, &state->outcome);
     function(state);
     if (state->sampler.phase == KP__SETTING_UP)
         kp_fail(state, "the benchmark returned without starting its kp_next loop");

@@ -6,7 +6,7 @@
 #include "device.h"
 #include "suite.h"
 
-/* A warm-up, then `samples` timed batches. */
+/* A warm-up, then `samples` samples, each of one or more timed batches. */
 typedef struct {
     int samples;
     int64_t iterations;
@@ -46,11 +46,14 @@ typedef struct {
     int sizing_rounds;
     double fastest_ns; /* Of one iteration, while sizing. */
     int64_t max_iterations, wished_iterations;
+    int timings_per_sample;
 
     kp__visit visit;
     int time_outs;
     double *samples_ns; /* Of the latest visit. */
     int sample_count;
+    int timing_count; /* Towards the next sample. */
+    double timing_sum_ns;
 } kp__sampler;
 
 typedef struct kp__buffer {

@@ -32,6 +32,15 @@ static inline kp__cell kp__scaled_bandwidth(double bytes_per_s)
     return kp__scaled(bytes_per_s, "B/s kB/s MB/s GB/s TB/s");
 }
 
+static inline int kp__name_width(const kp_suite *suite)
+{
+    size_t width = strlen("benchmark");
+    for (size_t i = 0; i < suite->count; i++)
+        if (strlen(suite->benchmarks[i].name) > width)
+            width = strlen(suite->benchmarks[i].name);
+    return (int)width;
+}
+
 static inline void kp__table_heading(kp__report *report)
 {
     const kp__device *device = report->device;
@@ -39,11 +48,6 @@ static inline void kp__table_heading(kp__report *report)
     fprintf(report->out, "Device: %s (%s", kp__device_name(device), device->description);
     if (device->peak_bytes_per_s > 0)
         fprintf(report->out, ", peak %s", peak.text);
-    report->name_width = (int)strlen("benchmark");
-    for (size_t i = 0; i < report->suite->count; i++) {
-        int width = (int)strlen(report->suite->benchmarks[i].name);
-        report->name_width = width > report->name_width ? width : report->name_width;
-    }
     fprintf(report->out, ")\n\n%-*s  device", report->name_width, "benchmark");
 }
 

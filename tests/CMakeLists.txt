@@ -12,6 +12,7 @@ if(KERNELPACE_CUDA_HEADERS AND KERNELPACE_NVML_HEADERS)
   target_include_directories(cuda_headers SYSTEM INTERFACE "${KERNELPACE_CUDA_HEADERS}"
                                                            "${KERNELPACE_NVML_HEADERS}")
   add_subdirectory(support/cuda_driver)
+  add_subdirectory(support/cuda_runtime)
 else()
   message(WARNING "CUDA's headers are missing, so the tests on a stand-in GPU are left out.")
 endif()

@@ -1,15 +1,6 @@
 # This puts -std=c++17 on the command line, where clang-tidy sees it; its own default is older.
 set(CMAKE_CXX_EXTENSIONS OFF)
 
-set(standin_dir "${PROJECT_SOURCE_DIR}/tests/support/cuda_runtime")
-file(GLOB standin_sources CONFIGURE_DEPENDS "${standin_dir}/*.cpp")
-add_library(standin_cuda_runtime STATIC ${standin_sources})
-target_include_directories(standin_cuda_runtime PUBLIC "${standin_dir}")
-target_compile_definitions(standin_cuda_runtime INTERFACE $<$<COMPILE_LANGUAGE:CXX>:KP_CUDA=1>)
-
-add_executable(standin_gpu_bench standin_gpu_bench.cpp)
-target_link_libraries(standin_gpu_bench PRIVATE kernelpace::harness standin_cuda_runtime)
-
 function(add_harness_test name)
   add_executable(harness_${name} ${ARGN})
   target_include_directories(harness_${name} PRIVATE "${PROJECT_SOURCE_DIR}/harness")
@@ -20,6 +11,12 @@ endfunction()
 add_harness_test(suite test_suite.c)
 add_harness_test(data test_data.c)
 add_harness_test(protocol test_protocol.c)
+if(NOT TARGET standin_cuda_runtime)
+  return()
+endif()
+
+add_executable(standin_gpu_bench standin_gpu_bench.cpp)
+target_link_libraries(standin_gpu_bench PRIVATE kernelpace::harness standin_cuda_runtime)
 add_harness_test(gpu_timing test_gpu_timing.cpp)
 add_harness_test(gpu_graph test_gpu_graph.cpp)
 add_harness_test(gpu_device test_gpu_device.cpp fill_from_c.c)

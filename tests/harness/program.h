@@ -29,6 +29,12 @@ typedef struct {
 /* Each test file scripts its own clock. */
 static int64_t scripted_now_ns(void);
 
+/* A real one would start the test program again. */
+static inline void refuse_restart(size_t rows_written, kp__outcome *outcome)
+{
+    kp__end_with(outcome, KP__FAILED_ERROR, "no restart after row %zu", rows_written);
+}
+
 /* `flags` are separated by spaces. The result lasts until the next run. */
 static inline program_result *run(void (*define)(kp_suite *), const char *flags)
 {
@@ -42,7 +48,7 @@ static inline program_result *run(void (*define)(kp_suite *), const char *flags)
 
     FILE *out = fmemopen(result.out, sizeof result.out, "w");
     FILE *err = fmemopen(result.err, sizeof result.err, "w");
-    kp__process process = {argc, argv, out, err, {scripted_now_ns, 1}};
+    kp__process process = {argc, argv, out, err, {scripted_now_ns, 1}, refuse_restart};
     result.status = kp__main(&process, define);
     fclose(out);
     fclose(err);

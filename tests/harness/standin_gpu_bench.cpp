@@ -1,5 +1,5 @@
 /* A harness program on the stand-in CUDA runtime, for tests of the runner's GPU path. All its times
- * are scripted and exactly repeatable, for gpu_time and wall_time alike.
+ * are scripted, for gpu_time and wall_time alike.
  *
  * Benchmarks, in order; each declares 1 MB and checks its output:
  *   copy[size=small]   4 us, so it asks for a batch of 10
@@ -7,9 +7,10 @@
  *   fragile            100 us, and the target of STANDIN_FAULT and STANDIN_MEMORY_LOCK
  *   steady             1 ms
  *
- * Variables:
+ * Variables, beside those of standin.h:
  *   STANDIN_SMALL_NS, STANDIN_LARGE_NS, STANDIN_FRAGILE_NS, STANDIN_STEADY_NS
- *                        those durations. Events tick every 500 ns.
+ *                        those durations
+ *   STANDIN_ROTATE       0 leaves out kp_rotate, as a first benchmark does
  *   STANDIN_FAULT        cuda    the kernel faults during a visit and ruins the context
  *                        launch  the launch is refused, during set-up
  *                        memory  an allocation fails
@@ -36,12 +37,6 @@ bool is_set_to(const char *variable, const char *value)
 {
     const char *actual = getenv(variable);
     return actual && !strcmp(actual, value);
-}
-
-int64_t duration_ns(const char *variable, int64_t usual_ns)
-{
-    const char *text = getenv(variable);
-    return text ? strtoll(text, nullptr, 10) : usual_ns;
 }
 
 /* Holds the lock that a variable names, if it is set and the lock is free. */
@@ -87,6 +82,7 @@ void run_copy(kp_state *state, int64_t kernel_ns, const std::string &fault)
 {
     const size_t count = 256;
     const int first_visit_iteration = 4; /* After the first run and two of sizing. */
+    const bool rotates = standin::setting("STANDIN_ROTATE", 1);
     if (fault == "skip")
         kp_skip(state, "skipped by STANDIN_FAULT");
     auto *in = (uint8_t *)kp_alloc(state, fault == "memory" ? SIZE_MAX : count);
@@ -95,7 +91,8 @@ void run_copy(kp_state *state, int64_t kernel_ns, const std::string &fault)
     kp_set_bytes(state, 1000000);
 
     for (int iteration = 1; kp_next(state); iteration++) {
-        auto *to = (uint8_t *)kp_rotate(state, out), *from = (uint8_t *)kp_rotate(state, in);
+        auto *to = rotates ? (uint8_t *)kp_rotate(state, out) : out;
+        auto *from = rotates ? (uint8_t *)kp_rotate(state, in) : in;
         standin::Kernel kernel;
         kernel.cold_ns = kernel_ns;
         kernel.body = [=] { memcpy(to, from, fault == "wrong" ? count / 2 : count); };
@@ -115,21 +112,21 @@ void copy(kp_state *state)
 {
     bool large = kp_choice(state, "size", "small large") == 1;
     run_copy(state,
-             large ? duration_ns("STANDIN_LARGE_NS", 200000)
-                   : duration_ns("STANDIN_SMALL_NS", 4000),
+             large ? standin::setting("STANDIN_LARGE_NS", 200000)
+                   : standin::setting("STANDIN_SMALL_NS", 4000),
              "");
 }
 
 void fragile(kp_state *state)
 {
     Lock memory("STANDIN_MEMORY_LOCK");
-    run_copy(state, duration_ns("STANDIN_FRAGILE_NS", 100000),
+    run_copy(state, standin::setting("STANDIN_FRAGILE_NS", 100000),
              memory.is_refused() ? "memory" : claim_fault());
 }
 
 void steady(kp_state *state)
 {
-    run_copy(state, duration_ns("STANDIN_STEADY_NS", 1000000), "");
+    run_copy(state, standin::setting("STANDIN_STEADY_NS", 1000000), "");
 }
 
 void define(kp_suite *suite)
@@ -144,6 +141,7 @@ void define(kp_suite *suite)
 int main(int argc, char **argv)
 {
     Lock gpu("STANDIN_GPU_LOCK");
+    standin::script_from_environment();
     standin::Machine &machine = standin::machine();
     if (gpu.is_refused() || is_set_to("STANDIN_GPU", "busy"))
         machine.context_error = cudaErrorDevicesUnavailable;
@@ -151,6 +149,6 @@ int main(int argc, char **argv)
         machine.count_error = cudaErrorInsufficientDriver;
         machine.driver_version = is_set_to("STANDIN_GPU", "old") ? 11040 : 0;
     }
-    kp__process process = {argc, argv, stdout, stderr, {standin::now_ns, 1}};
+    kp__process process = {argc, argv, stdout, stderr, {standin::now_ns, 1}, kp__restart};
     return kp__main(&process, define);
 }

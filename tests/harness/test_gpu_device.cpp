@@ -107,25 +107,31 @@ void a_refused_launch_is_a_failure_and_not_a_speed_up(void ** /*unused*/)
         std::string answer =
             converse(refused, "setup b " + instrument + " 0\nvisit 1 1\nsetup next gpu_time 0\n");
         assert_contains(answer.c_str(), "\nfailed cuda in the timed work: scripted error "
-                                        "(cudaErrorInvalidConfiguration)\nok 1 500\n");
+                                        "(cudaErrorInvalidConfiguration)\nok 1 32\n");
         assert_lacks(answer.c_str(), "samples");
     }
 }
 
-void after_a_fault_a_lone_program_reopens_the_gpu(void ** /*unused*/)
+void after_a_fault_a_lone_program_needs_a_new_process(void ** /*unused*/)
 {
+    benchmark_under_test() = breaking(cudaErrorInvalidConfiguration, cudaSuccess);
+    assert_contains(run(define_gpu_suite, "")->out, "\nnext       gpu     gpu_time       100");
+
     benchmark_under_test() = breaking(cudaSuccess, cudaErrorIllegalAddress);
     const program_result *result = run(define_gpu_suite, "");
     assert_int_equal(result->status, 1);
     assert_contains(result->out,
-                    "(cudaErrorIllegalAddress)\nnext       gpu     gpu_time       100");
+                    "(cudaErrorIllegalAddress)\nnext       gpu     failed: no restart after row 1");
     assert_int_equal(standin::live_count(), 0);
+}
 
-    benchmark_under_test() = [](kp_state *state) {
-        standin::machine().context_error = cudaErrorDevicesUnavailable;
-        breaking(cudaSuccess, cudaErrorIllegalAddress)(state);
-    };
-    assert_contains(run(define_gpu_suite, "")->out, "next       gpu     failed: reopening the GPU");
+void a_restarted_program_never_goes_on_with_the_cpu(void ** /*unused*/)
+{
+    setenv(KP__ROWS_WRITTEN, "1", 1);
+    standin::machine().count_error = cudaErrorNoDevice;
+    const program_result *result = run(define_gpu_suite, "");
+    assert_int_equal(result->status, 3);
+    assert_string_equal(result->out, "");
 }
 
 void errors_outside_the_loop_have_the_right_kind(void ** /*unused*/)
@@ -151,7 +157,7 @@ void errors_outside_the_loop_have_the_right_kind(void ** /*unused*/)
     for (const auto &[benchmark, reply] : cases) {
         std::string answer = converse(benchmark, "setup b gpu_time 0\nsetup next gpu_time 0\n");
         assert_contains(answer.c_str(), reply);
-        assert_contains(answer.c_str(), "\nok 1 500\n");
+        assert_contains(answer.c_str(), "\nok 1 32\n");
     }
 }
 
@@ -185,7 +191,7 @@ void a_reference_on_the_device_is_refused(void ** /*unused*/)
         kp_check_u8(state, buffer, buffer, 8, 0);
     };
     assert_replies(misplaced, "setup b gpu_time 1\nfinish\n",
-                   "ok 1 500\nfailed error a check's expected values must be in host memory\n");
+                   "ok 1 32\nfailed error a check's expected values must be in host memory\n");
 }
 
 } // namespace
@@ -201,7 +207,8 @@ int main()
         cmocka_unit_test_setup(a_cpu_function_is_not_timed_as_if_on_the_gpu, fresh_machine),
         cmocka_unit_test_setup(a_c_file_fills_the_same_data_on_either_device, fresh_machine),
         cmocka_unit_test_setup(a_refused_launch_is_a_failure_and_not_a_speed_up, fresh_machine),
-        cmocka_unit_test_setup(after_a_fault_a_lone_program_reopens_the_gpu, fresh_machine),
+        cmocka_unit_test_setup(after_a_fault_a_lone_program_needs_a_new_process, fresh_machine),
+cmocka_unit_test_setup(a_restarted_program_never_goes_on_with_the_cpu, fresh_machine),
         cmocka_unit_test_setup(errors_outside_the_loop_have_the_right_kind, fresh_machine),
         cmocka_unit_test_setup(a_fault_outranks_a_skip, fresh_machine),
         cmocka_unit_test_setup(no_room_for_copies_is_out_of_memory, fresh_machine),

@@ -32,11 +32,11 @@ void touch_copies(kp_state *state)
 void only_the_replay_lies_behind_the_gate(void ** /*unused*/)
 {
     assert_replies(as_graph(time_100_microseconds), "setup b gpu_time 0\nvisit 2 1\nfinish\n",
-                   "ok 1 500\nsamples 100000 100000\ndone\n");
+                   "ok 1 32\nsamples 100000 100000\ndone\n");
     const std::string capture = "wait last_error begin_capture kernel last_error end_capture "
                                 "instantiate upload wait last_error ";
     const std::string warm_up = "wait last_error record replay record wait last_error elapsed ";
-    const std::string sample = "memset wait last_error kp__gate_kernel last_error record replay "
+    const std::string sample = "memset kp__read_kernel wait last_error kp__gate_kernel last_error record replay "
                                "record wait last_error elapsed ";
     const std::string visit = warm_up + sample + sample;
     assert_contains(all_calls().c_str(), (capture + visit + visit + "wait last_error ").c_str());
@@ -47,7 +47,7 @@ void a_short_kernel_gets_a_cold_copy_in_each_node(void ** /*unused*/)
     /* The longer batch frees the copies that the earlier graphs point to. */
     assert_replies(as_graph(touch_copies),
                    "setup b gpu_time 0\nvisit 2 4\nvisit 1 9\nvisit 1 2\nfinish\n",
-                   "ok 4 500\nsamples 10000 10000\nsamples 10000\nsamples 10000\ndone\n");
+                   "ok 4 32\nsamples 10000 10000\nsamples 10000\nsamples 10000\ndone\n");
     /* No graph meets the gate on its first launch. */
     assert_contains(all_calls().c_str(), "kernel kernel kernel kernel last_error end_capture "
                                          "instantiate upload wait last_error replay memset ");
@@ -61,7 +61,7 @@ void a_warm_batch_shares_one_buffer(void ** /*unused*/)
         touch_copies(state);
     };
     assert_replies(as_graph(warm), "setup b gpu_time 0\nvisit 1 10\nfinish\n",
-                   "ok 10 500\nsamples 4000\ndone\n");
+                   "ok 10 32\nsamples 4000\ndone\n");
 }
 
 void many_launches_cost_the_host_and_the_queue_only_one(void ** /*unused*/)
@@ -71,7 +71,7 @@ void many_launches_cost_the_host_and_the_queue_only_one(void ** /*unused*/)
             standin::launch(kp_stream(state), 1000);
     });
     assert_replies(hundred, "setup b gpu_time 0\nvisit 1 1\nfinish\n",
-                   "ok 1 500\nsamples 100000\ndone\n");
+                   "ok 1 32\nsamples 100000\ndone\n");
     assert_replies(hundred, "setup b wall_time 0\nvisit 1 1\nfinish\n",
                    "ok 1 1\nsamples 108000\ndone\n");
 }
@@ -98,7 +98,7 @@ void assert_fails_alone(const Benchmark &benchmark, const char *failure, const c
     std::string answer = converse(benchmark, "setup b gpu_time 0\nsetup next gpu_time 0\nfinish\n");
     assert_contains(answer.c_str(), failure);
     assert_contains(answer.c_str(), detail);
-    assert_contains(answer.c_str(), "\nok 1 500\ndone\n");
+    assert_contains(answer.c_str(), "\nok 1 32\ndone\n");
 }
 
 void a_body_that_cannot_be_captured_says_why(void ** /*unused*/)
@@ -155,7 +155,7 @@ void leaving_the_loop_ends_the_capture(void ** /*unused*/)
     assert_fails_alone(as_graph(freeing_its_stream), "failed error", "left its loop");
 }
 
-void a_fault_in_a_replay_fails_one_benchmark(void ** /*unused*/)
+void a_fault_in_a_replay_needs_a_new_process(void ** /*unused*/)
 {
     benchmark_under_test() = replaying([](kp_state *state) {
         standin::Kernel kernel;
@@ -164,7 +164,7 @@ void a_fault_in_a_replay_fails_one_benchmark(void ** /*unused*/)
     });
     const program_result *result = run(define_gpu_suite, "");
     assert_contains(result->out, "cudaErrorIllegalAddress");
-    assert_contains(result->out, "100 us");
+    assert_contains(result->out, "no restart after row 1");
     assert_int_equal(standin::live_count(), 0);
 }
 
@@ -194,7 +194,7 @@ int main()
         cmocka_unit_test_setup(a_body_that_cannot_be_captured_says_why, fresh_machine),
         cmocka_unit_test_setup(a_graph_that_lacks_its_work_is_no_speed_up, fresh_machine),
         cmocka_unit_test_setup(leaving_the_loop_ends_the_capture, fresh_machine),
-        cmocka_unit_test_setup(a_fault_in_a_replay_fails_one_benchmark, fresh_machine),
+        cmocka_unit_test_setup(a_fault_in_a_replay_needs_a_new_process, fresh_machine),
         cmocka_unit_test_setup(a_cpu_runs_the_body_as_ever, fresh_machine),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -1,4 +1,6 @@
 /* The order of calls in a GPU sample, the gate, the cache and short kernels. */
+#include <sstream>
+
 #include "gpu_program.h"
 
 namespace
@@ -7,9 +9,9 @@ namespace
 void a_sample_clears_the_cache_and_queues_behind_the_gate(void ** /*unused*/)
 {
     assert_replies(time_100_microseconds, "setup b gpu_time 0\nvisit 2 1\nfinish\n",
-                   "ok 1 500\nsamples 100000 100000\ndone\n");
+                   "ok 1 32\nsamples 100000 100000\ndone\n");
     const std::string warm_up = "wait last_error record kernel record wait last_error elapsed ";
-    const std::string sample = "memset wait last_error kp__gate_kernel last_error record kernel "
+    const std::string sample = "memset kp__read_kernel wait last_error kp__gate_kernel last_error record kernel "
                                "record wait last_error elapsed ";
     const std::string set_up = warm_up + sample + sample, visit = warm_up + sample + sample;
     assert_contains(all_calls().c_str(), (set_up + visit + "wait last_error ").c_str());
@@ -55,7 +57,7 @@ void sync_mode_has_no_gate_and_so_times_launch_delay(void ** /*unused*/)
     };
     /* The launch, the kernel, the wait and queuing the stop event. */
     assert_replies(synchronising, "setup b gpu_time 0\nvisit 1 1\nfinish\n",
-                   "ok 1 500\nsamples 113000\ndone\n");
+                   "ok 1 32\nsamples 113000\ndone\n");
 }
 
 void wall_time_includes_the_wait(void ** /*unused*/)
@@ -79,8 +81,8 @@ void the_default_stream_and_a_declared_one_are_timed(void ** /*unused*/)
         cudaStreamDestroy(stream);
     };
     const char *requests = "setup b gpu_time 0\nvisit 1 1\nfinish\n";
-    assert_replies(on_default, requests, "ok 1 500\nsamples 70000\ndone\n");
-    assert_replies(on_own, requests, "ok 1 500\nsamples 70000\ndone\n");
+    assert_replies(on_default, requests, "ok 1 32\nsamples 70000\ndone\n");
+    assert_replies(on_own, requests, "ok 1 32\nsamples 70000\ndone\n");
 }
 
 void a_short_kernel_gets_a_cold_copy_for_each_launch(void ** /*unused*/)
@@ -91,10 +93,10 @@ void a_short_kernel_gets_a_cold_copy_for_each_launch(void ** /*unused*/)
             touch(state, kp_rotate(state, data + 10));
     };
     assert_replies(rotating, "setup b gpu_time 0\nvisit 1 4\nvisit 1 9\nfinish\n",
-                   "ok 4 500\nsamples 10000\nsamples 10000\ndone\n");
+                   "ok 4 32\nsamples 10000\nsamples 10000\ndone\n");
 }
 
-void without_copies_a_cold_kernel_is_timed_alone(void ** /*unused*/)
+void without_copies_the_cache_is_cleared_for_each_launch(void ** /*unused*/)
 {
     auto fixed = [](kp_state *state) {
         void *data = kp_alloc(state, 1000);
@@ -102,7 +104,64 @@ void without_copies_a_cold_kernel_is_timed_alone(void ** /*unused*/)
             touch(state, data);
     };
     assert_replies(fixed, "setup b gpu_time 0\nvisit 2 1\nfinish\n",
-                   "ok 1 500\nsamples 10000 10000\ndone\n");
+                   "ok 1 32\nsamples 10000 10000\ndone\n");
+    /* The first run, two of sizing, the warm-up, and four for each sample. */
+    assert_int_equal(std::count(standin::calls().begin(), standin::calls().end(), "kernel"), 12);
+}
+
+struct Clock {
+    int64_t tick_ns;
+    bool bunched;
+};
+
+constexpr Clock CARDS[] = {{32, false}, {1024, false}, {1024, true}};
+
+/* The numbers of the replies "ok" and "samples", for one sample of a kernel without copies. */
+struct Timed {
+    double batch, tick_ns, sample_ns;
+};
+
+Timed time_on(Clock clock, int64_t kernel_ns)
+{
+    standin::power_on();
+    standin::machine().tick_ns = clock.tick_ns;
+    standin::machine().bunched = clock.bunched;
+    standin::machine().launch_ns = 1700;
+    auto kernel = [=](kp_state *state) {
+        while (kp_next(state))
+            standin::launch(kp_stream(state), kernel_ns);
+    };
+    std::istringstream answer(converse(kernel, "setup b gpu_time 0\nvisit 1 1\nfinish\n"));
+    std::string word;
+    Timed timed = {};
+    answer >> word >> timed.batch >> timed.tick_ns >> word >> timed.sample_ns;
+    assert_string_equal(word.c_str(), "samples");
+    return timed;
+}
+
+void the_tick_is_measured_even_where_fine_stamps_hide_it(void ** /*unused*/)
+{
+    for (Clock clock : CARDS)
+        assert_float_equal(time_on(clock, 1000000).tick_ns, clock.tick_ns, 0);
+}
+
+void a_sample_of_a_short_kernel_resolves_what_it_claims(void ** /*unused*/)
+{
+    const Clock bunched = CARDS[2];
+    const Timed first = time_on(bunched, 3500);
+    assert_float_equal(first.tick_ns, 64, 0);
+    assert_float_equal(first.sample_ns, 3500 + 1700, 1024);
+    for (int64_t longer_ns = 70; longer_ns < 1100; longer_ns += 70)
+        assert_float_equal(time_on(bunched, 3500 + longer_ns).sample_ns - first.sample_ns,
+                           longer_ns, 1.5 * first.tick_ns);
+}
+
+void where_the_gate_cannot_work_the_tick_is_taken_to_be_coarse(void ** /*unused*/)
+{
+    standin::machine().queue_capacity = 1;
+    assert_contains(converse(time_100_microseconds, "setup b gpu_time 0\nfinish\n").c_str(),
+                    "ok 1 1024\n");
+    assert_true(standin::now_ns() < 2000000000);
 }
 
 void a_warm_kernel_is_batched_on_one_buffer(void ** /*unused*/)
@@ -116,7 +175,7 @@ void a_warm_kernel_is_batched_on_one_buffer(void ** /*unused*/)
         }
     };
     assert_replies(warm, "setup b gpu_time 0\nvisit 1 10\nfinish\n",
-                   "ok 10 500\nsamples 4000\ndone\n");
+                   "ok 10 32\nsamples 4000\ndone\n");
 }
 
 void copies_hold_the_data_and_the_original_the_output(void ** /*unused*/)
@@ -139,9 +198,8 @@ void copies_hold_the_data_and_the_original_the_output(void ** /*unused*/)
         }
         kp_check_u8(state, out, expected, count, 0);
     };
-    /* One launch reads 1,000 or 1,500 ns; fifteen make a whole number of ticks. */
     assert_contains(converse(copying, "setup b gpu_time 1\nvisit 1 15\nfinish\n").c_str(),
-                    "ok 16 500\nsamples 1300\nmetric max_error 0\nhash ");
+                    "ok 16 32\nsamples 1300\nmetric max_error 0\nhash ");
 }
 
 void copies_stay_within_their_budget(void ** /*unused*/)
@@ -167,8 +225,8 @@ void undeclared_synchronising_falls_back_to_sync_mode(void ** /*unused*/)
     assert_replies(synchronising,
                    "setup b gpu_time 0\nvisit 1 1\nfinish\nsetup next gpu_time 0\nvisit 1 1\n"
                    "finish\n",
-                   "ok 1 500\nsamples 113000\nmetric sync_fallback 1\ndone\n"
-                   "ok 1 500\nsamples 100000\ndone\n");
+                   "ok 1 32\nsamples 113000\nmetric sync_fallback 1\ndone\n"
+                   "ok 1 32\nsamples 100000\ndone\n");
 }
 
 void a_batch_that_overfills_the_queue_shrinks(void ** /*unused*/)
@@ -180,7 +238,7 @@ void a_batch_that_overfills_the_queue_shrinks(void ** /*unused*/)
                 standin::launch(kp_stream(state), 500);
     };
     assert_replies(four_launches, "setup b gpu_time 0\nvisit 1 8\nfinish\n",
-                   "ok 8 500\nsamples 2000\ndone\n");
+                   "ok 8 32\nsamples 2000\ndone\n");
 }
 
 /* Iterations 0 to 2 are the set-up and 3 warms up the visit. */
@@ -198,9 +256,9 @@ Benchmark stalling_in(int first, int last)
 void a_sample_that_timed_out_is_never_reported(void ** /*unused*/)
 {
     assert_replies(stalling_in(5, 6), "setup b gpu_time 0\nvisit 3 1\nfinish\n",
-                   "ok 1 500\nsamples 100000 100000 100000\ndone\n");
+                   "ok 1 32\nsamples 100000 100000 100000\ndone\n");
     std::string answer = converse(stalling_in(5, 7), "setup b gpu_time 0\nvisit 3 1\n");
-    assert_contains(answer.c_str(), "ok 1 500\nfailed error the GPU timed out");
+    assert_contains(answer.c_str(), "ok 1 32\nfailed error the GPU timed out");
     assert_contains(answer.c_str(), "call kp_set_sync");
 }
 
@@ -225,7 +283,10 @@ int main()
         cmocka_unit_test_setup(wall_time_includes_the_wait, fresh_machine),
         cmocka_unit_test_setup(the_default_stream_and_a_declared_one_are_timed, fresh_machine),
         cmocka_unit_test_setup(a_short_kernel_gets_a_cold_copy_for_each_launch, fresh_machine),
-        cmocka_unit_test_setup(without_copies_a_cold_kernel_is_timed_alone, fresh_machine),
+        cmocka_unit_test_setup(without_copies_the_cache_is_cleared_for_each_launch, fresh_machine),
+cmocka_unit_test_setup(the_tick_is_measured_even_where_fine_stamps_hide_it, fresh_machine),
+cmocka_unit_test_setup(a_sample_of_a_short_kernel_resolves_what_it_claims, fresh_machine),
+cmocka_unit_test_setup(where_the_gate_cannot_work_the_tick_is_taken_to_be_coarse, fresh_machine),
         cmocka_unit_test_setup(a_warm_kernel_is_batched_on_one_buffer, fresh_machine),
         cmocka_unit_test_setup(copies_hold_the_data_and_the_original_the_output, fresh_machine),
         cmocka_unit_test_setup(copies_stay_within_their_budget, fresh_machine),

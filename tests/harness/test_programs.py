@@ -120,7 +120,7 @@ def test_the_result_file_has_every_field():
     assert small == {
         "name": "copy[size=small]", "group": "copy", "params": {"size": "small"}, "device": "gpu",
         "instrument": "gpu_time", "status": "ok", "unit": "ns", "better": "lower",
-        "value": 4000, "statistic": "median", "samples": [4000] * 100,
+        "value": 4000, "statistic": "median", "samples": [4000] * 100, "resolution": 3.2,
         "metrics": {"bytes": 1000000, "max_error": 0}}
     assert fragile == {
         "name": "fragile", "group": "fragile", "params": {}, "device": "gpu",
@@ -157,6 +157,20 @@ def test_a_scripted_fault_fails_one_benchmark_once(tmp_path, fault, reason):
     table = run(STANDIN, "--verify", status=1, **variables).stdout
     assert re.search(f"fragile .*failed: .*{reason}.*\nsteady .* ok ", table)
     run(STANDIN, "--verify", **variables)
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_after_a_kernel_faults_a_new_process_runs_the_rest(flags):
+    text = run(STANDIN, *flags, "--instrument=gpu_time,wall_time", status=1,
+               STANDIN_FAULT="cuda").stdout
+    if flags:
+        statuses = [row["status"] for row in rows(text)]
+    else:
+        lines = text.splitlines()[3:]
+        assert {line.index(" gpu ") for line in lines} == {len("copy[size=small] ")}
+        statuses = ["failed" if "IllegalAddress" in line else "ok" for line in lines]
+    assert statuses == ["ok"] * 4 + ["failed"] * 2 + ["ok"] * 2
+    assert "restarting failed" not in text
 
 
 @pytest.mark.parametrize("long_ns, launch_status, status", [
@@ -212,10 +226,10 @@ def test_two_live_processes_compete_for_memory(tmp_path):
     lock = str(tmp_path / "lock")
     base = Live(STANDIN_MEMORY_LOCK=lock)
     head = Live(STANDIN_MEMORY_LOCK=lock, STANDIN_FRAGILE_NS="125000")
-    assert base.ask("setup", "fragile", "gpu_time", "0") == ["ok", "1", "500"]
+    assert base.ask("setup", "fragile", "gpu_time", "0") == ["ok", "1", "32"]
     assert head.ask("setup", "fragile", "gpu_time", "0")[:2] == ["failed", "memory"]
     assert base.ask("finish") == ["done"]
-    assert head.ask("setup", "fragile", "gpu_time", "0") == ["ok", "1", "500"]
+    assert head.ask("setup", "fragile", "gpu_time", "0") == ["ok", "1", "32"]
     assert head.ask("visit", "2", "1") == ["samples", "125000", "125000"]
     assert (base.close(), head.close()) == (0, 0)
 

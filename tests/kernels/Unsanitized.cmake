@@ -15,14 +15,16 @@ target_compile_definitions(kernels_kornia_shim PRIVATE KERNELS_CUDA=0)
 add_python_test(demo "KERNELPACE_INCLUDE=${CMAKE_BINARY_DIR}/include")
 
 # The suite as a GPU lists it, on the stand-in runtime. It has no kernels, and is only ever listed.
-configure_file("${kernels}/bench/suite.c" suite.cpp COPYONLY)
-add_executable(kernels_gpu_list "${CMAKE_CURRENT_BINARY_DIR}/suite.cpp" ${KERNELS_BENCH_SOURCES})
-target_link_libraries(kernels_gpu_list PRIVATE kernels_c kernelpace::harness standin_cuda_runtime)
-target_compile_definitions(kernels_gpu_list PRIVATE KERNELS_CUDA=0)
-foreach(name suite compiled gpu_check)
-  add_python_test(${name} "KERNELS_EXECUTABLE=$<TARGET_FILE:kernelpace-kernels>"
-                  "KERNELS_GPU_LIST=$<TARGET_FILE:kernels_gpu_list>")
-endforeach()
+if(TARGET standin_cuda_runtime)
+  configure_file("${kernels}/bench/suite.c" suite.cpp COPYONLY)
+  add_executable(kernels_gpu_list "${CMAKE_CURRENT_BINARY_DIR}/suite.cpp" ${KERNELS_BENCH_SOURCES})
+  target_link_libraries(kernels_gpu_list PRIVATE kernels_c kernelpace::harness standin_cuda_runtime)
+  target_compile_definitions(kernels_gpu_list PRIVATE KERNELS_CUDA=0)
+  foreach(name suite compiled gpu_check)
+    add_python_test(${name} "KERNELS_EXECUTABLE=$<TARGET_FILE:kernelpace-kernels>"
+                    "KERNELS_GPU_LIST=$<TARGET_FILE:kernels_gpu_list>")
+  endforeach()
+endif()
 
 add_compile_options(-O1)
 

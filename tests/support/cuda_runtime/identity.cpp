@@ -17,7 +17,9 @@ cudaError_t cudaRuntimeGetVersion(int *version)
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int /*device*/)
 {
-    *properties = {"Stand-in GPU with scripted times", 9, 0};
+    *properties = {};
+    snprintf(properties->name, sizeof properties->name, "Stand-in GPU with scripted times");
+    properties->major = 9;
     return cudaSuccess;
 }
 

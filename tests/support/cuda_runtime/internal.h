@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <random>
 #include <set>
 
 #include "standin.h"
@@ -46,7 +47,12 @@ struct Runtime {
     Context context;
     std::vector<std::string> calls;
     cudaError_t last_error = cudaSuccess;
-    int64_t now_ns = 0, polls = 0;
+    int64_t now_ns = 0;
+    /* Of the kernel that runs: when it began, and how long it has spent on reading clocks. */
+    int64_t kernel_began_ns = 0, kernel_spun_ns = 0;
+    bool kernel_polls_host = false;
+    bool asks_driver = false;
+    std::minstd_rand random{1}; /* NOLINT(cert-msc32-c,cert-msc51-cpp): tests must repeat */
 };
 
 Runtime &runtime();
@@ -54,6 +60,7 @@ Context &context();
 cudaError_t answer(cudaError_t error); /* Leaves an error as the last one. */
 cudaError_t enqueue(const std::string &call, cudaStream_t stream, const Run &run);
 cudaError_t drain();
+cudaError_t ask_driver();
 
 /* Of the graphs. `intercept` gives the call's result if a capture takes or refuses the work. */
 std::optional<cudaError_t> intercept(const std::string &call, cudaStream_t stream, const Run &run);

@@ -1,17 +1,47 @@
 #include "internal.h"
 
 #include <algorithm>
+#include <chrono>
+#include <fstream>
+#include <thread>
+#include <utility>
 
 #include <sys/mman.h>
 
 using namespace standin;
 
-standin::Index threadIdx, blockIdx, blockDim, gridDim;
+uint3 threadIdx, blockIdx, blockDim, gridDim;
 
 namespace
 {
 
-constexpr int64_t EVENT_TICK_NS = 500, POLL_NS = 5000000, CYCLES_PER_NS = 2;
+constexpr int64_t POLL_NS = 5000000, TIMER_READ_NS = 32, CYCLE_READ_NS = 8, CYCLES_PER_NS = 2;
+constexpr int64_t FINE_STAMP_NS = 32;
+
+int64_t draw_up_to(int64_t most)
+{
+    return (int64_t)runtime().random() % (most + 1);
+}
+
+int64_t read_clock_ns(int64_t cost_ns)
+{
+    int64_t read_ns = runtime().kernel_began_ns + runtime().kernel_spun_ns;
+    runtime().kernel_spun_ns += runtime().kernel_polls_host ? POLL_NS : cost_ns;
+    return read_ns;
+}
+
+/* Returns when the stream goes on. */
+int64_t stamp(cudaEvent_t event, int64_t at_ns)
+{
+    const int64_t tick_ns = machine().tick_ns;
+    if (!machine().bunched) {
+        *event = {true, at_ns / tick_ns * tick_ns};
+        return at_ns;
+    }
+    at_ns = (at_ns + tick_ns - 1) / tick_ns * tick_ns;
+    *event = {true, at_ns + draw_up_to(2) * FINE_STAMP_NS};
+    return at_ns;
+}
 
 void protect_device_memory(int access)
 {
@@ -34,13 +64,17 @@ int64_t earliest_start_ns(const Work &work)
 int64_t run_kernel(const standin::Kernel &kernel, int64_t start_ns)
 {
     bool warm = kernel.data && !context().cached.insert(kernel.data).second;
-    runtime().polls = 0;
+    runtime().kernel_began_ns = start_ns;
+    runtime().kernel_spun_ns = 0;
+    runtime().kernel_polls_host = false;
     if (kernel.body)
         kernel.body();
     context().fault = kernel.fault;
-    if (runtime().polls)
-        return std::max(start_ns, runtime().now_ns) + (runtime().polls - 1) * POLL_NS;
-    return start_ns + (warm ? kernel.warm_ns : kernel.cold_ns);
+    if (runtime().kernel_polls_host)
+        return std::max(start_ns, runtime().now_ns) + runtime().kernel_spun_ns - POLL_NS;
+    int64_t own_ns = runtime().kernel_spun_ns + (warm ? kernel.warm_ns : kernel.cold_ns);
+    return start_ns + machine().launch_ns + own_ns +
+           draw_up_to((int64_t)((double)own_ns * machine().noise));
 }
 
 } // namespace
@@ -93,14 +127,16 @@ cudaError_t enqueue(const std::string &call, cudaStream_t stream, const Run &run
         drain();
     if (context().fault)
         return answer(context().fault);
-    runtime().now_ns += runtime().machine.queue_ns;
+    runtime().now_ns += runtime().machine.queue_ns + draw_up_to(runtime().machine.host_jitter_ns);
     context().queue.push_back({stream ? stream : &context().default_stream, runtime().now_ns, run});
     return cudaSuccess;
 }
 
 void power_on()
 {
-    cudaDeviceReset();
+    for (auto [pointer, bytes] : context().device_memory)
+        munmap(pointer, bytes);
+    forget_graphs();
     runtime() = Runtime();
 }
 
@@ -126,11 +162,14 @@ void launch(cudaStream_t stream, int64_t duration_ns)
 }
 
 void launch_threads(const char *name, unsigned blocks, unsigned threads, cudaStream_t stream,
-                    const std::function<void()> &thread)
+                    const void *argument, const std::function<void()> &thread)
 {
+    const unsigned max_threads = 1024;
     Kernel kernel;
     kernel.name = name;
+    kernel.launch_error = threads > max_threads ? cudaErrorInvalidConfiguration : cudaSuccess;
     kernel.body = [=] {
+        runtime().kernel_polls_host = context().mapped_memory.count(const_cast<void *>(argument));
         gridDim.x = blocks;
         blockDim.x = threads;
         for (blockIdx.x = 0; blockIdx.x < blocks; blockIdx.x++)
@@ -165,11 +204,19 @@ std::vector<std::string> &calls()
 
 long long clock64()
 {
-    return runtime().polls++ * POLL_NS * CYCLES_PER_NS;
+    return read_clock_ns(CYCLE_READ_NS) * CYCLES_PER_NS;
+}
+
+uint64_t kp__gpu_now_ns() /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+{
+    return (uint64_t)read_clock_ns(TIMER_READ_NS);
 }
 
 cudaError_t cudaGetDeviceCount(int *count)
 {
+    std::this_thread::sleep_for(std::chrono::milliseconds(std::exchange(machine().start_up_ms, 0)));
+    if (!machine().count_error && runtime().asks_driver)
+        machine().count_error = ask_driver();
     if (!runtime().machine.count_error)
         *count = 1;
     return answer(runtime().machine.count_error);
@@ -185,7 +232,8 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int /*d
     const standin::Machine &machine = runtime().machine;
     int known = attribute == cudaDevAttrMemoryClockRate        ? machine.memory_clock_khz
                 : attribute == cudaDevAttrGlobalMemoryBusWidth ? machine.bus_bits
-                                                               : (int)machine.cache_bytes;
+                : attribute == cudaDevAttrL2CacheSize ? (int)machine.cache_bytes
+                                                      : attribute == cudaDevAttrMultiProcessorCount;
     if (!known)
         return answer(cudaErrorInvalidValue);
     *value = known;
@@ -202,13 +250,10 @@ cudaError_t cudaDeviceSynchronize()
     return error;
 }
 
-cudaError_t cudaDeviceReset()
+/* The model has one queue, so waiting for a stream waits for all. */
+cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/)
 {
-    for (auto [pointer, bytes] : context().device_memory)
-        munmap(pointer, bytes);
-    context() = Context();
-    standin::forget_graphs();
-    return cudaSuccess;
+    return cudaDeviceSynchronize();
 }
 
 cudaError_t cudaGetLastError()
@@ -253,10 +298,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
     if (!context().events.count(event))
         return answer(cudaErrorInvalidResourceHandle);
     event->complete = false;
-    return enqueue("record", stream, [event](int64_t at_ns) {
-        *event = {true, at_ns / EVENT_TICK_NS * EVENT_TICK_NS};
-        return at_ns;
-    });
+    return enqueue("record", stream, [event](int64_t at_ns) { return stamp(event, at_ns); });
 }
 
 cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t stop)
@@ -264,6 +306,8 @@ cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t stop)
     runtime().calls.emplace_back("elapsed");
     if (!start->complete || !stop->complete)
         return answer(cudaErrorNotReady);
+    if (!machine().load.empty())
+        std::ofstream(machine().load_path, std::ios::app) << machine().load << '\n';
     *ms = (float)((double)(stop->at_ns - start->at_ns) / 1e6);
     return cudaSuccess;
 }

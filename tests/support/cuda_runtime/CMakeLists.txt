@@ -1,0 +1,6 @@
+set(CMAKE_CXX_EXTENSIONS OFF)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(standin_cuda_runtime STATIC ${sources})
+target_include_directories(standin_cuda_runtime PUBLIC .)
+target_link_libraries(standin_cuda_runtime PUBLIC cuda_headers ${CMAKE_DL_LIBS})
+target_compile_definitions(standin_cuda_runtime INTERFACE $<$<COMPILE_LANGUAGE:CXX>:KP_CUDA=1>)
