@@ -1,7 +1,7 @@
 pkg_check_modules(runner_libs REQUIRED IMPORTED_TARGET libgit2>=1.5)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/sandbox/init/init\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(init/init|cuda_trial/cuda_trial)\\.c$")
 add_library(kp_runner STATIC ${sources})
 target_link_libraries(kp_runner PUBLIC kp_core PRIVATE PkgConfig::runner_libs ${CMAKE_DL_LIBS})
 
@@ -18,4 +18,10 @@ target_compile_definitions(sandbox_init PRIVATE _GNU_SOURCE)
 target_compile_options(sandbox_init PRIVATE -fno-sanitize=all)
 target_link_options(sandbox_init PRIVATE -fno-sanitize=all -static -s)
 kernelpace_embed(kp_runner sandbox_files "init=${CMAKE_CURRENT_BINARY_DIR}/sandbox_init")
-add_dependencies(kp_runner kernelpace_harness_header sandbox_init)
+
+add_executable(cuda_trial probe/cuda_trial/cuda_trial.c)
+target_link_libraries(cuda_trial PRIVATE ${CMAKE_DL_LIBS})
+target_compile_options(cuda_trial PRIVATE -fno-sanitize=all)
+target_link_options(cuda_trial PRIVATE -fno-sanitize=all -s)
+kernelpace_embed(kp_runner cuda_trial_files "cuda-trial=${CMAKE_CURRENT_BINARY_DIR}/cuda_trial")
+add_dependencies(kp_runner kernelpace_harness_header sandbox_init cuda_trial)

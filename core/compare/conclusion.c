@@ -19,7 +19,8 @@ static bool head_measures_nothing(const kp_report *report)
     for (size_t i = 0; i < report->rows.count; i++) {
         const kp_row *row = &report->rows.items[i];
         const kp_result *head = row->sides[KP_HEAD];
-        if (row->status != KP_ROW_IGNORED && head && head->status == KP_RESULT_OK)
+        bool runs = (head && head->status == KP_RESULT_OK) || kp_result_is_out_of_budget(head);
+        if (row->status != KP_ROW_IGNORED && runs)
             return false;
     }
     return report->rows.count == 0 || report->counts[KP_ROW_IGNORED] < report->rows.count;

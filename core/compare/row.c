@@ -220,8 +220,7 @@ static void judge_unclear(kp_row *row, const kp_verdict *verdict, kp_direction d
     double bar = log1p(fmax(least_ruled_out, 2 * row->threshold));
     bool rules_out_slowdown = verdict->worst_case < bar && (direction || verdict->low > -bar);
     if (is_paired(row) && !kp_row_is_simulated(row) && verdict->pairs == 0)
-        decide(row, KP_ROW_INCONCLUSIVE, KP_CAUSE_NO_PAIR,
-               "the budget ended before it was measured");
+        decide(row, KP_ROW_INCONCLUSIVE, KP_CAUSE_NO_PAIR, KP_OUT_OF_BUDGET);
     else if (isnan(verdict->estimate))
         decide(row, KP_ROW_INCONCLUSIVE, KP_CAUSE_NOT_COMPARABLE,
                "a negative value cannot be compared");
@@ -301,6 +300,15 @@ static void judge_without_base(kp_row *row, kp_arena *arena)
                 : NULL);
 }
 
+/* A head that fails needs no base to be judged by. */
+static bool ran_out_of_budget(const kp_row *row)
+{
+    const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
+    if (!is_paired(row) || (head && head->status == KP_RESULT_FAILED))
+        return false;
+    return kp_result_is_out_of_budget(base) || kp_result_is_out_of_budget(head);
+}
+
 void kp_row_judge(kp_row *row, kp_arena *arena, const kp_judging *judging)
 {
     const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
@@ -315,6 +323,8 @@ void kp_row_judge(kp_row *row, kp_arena *arena, const kp_judging *judging)
 
     if (rule.ignore)
         decide(row, KP_ROW_IGNORED, KP_CAUSE_NONE, NULL);
+    else if (ran_out_of_budget(row))
+        decide(row, KP_ROW_INCONCLUSIVE, KP_CAUSE_NO_PAIR, KP_OUT_OF_BUDGET);
     else if (!head)
         judge_absent(row);
     else if (head->status == KP_RESULT_FAILED && base_failed)

@@ -166,3 +166,9 @@ kp_status kp_metrics_read(kp_metrics *out, kp_arena *arena, const kp_json *objec
     }
     return KP_OK;
 }
+
+bool kp_result_is_out_of_budget(const kp_result *result)
+{
+    return result && result->status == KP_RESULT_SKIPPED &&
+           kp_equal(result->reason, KP_OUT_OF_BUDGET);
+}

@@ -9,6 +9,10 @@
 
 #define KP_GPU_TIME "gpu_time"
 #define KP_WALL_TIME "wall_time"
+/* CUDA's events fall on this grid on many GPUs, and on one of 32 ns on the others. */
+#define KP_COARSE_EVENT_TICK_NS 1024.0
+/* The reason of a result that is skipped only for lack of time. */
+#define KP_OUT_OF_BUDGET "the budget ended before it was measured"
 /* The instruments that the runner can ask for; ends with NULL. Result files may name others. */
 extern const char *const kp_instruments[];
 
@@ -104,3 +108,5 @@ void kp_metrics_write(kp_writer *writer, const char *key, const kp_metrics *metr
 /* Leaves out nulls. `object` may be NULL. */
 KP_CHECKED kp_status kp_metrics_read(kp_metrics *out, kp_arena *arena, const kp_json *object,
                                      kp_error *err);
+/* False for NULL. */
+bool kp_result_is_out_of_budget(const kp_result *result);

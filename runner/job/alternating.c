@@ -11,6 +11,7 @@
 
 /* The part of the time left that a chunk is planned to take. */
 static const double caution = 0.85;
+enum { CLOCK_SAMPLE_EVERY_MS = 50 };
 
 /* One pair of processes. */
 typedef struct {
@@ -20,6 +21,9 @@ typedef struct {
     tally_list asked;
     kp_map given[KP_SIDES]; /* Results by their keys; a tool may give more than it was asked. */
     size_t processes;
+    kp_side turn;
+    throttle_watch clocks;
+    int64_t next_sample_ms;
 } chunk;
 
 static const kp_result *result_of(const chunk *c, kp_side side, const tally *entry)
@@ -49,6 +53,8 @@ static kp_status take_turn(chunk *c, kp_side side, const observer *watcher, kp_e
     if (count == 0)
         return KP_OK;
 
+    c->turn = side;
+    c->next_sample_ms = kp_monotonic_ms() + CLOCK_SAMPLE_EVERY_MS;
     tool_target target = c->suite->targets[side];
     target.watcher = watcher;
     isolation run = {c->suite, side, &target, &c->session->selection, c->scratch, .crash = NULL};
@@ -90,15 +96,16 @@ static kp_pair figures_of(const kp_result results[KP_SIDES])
 }
 
 /* Only a time comes from a clock: a count that differs by one has changed. */
-static void infer_resolution(tally *entry)
+static void infer_resolution(tally *entry, const suite_ledger *suite)
 {
     kp_result *base = &entry->sides[KP_BASE], *head = &entry->sides[KP_HEAD];
+    bool on_gpu = kp_equal(head->device ? head->device : suite->device[KP_HEAD], "gpu");
     if (tally_is_paired(entry) && kp_equal(base->unit, "ns") && kp_equal(head->unit, "ns"))
-        base->resolution = head->resolution = tick_infer_ns(&base->samples, &head->samples);
+        base->resolution = head->resolution = tick_infer_ns(&base->samples, &head->samples, on_gpu);
 }
 
 /* False if a side that runs it has given nothing. */
-static bool record(const chunk *c, tally *entry, const char *throttle)
+static bool record(const chunk *c, tally *entry, throttling throttle)
 {
     const kp_result *found[KP_SIDES] = {0};
     for (kp_side side = 0; side < KP_SIDES; side++)
@@ -108,7 +115,7 @@ static bool record(const chunk *c, tally *entry, const char *throttle)
         const kp_result results[KP_SIDES] = {*found[KP_BASE], *found[KP_HEAD]};
         session_record_pair(c->session, entry, results, figures_of(results), throttle);
         if (results[KP_BASE].resolution == 0 && results[KP_HEAD].resolution == 0)
-            infer_resolution(entry);
+            infer_resolution(entry, c->suite);
         return true;
     }
     for (kp_side side = 0; side < KP_SIDES; side++)
@@ -119,13 +126,19 @@ static bool record(const chunk *c, tally *entry, const char *throttle)
 
 static void pass_log(void *context, kp_str bytes)
 {
-    const observer *watcher = ((const session *)context)->watcher;
+    const observer *watcher = ((const chunk *)context)->session->watcher;
     watcher->log(watcher->context, bytes);
 }
 
+/* It is asked several times a second while a process runs, which is when its clock can be seen. */
 static bool cancelled_or_late(void *context)
 {
-    const session *s = context;
+    chunk *c = context;
+    const session *s = c->session;
+    if (kp_monotonic_ms() >= c->next_sample_ms) {
+        throttle_sample(&c->clocks, c->turn);
+        c->next_sample_ms = kp_monotonic_ms() + CLOCK_SAMPLE_EVERY_MS;
+    }
     return s->watcher->cancelled(s->watcher->context) || session_budget_spent(s) >= 1;
 }
 
@@ -133,21 +146,21 @@ static bool cancelled_or_late(void *context)
 static kp_status run_chunk(chunk *c, tally_list *left, kp_error *err)
 {
     session *s = c->session;
-    observer watcher = {pass_log, .cancelled = cancelled_or_late, .context = s};
+    observer watcher = {pass_log, .cancelled = cancelled_or_late, .context = c};
     int64_t started_ms = kp_monotonic_ms();
+    c->clocks = throttle_start(s->gpu, &s->clocks);
     kp_status status = take_turn(c, c->suite->first, &watcher, err);
-    const char *throttle = session_read_throttle(s);
     if (status == KP_OK)
         status = take_turn(c, kp_other(c->suite->first), &watcher, err);
     if (status == KP_CANCELLED)
         return observer_check(s->watcher, err);
     KP_TRY(status);
-    const char *throttle_after = session_read_throttle(s);
+    throttling throttle = throttle_end(&c->clocks);
 
     double weight = 0;
     size_t kept = 0;
     for (size_t i = 0; i < left->count; i++) {
-        if (record(c, left->items[i], throttle ? throttle : throttle_after))
+        if (record(c, left->items[i], throttle))
             weight += tally_weight(left->items[i]);
         else
             left->items[kept++] = left->items[i];

@@ -163,7 +163,8 @@ void base_restore_removed(const built_job *built, kp_measurement *out, kp_arena 
         const char *key = kp_result_key(arena, result);
         const kp_result *in_head = kp_map_get(&of_head, key);
         kp_result *in_base = kp_map_get(&of_base, key);
-        if (result->status != KP_RESULT_OK || (in_head && in_head->status != KP_RESULT_SKIPPED))
+        bool base_has_it = result->status == KP_RESULT_OK || kp_result_is_out_of_budget(result);
+        if (!base_has_it || (in_head && in_head->status != KP_RESULT_SKIPPED))
             continue;
         if (!in_base)
             *KP_PUSH(arena, &added.benchmarks) = *result;

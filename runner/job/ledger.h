@@ -28,7 +28,8 @@ typedef struct {
     bool settled;
     bool alone; /* The GPU's memory does not hold both sides of it at once. */
     int throttled_repeats;
-    bool throttled; /* A throttled pair had to be kept. */
+    const char *throttled_by; /* The cause, if a throttled pair had to be kept. */
+    double clock_gap_sum;     /* Over its pairs; see throttle.h. */
 } tally;
 
 typedef KP_LIST(tally *) tally_list;

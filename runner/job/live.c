@@ -30,13 +30,14 @@ static kp_status measure(session *s, harness_link links[KP_SIDES], kp_side first
     KP_TRY(link_setup(&links[second], &results[second], false, err));
     results[second].batch = link_agree_batch(results[second].batch, results[first].batch);
 
-    const char *throttle = session_read_throttle(s);
+    throttle_watch clocks = throttle_start(s->gpu, &s->clocks);
     kp_side opener = kp_random_bit() ? KP_HEAD : KP_BASE;
     for (size_t i = 0; i < KP_COUNT(other_side_visits) && both_ok(results); i++) {
         kp_side side = other_side_visits[i] ? kp_other(opener) : opener;
         KP_TRY(link_visit(&links[side], &results[side], err));
+        throttle_sample(&clocks, side);
     }
-    const char *throttle_after = session_read_throttle(s);
+    throttling throttle = throttle_end(&clocks);
 
     KP_TRY(link_finish(&links[first], &results[first], err));
     KP_TRY(link_finish(&links[second], &results[second], err));
@@ -47,7 +48,7 @@ static kp_status measure(session *s, harness_link links[KP_SIDES], kp_side first
         return KP_OK;
     }
     session_record_pair(s, entry, results, both_ok(results) ? figures_of(results) : (kp_pair){0},
-                        throttle ? throttle : throttle_after);
+                        throttle);
     return KP_OK;
 }
 
@@ -57,11 +58,16 @@ static kp_status run_pair(size_t *next, session *s, kp_arena *scratch, suite_led
 {
     harness_link links[KP_SIDES];
     kp_side first = suite->first, second = kp_other(first);
-    KP_TRY(link_open(&links[first], scratch, &suite->targets[first], err));
-    KP_TRY(link_open(&links[second], scratch, &suite->targets[second], err));
+    /* CUDA takes a second or so to start and to end, so the sides do both at the same time. */
+    KP_TRY(link_start(&links[first], scratch, &suite->targets[first], err));
+    KP_TRY(link_start(&links[second], scratch, &suite->targets[second], err));
+    KP_TRY(link_await_ready(&links[first], err));
+    KP_TRY(link_await_ready(&links[second], err));
     while (*next < wanted->count && session_budget_spent(s) < 1 && !links[KP_BASE].broken &&
            !links[KP_HEAD].broken)
         KP_TRY(measure(s, links, first, wanted->items[(*next)++], err));
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        child_hang_up(links[side].process);
     for (kp_side side = 0; side < KP_SIDES; side++)
         KP_TRY(link_close(&links[side], err));
     return KP_OK;

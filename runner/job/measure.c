@@ -7,6 +7,8 @@
 #include "runner/job/simulation.h"
 #include "runner/job/survey.h"
 
+#include <math.h>
+
 /* An idle desktop stays below this. NVML's figure lags by up to a second. */
 enum { BUSY_FIGURE_LAG_MS = 1200 };
 
@@ -24,29 +26,36 @@ static void look_for_neighbours(const session *s, kp_measurement *out)
                 percent);
 }
 
-static void note_gpu_state(const session *s, kp_measurement *out)
+/* Under a power cap the clock wanders, so only a gap that stays over a benchmark's pairs counts. */
+static bool sides_had_unequal_clocks(const tally *entry)
 {
-    const struct {
-        const char *key;
-        unsigned value;
-    } figures[] = {{"state.gpu_sm_clock_mhz", s->last_state.sm_clock_mhz},
-                   {"state.gpu_lowest_sm_clock_mhz", s->lowest_sm_clock_mhz},
-                   {"state.gpu_memory_clock_mhz", s->last_state.memory_clock_mhz},
-                   {"state.gpu_temperature_c", s->last_state.temperature_c}};
-    for (size_t i = 0; i < KP_COUNT(figures); i++)
-        for (kp_side side = 0; figures[i].value && side < KP_SIDES; side++)
-            kp_properties_set(&out->runs[side].results.environment, s->arena, figures[i].key,
-                              kp_sprintf(s->arena, "%u", figures[i].value));
+    double pairs = (double)entry->sides[KP_HEAD].pairs.count;
+    return fabs(entry->clock_gap_sum) > pairs * log1p(entry->threshold);
+}
 
-    size_t throttled = 0;
-    for (size_t i = 0; i < s->suites.count; i++)
-        for (size_t j = 0; j < s->suites.items[i].tallies.count; j++)
-            throttled += s->suites.items[i].tallies.items[j]->throttled;
+static void warn_of_throttling(const session *s, kp_measurement *out)
+{
+    const char *cause = NULL;
+    size_t throttled = 0, unequal = 0;
+    for (size_t i = 0; i < s->suites.count; i++) {
+        for (size_t j = 0; j < s->suites.items[i].tallies.count; j++) {
+            const tally *entry = s->suites.items[i].tallies.items[j];
+            if (entry->throttled_by)
+                cause = entry->throttled_by;
+            throttled += entry->throttled_by != NULL;
+            unequal += sides_had_unequal_clocks(entry);
+        }
+    }
     if (throttled)
         kp_warn(&out->warnings, s->arena, "throttled",
                 "The GPU was throttled by %s during %zu of the benchmarks, even when they were "
                 "repeated.",
-                s->throttle, throttled);
+                cause, throttled);
+    else if (unequal)
+        kp_warn(&out->warnings, s->arena, "throttled",
+                "The GPU's power cap gave base and head different clocks during %zu of the "
+                "benchmarks, even when they were repeated.",
+                unequal);
 }
 
 static kp_status check_size(const session *s, size_t most, kp_error *err)
@@ -61,17 +70,35 @@ static kp_status check_size(const session *s, size_t most, kp_error *err)
     return KP_OK;
 }
 
+static bool has_timed_suite(const job_side sides[KP_SIDES])
+{
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        for (size_t i = 0; i < sides[side].suites.count; i++)
+            if (sides[side].suites.items[i].timed)
+                return true;
+    return false;
+}
+
+/* Simulating needs no device, so it comes before the lock. It leaves timing half of the budget. */
+static kp_status simulate(const session *s, kp_measurement *out, const job_side sides[KP_SIDES],
+                          kp_error *err)
+{
+    int64_t started_ms = kp_monotonic_ms(), budget_ms = s->selection.policy->budget_ms;
+    KP_TRY(simulate_suites(s, out, sides, has_timed_suite(sides) ? budget_ms / 2 : budget_ms, err));
+    out->measuring_ms = kp_monotonic_ms() - started_ms;
+    return KP_OK;
+}
+
 static kp_status measure_locked(session *s, kp_measurement *out, const job_request *request,
                                 const job_side sides[KP_SIDES], kp_error *err)
 {
-    int64_t started_ms = kp_monotonic_ms();
-    KP_TRY(simulate_suites(s, out, sides, err));
     int64_t locked_ms = kp_monotonic_ms();
     look_for_neighbours(s, out);
     KP_TRY(survey_suites(s, out, sides, err));
     KP_TRY(check_size(s, request->most_benchmarks, err));
     /* The survey counts, but cold caches must not leave the pairs with no time at all. */
-    int64_t budget_ms = s->selection.policy->budget_ms, survey_ms = kp_monotonic_ms() - locked_ms;
+    int64_t budget_ms = s->selection.policy->budget_ms - out->measuring_ms;
+    int64_t survey_ms = kp_monotonic_ms() - locked_ms;
     s->deadline_ms = locked_ms + budget_ms;
     if (survey_ms > budget_ms / 2) {
         s->deadline_ms += survey_ms - budget_ms / 2;
@@ -80,7 +107,7 @@ static kp_status measure_locked(session *s, kp_measurement *out, const job_reque
     }
     KP_TRY(rounds_run(s, err));
     look_for_neighbours(s, out);
-    out->measuring_ms = kp_monotonic_ms() - started_ms;
+    out->measuring_ms += kp_monotonic_ms() - locked_ms;
     return KP_OK;
 }
 
@@ -101,11 +128,11 @@ kp_status measure_survey(kp_results *out, kp_arena *arena, const job_request *re
     job_side sides[KP_SIDES] = {0};
     sides[side->side] = *side;
     kp_measurement surveyed = {0};
+    KP_TRY(simulate(&s, &surveyed, sides, err));
     kp_arena held = {0};
-    kp_status status = lock_device(&held, request->gpu, request->watcher, err);
-    if (status == KP_OK)
-        status = simulate_suites(&s, &surveyed, sides, err);
-    if (status == KP_OK)
+    kp_status status = KP_OK;
+    if (has_timed_suite(sides) &&
+        (status = lock_device(&held, request->gpu, request->watcher, err)) == KP_OK)
         status = survey_suites(&s, &surveyed, sides, err);
     kp_arena_free(&held);
     for (size_t i = 0; i < s.suites.count; i++)
@@ -118,16 +145,20 @@ kp_status measure_sides(kp_measurement *out, kp_arena *arena, const job_request 
                         const job_side sides[KP_SIDES], const kp_policy *policy, kp_error *err)
 {
     session s = session_for(arena, request, policy);
+    KP_TRY(simulate(&s, out, sides, err));
     kp_arena held = {0};
-    kp_status status = lock_device(&held, request->gpu, request->watcher, err);
-    if (status == KP_OK)
+    kp_status status = KP_OK;
+    if (has_timed_suite(sides) &&
+        (status = lock_device(&held, request->gpu, request->watcher, err)) == KP_OK)
         status = measure_locked(&s, out, request, sides, err);
     kp_arena_free(&held);
     KP_TRY(status);
 
     for (size_t i = 0; i < s.suites.count; i++)
         ledger_close(&s.suites.items[i], arena, out);
-    note_gpu_state(&s, out);
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        throttle_describe(&s.clocks, &out->runs[side].results.environment, arena);
+    warn_of_throttling(&s, out);
     kernel_changes_find(out, &s, sides);
     observer_note(request->watcher, "measured in %.1f s", (double)out->measuring_ms / 1e3);
     return KP_OK;

@@ -47,27 +47,24 @@ void session_fail_suite(session *s, suite_ledger *suite, kp_side side, const cha
     observer_note(s->watcher, "%s fails on the %s: %s", suite->name, kp_side_names[side], reason);
 }
 
-const char *session_read_throttle(session *s)
+/* Dropping them all would leave no result on a card that always throttles. */
+static bool keeps_pair(tally *entry, throttling throttle)
 {
-    if (!s->gpu)
-        return NULL;
-    s->last_state = gpu_read_state(s->gpu);
-    if (!s->lowest_sm_clock_mhz || s->last_state.sm_clock_mhz < s->lowest_sm_clock_mhz)
-        s->lowest_sm_clock_mhz = s->last_state.sm_clock_mhz;
-    return s->last_state.throttle;
+    bool clocks_differ = fabs(throttle.clock_gap) > log1p(entry->threshold);
+    if ((throttle.cause || clocks_differ) && entry->throttled_repeats++ < MOST_THROTTLED_REPEATS)
+        return false;
+    if (throttle.cause)
+        entry->throttled_by = throttle.cause;
+    entry->clock_gap_sum += throttle.clock_gap;
+    return true;
 }
 
 void session_record_pair(session *s, tally *entry, const kp_result results[KP_SIDES], kp_pair pair,
-                         const char *throttle)
+                         throttling throttle)
 {
     bool whole = results[KP_BASE].status == KP_RESULT_OK && results[KP_HEAD].status == KP_RESULT_OK;
-    if (whole && throttle && !kp_equal(results[KP_HEAD].device, "cpu")) {
-        /* Dropping them all would leave no result on a card that always throttles. */
-        if (entry->throttled_repeats++ < MOST_THROTTLED_REPEATS)
-            return;
-        entry->throttled = true;
-        s->throttle = throttle;
-    }
+    if (whole && !kp_equal(results[KP_HEAD].device, "cpu") && !keeps_pair(entry, throttle))
+        return;
     for (kp_side side = 0; side < KP_SIDES; side++)
         if (whole || results[side].status != KP_RESULT_OK)
             tally_record(entry, s->arena, side, &results[side], true);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runner/job/ledger.h"
-#include "runner/probe/gpu.h"
+#include "runner/job/throttle.h"
 
 typedef struct {
     kp_arena *arena;
@@ -13,9 +13,8 @@ typedef struct {
     int64_t progress_ms;
 
     const gpu *gpu; /* May be NULL. */
-    gpu_state last_state;
-    unsigned lowest_sm_clock_mhz;
-    const char *throttle; /* The cause, if a throttled pair was kept. */
+    throttle_history clocks;
+    bool cuda_reaches_gpu; /* A trial has shown that. */
 } session;
 
 double session_budget_spent(const session *s);
@@ -23,12 +22,11 @@ double session_budget_spent(const session *s);
 /* Records a failure that no benchmark accounts for, unless the side has one already. */
 void session_fail_suite(session *s, suite_ledger *suite, kp_side side, const char *reason);
 
-/* Reads the GPU's clocks. Gives the cause if they are being held down, else NULL. */
-const char *session_read_throttle(session *s);
-/* Records one pair of processes. If either result has ended, it records just that. A throttled pair
- * is dropped, to be measured again, a few times for each benchmark. */
+/* Records one pair of processes. If either result has ended, it records just that. A pair that was
+ * throttled, or whose sides had unequal clocks, is dropped, to be measured again, a few times for
+ * each benchmark. */
 void session_record_pair(session *s, tally *entry, const kp_result results[KP_SIDES], kp_pair pair,
-                         const char *throttle);
+                         throttling throttle);
 
 /* Each schedule gives each of `wanted` one more pair, as far as the time lasts. */
 KP_CHECKED kp_status live_round(session *s, suite_ledger *suite, const tally_list *wanted,

@@ -1,5 +1,6 @@
 #include "runner/job/simulation.h"
 
+#include "core/base/clock.h"
 #include "runner/job/same_way.h"
 #include "runner/tools/callgrind.h"
 
@@ -9,6 +10,8 @@ typedef struct {
     const tool *driver;
     tool_target target;
     kp_results *results;
+    int64_t deadline_ms;
+    const kp_map *of_head; /* The head's results by their keys, once it has them. */
 } simulation;
 
 static tool_target cpu_target(const session *s, const job_side *side, const kp_suite *suite,
@@ -55,7 +58,18 @@ static kp_status count_benchmark(kp_result *kept, const simulation *run, kp_erro
 {
     kp_arena scratch = {0}, *arena = run->session->arena;
     kp_result counted = *kept;
-    kp_status status = callgrind_count(&counted, &scratch, run->driver, &run->target, err);
+    observer until_deadline = *run->target.watcher;
+    if (!until_deadline.deadline_ms || run->deadline_ms < until_deadline.deadline_ms)
+        until_deadline.deadline_ms = run->deadline_ms;
+    tool_target target = run->target;
+    target.watcher = &until_deadline;
+    kp_status status = observer_check(&until_deadline, err);
+    if (status == KP_OK)
+        status = callgrind_count(&counted, &scratch, run->driver, &target, err);
+    if (status == KP_CANCELLED) {
+        kp_result_end(&counted, KP_RESULT_SKIPPED, KP_OUT_OF_BUDGET);
+        status = observer_check(run->target.watcher, err);
+    }
     kept->status = counted.status;
     kept->reason = kp_strdup(arena, counted.reason);
     kept->value = counted.value;
@@ -89,6 +103,9 @@ static kp_status count_benchmarks(const simulation *run, kp_error *err)
         result->params = benchmark->params;
         if (choice == IGNORED)
             kp_result_end(result, KP_RESULT_SKIPPED, "ignored");
+        else if (kp_result_is_out_of_budget(
+                     kp_map_get(run->of_head, kp_result_key(s->arena, result))))
+            kp_result_end(result, KP_RESULT_SKIPPED, KP_OUT_OF_BUDGET);
         else
             KP_TRY(count_benchmark(result, run, err));
     }
@@ -153,7 +170,7 @@ static kp_status count_the_heads_way(simulation run, size_t first, const job_sid
     for (size_t i = first; i < own->benchmarks.count; i++) {
         kp_result *before = &own->benchmarks.items[i];
         const kp_result *now = kp_map_get(&by_key, kp_result_key(arena, before));
-        if (now && now->status == KP_RESULT_OK)
+        if (now && (now->status == KP_RESULT_OK || kp_result_is_out_of_budget(now)))
             *before = *now;
         else if (before->status == KP_RESULT_OK && (now || status != KP_OK))
             base_could = false;
@@ -169,16 +186,23 @@ static bool is_selected(const tool_selection *selection, const kp_suite *suite)
 }
 
 kp_status simulate_suites(const session *s, kp_measurement *out, const job_side sides[KP_SIDES],
-                          kp_error *err)
+                          int64_t budget_ms, kp_error *err)
 {
+    int64_t started_ms = kp_monotonic_ms();
     for (int side = KP_HEAD; side >= KP_BASE; side--) {
+        /* The head leaves the base as long as it takes itself. */
+        int64_t deadline_ms = started_ms + (side == KP_HEAD ? budget_ms / 2 : budget_ms);
+        kp_map of_head = kp_results_by_key(s->arena, &out->runs[KP_HEAD].results);
         for (size_t i = 0; i < sides[side].suites.count; i++) {
             const kp_suite *suite = &sides[side].suites.items[i];
             if (!suite->simulated || !is_selected(&s->selection, suite))
                 continue;
-            simulation run = {s, side,
+            simulation run = {s,
+                              side,
                               .target = cpu_target(s, &sides[side], suite, &sides[side].env),
-                              .results = &out->runs[side].results};
+                              .results = &out->runs[side].results,
+                              .deadline_ms = deadline_ms,
+                              .of_head = &of_head};
             size_t first = run.results->benchmarks.count;
             KP_TRY(simulate_suite(&run, out, err));
             if (side == KP_BASE)

@@ -5,9 +5,9 @@
 #include <math.h>
 #include <string.h>
 
-static const double cuda_event_tick_ns = 500;
-/* A tick that was never seen may explain away a step of a tenth of the time, and no more. */
-enum { LEAST_ASSUMED_TICKS = 10 };
+/* Where events fall on a coarse grid, some cards still stamp them finely, and so a little off it.
+ */
+static const double grid_slack_ns = 65, least_share_on_grid = 0.8;
 
 /* Infinite if the times are all one. Those that differ only by rounding count as one. */
 static double smallest_step(const kp_numbers *times)
@@ -23,25 +23,32 @@ static double smallest_step(const kp_numbers *times)
     return step;
 }
 
-static bool are_whole_ticks(const kp_numbers *times, double tick, double least_ticks)
+static bool are_whole_ticks(const kp_numbers *times, double tick)
 {
     for (size_t i = 0; i < times->count; i++) {
         double ticks = times->items[i] / tick;
-        if (!(round(ticks) >= least_ticks && fabs(ticks - round(ticks)) < 0.01))
+        if (!(round(ticks) >= 1 && fabs(ticks - round(ticks)) < 0.01))
             return false;
     }
     return true;
 }
 
-double tick_infer_ns(const kp_numbers *base_ns, const kp_numbers *head_ns)
+static bool are_on_event_grid(const kp_numbers *times_ns)
+{
+    size_t on_grid = 0;
+    for (size_t i = 0; i < times_ns->count; i++)
+        on_grid += fabs(remainder(times_ns->items[i], KP_COARSE_EVENT_TICK_NS)) < grid_slack_ns;
+    return (double)on_grid >= least_share_on_grid * (double)times_ns->count;
+}
+
+double tick_infer_ns(const kp_numbers *base_ns, const kp_numbers *head_ns, bool on_gpu)
 {
     if (base_ns->count == 0 || head_ns->count == 0)
         return 0;
     /* A step within a side is the clock's. One between the sides may be the change itself. */
     double seen = fmin(smallest_step(base_ns), smallest_step(head_ns));
-    if (are_whole_ticks(base_ns, seen, 1) && are_whole_ticks(head_ns, seen, 1))
-        return seen;
-    bool fits_cuda = are_whole_ticks(base_ns, cuda_event_tick_ns, LEAST_ASSUMED_TICKS) &&
-                     are_whole_ticks(head_ns, cuda_event_tick_ns, LEAST_ASSUMED_TICKS);
-    return fits_cuda ? cuda_event_tick_ns : 0;
+    if (!are_whole_ticks(base_ns, seen) || !are_whole_ticks(head_ns, seen))
+        seen = 0;
+    bool fits_events = on_gpu && are_on_event_grid(base_ns) && are_on_event_grid(head_ns);
+    return fits_events ? fmax(seen, KP_COARSE_EVENT_TICK_NS) : seen;
 }

@@ -4,4 +4,4 @@
 #include "core/model/result.h"
 
 /* From one benchmark's times on both sides. 0 if they show no tick. */
-double tick_infer_ns(const kp_numbers *base_ns, const kp_numbers *head_ns);
+double tick_infer_ns(const kp_numbers *base_ns, const kp_numbers *head_ns, bool on_gpu);

@@ -1,46 +1,18 @@
 #include "runner/probe/gpu.h"
 
 #include "core/base/file.h"
+#include "runner/probe/cuda_order.h"
+#include "runner/probe/nvml.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* nvml.h is often absent, so what we use of it stands here. Every function gives 0 on success. */
-enum { NVML_DRIVER_NOT_LOADED = 9, NVML_LIBRARY_NOT_FOUND = 12, NVML_NO_SUCH_FUNCTION = 13 };
-enum { NVML_CLOCK_SM = 1, NVML_CLOCK_MEMORY = 2, NVML_TEMPERATURE_GPU = 0, NVML_TEXT_BYTES = 96 };
 
 typedef struct {
     char legacy_bus_id[16];
     unsigned domain, bus, device, device_id, subsystem_id;
     char bus_id[32];
 } nvml_pci_info;
-
-struct gpu {
-    void *library;
-    void *handle;
-    char uuid[NVML_TEXT_BYTES];
-    unsigned index;
-};
-
-/* Calls a function that this NVML may lack. `types` are its parameters, in brackets. */
-#define NVML(device, name, types, ...)                                                        \
-    (dlsym((device)->library, (name))                                                         \
-         ? ((int(*) types)dlsym((device)->library, (name)))(__VA_ARGS__) /* NOLINT: a type */ \
-         : NVML_NO_SUCH_FUNCTION)
-
-static bool read_into(const gpu *device, const char *name, void *out)
-{
-    return NVML(device, name, (void *, void *), device->handle, out) == 0;
-}
-
-/* For the functions that take a kind of clock or sensor. */
-static unsigned read_kind(const gpu *device, const char *name, int kind)
-{
-    unsigned value = 0;
-    return NVML(device, name, (void *, int, unsigned *), device->handle, kind, &value) ? 0 : value;
-}
 
 static bool read_text(const gpu *device, const char *name, char text[NVML_TEXT_BYTES])
 {
@@ -72,6 +44,12 @@ static const char *default_choice(kp_arena *arena)
     return valid ? first : NULL;
 }
 
+static unsigned count_devices(const gpu *device)
+{
+    unsigned count = 0;
+    return NVML(device, "nvmlDeviceGetCount_v2", (unsigned *), &count) == 0 ? count : 0;
+}
+
 /* KP_NOT_FOUND if the machine has no GPU. A driver that is there but broken is an error, since
  * timing the CPU in its place would look like a result. */
 static kp_status load(gpu *device, kp_arena *arena, kp_error *err)
@@ -89,18 +67,46 @@ static kp_status load(gpu *device, kp_arena *arena, kp_error *err)
                        "to go without the GPU",
                        error_text(device, code));
     kp_arena_defer(arena, close_gpu, device);
-    unsigned count = 0;
-    if (NVML(device, "nvmlDeviceGetCount_v2", (unsigned *), &count) != 0 || count == 0)
+    if (count_devices(device) == 0)
         return kp_fail(err, KP_NOT_FOUND, "the NVIDIA driver sees no GPU");
     return KP_OK;
+}
+
+static int select_index(gpu *device, unsigned index)
+{
+    return NVML(device, "nvmlDeviceGetHandleByIndex_v2", (unsigned, void **), index,
+                &device->handle);
+}
+
+/* CUDA takes the start of a UUID that only one GPU has, and NVML does not. */
+static const char *complete_uuid(gpu *device, kp_arena *arena, const char *start)
+{
+    const char *whole = start;
+    unsigned matches = 0;
+    for (unsigned i = 0; kp_after(start, "GPU-") && i < count_devices(device); i++) {
+        char uuid[NVML_TEXT_BYTES];
+        if (select_index(device, i) == 0 && read_text(device, "nvmlDeviceGetUUID", uuid) &&
+            kp_after(uuid, start)) {
+            whole = kp_strdup(arena, uuid);
+            matches++;
+        }
+    }
+    return matches == 1 ? whole : start;
+}
+
+/* A number in $CUDA_VISIBLE_DEVICES counts from the fastest GPU, and NVML's along the PCI bus. */
+static bool first_visible_is_in_cudas_order(const gpu *device)
+{
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    return visible && *visible >= '0' && *visible <= '9' && count_devices(device) > 1 &&
+           !kp_equal(getenv("CUDA_DEVICE_ORDER"), "PCI_BUS_ID");
 }
 
 static kp_status select_device(gpu *device, const char *choice, kp_error *err)
 {
     int64_t index;
     int code = kp_parse_int(&index, choice) && index >= 0 && index < 4096
-                   ? NVML(device, "nvmlDeviceGetHandleByIndex_v2", (unsigned, void **),
-                          (unsigned)index, &device->handle)
+                   ? select_index(device, (unsigned)index)
                    : NVML(device, "nvmlDeviceGetHandleByUUID", (const char *, void **), choice,
                           &device->handle);
     if (code != 0)
@@ -108,7 +114,7 @@ static kp_status select_device(gpu *device, const char *choice, kp_error *err)
                        choice, error_text(device, code));
     if (!read_text(device, "nvmlDeviceGetUUID", device->uuid))
         return kp_fail(err, KP_FAILED, "GPU %s does not give its UUID", choice);
-    read_into(device, "nvmlDeviceGetIndex", &device->index);
+    nvml_read(device, "nvmlDeviceGetIndex", &device->index);
     return KP_OK;
 }
 
@@ -123,7 +129,9 @@ kp_status gpu_open(gpu **out, kp_arena *arena, const char *choice, kp_error *err
     if (status == KP_NOT_FOUND)
         return choice ? kp_context(err, KP_FAILED, "cannot use GPU %s", choice) : KP_OK;
     KP_TRY(status);
-    KP_TRY(select_device(device, wanted, err));
+    if (!choice && first_visible_is_in_cudas_order(device))
+        KP_TRY(cuda_first_uuid(&wanted, arena, err));
+    KP_TRY(select_device(device, complete_uuid(device, arena, wanted), err));
     *out = device;
     return KP_OK;
 }
@@ -143,7 +151,7 @@ kp_status gpu_nodes(kp_strings *out, const gpu *device, kp_arena *arena, kp_erro
     static const char *const shared[] = {"/dev/nvidiactl", "/dev/nvidia-uvm",
                                          "/dev/nvidia-uvm-tools"};
     unsigned minor = 0; /* It need not be the index. */
-    if (!read_into(device, "nvmlDeviceGetMinorNumber", &minor))
+    if (!nvml_read(device, "nvmlDeviceGetMinorNumber", &minor))
         return kp_fail(err, KP_FAILED,
                        "%s has no device node of its own to give to a sandbox, as with MIG or WSL; "
                        "run the runner in a container, with --no-sandbox",
@@ -188,23 +196,24 @@ static void describe_settings(const gpu *device, kp_properties *environment, kp_
                                                 "exclusive process"};
     unsigned long long memory_bytes[3] = {0}; /* Total, free, used. */
     unsigned milliwatts = 0, mode = 0, ecc = 0, pending_ecc = 0;
-    read_into(device, "nvmlDeviceGetMemoryInfo", memory_bytes);
-    read_into(device, "nvmlDeviceGetPowerManagementLimit", &milliwatts);
+    nvml_read(device, "nvmlDeviceGetMemoryInfo", memory_bytes);
+    nvml_read(device, "nvmlDeviceGetPowerManagementLimit", &milliwatts);
     const struct {
         const char *key;
         unsigned long long value;
     } figures[] = {
         {"gpu.memory_mib", memory_bytes[0] >> 20},
         {"gpu.power_limit_w", (milliwatts + 500) / 1000},
-        {"gpu.max_sm_clock_mhz", read_kind(device, "nvmlDeviceGetMaxClockInfo", NVML_CLOCK_SM)},
+        {"gpu.max_sm_clock_mhz",
+         nvml_read_kind(device, "nvmlDeviceGetMaxClockInfo", NVML_CLOCK_SM)},
         {"gpu.max_memory_clock_mhz",
-         read_kind(device, "nvmlDeviceGetMaxClockInfo", NVML_CLOCK_MEMORY)},
+         nvml_read_kind(device, "nvmlDeviceGetMaxClockInfo", NVML_CLOCK_MEMORY)},
     };
     for (size_t i = 0; i < KP_COUNT(figures); i++)
         if (figures[i].value)
             kp_properties_set(environment, arena, figures[i].key,
                               kp_sprintf(arena, "%llu", figures[i].value));
-    if (read_into(device, "nvmlDeviceGetComputeMode", &mode) && mode < KP_COUNT(compute_modes))
+    if (nvml_read(device, "nvmlDeviceGetComputeMode", &mode) && mode < KP_COUNT(compute_modes))
         kp_properties_set(environment, arena, "gpu.compute_mode", compute_modes[mode]);
     if (NVML(device, "nvmlDeviceGetEccMode", (void *, unsigned *, unsigned *), device->handle, &ecc,
              &pending_ecc) == 0)
@@ -223,43 +232,21 @@ void gpu_describe(const gpu *device, kp_properties *environment, kp_arena *arena
         kp_properties_set(environment, arena, "gpu.compute_capability",
                           kp_sprintf(arena, "%d.%d", major, minor));
     kp_properties_set(environment, arena, "host.gpu_uuid", device->uuid);
-    if (read_into(device, "nvmlDeviceGetPciInfo_v3", &pci))
+    if (nvml_read(device, "nvmlDeviceGetPciInfo_v3", &pci))
         kp_properties_set(environment, arena, "host.gpu_pci_bus_id",
                           kp_sprintf(arena, "%04X:%02X:%02X.0", pci.domain, pci.bus, pci.device));
     describe_driver(device, environment, arena);
     describe_settings(device, environment, arena);
 }
 
-gpu_state gpu_read_state(const gpu *device)
-{
-    /* The other bits say that it is idle, or that the operator has set the clocks. */
-    static const struct {
-        unsigned long long bits;
-        const char *cause;
-    } throttles[] = {{0x60, "heat"},
-                     {0x80, "the power brake"},
-                     {0x8, "a hardware slowdown"},
-                     {0x4, "the power cap"}};
-    gpu_state state = {read_kind(device, "nvmlDeviceGetClockInfo", NVML_CLOCK_SM),
-                       read_kind(device, "nvmlDeviceGetClockInfo", NVML_CLOCK_MEMORY),
-                       read_kind(device, "nvmlDeviceGetTemperature", NVML_TEMPERATURE_GPU), NULL};
-    unsigned long long reasons = 0;
-    if (!read_into(device, "nvmlDeviceGetCurrentClocksEventReasons", &reasons))
-        read_into(device, "nvmlDeviceGetCurrentClocksThrottleReasons", &reasons);
-    for (size_t i = 0; i < KP_COUNT(throttles) && !state.throttle; i++)
-        if (reasons & throttles[i].bits)
-            state.throttle = throttles[i].cause;
-    return state;
-}
-
 unsigned gpu_busy_percent(const gpu *device)
 {
     unsigned percent[2] = {0}; /* Kernels, memory. */
-    return read_into(device, "nvmlDeviceGetUtilizationRates", percent) ? percent[0] : 0;
+    return nvml_read(device, "nvmlDeviceGetUtilizationRates", percent) ? percent[0] : 0;
 }
 
 bool gpu_unloads_when_idle(const gpu *device)
 {
     unsigned persistent = 0;
-    return read_into(device, "nvmlDeviceGetPersistenceMode", &persistent) && !persistent;
+    return nvml_read(device, "nvmlDeviceGetPersistenceMode", &persistent) && !persistent;
 }

@@ -6,8 +6,9 @@
 
 typedef struct gpu gpu;
 
-/* `choice` is nvidia-smi's index or a UUID. Without one, it is the first of $CUDA_VISIBLE_DEVICES,
- * else GPU 0, and `*out` is NULL if there is no GPU. It closes with `arena`. */
+/* `choice` is nvidia-smi's index or a UUID, which may be shortened. Without one, it is the first
+ * of $CUDA_VISIBLE_DEVICES as CUDA reads that, else GPU 0, and `*out` is NULL if there is no GPU.
+ * It closes with `arena`. */
 KP_CHECKED kp_status gpu_open(gpu **out, kp_arena *arena, const char *choice, kp_error *err);
 
 const char *gpu_uuid(const gpu *device);
@@ -24,10 +25,28 @@ void gpu_describe(const gpu *device, kp_properties *environment, kp_arena *arena
 /* A field that the GPU does not report is 0. */
 typedef struct {
     unsigned sm_clock_mhz, memory_clock_mhz, temperature_c;
+    unsigned reasons;     /* NVML's bits for what sets the clocks now. */
     const char *throttle; /* Why the clocks are being held down, or NULL. */
 } gpu_state;
 
 gpu_state gpu_read_state(const gpu *device);
+
+enum { GPU_POWER_CAP = 0x4, GPU_THROTTLE_COUNTERS = 5 };
+/* The gravest of the reasons that hold the clocks down, in words; NULL if none does. */
+const char *gpu_throttle_cause(unsigned reasons);
+
+/* How long each reason has held the clocks down. Unlike the state, it outlasts the load. */
+typedef struct {
+    uint64_t ns[GPU_THROTTLE_COUNTERS];
+    unsigned counted_reasons; /* Those that this GPU has a total for. */
+} gpu_throttle_totals;
+
+gpu_throttle_totals gpu_read_throttle_totals(const gpu *device);
+uint64_t gpu_throttled_ns(const gpu_throttle_totals *before, const gpu_throttle_totals *after,
+                          unsigned reasons);
+/* The reasons whose totals have grown. */
+unsigned gpu_throttled_by(const gpu_throttle_totals *before, const gpu_throttle_totals *after);
+
 /* The share of about the last second in which any kernel ran. A desktop alone takes a little. */
 enum { GPU_SHARED_FROM_PERCENT = 10 };
 unsigned gpu_busy_percent(const gpu *device);

@@ -90,6 +90,41 @@ static int by_text(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+/* One for each process. */
+static kp_strings trace_files(kp_arena *arena, const char *trace_dir)
+{
+    kp_strings paths = {0};
+    DIR *traces = opendir(trace_dir);
+    for (const struct dirent *entry; traces && (entry = readdir(traces));)
+        if (entry->d_name[0] != '.')
+            *KP_PUSH(arena, &paths) = kp_sprintf(arena, "%s/%s", trace_dir, entry->d_name);
+    if (traces)
+        closedir(traces);
+    return paths;
+}
+
+static bool mentions(const char *trace_path, const char *text)
+{
+    FILE *trace = fopen(trace_path, "re");
+    bool found = false;
+    for (char line[PATH_MAX + 64]; trace && !found && fgets(line, sizeof line, trace);)
+        found = strstr(line, text) != NULL;
+    if (trace)
+        fclose(trace);
+    return found;
+}
+
+bool libraries_sought(const char *trace_dir, const char *name)
+{
+    kp_arena scratch = {0};
+    kp_strings traces = trace_files(&scratch, trace_dir);
+    bool sought = false;
+    for (size_t i = 0; i < traces.count && !sought; i++)
+        sought = mentions(traces.items[i], name);
+    kp_arena_free(&scratch);
+    return sought;
+}
+
 static kp_strings traced_paths(kp_arena *arena, const char *trace_dir, const char *checkout,
                                const sandbox *box, bool with_tried)
 {
@@ -97,12 +132,9 @@ static kp_strings traced_paths(kp_arena *arena, const char *trace_dir, const cha
                         .box = box,
                         .checkout = sandbox_inside(arena, box, checkout),
                         .with_tried = with_tried};
-    DIR *traces = opendir(trace_dir);
-    for (const struct dirent *entry; traces && (entry = readdir(traces));)
-        if (entry->d_name[0] != '.')
-            collect(&found, kp_sprintf(arena, "%s/%s", trace_dir, entry->d_name));
-    if (traces)
-        closedir(traces);
+    kp_strings traces = trace_files(arena, trace_dir);
+    for (size_t i = 0; i < traces.count; i++)
+        collect(&found, traces.items[i]);
     if (found.paths.count)
         qsort(found.paths.items, found.paths.count, sizeof *found.paths.items, by_text);
     return found.paths;

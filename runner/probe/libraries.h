@@ -21,3 +21,5 @@ void libraries_list_built(kp_strings *out, kp_arena *arena, const char *trace_di
 
 /* The start of a file's SHA-256; NULL if it cannot be read. */
 const char *binary_hash(kp_arena *arena, const char *path);
+/* Whether a traced process looked for a library of that name, with success or not. */
+bool libraries_sought(const char *trace_dir, const char *name);

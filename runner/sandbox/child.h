@@ -41,7 +41,8 @@ typedef struct {
 typedef enum { LACKED_NOTHING, LACKED_DISK, LACKED_TIME_OR_MEMORY } child_lack;
 
 typedef struct {
-    pid_t pid; /* 0 once it has been stopped. */
+    pid_t pid;    /* 0 once it has been stopped. */
+    pid_t sender; /* The process that last wrote to the socket, as we know it; 0 if none has. */
     int pid_fd, output_fd, socket_fd, control_fd;
     sandbox *box;
     sandbox_limit passed_limit;
@@ -74,6 +75,8 @@ KP_CHECKED kp_status child_receive(kp_buf *into, child *process, int64_t since_m
                                    int64_t timeout_ms, kp_error *err);
 /* A child that is gone shows in the next child_receive. */
 void child_send(child *process, kp_str bytes);
+/* Holds the main thread of `sender` to a core, as `core_from_last` in child_spec. */
+void child_pin_sender(const child *process, unsigned core_from_last);
 /* Lets the child read the end of its input. */
 void child_hang_up(child *process);
 

@@ -119,6 +119,13 @@ static cpu_set_t choose_core(unsigned from_last)
     return chosen;
 }
 
+void child_pin_sender(const child *process, unsigned core_from_last)
+{
+    cpu_set_t cores = choose_core(core_from_last);
+    if (process->sender > 0)
+        sched_setaffinity(process->sender, sizeof cores, &cores);
+}
+
 /* Has bwrap start our first process, which starts the command and holds only that to the core. */
 static void enter_sandbox(launch *plan, kp_arena *arena, const child_spec *spec)
 {
@@ -193,6 +200,8 @@ kp_status child_start(child **out, kp_arena *arena, const child_spec *spec, kp_e
         (shared || pipe2(output, O_CLOEXEC) == 0) &&
         (!spec->with_socket || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0) &&
         (!spec->box || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) == 0);
+    if (sockets[0] >= 0)
+        setsockopt(sockets[0], SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
     launch plan = {.argv = spec->command ? shell_argv(arena, spec) : spec->argv,
                    .envp = flatten(arena, spec->box ? INIT_VARIABLE_PREFIX : "", spec->env),
                    .dir = spec->dir,

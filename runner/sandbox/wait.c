@@ -221,7 +221,16 @@ static kp_status explain(child *process, int64_t timeout_ms, kp_error *err)
 static bool read_socket(kp_buf *into, child *process)
 {
     char chunk[16384];
-    ssize_t size = recv(process->socket_fd, chunk, sizeof chunk, MSG_DONTWAIT);
+    /* With room for only the credentials, which come first, no descriptor can be passed to us. */
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred))];
+    struct msghdr message = {.msg_iov = &(struct iovec){chunk, sizeof chunk},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    ssize_t size = recvmsg(process->socket_fd, &message, MSG_DONTWAIT);
+    const struct cmsghdr *header = size > 0 ? CMSG_FIRSTHDR(&message) : NULL;
+    if (header && header->cmsg_type == SCM_CREDENTIALS)
+        process->sender = ((const struct ucred *)CMSG_DATA(header))->pid;
     if (size > 0)
         kp_buf_append(into, (kp_str){chunk, (size_t)size});
     else

@@ -141,7 +141,7 @@ static kp_status blame(harness_link *link, kp_status status, kp_error *err)
     return status;
 }
 
-kp_status link_open(harness_link *out, kp_arena *arena, const tool_target *target, kp_error *err)
+kp_status link_start(harness_link *out, kp_arena *arena, const tool_target *target, kp_error *err)
 {
     *out = (harness_link){.target = target, .arena = arena, .input = {.arena = arena}};
     kp_properties env = {0};
@@ -150,9 +150,23 @@ kp_status link_open(harness_link *out, kp_arena *arena, const tool_target *targe
     child_spec spec = tool_child_spec(target);
     spec.env = &env;
     spec.with_socket = true;
-    spec.core_from_last = target->suite->pin ? target->core_from_last : 0;
-    KP_TRY(child_start(&out->process, arena, &spec, err));
-    return blame(out, read_start(out, err), err);
+    if (target->suite->pin && !target->may_use_gpu)
+        spec.core_from_last = target->core_from_last;
+    return child_start(&out->process, arena, &spec, err);
+}
+
+kp_status link_await_ready(harness_link *link, kp_error *err)
+{
+    KP_TRY(blame(link, read_start(link, err), err));
+    if (link->target->suite->pin && link->target->may_use_gpu && link->on_gpu)
+        child_pin_sender(link->process, link->target->core_from_last);
+    return KP_OK;
+}
+
+kp_status link_open(harness_link *out, kp_arena *arena, const tool_target *target, kp_error *err)
+{
+    KP_TRY(link_start(out, arena, target, err));
+    return link_await_ready(out, err);
 }
 
 kp_status link_close(harness_link *link, kp_error *err)
@@ -228,10 +242,17 @@ static bool parse_samples(harness_link *link, kp_result *result, const kp_string
     return true;
 }
 
+/* The first harness, which lives on in old commits, measures no tick and declares one of 500 ns. */
+static double sample_tick_ns(const harness_link *link, const kp_result *result)
+{
+    bool is_unmeasured = kp_equal(result->instrument, KP_GPU_TIME) && link->tick_ns == 500;
+    return is_unmeasured ? KP_COARSE_EVENT_TICK_NS : link->tick_ns;
+}
+
 static bool parse_done(harness_link *link, kp_result *result, const kp_strings *message)
 {
     (void)message;
-    result->resolution = link->tick_ns / (double)result->batch;
+    result->resolution = sample_tick_ns(link, result) / (double)result->batch;
     double bytes = kp_metrics_get(&result->metrics, "bytes");
     if (bytes > 0)
         kp_metrics_set(&result->metrics, link->arena, KP_BYTES_PER_ITERATION, bytes);

@@ -26,6 +26,10 @@ typedef struct {
  * does not get that far. */
 KP_CHECKED kp_status link_open(harness_link *out, kp_arena *arena, const tool_target *target,
                                kp_error *err);
+/* The two halves of link_open. */
+KP_CHECKED kp_status link_start(harness_link *out, kp_arena *arena, const tool_target *target,
+                                kp_error *err);
+KP_CHECKED kp_status link_await_ready(harness_link *link, kp_error *err);
 /* Lets the process exit, and fails as child_wait does. */
 KP_CHECKED kp_status link_close(harness_link *link, kp_error *err);
 

@@ -13,6 +13,9 @@ typedef struct {
     sandbox *box; /* May be NULL. */
     kp_properties env;
     unsigned core_from_last; /* For the tools that hold their process to a core. */
+    /* Then that waits until it has a context, so that both sides can start at once, and CUDA's own
+     * threads stay free. CPU code is held from the start, when it counts its cores. */
+    bool may_use_gpu;
     const observer *watcher;
     void *notes; /* What the tool's `prepare` found out. */
     /* If set, it takes what a program says of its kernels, allocated in `launches_arena`. */

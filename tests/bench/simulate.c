@@ -26,8 +26,8 @@ static const noise kinds[] = {
     {"two levels, 22.5 and 25.5 ms", 22.5e6, 25.5 / 22.5, 0.001, 0, 1, 0, false},
     {"two levels, a factor of 2 apart", 22.5e6, 2, 0.001, 0, 1, 0, false},
     {"two levels, a factor of 12 apart", 22.5e6, 12, 0.001, 0, 1, 0, false},
-    {"10 us under a declared tick of 0.5", 10e3, 1, 0.01, 0.005, MOST_SAMPLES, 500, true},
-    {"10 us under an undeclared tick of 0.5", 10e3, 1, 0.01, 0.005, MOST_SAMPLES, 500, false},
+    {"10 us under a declared tick of 1.024", 10e3, 1, 0.01, 0.005, MOST_SAMPLES, 1024, true},
+    {"10 us under an undeclared tick of 1.024", 10e3, 1, 0.01, 0.005, MOST_SAMPLES, 1024, false},
 };
 
 static double jitter(double half_width, uint64_t *seed)
@@ -61,7 +61,7 @@ static bool raises_alarm(const noise *kind, const kp_quantiles *quantiles, uint6
             const double *after = run_process(&head, kind, time_ns, seed);
             figures[pairs.count++] = kp_pair_of(before, kind->samples, after, kind->samples, false);
         }
-        double tick_ns = kind->declares_tick ? kind->tick_ns : tick_infer_ns(&base, &head);
+        double tick_ns = kind->declares_tick ? kind->tick_ns : tick_infer_ns(&base, &head, true);
         kp_verdict verdict =
             kp_paired_verdict(&(kp_rule){quantiles, 0.02, tick_ns / time_ns}, &pairs);
         if (!verdict.cut_short)

@@ -38,9 +38,10 @@ def test_processes_that_land_on_one_of_two_speeds_are_no_regression(repo):
     assert set(statuses(report).values()) == {"untouched", "inconclusive"}
 
 
-def ticking(time_ns, jitter_ns, declared, tick_ns=500):
-    samples = f"[round(draw.gauss({time_ns}, {jitter_ns}) / {tick_ns}) * {tick_ns} for _ in 'abc']"
-    return f"{{'samples': {samples}, 'resolution': {tick_ns if declared else 0}}}"
+def ticking(time_ns, jitter_ns, declared, tick_ns=1024, stamps="[0]"):
+    ticks = f"round(draw.gauss({time_ns}, {jitter_ns}) / {tick_ns})"
+    samples = f"[{ticks} * {tick_ns} + draw.choice({stamps}) for _ in 'abc']"
+    return f"{{'samples': {samples}, 'device': 'gpu', 'resolution': {tick_ns if declared else 0}}}"
 
 
 @pytest.mark.parametrize("declared", [True, False])
@@ -48,12 +49,13 @@ def ticking(time_ns, jitter_ns, declared, tick_ns=500):
 def test_a_coarse_clock_hides_no_tenth_and_invents_none(repo, declared, slowdown, status):
     def kernels(factor):
         return {
-            "on_a_tick": ticking(10_000 * factor, 0, declared),
-            "flickering": ticking(10_100 * factor, 100, declared),
+            "on_a_tick": ticking(20_480 * factor, 0, declared),
+            "flickering": ticking(20_680 * factor, 200, declared),
+            "fine": ticking(6_000 * factor, 20, declared, tick_ns=32),
         }
 
     report = compare(repo, kernels(1), kernels(slowdown), status=int(slowdown > 1))
-    assert statuses(report) == {"on_a_tick": status, "flickering": status}
+    assert statuses(report) == {"on_a_tick": status, "flickering": status, "fine": status}
     assert report["conclusion"] == ("fail" if slowdown > 1 else "pass")
 
 
@@ -62,19 +64,20 @@ def test_sides_on_neighbouring_ticks_are_no_change(repo, declared):
     def kernels(nudge_ns):
         return {
             "steady": "1e6",
-            "never_flickers": ticking(10_250 + nudge_ns, 0, declared),
-            "mirrored": ticking(10_250 - nudge_ns, 0, declared),
-            "other_clock": ticking(10_752 + 3 * nudge_ns, 20, declared, tick_ns=1024),
+            "never_flickers": ticking(6_656 + 2 * nudge_ns, 0, declared),
+            "mirrored": ticking(6_656 - 2 * nudge_ns, 0, declared),
+            "bunched": ticking(6_656 + 2 * nudge_ns, 0, declared, stamps="[-32, 0, 32]"),
+            "other_clock": ticking(10_250 + 3 * nudge_ns, 20, declared, tick_ns=500),
         }
 
     report = compare(repo, kernels(-10), kernels(10))
-    assert report["conclusion"] == "pass"
-    assert list(statuses(report).values()) == ["inconclusive"] * 3 + ["untouched"]
+    assert report["cause"] == "too_noisy"  # One tick is 17% here.
+    assert list(statuses(report).values()) == ["inconclusive"] * 4 + ["untouched"]
 
 
 def test_a_step_that_no_clock_explains_is_a_change(repo):
     base = {"fine": "10_010", "short": "1000", "count": "{'value': 10_000, 'unit': 'calls'}"}
-    head = {"fine": "10_510", "short": "1500", "count": "{'value': 10_500, 'unit': 'calls'}"}
+    head = {"fine": "10_510", "short": "2050", "count": "{'value': 10_500, 'unit': 'calls'}"}
     assert set(statuses(compare(repo, base, head, status=1)).values()) == {"regression"}
 
 

@@ -1,10 +1,11 @@
 """The cpu_simulation instrument, under the real valgrind."""
+import fcntl
 import platform
 import subprocess
 
 import pytest
 
-from support import rows, statuses, wait_for, write_program
+from support import FIRST_GPU, rows, statuses, wait_for, write_program
 
 WORK = """
 #include "rounds.h"
@@ -123,3 +124,17 @@ def test_what_cannot_be_simulated_fails_the_job(repo, env, tool, status, message
     suite = f"{{name: s, run: 'true', tool: {tool}, instruments: [cpu_simulation]}}"
     repo.commit({"kernelpace.yml": f"env: {env}\nsuites: [{suite}]"})
     assert message in repo.run_compare(status=status).stderr
+
+
+def test_simulating_needs_no_lock_and_ends_with_the_budget(repo, standin_gpu, tmp_path):
+    repo.commit(project(PROGRAM, process()))
+    with open(tmp_path / f"kernelpace-{FIRST_GPU}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert statuses(repo.compare()) == {"s": "untouched"}
+
+    endless = project("int main(void) { for (;;); }", process())
+    repo.commit({"kernelpace.yml": "budget: 2s\n" + endless["kernelpace.yml"]})
+    repo.write({"main.c": endless["main.c"]})
+    report = repo.compare(status=3)
+    assert (report["conclusion"], report["cause"]) == ("incomplete", "no_pair")
+    assert statuses(report) == {"s": "inconclusive"}

@@ -1,0 +1,11 @@
+/* A program whose CUDA cannot reach the GPU often goes on with the CPU, as if the machine had none.
+ * Its times would then pass for the GPU's. */
+#pragma once
+
+#include "runner/job/session.h"
+
+/* Judges a side's survey, which gave `results` and traced its libraries into `trace_dir`. KP_FAILED
+ * if the job has a GPU, and the suite looked for it and cannot have found it. */
+KP_CHECKED kp_status gpu_access_check(session *s, kp_arena *scratch, const tool *driver,
+                                      const tool_target *target, const kp_results *results,
+                                      const char *trace_dir, kp_error *err);
