@@ -18,29 +18,32 @@ if [ -e "$out" ] && [ ! -e "$out/bin/kernelpace" ] && [ -n "$(ls -A "$out")" ]; 
     echo "$out is neither empty nor an earlier bundle." >&2
     exit 2
 fi
-install_missing "${BUILD_NEEDS[@]}" "command patchelf patchelf"
-build_in build/bundle "-DCMAKE_CUDA_ARCHITECTURES=${CUDAARCHS:-80-real;90}"
+install_missing "${BUILD_NEEDS[@]}" "command patchelf patchelf" "command bwrap bubblewrap"
+build_in build/bundle -DKERNELPACE_BUNDLE=ON "-DCMAKE_CUDA_ARCHITECTURES=${CUDAARCHS:-80-real;90}"
 
 rm -rf "${out:?}"/{bin,lib,tools,include,tests}
 mkdir -p "$out"/{bin,lib,tools,include,tests}
-install -s build/bundle/kernelpace build/bundle/kernels/kernelpace-kernels "$out/bin"
-install "$(command -v make)" "$out/tools" # For the demo, on a host that has only a compiler.
+install -s build/bundle/{kernelpace,kernels/kernelpace-kernels,bench_replay} "$out/bin"
+# For the demo and the sandbox, on a host that has only a compiler.
+install "$(command -v make)" "$(command -v bwrap)" "$out/tools"
 cp build/bundle/include/kernelpace.h "$out/include"
 cp -r tests/gpu "$out/tests"
 find "$out/tests" -name __pycache__ -prune -exec rm -r {} +
 
-# glibc stays the host's, as its loader and NVIDIA's driver need that one.
-ldd "$out/bin/kernelpace" | awk '$3 ~ /^\// {print $3}' |
-    grep -v -E '/lib(c|m|dl|rt|pthread|resolv)\.so' | xargs -I{} cp -L {} "$out/lib"
-# An RPATH, unlike a RUNPATH, also serves the libraries' own needs; unlike $LD_LIBRARY_PATH, it does
-# not reach the benchmarks.
-# shellcheck disable=SC2016 # $ORIGIN is for the loader.
-patchelf --force-rpath --set-rpath '$ORIGIN/../lib' "$out/bin/kernelpace"
+for program in "$out"/{bin/kernelpace,bin/bench_replay,tools/bwrap}; do
+    # glibc stays the host's, as its loader and NVIDIA's driver need that one.
+    ldd "$program" | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|dl|rt|pthread|resolv)\.so/ {print $3}' |
+        xargs -I{} cp -L {} "$out/lib"
+    # An RPATH, unlike a RUNPATH, also serves the libraries' own needs; unlike $LD_LIBRARY_PATH, it
+    # does not reach the benchmarks.
+    # shellcheck disable=SC2016 # $ORIGIN is for the loader.
+    patchelf --force-rpath --set-rpath '$ORIGIN/../lib' "$program"
+done
 
 size_mb=$(du -s --apparent-size --block-size=1000000 "$out" | cut -f1)
 if [ "$size_mb" -ge "$LIMIT_MB" ]; then
     echo "The bundle has $size_mb MB, and should stay under $LIMIT_MB." >&2
     exit 3
 fi
-echo "The bundle has $size_mb MB. On the GPU host, run tests/gpu/run.sh in it." >&2
+echo "The bundle has $size_mb MB. On the GPU host, start with tests/gpu/run.sh 1 in it." >&2
 echo "$out"

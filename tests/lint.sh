@@ -16,7 +16,7 @@ files() {
 echo "clang-format"
 files '*.c' '*.h' '*.cpp' '*.cu' '*.cuh' | xargs -0 clang-format-14 --dry-run -Werror
 echo "shellcheck"
-files '*.sh' .ci/run | xargs -0 shellcheck --external-sources
+files '*.sh' .ci/run tests/support/gpu_host/nvcc | xargs -0 shellcheck --external-sources
 echo "flake8"
 files '*.py' | xargs -0 /usr/bin/python3 -m flake8
 echo "mypy"

@@ -1,7 +1,6 @@
 # The programs behind docs/calibration.md.
 
-add_executable(bench_replay replay.c trace.c)
-target_link_libraries(bench_replay PRIVATE kp_core)
+include(Replay.cmake)
 add_test(NAME bench_replay COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/replay.sh" $<TARGET_FILE:bench_replay>)
 set_tests_properties(bench_replay PROPERTIES SKIP_RETURN_CODE 77)
 

@@ -3,6 +3,8 @@
  *     bench_replay live|alternating unchanged        no false alarm
  *     bench_replay live|alternating slower PERCENT   at least that share of slowdowns found
  *     bench_replay live|alternating gross            an unchanged trace, in few pairs
+ *
+ * --threshold=PERCENT before those replaces the default of 2.
  */
 #include "core/base/str.h"
 #include "tests/bench/trace.h"
@@ -10,6 +12,8 @@
 #include <math.h>
 
 enum { COMPARED = 70, COMPARED_IN_A_LARGE_REPORT = 1000 };
+
+static double threshold_percent = 2;
 
 typedef struct {
     size_t compared, most_pairs;
@@ -38,7 +42,7 @@ static kp_verdict judge_from(const kp_pairs *all, size_t first, const kp_rule *r
 static outcome replay(const trace *recorded, setting how)
 {
     kp_quantiles quantiles = kp_quantiles_for(how.compared);
-    kp_rule rule = {&quantiles, 0.02, 0};
+    kp_rule rule = {&quantiles, threshold_percent / 100, 0};
     outcome total = {0};
     for (size_t first = 0; first < recorded->pairs[0].count; first += how.stride) {
         size_t flagged_before = total.flagged;
@@ -57,7 +61,10 @@ static outcome replay(const trace *recorded, setting how)
 
 static outcome replay_reports(const trace *recorded, double factor)
 {
-    return replay(recorded, (setting){COMPARED, KP_MAX_PAIRS, recorded->pairs_per_report, factor});
+    /* A short trace must not give one trial the same pair twice. */
+    size_t count = recorded->pairs[0].count,
+           most_pairs = count < KP_MAX_PAIRS ? count : KP_MAX_PAIRS;
+    return replay(recorded, (setting){COMPARED, most_pairs, recorded->pairs_per_report, factor});
 }
 
 static double percent_found(outcome total)
@@ -120,6 +127,11 @@ static bool check_gross(const trace *recorded)
 
 int main(int argc, char **argv)
 {
+    const char *threshold = argc > 1 ? kp_after(argv[1], "--threshold=") : NULL;
+    if (threshold && kp_parse_number(&threshold_percent, threshold)) {
+        argc--;
+        argv++;
+    }
     double least_percent = 0;
     bool slower =
         argc == 4 && kp_equal(argv[2], "slower") && kp_parse_number(&least_percent, argv[3]);

@@ -108,7 +108,9 @@ def test_the_bundle_works_wherever_it_is_moved(tmp_path, monkeypatch):
     moved = (tmp_path / "made").rename(tmp_path / "moved here")
     assert sum(path.stat().st_size for path in moved.rglob("*")) < 40e6
 
-    linked = subprocess.check_output(["ldd", moved / "bin/kernelpace"], text=True)
+    programs = [moved / name for name in ("bin/kernelpace", "bin/bench_replay", "tools/bwrap")]
+    linked = subprocess.check_output(["ldd", *programs], text=True)
+    subprocess.run([programs[2], "--unshare-all", "--ro-bind", "/", "/", "true"], check=True)
     from_host = {
         name
         for name, path in re.findall(r"lib(\S+?)\.so\S* => (.*) \(", linked)

@@ -34,8 +34,10 @@ set(paths "HARNESS_INCLUDE_DIR=${CMAKE_BINARY_DIR}/include"
 
 if(KERNELPACE_HAVE_CUDA)
   list(APPEND paths "HARNESS_NVCC=${KERNELPACE_NVCC}")
-  # Only a GPU host can run this, but every build with nvcc keeps it compiling.
+  # Only a GPU host can run these, but every build with nvcc keeps them compiling.
   add_executable(known_duration "${PROJECT_SOURCE_DIR}/tests/gpu/harness/known_duration.cu")
+  add_executable(varied_kernels "${PROJECT_SOURCE_DIR}/tests/gpu/noise/varied_kernels.cu")
   target_link_libraries(known_duration PRIVATE kernelpace::harness)
+  target_link_libraries(varied_kernels PRIVATE kernelpace::harness)
 endif()
 set_tests_properties(harness_programs PROPERTIES ENVIRONMENT "${paths}")

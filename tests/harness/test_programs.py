@@ -182,7 +182,8 @@ def test_after_a_kernel_faults_a_new_process_runs_the_rest(flags):
 def test_the_gpu_check_can_pass_and_fail(tmp_path, long_ns, launch_status, status):
     def spin(known_us, value):
         return {"name": f"spin[us={known_us}]", "group": "spin", "instrument": "gpu_time",
-                "status": "ok", "value": value, "metrics": {"known_ns": known_us * 1000}}
+                "status": "ok", "value": value, "resolution": 32,
+                "metrics": {"known_ns": known_us * 1000}}
 
     launch = {"name": "f", "group": "failing_launch", "instrument": "gpu_time",
               "status": launch_status}

@@ -1,7 +1,6 @@
 """The scripts that check the suite on a GPU, with stand-ins for all that needs one."""
 import json
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -49,8 +48,8 @@ def pytorch_says(instrument, times_ns):
     return f"echo '{json.dumps({'benchmarks': rows})}'"
 
 
-def table(done):
-    assert done.returncode == 0, done.stderr
+def table(done, status=0):
+    assert done.returncode == status, done.stderr
     return {name + "]": " ".join(rest.split())
             for name, _, rest in (line.partition("]") for line in done.stdout.splitlines())}
 
@@ -59,14 +58,6 @@ def test_check_needs_a_gpu(tmp_path):
     done = run(GPU / "kernels/check.sh", os.environ["KERNELS_EXECUTABLE"], tmp_path)
     assert done.returncode == 3
     assert "needs a GPU" in done.stderr
-
-
-def test_an_unknown_check_is_refused_and_the_known_ones_fit_their_time():
-    done = run(GPU / "run.sh", "speed", "sped")
-    assert (done.returncode, 'no check "sped"' in done.stderr) == (2, True)
-    limits = dict(re.findall(r"\[(\w+)\]=(\d+)", (GPU / "run.sh").read_text()))
-    assert sorted(limits) == sorted(done.stderr.split("of: ")[1].split())
-    assert sum(map(int, limits.values())) < 570
 
 
 def test_every_operation_is_verified_by_both_launches_at_both_sizes(tmp_path):
@@ -87,7 +78,7 @@ def test_every_group_with_kernels_is_sanitized(tmp_path):
 
 def test_speed_is_shown_beside_its_goals(tmp_path):
     done = check(tmp_path, "speed")
-    rows = table(done)
+    rows = table(done, status=77)
     gaussian = "gaussian[type={} shape=32x1080x1920 var_shape=0 sigma=1.2 border=wrap]"
     assert rows[gaussian.format("u8")] == "250.0 800 40.0% 30% met"
     assert rows[gaussian.format("f32")] == "250.0 800 40.0% 60% MISSED"
@@ -95,7 +86,7 @@ def test_speed_is_shown_beside_its_goals(tmp_path):
     assert rows[INVERT.format("128x128")] == "125.0 1600 80.0%"
     assert rows[VARIANCE] == "110.0 1818 90.9% 80% met, no slower unmeasured"
     assert groups_with(rows, "size=2048x2048") == OPERATIONS
-    assert "PyTorch NOT TIMED (status 3): PyTorch is not installed" in done.stdout
+    assert "PyTorch NOT TIMED: PyTorch is not installed" in done.stdout
     assert done.stdout.endswith(" met, 17 missed, 10 unmeasured.\n")
 
 
@@ -116,8 +107,10 @@ def test_variance_is_held_to_pytorch(tmp_path):
     ("sanitize", {"sanitizer": "true"}, 1, "status 0, after 0 of"),
     ("sanitize", {"sanitizer": 'tool=$2; shift 4; "$@"; test $tool = memcheck'}, 1,
      "racecheck ended with status 1"),
-    ("sanitize", {"sanitizer": "echo Error: Device not supported; exit 1"}, 0, "racecheck NOT RUN"),
-    ("sanitize", {"sanitizer": "exit 124"}, 0, "racecheck NOT FINISHED"),
+    ("sanitize", {"sanitizer": "echo Error: Device not supported; exit 1"}, 77,
+     "racecheck NOT RUN"),
+    ("sanitize", {"sanitizer": "exit 124"}, 77, "racecheck NOT FINISHED"),
+    ("speed", {"pytorch": "exit 1"}, 1, "PyTorch ended with 1"),
     ("speed", {"instrument": "wall_time"}, 1, "has no GPU time"),
     ("speed", {"pytorch": pytorch_says("wall_time", {VARIANCE: 1})}, 1, "has no GPU time"),
     ("sped", {}, 2, "usage"),

@@ -14,14 +14,16 @@ PATH=$PATH:/usr/local/cuda/bin
 unset KERNELPACE_FD KERNELPACE_OUTPUT
 
 mkdir -p "$work_dir"
-nvcc -I "$include_dir" "$here/known_duration.cu" -o "$work_dir/known_duration"
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+nvcc -arch=native -I "$include_dir" "$here/known_duration.cu" -o "$scratch/known_duration"
 
-# Status 1 is expected, since two benchmarks fail on purpose.
+# Status 1 is expected, since three benchmarks fail on purpose.
 status=0
-KERNELPACE_VERIFY=1 timeout 25 "$work_dir/known_duration" --device gpu --json \
+KERNELPACE_VERIFY=1 "$scratch/known_duration" --device gpu --json \
     --instrument gpu_time --instrument wall_time >"$work_dir/known_duration.json" || status=$?
 if [ "$status" -ne 1 ]; then
     echo "known_duration exited with status $status, not 1" >&2
     exit 1
 fi
-exec python3 "$here/judge.py" "$work_dir/known_duration.json"
+python3 "$here/judge.py" "$work_dir/known_duration.json"

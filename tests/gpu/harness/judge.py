@@ -16,7 +16,8 @@ UNGATED_ABOVE_NS = 60000
 # The same start-up cost is in both, so the difference of two long kernels is held much tighter.
 DIFFERENCE_SHARE = 0.005
 # The groups that must fail, and what their reasons must hold.
-FAILURES = {"failing_launch": "cudaError", "uncapturable": "cannot be captured"}
+FAILURES = {"faulting": "cudaError", "failing_launch": "cudaError",
+            "uncapturable": "cannot be captured"}
 
 
 def allowed_above_ns(row):
@@ -44,6 +45,8 @@ def judge_row(row):
     should_fall_back = row["group"] == "undeclared_sync" and row["instrument"] == "gpu_time"
     if ("sync_fallback" in row["metrics"]) != should_fall_back:
         return report(label, f"sync_fallback should be {should_fall_back}", False)
+    if row["group"].startswith("short_"):  # Its length is in cycles, and not known in time.
+        return report(label, f"{'':10} {row['value'] / 1000:10.2f}", row["value"] > 0)
     known_ns = row["metrics"]["known_ns"]
     return within(label, known_ns, row["value"], BELOW_NS,
                   allowed_above_ns(row) + ABOVE_SHARE * known_ns)
@@ -56,6 +59,7 @@ def judge_difference(rows):
         return report(label, "not measured", False)
     short, long = timed["spin[us=100]"], timed["spin[us=1000]"]
     known_ns = long["metrics"]["known_ns"] - short["metrics"]["known_ns"]
+    print(f"The events tick every {long['resolution']:g} ns.")
     margin_ns = DIFFERENCE_SHARE * known_ns
     return within(label, known_ns, long["value"] - short["value"], margin_ns, margin_ns)
 

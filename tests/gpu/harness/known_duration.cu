@@ -1,29 +1,34 @@
-/* Kernels whose duration is known, because they spin on the GPU's own timer. Each benchmark reports
- * that duration as the metric known_ns.
- *
- *   -DEXTRA_PERCENT=N   lengthens every kernel by N%
- *   -DPLAIN_ONLY        leaves only spin[us=100], spin[us=300] and spin[us=1000]
- */
+/* Kernels whose duration is known, because they spin on the GPU's own timer. Each such benchmark
+ * reports that duration as the metric known_ns. -DEXTRA_PERCENT=N lengthens them by N%. */
 #include <kernelpace.h>
 
 #ifndef EXTRA_PERCENT
 #define EXTRA_PERCENT 0
 #endif
 
-static __device__ uint64_t global_timer_ns()
+/* The store gives a kernel a buffer to rotate, and something to check. */
+struct Spin {
+    uint8_t *finished;
+    uint64_t length;
+    bool faults;
+};
+
+static __global__ void spin_ns(Spin spin)
 {
-    uint64_t now_ns;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now_ns));
-    return now_ns;
+    uint64_t began_ns = kp__gpu_now_ns();
+    while (kp__gpu_now_ns() - began_ns < spin.length)
+        continue;
+    if (spin.faults)
+        __trap();
+    *spin.finished = 1;
 }
 
-/* The store gives the kernel a buffer to rotate, and something to check. */
-static __global__ void spin_kernel(uint8_t *finished, uint64_t duration_ns)
+static __global__ void spin_cycles(Spin spin)
 {
-    uint64_t began_ns = global_timer_ns();
-    while (global_timer_ns() - began_ns < duration_ns)
+    long long began = clock64();
+    while (clock64() - began < (long long)spin.length)
         continue;
-    *finished = 1;
+    *spin.finished = 1;
 }
 
 enum Variant {
@@ -33,6 +38,7 @@ enum Variant {
     SYNC,
     UNDECLARED_SYNC,
     FAILING_LAUNCH,
+    FAULTING,
     GRAPH,
     UNCAPTURABLE
 };
@@ -53,7 +59,8 @@ template <Variant variant> static void spin(kp_state *state)
         kp_set_graph(state);
 
     while (kp_next(state)) {
-        spin_kernel<<<1, threads, 0, stream>>>((uint8_t *)kp_rotate(state, finished), duration_ns);
+        Spin work = {(uint8_t *)kp_rotate(state, finished), duration_ns, variant == FAULTING};
+        KP__LAUNCH(spin_ns, 1, threads, stream, work);
         if (variant == SYNC || variant == UNDECLARED_SYNC)
             kp_cuda(state, cudaStreamSynchronize(stream));
         if (variant == UNCAPTURABLE)
@@ -62,10 +69,20 @@ template <Variant variant> static void spin(kp_state *state)
     kp_check_u8(state, finished, &expected, 1, 0);
 }
 
+/* About 6 us, timed as a first benchmark is, with no kp_rotate. Where the others grow by 5%, it
+ * grows by `permille`. It counts cycles, since the global timer may be too coarse for that. */
+template <int permille> static void short_spin(kp_state *state)
+{
+    const uint64_t cycles = 12000 + 12 * permille * EXTRA_PERCENT / 5;
+    Spin work = {(uint8_t *)kp_alloc(state, 1), cycles, false};
+    while (kp_next(state))
+        KP__LAUNCH(spin_cycles, 1, 1, kp_stream(state), work);
+}
+
 KP_MAIN(suite)
 {
-#ifndef PLAIN_ONLY
     /* First, so that the others show that they spoil nothing. */
+    kp_axis(kp_add(suite, "faulting", spin<FAULTING>, NULL), "us", "100");
     kp_axis(kp_add(suite, "failing_launch", spin<FAILING_LAUNCH>, NULL), "us", "100");
     kp_axis(kp_add(suite, "uncapturable", spin<UNCAPTURABLE>, NULL), "us", "100");
     kp_axis(kp_add(suite, "undeclared_sync", spin<UNDECLARED_SYNC>, NULL), "us", "100");
@@ -73,7 +90,7 @@ KP_MAIN(suite)
     kp_axis(kp_add(suite, "default_stream", spin<DEFAULT_STREAM>, NULL), "us", "100");
     kp_axis(kp_add(suite, "graph", spin<GRAPH>, NULL), "us", "5 100 1000");
     kp_axis(kp_add(suite, "warm", spin<WARM>, NULL), "us", "5");
-    kp_axis(kp_add(suite, "spin", spin<PLAIN>, NULL), "us", "2 5 10 30");
-#endif
-    kp_axis(kp_add(suite, "spin", spin<PLAIN>, NULL), "us", "100 300 1000");
+    kp_axis(kp_add(suite, "spin", spin<PLAIN>, NULL), "us", "2 5 10 30 100 300 1000");
+    kp_add(suite, "short_tenth", short_spin<100>, NULL);
+    kp_add(suite, "short_nudge", short_spin<7>, NULL);
 }

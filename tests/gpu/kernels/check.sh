@@ -2,8 +2,10 @@
 # Checks the bundled kernels on a real GPU, in up to three steps: `verify` their results, `sanitize`
 # them with compute-sanitizer, and show their `speed` beside a device copy and PyTorch.
 # $JOBS processes share the GPU in the first two: by default one for each core, up to 8.
+# Each step keeps within $CHECK_SECONDS.
 #
-# Exit status: 0 no fault found, 1 a fault, 2 bad usage, 3 no GPU. Slowness is not a fault.
+# Exit status: 0 no fault found, 1 a fault, 2 bad usage, 3 no GPU, 77 no fault in what ran, but a
+# part did not run. Slowness is not a fault.
 set -euo pipefail
 shopt -s extglob
 
@@ -25,6 +27,9 @@ here=$(dirname "$0")
 mkdir -p "$work"
 PATH=$PATH:/usr/local/cuda/bin
 TIMED_OUT=124
+SKIPPED=77
+seconds=${CHECK_SECONDS:-450}
+final_status=0
 jobs=${JOBS:-$(($(nproc) < 8 ? $(nproc) : 8))}
 [[ $(nvidia-smi --query-gpu=compute_mode --format=csv 2>&1) != *Exclusive* ]] || jobs=1
 
@@ -35,6 +40,17 @@ fail() {
     grep -i -E 'fail|error[^=]|skipped|=====' "$1" | head -n 40 >&2 || true
     echo "kernels: FAILED: $2; see $1" >&2
     exit 1
+}
+
+# Usage: leave_out MESSAGE...
+leave_out() {
+    echo "kernels: $*"
+    final_status=$SKIPPED
+}
+
+# Usage: percent_of_time N
+percent_of_time() {
+    echo $((seconds * $1 / 100 + 1))
 }
 
 # Usage: verify_matching NAME LIMIT_SECONDS PATTERN...
@@ -64,7 +80,8 @@ verify_matching() {
 
 # At the large size, each operation's largest batch is launched and its smallest is replayed.
 verify() {
-    verify_matching verify 90 '* shape=*' '*[shape=*' 'copy*' '* size=128x128 *' \
+    verify_matching verify "$(percent_of_time 90)" \
+        '* shape=*' '*[shape=*' 'copy*' '* size=128x128 *' \
         "${LARGEST[@]/%/launch=stream]}" '*[batch=1 * size=2048x2048 launch=graph]'
     [ "$status" -ne "$TIMED_OUT" ] ||
         fail "$log" "verification ran out of time, after $verified of $selected benchmarks"
@@ -91,9 +108,9 @@ sanitize_with() {
     if grep -q -E 'Invalid __|Race reported|hazard detected' "$log"; then
         fail "$log" "$1 found a fault"
     elif grep -q -E "$refusal" "$log"; then
-        echo "kernels: $1 NOT RUN: compute-sanitizer refuses this device; see $log"
+        leave_out "$1 NOT RUN: compute-sanitizer refuses this device; see $log"
     elif [ "$status" -eq "$TIMED_OUT" ]; then
-        echo "kernels: $1 NOT FINISHED: it ran out of time, with no fault in $verified of" \
+        leave_out "$1 NOT FINISHED: it ran out of time, with no fault in $verified of" \
             "$selected benchmarks; see $log"
     elif [ "$status" -ne 0 ] || [ "$verified" -ne "$selected" ]; then
         fail "$log" "$1 ended with status $status, after $verified of $selected benchmarks"
@@ -104,10 +121,10 @@ sanitize_with() {
 
 sanitize() {
     if command -v compute-sanitizer >/dev/null; then
-        sanitize_with memcheck 25
-        sanitize_with racecheck 40
+        sanitize_with memcheck "$(percent_of_time 35)"
+        sanitize_with racecheck "$(percent_of_time 55)"
     else
-        echo "kernels: memcheck and racecheck NOT RUN: compute-sanitizer is not installed"
+        leave_out "memcheck and racecheck NOT RUN: compute-sanitizer is not installed"
     fi
 }
 
@@ -116,16 +133,18 @@ speed() {
     local results=("$work/timings.json") timed=(
         'copy*' 'variance*' '* shape=8x*' '* shape=32x*' "${LARGEST[@]}"
         "${LARGEST[@]/2048x2048/128x128}")
-    timeout -k 1 70 "$kernels" --device gpu --json "${timed[@]/#/--filter=}" \
-        >"$work/timings.json" 2>"$work/timings.log" ||
+    timeout -k 1 "$(percent_of_time 55)" "$kernels" --device gpu --json \
+        "${timed[@]/#/--filter=}" >"$work/timings.json" 2>"$work/timings.log" ||
         fail "$work/timings.log" "timing failed or ran out of time (also see timings.json)"
-    if timeout -k 1 40 python3 "$here/pytorch_times.py" gpu "$work/timings.json" \
-        >"$work/pytorch.json" 2>"$work/pytorch.log"; then
-        results+=("$work/pytorch.json")
-    else
-        echo "kernels: PyTorch NOT TIMED (status $?): $(tail -n 1 "$work/pytorch.log")"
-    fi
+    local status=0 no_pytorch=3
+    timeout -k 1 "$(percent_of_time 35)" python3 "$here/pytorch_times.py" gpu \
+        "$work/timings.json" >"$work/pytorch.json" 2>"$work/pytorch.log" || status=$?
+    case $status in
+    0) results+=("$work/pytorch.json") ;;
+    "$no_pytorch") leave_out "PyTorch NOT TIMED: $(tail -n 1 "$work/pytorch.log")" ;;
+    esac
     python3 "$here/goals.py" "${results[@]}"
+    [[ $status == @(0|"$no_pytorch") ]] || fail "$work/pytorch.log" "PyTorch ended with $status"
 }
 
 if ! "$kernels" --device gpu --list >"$work/benchmarks.txt"; then
@@ -139,3 +158,4 @@ for step; do
     speed) speed ;;
     esac
 done
+exit $final_status

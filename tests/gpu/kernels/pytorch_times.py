@@ -97,7 +97,9 @@ def gpu_sample_ns(call: Call, inputs: list[torch.Tensor]) -> float:
     cache_bytes = getattr(torch.cuda.get_device_properties(0), "L2_cache_size", 128 << 20)
     start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
     for spin_cycles in (2_000_000, 20_000_000, 200_000_000):
-        torch.zeros(cache_bytes, dtype=torch.uint8, device=inputs[0].device)
+        # Writing the second half evicts the first, and reading that again leaves no line dirty.
+        filler = torch.zeros(2 * cache_bytes // 4, dtype=torch.float32, device=inputs[0].device)
+        filler[:len(filler) // 2].sum()
         torch.cuda.synchronize()
         torch.cuda._sleep(spin_cycles)
         start.record()

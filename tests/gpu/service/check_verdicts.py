@@ -1,12 +1,12 @@
-"""Judges an unchanged and a 5% slower commit of a kernel of known duration, and holds the
+"""Judges an unchanged and a 5% slower commit of kernels of known duration, and holds the
 environment in the report against nvidia-smi."""
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from checking import Checks, describe, on_gpu, report_of
-from known_repository import make_repository
+from checking import Checks, budget_seconds, report_of
+from known_repository import check_report, make_known_repository
 
 PROBED = {
     "gpu.name": "name",
@@ -54,31 +54,12 @@ def check_probe(checks, environment):
 
 
 def main(kernelpace, logs, scratch):
-    make_repository(scratch / "repository")
+    make_known_repository(scratch / "repository", budget_seconds(pairs=33, share_of_check=0.4))
     checks = Checks()
-    for branch, status, low, high in (
-        ("unchanged", "untouched", -0.01, 0.01),
-        ("slower", "regression", -0.06, -0.035),
-    ):
-        report = report_of(
-            [
-                kernelpace,
-                "compare",
-                "main",
-                branch,
-                "--repo",
-                scratch / "repository",
-                "--work",
-                scratch / "work",
-            ],
-            logs / branch,
-        )
-        checks.expect(len(report["benchmarks"]) >= 3, f"{branch}: the benchmarks ran")
-        for row in report["benchmarks"]:
-            checks.expect(
-                on_gpu(row) and row["status"] == status and low < row["change"] < high,
-                f"{branch}: {describe(row)}",
-            )
+    places = ["--repo", scratch / "repository", "--work", scratch / "work"]
+    for branch in ("slower", "unchanged"):
+        report = report_of([kernelpace, "compare", "main", branch, *places], logs / branch)
+        check_report(checks, report, branch)
     # The testbed is NVML's name for the card. The bus id is CUDA's, so it shows which card ran.
     check_probe(checks, {**report["head"]["environment"], "gpu.name": report["testbed"]})
     checks.finish()

@@ -1,58 +1,41 @@
-"""A repository with a kernel of known duration: main, unchanged, and slower by 5%."""
-import hashlib
-import zlib
+"""A repository with kernels of known duration: main, unchanged, and slower by 5%."""
+from __future__ import annotations
+
 from pathlib import Path
+from typing import Any
+
+from checking import Checks, describe, on_gpu
+from repository import make_repository
 
 SOURCE = Path(__file__).parent.parent / "harness" / "known_duration.cu"
-CONFIG = """build: nvcc -arch=native -DPLAIN_ONLY -DEXTRA_PERCENT={percent} bench.cu -o bench
-budget: 22s
+CONFIG = """build: nvcc -arch=native -DEXTRA_PERCENT={percent} known_duration.cu -o bench
+budget: {budget}s
 suites:
-  - {{name: known, run: ./bench, device: gpu}}
+  - name: known
+    run: ./bench --filter 'spin[us=*00]' --filter 'short_*'
+    device: gpu
 """
 
 
-def store(repository, kind, body):
-    """Writes a git object, since a GPU host may have no git."""
-    data = b"%s %d\0" % (kind, len(body)) + body
-    name = hashlib.sha1(data).hexdigest()
-    path = repository / "objects" / name[:2] / name[2:]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(zlib.compress(data))
-    return name
+def make_known_repository(path: Path, budget_seconds: int) -> None:
+    make_repository(path, {
+        branch: {SOURCE.name: SOURCE.read_bytes(),
+                 "kernelpace.yml": CONFIG.format(percent=percent, budget=budget_seconds)}
+        for branch, percent in (("main", 0), ("unchanged", 0), ("slower", 5))})
 
 
-def commit(repository, branch, percent, parent=None):
-    files = {
-        b"bench.cu": SOURCE.read_bytes(),
-        b"kernelpace.yml": CONFIG.format(percent=percent).encode(),
-    }
-    tree = store(
-        repository,
-        b"tree",
-        b"".join(
-            b"100644 %s\0" % name + bytes.fromhex(store(repository, b"blob", contents))
-            for name, contents in sorted(files.items())
-        ),
-    )
-    who = "kernelpace <kernelpace@localhost> 0 +0000"
-    lines = [
-        f"tree {tree}",
-        *([f"parent {parent}"] if parent else []),
-        f"author {who}",
-        f"committer {who}",
-        "",
-        branch,
-        "",
-    ]
-    name = store(repository, b"commit", "\n".join(lines).encode())
-    (repository / "refs" / "heads").mkdir(parents=True, exist_ok=True)
-    (repository / "refs" / "heads" / branch).write_text(name + "\n")
-    return name
+def is_right(row: dict[str, Any], is_slower: bool) -> bool:
+    if row["group"] == "short_tenth" and is_slower:
+        return bool(row["status"] == "regression")
+    if row["group"] != "spin":
+        return row["status"] in ("untouched", "inconclusive") and row["pairs"] > 0
+    if is_slower:
+        return bool(row["status"] == "regression" and -0.06 < row["change"] < -0.035)
+    return bool(row["status"] == "untouched" and abs(row["change"]) < 0.01)
 
 
-def make_repository(repository):
-    main = commit(repository, "main", 0)
-    commit(repository, "unchanged", 0, main)
-    commit(repository, "slower", 5, main)
-    (repository / "HEAD").write_text("ref: refs/heads/main\n")
-    (repository / "config").write_text("[core]\nbare = true\n")
+def check_report(checks: Checks, report: dict[str, Any], branch: str) -> None:
+    checks.expect(len(report["benchmarks"]) == 5, f"{branch}: five benchmarks ran")
+    for row in report["benchmarks"]:
+        checks.expect(on_gpu(row) and is_right(row, branch == "slower"),
+                      f"{branch}: {describe(row)}")

@@ -26,7 +26,10 @@ template <typename Target> const void *as_pointer(Target *argument)
 
 extern uint3 threadIdx, blockIdx, blockDim, gridDim;
 long long clock64();
-uint64_t kp__gpu_now_ns(); /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+uint64_t kp__gpu_now_ns();
+void __trap();
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 #define KP__LAUNCH(kernel, blocks, threads, stream, argument)                                \
     standin::launch_threads(#kernel, blocks, threads, stream, standin::as_pointer(argument), \

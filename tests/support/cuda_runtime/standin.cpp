@@ -67,9 +67,9 @@ int64_t run_kernel(const standin::Kernel &kernel, int64_t start_ns)
     runtime().kernel_began_ns = start_ns;
     runtime().kernel_spun_ns = 0;
     runtime().kernel_polls_host = false;
+    context().fault = kernel.fault;
     if (kernel.body)
         kernel.body();
-    context().fault = kernel.fault;
     if (runtime().kernel_polls_host)
         return std::max(start_ns, runtime().now_ns) + runtime().kernel_spun_ns - POLL_NS;
     int64_t own_ns = runtime().kernel_spun_ns + (warm ? kernel.warm_ns : kernel.cold_ns);
@@ -210,6 +210,11 @@ long long clock64()
 uint64_t kp__gpu_now_ns() /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 {
     return (uint64_t)read_clock_ns(TIMER_READ_NS);
+}
+
+void __trap() /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+{
+    context().fault = cudaErrorLaunchFailure;
 }
 
 cudaError_t cudaGetDeviceCount(int *count)
