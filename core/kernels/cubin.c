@@ -15,6 +15,7 @@ enum {
     MOST_THREADS = 0x05,
     REQUIRED_THREADS = 0x10,
     TOOLKIT_VERSION = 0x37,
+    BARRIER_COUNT = 0x4c,
     ANNOTATIONS = 0x55,
     /* In .nv.compat. */
     ARCH_SPECIFIC = 0x09,
@@ -109,6 +110,13 @@ static int64_t block_size(kp_str attributes)
     return threads >= 1 && threads <= 1024 ? (int64_t)threads : -1;
 }
 
+/* Older toolkits, such as CUDA 12.4, give the count in the flags of the code's section. */
+static int64_t barriers(kp_str attributes, kp_section code)
+{
+    kp_str count = find_attribute(attributes, BARRIER_COUNT);
+    return (int64_t)(count.size ? kp_uint_at(count, 0, 1) : code.flags >> 20 & 0x1f);
+}
+
 /* What the 16-byte instruction at `offset` stores in local memory: 0 for a load, else -1. */
 static int64_t stored_bytes(kp_str code, uint64_t offset)
 {
@@ -176,6 +184,7 @@ static kp_status add_kernel(kp_scan *scan, const cubin_index *cubin, const char 
                         .stack_bytes = (int64_t)facts.stack - 1,
                         .code_bytes = (int64_t)code.bytes.size,
                         .spill_bytes = spill_bytes(own.attributes, code.bytes, facts),
+                        .barriers = barriers(own.attributes, code),
                         .block_size = block_size(own.attributes)};
     kp_status status = kp_scan_add(scan, kernel);
     kp_arena_free(&brief);

@@ -34,8 +34,12 @@ static bool read_section(kp_section *out, Elf *elf, size_t index, kp_str bytes, 
     GElf_Shdr header;
     if (!gelf_getshdr(elf_getscn(elf, index), &header))
         return false;
-    *out = (kp_section){kp_elf_string(names, header.sh_name), .size = header.sh_size,
-                        .type = header.sh_type, .link = header.sh_link, .info = header.sh_info};
+    *out = (kp_section){kp_elf_string(names, header.sh_name),
+                        .size = header.sh_size,
+                        .flags = header.sh_flags,
+                        .type = header.sh_type,
+                        .link = header.sh_link,
+                        .info = header.sh_info};
     return header.sh_type == SHT_NOBITS ||
            kp_slice(&out->bytes, bytes, header.sh_offset, header.sh_size) ||
            header.sh_type >= SHT_LOPROC;

@@ -6,7 +6,7 @@
 typedef struct {
     const char *name;
     kp_str bytes; /* Empty for a section that takes no room in the file. */
-    uint64_t size;
+    uint64_t size, flags;
     uint32_t type, link, info;
 } kp_section;
 

@@ -17,6 +17,7 @@ static const fact facts[] = {
     {"shared_bytes", "shared memory", " B", offsetof(kp_kernel, shared_bytes)},
     {"stack_bytes", "stack", " B", offsetof(kp_kernel, stack_bytes)},
     {"spill_bytes", "spills", " B", offsetof(kp_kernel, spill_bytes)},
+    {"barriers", "barriers", "", offsetof(kp_kernel, barriers)},
     {"block_size", "block size", "", offsetof(kp_kernel, block_size)},
     {"code_bytes", "code", " B", offsetof(kp_kernel, code_bytes)},
 };

@@ -13,6 +13,7 @@ typedef struct {
     const char *hash;   /* Of its code. */
     int64_t registers, shared_bytes, stack_bytes, code_bytes;
     int64_t spill_bytes; /* Stored by spills, as ptxas counts. 0 if it surely has none. */
+    int64_t barriers;    /* Named barriers of a block; __syncthreads() uses the first. */
     int64_t block_size;  /* Threads, where the binary or a benchmark tells. */
 } kp_kernel;
 
@@ -29,7 +30,7 @@ typedef KP_LIST(kp_kernel_change) kp_kernel_changes;
 kp_kernel_changes kp_kernels_compare(kp_arena *arena, const kp_kernels *base,
                                      const kp_kernels *head);
 /* The theoretical share of an SM's warps, from 0 to 1; NaN if the block size or the architecture is
- * unknown. */
+ * unknown. An unknown number of barriers sets no limit. */
 double kp_kernel_occupancy(const kp_kernel *kernel);
 /* "registers 32 → 72, occupancy 100% → 38%, now spills" */
 const char *kp_kernel_change_text(kp_arena *arena, kp_kernel_change change);

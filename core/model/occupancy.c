@@ -10,13 +10,17 @@ enum { PARTITIONS = 4, PARTITION_REGISTERS = 16384 };
 
 typedef struct {
     int sm, warps, blocks, shared_kb, shared_unit_bytes, reserved_bytes;
+    int barriers; /* Shared by its blocks. 0 where NVIDIA's calculator counts no such limit. */
 } architecture;
 
 static const architecture architectures[] = {
-    {70, 64, 32, 96, 256, 0},      {75, 32, 16, 64, 256, 0},      {80, 64, 32, 164, 128, 1024},
-    {86, 48, 16, 100, 128, 1024},  {87, 48, 16, 164, 128, 1024},  {89, 48, 24, 100, 128, 1024},
-    {90, 64, 32, 228, 128, 1024},  {100, 64, 32, 228, 128, 1024}, {103, 64, 32, 228, 128, 1024},
-    {110, 48, 24, 228, 128, 1024}, {120, 48, 24, 100, 128, 1024}, {121, 48, 24, 100, 128, 1024},
+    {70, 64, 32, 96, 256, 0, 0},       {75, 32, 16, 64, 256, 0, 0},
+    {80, 64, 32, 164, 128, 1024, 0},   {86, 48, 16, 100, 128, 1024, 0},
+    {87, 48, 16, 164, 128, 1024, 0},   {88, 48, 16, 100, 128, 1024, 0},
+    {89, 48, 24, 100, 128, 1024, 0},   {90, 64, 32, 228, 128, 1024, 64},
+    {100, 64, 32, 228, 128, 1024, 64}, {101, 48, 24, 228, 128, 1024, 24},
+    {103, 64, 32, 228, 128, 1024, 64}, {110, 48, 24, 228, 128, 1024, 24},
+    {120, 48, 24, 100, 128, 1024, 24}, {121, 48, 24, 100, 128, 1024, 24},
 };
 
 static const architecture *find(const char *arch)
@@ -54,5 +58,7 @@ double kp_kernel_occupancy(const kp_kernel *kernel)
         blocks = least(blocks, PARTITION_REGISTERS / registers * PARTITIONS / warps);
     if (shared)
         blocks = least(blocks, (int64_t)sm->shared_kb * 1024 / shared);
+    if (sm->barriers && kernel->barriers > 0)
+        blocks = least(blocks, sm->barriers / kernel->barriers);
     return (double)(blocks * warps) / sm->warps;
 }

@@ -1,6 +1,7 @@
 """`kernelpace inspect`, held against what NVIDIA's own tools say."""
 import json
 import re
+import struct
 import subprocess
 
 import pytest
@@ -26,6 +27,18 @@ __global__ void __maxnreg__(24) crowded(volatile float *p) {
     _Pragma("unroll") for (int i = 0; i < 40; i++) p[i] = a[39 - i];
 }
 """
+BARRIERS = """
+template <int N> __global__ void meet(float *p) {
+    *p = N;
+    if constexpr (N > 0) asm volatile("bar.sync 0; bar.sync %0, 32;" :: "n"(N - 1));
+}
+""" + "".join(f"template __global__ void meet<{count}>(float *);\n" for count in range(17))
+# The threads and the KiB of shared memory of an SM, which the calculator takes from the device.
+DEVICES = {
+    70: (2048, 96), 75: (1024, 64), 80: (2048, 164), 86: (1536, 100), 87: (1536, 164),
+    88: (1536, 100), 89: (1536, 100), 90: (2048, 228), 100: (2048, 228), 101: (1536, 228),
+    103: (2048, 228), 110: (1536, 228), 120: (1536, 100), 121: (1536, 100),
+}
 
 
 def run(folder, *words):
@@ -78,13 +91,55 @@ def test_only_an_edit_differs_in_another_folder(built, tmp_path):
     assert said.endswith("1 different, 3 the same\n")
 
 
-def test_occupancy_agrees_with_the_toolkits_calculator(built):
-    (built / "o.cpp").write_text("""#include <cuda_occupancy.h>
+@pytest.fixture(scope="module")
+def cubins(tmp_path_factory):
+    """The kernels of SOURCE and BARRIERS, by architecture."""
+    folder = tmp_path_factory.mktemp("cubins")
+    (folder / "k.cu").write_text(SOURCE + BARRIERS)
+    run(folder, NVCC, "-ptx", "-arch=compute_75", "k.cu")
+    paths = {sm: folder / f"{sm}.cubin" for sm in DEVICES}
+    for sm in map(int, re.findall(r"sm_(\d+)", run(folder, NVCC, "--list-gpu-code"))):
+        run(folder, cuda_toolkit() / "bin/ptxas", f"-arch=sm_{sm}", "k.ptx", "-o", paths[sm])
+    for dropped, nearest in (70, 75), (101, 110):  # CUDA 13 no longer builds for these.
+        cubin = bytearray(paths[nearest].read_bytes())
+        cubin[49] = dropped  # The second byte of e_flags.
+        paths[dropped].write_bytes(cubin)
+    return paths
+
+
+def barriers_by_name(path):
+    return {k["name"]: k["barriers"] for k in kernels(path)}
+
+
+def test_named_barriers_are_counted(cubins):
+    expected = {f"meet<{count}>(float*)": count for count in range(17)} | {"tile(float*)": 1}
+    for path in cubins.values():
+        assert barriers_by_name(path).items() >= expected.items()
+
+
+def test_barriers_are_found_where_cuda_12_puts_them(cubins, tmp_path):
+    cubin = bytearray(cubins[90].read_bytes())
+    table, count = struct.unpack_from("<Q12xH", cubin, 40)
+    for header in range(table, table + 64 * count, 64):
+        kind, start, size, code = struct.unpack_from("<4xI16xQQ4xI", cubin, header)
+        attribute = cubin.find(b"\x02\x4c", start, start + size)
+        if kind == 0x70000000 and code and attribute >= 0:  # A kernel's .nv.info.
+            flags = table + 64 * code + 8
+            struct.pack_into("<Q", cubin, flags, cubin[flags] | cubin[attribute + 2] << 20)
+            cubin[attribute + 1] = 0
+    (tmp_path / "old").write_bytes(cubin)
+    assert cubin != cubins[90].read_bytes()
+    assert barriers_by_name(tmp_path / "old") == barriers_by_name(cubins[90])
+
+
+def test_occupancy_agrees_with_the_toolkits_calculator(cubins, tmp_path):
+    (tmp_path / "o.cpp").write_text("""#include <cuda_occupancy.h>
 #include <stdio.h>
 int main() {
     int sm, threads, kb, block; cudaOccDeviceProp p; cudaOccFuncAttributes f;
     cudaOccDeviceState s; cudaOccResult r;
-    while (scanf("%d%d%d%d%d%zu", &sm, &threads, &kb, &block, &f.numRegs, &f.sharedSizeBytes) > 0) {
+    while (scanf("%d%d%d%d%d%zu%d", &sm, &threads, &kb, &block, &f.numRegs, &f.sharedSizeBytes,
+                 &f.numBlockBarriers) > 0) {
         p.computeMajor = sm / 10; p.computeMinor = sm % 10; p.warpSize = 32; p.numSms = 1;
         p.maxThreadsPerBlock = f.maxThreadsPerBlock = 1024; p.maxThreadsPerMultiprocessor = threads;
         p.regsPerBlock = p.regsPerMultiprocessor = 65536; p.sharedMemPerBlock = 49152;
@@ -93,13 +148,23 @@ int main() {
         printf("%f\\n", r.activeBlocksPerMultiprocessor * ((block + 31) / 32) * 32.0 / threads);
     }
 }""")
-    run(built, NVCC, "o.cpp", "-o", "o")
-    devices = {"sm_75": "75 1024 64", "sm_90": "90 2048 228", "sm_120": "120 1536 100"}
-    found = [k for n in (32, 100, 640, 1024) for k in kernels(built / "k.o", "--block-size", n)]
-    asked = "".join(f"{devices[k['arch']]} {k['block_size']} {k['registers']} {k['shared_bytes']}\n"
-                    for k in found)
-    told = subprocess.check_output([built / "o"], input=asked, text=True).split()
+    run(tmp_path, NVCC, "o.cpp", "-o", "o")
+    run(tmp_path, "ar", "qcS", "all.a", *cubins.values())
+    sizes = 32, 100, 640, 1024
+    found = [k for size in sizes for k in kernels(tmp_path / "all.a", "--block-size", size)]
+    assert len(found) == len(sizes) * len(DEVICES) * 21
+
+    def question(kernel):
+        sm = int(kernel["arch"].removeprefix("sm_"))
+        facts = [kernel[key] for key in ("block_size", "registers", "shared_bytes", "barriers")]
+        return " ".join(map(str, [sm, *DEVICES[sm], *facts]))
+
+    asked = "\n".join(map(question, found))
+    told = subprocess.check_output([tmp_path / "o"], input=asked, text=True).split()
     assert [k["occupancy"] for k in found] == pytest.approx(list(map(float, told)), abs=1e-5)
+
+
+def test_launch_bounds_give_the_block_size(built):
     assert {k["block_size"] for k in kernels(built / "k.o", "--filter", "tile(")} == {96}
 
 

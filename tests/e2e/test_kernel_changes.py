@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from support import NVCC, kernelpace, rows, scripted, statuses, times, warnings
+from support import NVCC, kernelpace, rows, scripted, sha, statuses, times, warnings
 
 needs_nvcc = pytest.mark.skipif(not NVCC, reason="needs nvcc")
 
@@ -173,6 +173,26 @@ def test_a_binary_that_one_side_lacks_removes_no_kernel(repo, libraries):
     report = repo.compare()
     assert "On the head: the build left no" in warnings(report)["kernels_unread"]["message"]
     assert report["kernel_counts"] == {"compared": 0, "changed": 0}
+
+
+@pytest.mark.parametrize(
+    "base, head, summary",
+    [
+        ({"barriers": 1}, {"barriers": 8}, "occupancy 100% → 50%, barriers 1 → 8"),
+        ({}, {"registers": 64}, "registers 32 → 64, occupancy 100% → 50%"),
+    ],
+)
+def test_a_stored_job_has_an_occupancy_with_or_without_barriers(server, base, head, summary):
+    kernel = {"name": "k()", "arch": "sm_90", "registers": 32, "shared_bytes": 0, "block_size": 128}
+    listed = [{"base": kernel | base, "head": kernel | head}]
+    body = {"testbed": "scripted", "kernels": {"compared": 1, "changed": 1, "listed": listed}}
+    for side, commit in ("base", 1), ("head", 2):
+        body[side] = {"commit": sha(commit), "results": {"kernelpace": 1, "benchmarks": []}}
+    job = server.queue(sha(1), sha(2))
+    server.post("/jobs/claim", {"runner": "scripted", "testbed": "scripted"})
+    assert server.post(f"/jobs/{job}/finish?attempt=1", body).status == 204
+    [changed] = server.report(job)["kernels"]
+    assert (changed["summary"], changed["head"]["barriers"]) == (summary, head.get("barriers"))
 
 
 @pytest.mark.parametrize("binary", ["absent.so", "times.txt"])

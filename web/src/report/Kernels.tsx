@@ -12,6 +12,7 @@ const FIGURES = [
   ["shared_bytes", "Shared memory, bytes"],
   ["stack_bytes", "Stack, bytes"],
   ["spill_bytes", "Spills, bytes"],
+  ["barriers", "Named barriers"],
   ["code_bytes", "Code, bytes"],
   ["block_size", "Block size"],
 ] as const;

@@ -32,7 +32,7 @@ export interface DeepRow extends Row {
 }
 
 export interface KernelFacts extends Partial<
-  Record<"registers" | "block_size" | `${string}_bytes`, number | null>
+  Record<"registers" | "barriers" | "block_size" | `${string}_bytes`, number | null>
 > {
   occupancy: number | null;
   hash: string;
