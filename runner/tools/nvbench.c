@@ -15,8 +15,9 @@ typedef struct {
     command_line line;    /* Without the flags that we replace, and without `selection`. */
     kp_strings selection; /* The user's -b and -a. */
     kp_strings short_run;
-    bool can_select;  /* Until a run or the list shows otherwise. */
-    bool skips_batch; /* Until a state turns out to have no other time. */
+    bool can_select;   /* Until a run or the list shows otherwise. */
+    bool skips_batch;  /* Until a state turns out to have no other time. */
+    bool is_from_2025; /* Or later. April of that year brought CPU-only benchmarks. */
 } nvbench_notes;
 
 static const char *const replaced_flags[] = {"-d",
@@ -93,22 +94,26 @@ static kp_status prepare(tool_target *target, kp_arena *arena, kp_error *err)
         add_flags(flags, arena, "--min-samples " SAMPLES " --min-time 1e-5 --max-noise 100");
     }
     notes->skips_batch = strstr(help.data, "--no-batch");
+    notes->is_from_2025 = strstr(help.data, "--throttle-threshold");
+    /* Before April 2024, it deadlocks when CUDA loads a kernel lazily, the default since 12.2. The
+     * releases of the next year have the same help, and set this variable themselves. */
+    if (!notes->is_from_2025 && !kp_properties_get(&target->env, "CUDA_MODULE_LOADING"))
+        kp_properties_set(&target->env, arena, "CUDA_MODULE_LOADING", "EAGER");
     /* It would discard throttled samples until none is left. We repeat such a pair, and warn. */
     if (strstr(help.data, "--throttle-threshold"))
         add_flags(flags, arena, "--throttle-threshold 0");
     return status;
 }
 
-static void learn_names(nvbench_notes *notes, kp_arena *arena, const char *path,
-                        const kp_results *states)
+/* NULL if it cannot be read. */
+static const kp_json *read_json(kp_arena *arena, const char *path)
 {
     kp_str text;
     const kp_json *file;
     kp_error unused;
-    notes->can_select =
-        kp_file_read(&text, arena, path, KP_RESULT_FILE_LIMIT_BYTES, &unused) == KP_OK &&
-        kp_json_parse(&file, arena, text, &unused) == KP_OK &&
-        nvbench_can_select(arena, file, states);
+    bool is_read = kp_file_read(&text, arena, path, KP_RESULT_FILE_LIMIT_BYTES, &unused) == KP_OK &&
+                   kp_json_parse(&file, arena, text, &unused) == KP_OK;
+    return is_read ? file : NULL;
 }
 
 /* States whose rounded names collide are told apart only where they stand in one file. */
@@ -121,7 +126,8 @@ static void restore_names(kp_results *given, kp_arena *arena, const tool_request
     for (size_t i = 0; i < request->wanted_count; i++) {
         const kp_result *wanted = &request->wanted[i];
         kp_result *state = kp_map_get(&by_key, nvbench_state_key(arena, wanted));
-        if (state && wanted->device) /* Else its name is only the list's guess. */
+        /* The instruments differ where the list took a CPU-only state for one on the GPU. */
+        if (state && kp_equal(state->instrument, wanted->instrument))
             state->name = wanted->name;
     }
 }
@@ -155,10 +161,12 @@ static kp_status run_once(kp_results *out, kp_arena *arena, const tool_request *
         *out = (kp_results){0};
         return tool_blame_output(target, read, COMMAND_LINE_NO_RESULTS, err);
     }
-    if (selects)
+    if (selects) {
         restore_names(out, arena, request);
-    else
-        learn_names(notes, arena, path, out);
+    } else {
+        const kp_json *file = read_json(arena, path);
+        notes->can_select = file && nvbench_can_select(arena, file, out);
+    }
     return KP_OK;
 }
 
@@ -176,6 +184,26 @@ static kp_status run(kp_results *out, kp_arena *arena, const tool_request *reque
     return run_once(out, arena, request, err);
 }
 
+/* Gives NULL where there is nothing to learn from such a run, or the program refuses it. */
+static kp_status run_no_states(const kp_json **out, kp_arena *arena, const tool_target *target,
+                               const kp_json *listing, kp_error *err)
+{
+    const nvbench_notes *notes = target->notes;
+    kp_strings flags = nvbench_select_no_states(arena, listing);
+    *out = NULL;
+    if (!notes->is_from_2025 || flags.count == 0)
+        return KP_OK;
+    const char *folder;
+    KP_TRY(tool_output_folder(&folder, arena, target, err));
+    const char *path = kp_sprintf(arena, "%s/results.json", folder);
+    *KP_PUSH(arena, &flags) = "--jsonbin";
+    *KP_PUSH(arena, &flags) = tool_path(arena, target, path);
+    kp_status status = command_line_run(arena, target, notes->line, flags, NULL, err);
+    if (status == KP_OK)
+        *out = read_json(arena, path);
+    return status == KP_FAILED ? KP_OK : status;
+}
+
 static kp_status list(kp_results *out, kp_arena *arena, const tool_target *target, kp_error *err)
 {
     nvbench_notes *notes = target->notes;
@@ -185,9 +213,11 @@ static kp_status list(kp_results *out, kp_arena *arena, const tool_target *targe
     kp_status status = ask(&answer, arena, target, "--jsonlist-benches", err);
     if (status != KP_OK)
         return status == KP_FAILED ? KP_NOT_FOUND : status; /* Old releases lack the flag. */
-    const kp_json *listing;
-    if (kp_json_parse(&listing, arena, answer, err) != KP_OK ||
-        nvbench_states_list(out, arena, listing, err) != KP_OK)
+    const kp_json *listing, *empty_run;
+    if (kp_json_parse(&listing, arena, answer, err) != KP_OK)
+        return KP_NOT_FOUND;
+    KP_TRY(run_no_states(&empty_run, arena, target, listing, err));
+    if (nvbench_states_list(out, arena, listing, empty_run, err) != KP_OK)
         return KP_NOT_FOUND;
     notes->can_select = nvbench_can_select(arena, listing, out);
     return notes->can_select ? KP_OK : KP_NOT_FOUND;

@@ -1,4 +1,4 @@
-"""The nvbench driver, against a stand-in for the releases of 2023 and of today."""
+"""The nvbench driver, against a stand-in for the releases of 2022, 2023 and today."""
 import json
 from collections import Counter
 
@@ -9,7 +9,7 @@ from support import TOP, rows, statuses
 PROGRAM = "#!/usr/bin/python3 -IS\n" + (TOP / "tests/support/nvbench_standin.py").read_text()
 SIZES = {"N": {"type": "int64", "pow2": True, "values": [10, 20]}}
 TYPES = {"T": {"type": "type", "values": ["U8", "F32"]}}
-both_eras = pytest.mark.parametrize("year", [2023, 2026])
+every_era = pytest.mark.parametrize("year", [2022, 2023, 2026])
 
 
 def suite(*benchmarks, year=2026):
@@ -39,7 +39,7 @@ def runs(tmp_path, monkeypatch):
     return lambda: Counter(line.split(" ", 1)[1].strip() for line in log.open())
 
 
-@both_eras
+@every_era
 def test_only_unsettled_states_run_again(repo, runs, year):
     repo.commit(project() | suite(copy(), year=year))
     repo.write(suite(copy({"T=F32 N=2^20": 11}), year=year))
@@ -54,7 +54,7 @@ def test_only_unsettled_states_run_again(repo, runs, year):
     }
 
 
-@both_eras
+@every_era
 def test_exceptions_skips_and_crashes_fail_only_their_state(repo, year):
     repo.commit(project() | suite(copy(), year=year))
     trouble = {"T=U8 N=2^10": "throw", "T=U8 N=2^20": "crash", "T=F32 N=2^10": "skip"}
@@ -70,7 +70,80 @@ def test_exceptions_skips_and_crashes_fail_only_their_state(repo, year):
     assert "bad size" in reasons[2] and "SIGSEGV" in reasons[3]
 
 
-@both_eras
+def test_states_that_only_the_list_names_are_on_the_gpu(repo):
+    config = 'benchmarks:\n  "*T=F32*": {ignore: true}\n'
+    repo.commit(project(config=config) | suite(copy({"T=U8 N=2^20": "crash"})))
+    report = repo.compare(status=None)
+    assert sorted((row["status"], row["device"]) for row in report["benchmarks"]) == [
+        ("failed", "gpu"),
+        ("ignored", "gpu"),
+        ("ignored", "gpu"),
+        ("untouched", "gpu"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "other, spelt",
+    [
+        ({"BlockSize": {"type": "int64", "pow2": True, "values": [7]}}, "BlockSize=2^7"),
+        ({"Block Size": {"type": "int64", "pow2": True, "values": [7]}}, "Block Size=2^7"),
+        ({"Note": {"type": "string", "values": ["a Size=2^7"]}}, "Note=a Size=2^7"),
+    ],
+)
+def test_a_plain_axis_stays_plain_beside_a_power_of_two(repo, runs, other, spelt):
+    axes = other | {"Size": {"type": "int64", "values": [2, 100, 128]}} | SIZES
+    repo.commit(project() | suite({"name": "my copy", "axes": axes, "us": 10}))
+    states = [f"{spelt} Size={size} N=2^{n}" for size in (2, 100, 128) for n in (10, 20)]
+    assert statuses(repo.compare()) == {f"my copy [Device=0 {s}]": "untouched" for s in states}
+    assert set(runs()) == {f"my copy {state}" for state in states}
+
+
+def test_a_crash_leaves_close_floats_their_names(repo):
+    scale = {"name": "scale", "axes": {"F": {"type": "float64", "values": [1.0, 2.0, 1.000001]}}}
+    repo.commit(project() | suite(scale | {"us": 10}))
+    repo.write(suite(scale | {"us": 10, "except": {"F=2": "crash"}}))
+    assert statuses(repo.compare(status=1)) == {
+        "scale [Device=0 F=1]": "untouched",
+        "scale [Device=0 F=1.000001]": "untouched",
+        "scale [Device=0 F=2]": "failed",
+    }
+
+
+def test_a_state_without_a_device_has_one_name_in_the_list_and_in_a_run(repo):
+    repo.commit(project() | suite(copy(), copy(name="parse", cpu_only=True)))
+    repo.write(suite(copy(), copy({"T=U8 N=2^10": "crash"}, name="parse", cpu_only=True)))
+    report = repo.compare(status=1)
+    assert not_untouched(report) == {"parse [T=U8 N=2^10]": "failed"}
+    crashed = rows(report)["parse [T=U8 N=2^10]"]
+    assert (crashed["instrument"], crashed["device"]) == ("wall_time", "cpu")
+    name = "parse [T=F32 N=2^20]"
+    assert statuses(repo.compare("main", "--filter", name)) == {name: "untouched"}
+
+
+def test_the_commands_own_values_may_hold_colons(repo, runs):
+    slices = {"name": "slice", "axes": {"S": {"type": "string", "values": ["all"]}}, "us": 10}
+    repo.commit(project(json.dumps("./bench -a 'S=[0:4,4:8]'")) | suite(slices))
+    assert repo.compare()["counts"]["untouched"] == 2
+    assert set(runs()) == {"slice S=0:4", "slice S=4:8"}
+
+
+@pytest.mark.parametrize(
+    "year, config, expected",
+    [(2023, "", "EAGER"), (2023, "env: {CUDA_MODULE_LOADING: LAZY}\n", "LAZY"), (2026, "", "")],
+)
+def test_only_old_releases_load_eagerly_unless_the_user_says_otherwise(
+    repo, tmp_path, monkeypatch, year, config, expected
+):
+    monkeypatch.delenv("CUDA_MODULE_LOADING", raising=False)
+    seen = tmp_path / "seen"
+    command = f'echo "$CUDA_MODULE_LOADING" >{seen}; ./bench'
+    repo.commit(project(json.dumps(command), config) | suite(copy(), year=year))
+    report = repo.compare(status=None)
+    assert seen.read_text().strip() == expected
+    assert set(statuses(report).values()) == {"failed" if expected == "LAZY" else "untouched"}
+
+
+@every_era
 def test_the_usual_command_keeps_its_selection_and_loses_its_long_run(repo, runs, year):
     command = "./bench -d all --min-time 3 -b copy -a 'N[pow2]=[4,5]' -a T=U8 2>&1 | cat # all"
     repo.commit(project(json.dumps(command)) | suite(copy(), copy(name="other"), year=year))
@@ -101,7 +174,7 @@ def test_states_that_flags_cannot_name_are_still_measured(repo):
     }
 
 
-@pytest.mark.parametrize("second", [copy(name="0_first"), copy(axes=SIZES)])
+@pytest.mark.parametrize("second", [copy(name="0_first"), copy(name="-0"), copy(axes=SIZES)])
 def test_a_program_whose_benchmarks_b_would_confuse_is_run_whole(repo, second):
     repo.commit(project() | suite(copy(), second))
     repo.write(suite(copy(), second | {"us": 100}))

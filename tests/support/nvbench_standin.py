@@ -2,12 +2,13 @@
 
 suite.json in the current folder describes the program:
 
-    {"year": 2023 or 2026, "start_up_s": 0, "benchmarks": [
+    {"year": 2022, 2023 or 2026, "start_up_s": 0, "benchmarks": [
         {"name": "copy", "axes": {"N": {"type": "int64", "pow2": true, "values": [20]}},
          "us": 10, "except": {"N=2^20": 30 or "skip" or "throw" or "crash"}, "cpu_only": false}]}
 
-It keeps NVBench's traps: flags bind to the last -b, numbers are read as far as they go, and an
-unknown flag leaves an empty file. Each run adds a line to $RUN_LOG.
+It keeps NVBench's traps: flags bind to the last -b, numbers are read as far as they go, an unknown
+flag leaves an empty file, and before 2024 a kernel that CUDA loads lazily deadlocks. Each state
+that runs adds a line to $RUN_LOG.
 """
 import itertools
 import json
@@ -20,6 +21,8 @@ import time
 
 SUITE = json.load(open("suite.json"))
 MODERN = SUITE["year"] > 2023
+HAS_LIST = SUITE["year"] > 2022
+DEADLOCKS = not MODERN and os.environ.get("CUDA_MODULE_LOADING") != "EAGER"
 WITH_VALUE = ["--min-samples", "--min-time", "--max-noise", "--timeout", "-d", "--devices"]
 SWITCHES = ["--quiet"]
 if MODERN:
@@ -41,12 +44,20 @@ def set_option(options, flag, value):
     options[flag] = value
 
 
+def split_values(text):
+    """Only a list can hold a colon, and its empty entries are dropped."""
+    if re.fullmatch(r"\[[^\]]+,[^\]]+\]", text):
+        return [value.strip() for value in text[1:-1].split(",") if value]
+    single = re.fullmatch(r"\[?([^,:\]]+)\]?", text) or refuse(f"Cannot read the values `{text}`")
+    return [single[1].strip()]
+
+
 def set_axis(benchmark, spec):
     name, flag, text = re.fullmatch(r"([^\[:]+?)(\[pow2\])?=(.+)", spec).groups()
     axis = benchmark["axes"].get(name) or refuse(f"Axis '{name}' not found")
-    values = text[1:-1].split(",") if text.startswith("[") else [text]
-    if any(re.search("[,:]", value) for value in values):
-        refuse(f"Invalid axis value spec: `{text}`")
+    values = split_values(text)
+    if flag and axis["type"] != "int64":
+        refuse(f"{name} is no axis of integers")
     if axis["type"] == "type" and not set(values) <= set(axis["values"]):
         refuse(f"Invalid input string for type_axis `{name}`")
     read = {"int64": lambda value: int(re.match(r"-?\d+", value)[0]), "float64": float}
@@ -54,7 +65,7 @@ def set_axis(benchmark, spec):
 
 
 def chosen(name, shared):
-    number = re.match(r"\d+", name)
+    number = re.match(r"\s*(\+?\d+|-0+(?!\d))", name)
     found = [
         benchmark
         for index, benchmark in enumerate(SUITE["benchmarks"])
@@ -65,6 +76,12 @@ def chosen(name, shared):
 
 def exact(axis, value):
     return 2 ** value if axis.get("pow2") else value
+
+
+def written(axis, value):
+    """A state's value. Unlike the list, it has no point in a whole float."""
+    text = str(exact(axis, value))
+    return text.removesuffix(".0") if axis["type"] == "float64" else text
 
 
 def spelled(axis, value):
@@ -94,7 +111,7 @@ def parse(args):
         if flag == "--help":
             print("\n".join(f"* `{known}`" for known in WITH_VALUE + SWITCHES))
             sys.exit()
-        elif flag == "--jsonlist-benches" and MODERN:
+        elif flag == "--jsonlist-benches" and HAS_LIST:
             print(json.dumps({"benchmarks": listing()}))
             sys.exit()
         elif flag == "--jsonbin":
@@ -159,11 +176,13 @@ def run_states(benchmark, side_files):
         if outcome == "crash":
             os.kill(os.getpid(), signal.SIGSEGV)
         reason = {"skip": "Not supported", "throw": "Unexpected error: bad size"}.get(outcome)
+        if DEADLOCKS and not reason:
+            reason = "Unexpected error: the first launch ended in a deadlock"
         yield {
             "name": label if benchmark.get("cpu_only") else f"Device=0 {label}".strip(),
             "device": 0,
             "axis_values": [
-                {"name": name, "type": axis["type"], "value": str(exact(axis, value))}
+                {"name": name, "type": axis["type"], "value": written(axis, value)}
                 for name, axis, value in point
             ]
             or None,
@@ -181,7 +200,11 @@ def main():
         "meta": {"version": {"json": {"string": "1.0.0"}, "nvbench": {"string": "0.1.0"}}},
         "devices": [{"id": 0, "name": "Stand-in GPU"}],
         "benchmarks": [
-            {"name": each["name"], "states": list(run_states(each, side_files))}
+            {
+                "name": each["name"],
+                "devices": None if each.get("cpu_only") else [0],
+                "states": list(run_states(each, side_files)) or None,
+            }
             for each in benchmarks
         ],
     }
