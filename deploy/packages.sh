@@ -75,6 +75,15 @@ create_conda_environment() {
     echo "$*" >"$dir/packages"
 }
 
+# For the tests' stand-in GPU, unless the toolkit has them.
+install_cuda_headers() {
+    local platform=linux-64
+    [ "$(uname -m)" != aarch64 ] || platform=linux-aarch64
+    [ -e /usr/local/cuda/include/nvml.h ] ||
+        create_conda_environment build/cuda-headers cuda-version=13 cuda-nvml-dev \
+            "cuda-cudart-dev_$platform" "cuda-crt-dev_$platform"
+}
+
 # Usage: install_from_conda_forge PROGRAM DIR [PACKAGE...]
 # Installs it as DIR/bin/PROGRAM, unless it is on the PATH.
 install_from_conda_forge() {

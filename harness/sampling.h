@@ -60,11 +60,11 @@ static inline void kp__begin_sizing(kp_state *state)
 }
 
 /* A batch cannot always grow: on cold data it needs kp_rotate. A sample then times it repeatedly,
- * until that is long enough, and a hundred ticks. */
+ * until that is long enough, and a tick is half a percent of it. */
 static inline int kp__timings_per_sample(const kp__timer *timer, double batch_ns)
 {
-    const double hundred_ticks_ns = 100 * timer->tick_ns;
-    double enough_ns = timer->enough_ns > hundred_ticks_ns ? timer->enough_ns : hundred_ticks_ns;
+    const double many_ticks_ns = 200 * timer->tick_ns;
+    double enough_ns = timer->enough_ns > many_ticks_ns ? timer->enough_ns : many_ticks_ns;
     int timings = 1;
     while (timings < timer->max_timings && timings * batch_ns < enough_ns)
         timings++;

@@ -3,8 +3,8 @@ pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
 # The stand-ins for the GPU take their types and signatures from CUDA's own headers, so that they
 # cannot share a mistake of ours. tests/run.sh installs the headers where no toolkit has them.
-set(header_folders /usr/local/cuda/include
-    "${PROJECT_SOURCE_DIR}/build/cuda-headers/targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include")
+file(GLOB header_folders "${PROJECT_SOURCE_DIR}/build/cuda-headers/targets/*/include")
+list(PREPEND header_folders /usr/local/cuda/include)
 find_path(KERNELPACE_CUDA_HEADERS cuda_runtime_api.h HINTS ${header_folders})
 find_path(KERNELPACE_NVML_HEADERS nvml.h HINTS ${header_folders})
 if(KERNELPACE_CUDA_HEADERS AND KERNELPACE_NVML_HEADERS)

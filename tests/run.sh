@@ -49,8 +49,7 @@ if grep -q '^ID=debian' /etc/os-release; then
     needs+=("command chromium chromium" "command chromedriver chromium-driver")
 fi
 install_missing "${BUILD_NEEDS[@]}" "${needs[@]}"
-create_conda_environment build/cuda-headers cuda-version=13 cuda-nvml-dev \
-    cuda-cudart-dev_linux-64 cuda-crt-dev_linux-64
+install_cuda_headers
 [ "${1:-}" != --all ] || create_conda_environment build/libcuda cuda-compat-impl
 [ "${1:-}" != --all ] || install_from_conda_forge gitea build/gitea
 # Debian's nginx would start a service.

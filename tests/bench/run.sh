@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and measures the figures of docs/calibration.md,
 # docs/bisect.md, docs/uploads.md, docs/formats.md, docs/tools.md, docs/builds.md,
-# docs/dashboard.md and docs/scale.md.
+# docs/dashboard.md, docs/gpu-checks.md and docs/scale.md.
 # Usage: run.sh [PART...]
 # The parts are traces, simulations, false-alarms, found, cost, bisect, history, history-pages,
-# formats, large-suite, builds, dashboard, scale-growth, scale-upload, scale-load and scale-bodies;
-# and kornia, which needs micromamba and runs only when it is named.
+# formats, large-suite, builds, dashboard, standin-gpu, scale-growth, scale-upload, scale-load and
+# scale-bodies; and kornia, which needs micromamba and runs only when it is named.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source deploy/packages.sh
@@ -14,6 +14,7 @@ install_missing "${BUILD_NEEDS[@]}" "command git git" "library cmocka libcmocka-
     "library benchmark libbenchmark-dev" "python scipy python3-scipy" \
     "python pytest_benchmark python3-pytest-benchmark" "library libcjson libcjson-dev" \
     "file /usr/share/benchmark/compare.py libbenchmark-tools" "file /usr/bin/time time"
+install_cuda_headers
 build_in build -DKERNELPACE_TESTS=ON
 
 history() {
@@ -23,6 +24,20 @@ history() {
     else
         echo "Skipped: there is no $data."
     fi
+}
+
+# Builds the released version as build/release/build/kernelpace, for ratios taken in one run.
+build_release() {
+    [ ! -x build/release/build/kernelpace ] || return 0
+    mkdir -p build/release
+    git archive 71f6164 | tar -x -C build/release
+    (cd build/release && build_target=kernelpace build_in build -DKERNELPACE_KERNELS=OFF)
+}
+
+standin_gpu() {
+    build_release
+    PYTHONPATH=tests/gpu /usr/bin/python3 -B tests/bench/standin_gpu.py build \
+        build/release/build/kernelpace
 }
 
 live() {
@@ -37,7 +52,7 @@ dashboard() {
 
 [ $# -gt 0 ] ||
     set -- traces simulations false-alarms found cost bisect history history-pages formats \
-        large-suite builds dashboard scale-growth scale-upload scale-load scale-bodies
+        large-suite builds dashboard standin-gpu scale-growth scale-upload scale-load scale-bodies
 status=0
 for part in "$@"; do
     echo "== $part"
@@ -54,6 +69,7 @@ for part in "$@"; do
     large-suite) /usr/bin/python3 -B tests/bench/drivers/large_suite.py build/kernelpace 120 ;;
     builds) /usr/bin/python3 -B tests/bench/builds.py build/kernelpace ;;
     dashboard) dashboard ;;
+    standin-gpu) standin_gpu ;;
     scale-growth | scale-upload | scale-load | scale-bodies)
         PYTHONPATH=tests/e2e /usr/bin/python3 -B "tests/bench/scale/${part#scale-}.py" build
         ;;
