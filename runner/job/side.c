@@ -66,11 +66,14 @@ kp_properties side_environment(kp_arena *arena, const job_side *side, const job_
     /* These are searched after every -I, so a project's own copy of the harness wins. */
     static const char *const include_paths[] = {"C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
     static const kp_property caches[] = {
-        {"CPM_SOURCE_CACHE", "cpm"},
-        {"CUDA_CACHE_PATH", "cuda"},
-        {"CUPY_CACHE_DIR", "cupy"},
-        {"TRITON_CACHE_DIR", "triton"},
-        {"TORCHINDUCTOR_CACHE_DIR", "inductor"},
+        {"CPM_SOURCE_CACHE", "cpm"},    {"CUDA_CACHE_PATH", "cuda"},
+        {"CUPY_CACHE_DIR", "cupy"},     {"JAX_COMPILATION_CACHE_DIR", "jax"},
+        {"TRITON_CACHE_DIR", "triton"}, {"TORCHINDUCTOR_CACHE_DIR", "inductor"},
+    };
+    /* Or each process tunes again, and compiles again what took JAX under a second. */
+    static const kp_property cache_settings[] = {
+        {"TRITON_CACHE_AUTOTUNING", "1"},
+        {"JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0"},
     };
     const sandbox *box = side->box;
     const char *cache = sandbox_inside(arena, box, kp_sprintf(arena, "%scache", side->folder));
@@ -90,6 +93,9 @@ kp_properties side_environment(kp_arena *arena, const job_side *side, const job_
         if (!kp_properties_get(&env, caches[i].key))
             kp_properties_set(&env, arena, caches[i].key,
                               kp_sprintf(arena, "%s/%s", cache, caches[i].value));
+    for (size_t i = 0; i < KP_COUNT(cache_settings); i++)
+        if (!kp_properties_get(&env, cache_settings[i].key))
+            kp_properties_set(&env, arena, cache_settings[i].key, cache_settings[i].value);
     choose_compiler_cache(&env, arena, side, cache);
     kp_properties_set(&env, arena, "PWD", sandbox_inside(arena, box, side->checkout));
     kp_properties_set(&env, arena, "KERNELPACE_CACHE", cache);

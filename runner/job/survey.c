@@ -5,6 +5,7 @@
 #include "core/compare/row.h"
 #include "runner/job/first_run.h"
 #include "runner/job/same_way.h"
+#include "runner/job/tuning.h"
 #include "runner/probe/libraries.h"
 
 #include <string.h>
@@ -343,6 +344,7 @@ kp_status survey_suites(session *s, kp_measurement *measurement, const job_side 
     for (size_t i = 0; i < s->suites.count; i++) {
         observer_phase(s->watcher, 0.25, "checking %s", s->suites.items[i].name);
         KP_TRY(survey_suite(s, &s->suites.items[i], measurement, sides, err));
+        KP_TRY(tuning_share(s, &s->suites.items[i], measurement, sides, err));
     }
     return KP_OK;
 }

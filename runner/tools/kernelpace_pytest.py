@@ -6,14 +6,19 @@ that raises, shows one that fails after its timing as healthy, and is written on
 """
 from __future__ import annotations
 
+import contextlib
+import copy
+import ctypes
 import functools
+import importlib.util
+import itertools
 import json
 import math
 import os
 import platform
 import sys
 from pathlib import Path
-from typing import Any, Callable, Generator
+from typing import Any, Callable, Generator, Iterator
 
 import pytest
 
@@ -36,29 +41,273 @@ PACKAGE_FOLDERS = [".", "src", "lib", "python", "*/src", "*/python", "packages/*
 FOREIGN_FOLDERS = {"third_party", "3rdparty", "vendor", "external", "extern"}
 
 
-def synchronise() -> None:
-    """Waits for the GPU. Without it, a benchmark times the launch and not the work."""
-    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
-    if torch and torch.cuda.is_initialized():
-        torch.cuda.synchronize()
-    if cupy and has_gpu(cupy):
-        cupy.cuda.runtime.deviceSynchronize()
+class CudaDriver:
+    """libcuda, once the tests have loaded it. Nothing here starts CUDA or makes a context."""
+
+    def __init__(self) -> None:
+        self.library: ctypes.CDLL | None = None
+
+    def find(self) -> bool:
+        """True if it was loaded since the last look."""
+        if self.library:
+            return False
+        with contextlib.suppress(OSError):
+            self.library = ctypes.CDLL("libcuda.so.1", mode=os.RTLD_NOLOAD)
+        return self.library is not None
+
+    def call(self, name: str, *args: Any) -> None:
+        assert self.library
+        code = getattr(self.library, name)(*args)
+        if code:
+            text = ctypes.c_char_p()
+            self.library.cuGetErrorString(code, ctypes.byref(text))
+            raise RuntimeError(f"CUDA error {code} in {name}: {(text.value or b'?').decode()}")
+
+    def devices_in_use(self) -> Iterator[ctypes.c_int]:
+        """Those whose primary context is active. Before cuInit, cuDeviceGet finds none."""
+        for ordinal in itertools.count():
+            device, flags, active = ctypes.c_int(), ctypes.c_uint(), ctypes.c_int()
+            if not self.library or self.library.cuDeviceGet(ctypes.byref(device), ordinal):
+                return
+            state = ctypes.byref(flags), ctypes.byref(active)
+            self.call("cuDevicePrimaryCtxGetState", device, *state)
+            if active:
+                yield device
+
+    def synchronise(self) -> None:
+        for device in self.devices_in_use():
+            context = ctypes.c_void_p()
+            self.call("cuDevicePrimaryCtxRetain", ctypes.byref(context), device)
+            assert self.library
+            try:
+                self.call("cuCtxPushCurrent_v2", context)
+                try:
+                    self.call("cuCtxSynchronize")
+                finally:
+                    self.library.cuCtxPopCurrent_v2(ctypes.byref(context))
+            finally:
+                self.library.cuDevicePrimaryCtxRelease_v2(device)
+
+
+def jax_backends() -> dict[str, Any]:
+    """Those that the tests have started, by platform."""
+    bridge = sys.modules.get("jax._src.xla_bridge")
+    return dict(getattr(bridge, "_backends", {}))
 
 
 @functools.lru_cache(maxsize=None)
-def has_gpu(cupy: Any) -> bool:
+def jax_marker(device: Any) -> Callable[[], Any]:
+    """A tiny computation. A device works in order, so it ends after all that was launched before,
+    including work whose result the benchmark has dropped, and which no live array shows."""
+    jax = sys.modules["jax"]
+    zero = jax.device_put(0, device)
+    return functools.partial(jax.jit(lambda number: number + 1).lower(zero).compile(), zero)
+
+
+def wait_for_jax_arrays() -> bool:
+    """Transfers do not keep to a device's order. True if any array was not ready."""
+    waited = False
+    for backend in jax_backends().values():
+        for array in backend.live_arrays():
+            if not array.is_deleted() and not array.is_ready():
+                array.block_until_ready()
+                waited = True
+    return waited
+
+
+class WaitingTimer:
+    """Waits for the GPU before it reads. Without that, a benchmark times the launch and not the
+    work."""
+
+    def __init__(self, timer: Callable[[], float], cuda: CudaDriver) -> None:
+        self.timer, self.cuda = timer, cuda
+        self.readings, self.searching_s = 0, 0.0
+
+    def synchronise(self) -> None:
+        torch = sys.modules.get("torch")
+        if torch and torch.cuda.is_initialized():
+            torch.cuda.synchronize()
+        for backend in jax_backends().values():
+            for device in backend.local_devices():
+                jax_marker(device)().block_until_ready()
+        self.cuda.synchronise()
+
+    def __call__(self) -> float:
+        self.synchronise()
+        before_search = self.timer()
+        self.readings += 1
+        # Each look for libcuda adds lines to the survey's trace of libraries.
+        is_around_first_call = self.readings <= 2
+        found_cuda = is_around_first_call and self.cuda.find()
+        found_work = wait_for_jax_arrays() or found_cuda
+        # This also puts its own code back in the CPU's caches, after a long search.
+        self.synchronise()
+        if found_work:
+            return self.timer() - self.searching_s
+        # A search takes over a microsecond for each live array, so one that finds nothing is left
+        # out of the time.
+        reading = before_search - self.searching_s
+        self.searching_s += self.timer() - before_search
+        return reading
+
+
+class ImportWatcher:
+    """Calls a function with a module as soon as that is imported, and imports none itself."""
+
+    def __init__(self, name: str, then: Callable[[Any], None]) -> None:
+        self.name, self.then = name, then
+        self.loader: Any = None
+        self.is_finding = False
+
+    def start(self) -> None:
+        if sys.modules.get(self.name):
+            self.then(sys.modules[self.name])
+        else:
+            sys.meta_path.insert(0, self)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name != self.name or self.is_finding:
+            return None
+        self.is_finding = True
+        try:
+            spec: Any = importlib.util.find_spec(name)
+        finally:
+            self.is_finding = False
+        if spec and spec.loader:
+            self.loader, spec.loader = spec.loader, self
+        return spec
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.loader, name)
+
+    def exec_module(self, module: Any) -> None:
+        module.__loader__ = module.__spec__.loader = self.loader
+        self.loader.exec_module(module)
+        self.then(module)
+
+
+class MissingGpu:
+    """Notices a CUDA build that looked for a GPU and found none, as when it needs a newer driver.
+    Its tests may then fall back to the CPU without a word."""
+
+    # The runtime's codes for a driver that is missing, too old or not ready, and for no device.
+    NO_GPU_ERRORS = {3, 34, 35, 46, 100, 802, 803, 804}
+
+    def __init__(self) -> None:
+        self.seen: str | None = None
+
+    def watch_torch(self, torch: Any) -> None:
+        native: Any = getattr(torch, "_C", None)
+        if not hasattr(native, "_cuda_getDeviceCount") or not torch.version.cuda:
+            return
+        count_devices, start = native._cuda_getDeviceCount, native._cuda_init
+        reason = f"PyTorch {torch.__version__}, built for CUDA {torch.version.cuda}, found no GPU"
+
+        def watched_count() -> Any:
+            count = count_devices()
+            if not count:
+                self.seen = reason
+            return count
+
+        def watched_start() -> None:
+            try:
+                start()
+            except RuntimeError as error:
+                self.seen = f"{reason}: {error}"
+                raise
+
+        native._cuda_getDeviceCount, native._cuda_init = watched_count, watched_start
+
+    def watch_cupy(self, runtime: Any) -> None:
+        """However a test looks, the runtime's answer becomes this exception."""
+        construct = runtime.CUDARuntimeError.__init__
+
+        def watched(error: Exception, status: int) -> None:
+            construct(error, status)
+            if status in self.NO_GPU_ERRORS:
+                self.seen = f"CuPy found no GPU: {error}"
+
+        runtime.CUDARuntimeError.__init__ = watched
+
+    @staticmethod
+    def of_jax() -> str | None:
+        backends = jax_backends()
+        plugins = [name for name in list(sys.modules) if name.startswith("jax_plugins.")]
+        if not backends or "cuda" in backends or not any("cuda" in name for name in plugins):
+            return None
+        if sys.modules["jax"].config.jax_platforms:  # It then uses just those, or raises.
+            return None
+        errors = getattr(sys.modules["jax._src.xla_bridge"], "_backend_errors", {})
+        return f"JAX found no GPU: {errors.get('cuda', 'its CUDA plugin did not start')}"
+
+    def reason(self) -> str | None:
+        reason = os.environ.get("CUDA_VISIBLE_DEVICES") and (self.seen or self.of_jax())
+        return " ".join(reason.split())[:300] if reason else None
+
+
+def without_line_numbers(kernel: Any) -> Any:
+    """A copy of a Triton kernel whose hash stays the same when it, or a function that it calls,
+    moves within its file."""
+    owner: Any = next(base for base in type(kernel).__mro__ if "cache_key" in vars(base))
+    usual_key = vars(owner)["cache_key"]
+    copies: dict[int, Any] = {}
+
+    def key_of_copy(function: Any) -> Any:
+        if id(function) not in copies:
+            moved = copies[id(function)] = copy.copy(function)
+            moved.hash, moved.starting_line_number = None, 0
+        return usual_key.fget(copies[id(function)])
+
+    # Hashing the original collects its callees' constants, which then enter the copy's hash.
+    usual_key.fget(kernel)
+    owner.cache_key = property(key_of_copy)
     try:
-        return bool(cupy.cuda.runtime.getDeviceCount())
-    except RuntimeError:
-        return False
+        key_of_copy(kernel)
+    finally:
+        owner.cache_key = usual_key
+    return copies[id(kernel)]
 
 
-def synchronised(timer: Callable[[], float]) -> Callable[[], float]:
-    def read() -> float:
-        synchronise()
-        return timer()
+class TritonChoices:
+    """Has Triton store each choice of its autotuner under a name that is the same on both sides for
+    the same kernel, so that runner/job/tuning.c can share it. Notes the choices that are used."""
 
-    return read
+    def __init__(self) -> None:
+        self.used: dict[str, str] = {}
+
+    def watch(self, module: Any) -> None:
+        check_disk_cache: Any = getattr(module.Autotuner, "check_disk_cache", None)
+        if not check_disk_cache:
+            return
+
+        def watched(tuner: Any, key: Any, configs: list[Any], tune: Callable[[], None]) -> Any:
+            wrapped = kernel = tuner.fn
+            while not isinstance(kernel, sys.modules["triton.runtime.jit"].JITFunction):
+                kernel = kernel.fn
+
+            def tune_the_original() -> None:
+                tuner.fn = wrapped
+                tune()
+
+            tuner.fn = without_line_numbers(kernel)
+            try:
+                was_stored = check_disk_cache(tuner, key, configs, tune_the_original)
+            finally:
+                tuner.fn = wrapped
+            lasts = key and not any(config.pre_hook for config in configs)
+            if lasts:
+                name = f"{kernel.__module__}.{kernel.__name__}({', '.join(map(str, key))})"
+                self.used[f"tuning.{name[:200]}"] = str(tuner.cache[key])
+            return was_stored
+
+        module.Autotuner.check_disk_cache = watched
+
+
+# These start with the plugin, as a conftest.py is imported before pytest is configured.
+missing_gpu, triton_choices = MissingGpu(), TritonChoices()
+ImportWatcher("torch", missing_gpu.watch_torch).start()
+ImportWatcher("cupy_backends.cuda.api.runtime", missing_gpu.watch_cupy).start()
+ImportWatcher("triton.runtime.autotuner", triton_choices.watch).start()
 
 
 def own_modules(checkout: Path) -> set[str]:
@@ -98,6 +347,7 @@ class Driver:
             self.files = set()
         self.row: dict[str, Any] = {}
         self.found_tests = self.collection_failed = False
+        self.cuda = CudaDriver()
 
     def write(self, rows: list[dict[str, Any]], **more: Any) -> None:
         entry = {"kernelpace": 1, "benchmarks": rows, **more}
@@ -142,7 +392,7 @@ class Driver:
     def pytest_runtest_call(self, item: pytest.Function) -> Generator[None, Any, None]:
         # Wrapping the fixture's timer, rather than setting the default, also covers a marker's.
         fixture: Any = item.funcargs["benchmark"]
-        fixture._timer = synchronised(fixture._timer)
+        fixture._timer = WaitingTimer(fixture._timer, self.cuda)
         # Finding it takes up to a second, and our rounds are far longer than any clock's tick.
         fixture._get_precision = lambda timer: 1e-7
         yield
@@ -169,7 +419,11 @@ class Driver:
         all_reported = session.exitstatus in excused and not self.collection_failed
         if all_reported:
             session.exitstatus = pytest.ExitCode.OK
-        self.write([], all_reported=all_reported)
+        for name, choice in triton_choices.used.items():
+            self.write([], environment={name: choice})
+        # A file that found no GPU may have skipped all of its tests.
+        facts = {"cuda.unusable": missing_gpu.reason()}
+        self.write([], environment=facts, all_reported=all_reported)
 
     def imported(self) -> dict[str, Path]:
         files = {
@@ -190,7 +444,8 @@ class Driver:
 
     def environment(self) -> dict[str, str | None]:
         facts: dict[str, str | None] = {"lib.python": platform.python_version()}
-        for name in {"torch", "cupy", "triton", "numpy"} - self.own_modules:
+        facts["cuda.unusable"] = missing_gpu.reason()
+        for name in {"torch", "cupy", "jax", "triton", "numpy"} - self.own_modules:
             facts[f"lib.{name}"] = getattr(sys.modules.get(name), "__version__", None)
         for name, path in self.imported().items():
             facts[f"build.python.{name}"] = os.path.relpath(path, self.checkout)

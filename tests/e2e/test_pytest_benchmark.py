@@ -31,12 +31,6 @@ from mock_gpu import launch, wait
 __version__, version = "2.99", Module(cuda="13.0")
 cuda = Module(is_initialized=lambda: True, synchronize=wait, get_device_name=lambda: "Mock GPU")
 """
-MOCK_CUPY = """
-from types import SimpleNamespace as Module
-from mock_gpu import launch, wait
-__version__ = "2.99"
-cuda = Module(runtime=Module(getDeviceCount=lambda: 1, deviceSynchronize=wait))
-"""
 TESTS = """
 import pytest, mylib
 
@@ -57,7 +51,7 @@ def site(tmp_path, monkeypatch):
     """Stands for the packages that are installed on the machine."""
     folder = tmp_path / "site"
     folder.mkdir()
-    modules = {"clock": CLOCK, "mock_gpu": MOCK_GPU, "torch": MOCK_TORCH, "cupy": MOCK_CUPY}
+    modules = {"clock": CLOCK, "mock_gpu": MOCK_GPU, "torch": MOCK_TORCH}
     for name, text in modules.items():
         (folder / f"{name}.py").write_text(text)
     monkeypatch.setenv("PYTHONPATH", str(folder))
@@ -97,19 +91,17 @@ def test_a_slower_case_is_found_and_settled_ones_stop_running(repo, tmp_path):
     assert [log.read_text().count(f"[{size}]") for size in (1, 2)] == [2 + 2 * 8, 2 + 2 * 16]
 
 
-@pytest.mark.parametrize("module, marker", [("torch", ""), ("cupy", "timer=clock.now")])
-def test_the_gpus_work_is_timed_and_not_its_launch(repo, module, marker):
-    tests = f"""
-        import clock, pytest, {module}, kernel
-        @pytest.mark.benchmark({marker})
+def test_the_gpus_work_is_timed_and_not_its_launch(repo):
+    tests = """
+        import torch, kernel
         def test_kernel(benchmark):
-            benchmark({module}.launch, kernel.MS)
+            benchmark(torch.launch, kernel.MS)
     """
     repo.commit(project(tests=tests) | {"kernel.py": "MS = 1.03"})
     repo.write({"kernel.py": "MS = 39.6"})
     report = repo.compare(status=1)
     assert report["impact"] == pytest.approx(1 / 20 - 1, rel=1e-4)
-    assert report["head"]["environment"][f"lib.{module}"] == "2.99"
+    assert report["head"]["environment"]["lib.torch"] == "2.99"
 
 
 def test_each_way_to_fail_is_laid_on_its_test(repo):

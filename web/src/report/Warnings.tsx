@@ -30,6 +30,7 @@ const MEANINGS: Partial<Record<string, [string, string?]>> = {
   output_changed: ["Different output"],
   throttled: ["The GPU was throttled", "Times follow its clocks, so check its cooling and power."],
   gpu_shared: ["The GPU was shared", "Other work adds noise. Measure again when it is idle."],
+  tuning_differs: ["Tuned differently"],
   startup_timed: ["Start-up was timed"],
   launch_delay_timed: ["Launch delays were timed"],
 };
