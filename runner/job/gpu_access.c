@@ -32,7 +32,7 @@ static kp_status run_trial(const char **out, kp_arena *scratch, const tool_targe
     return KP_OK;
 }
 
-static bool ran_on(const kp_results *results, const char *device)
+bool gpu_access_ran_on(const kp_results *results, const char *device)
 {
     return results->benchmarks.count && kp_equal(results->benchmarks.items[0].device, device);
 }
@@ -42,14 +42,14 @@ static kp_status find_obstacle(const char **out, session *s, kp_arena *scratch, 
                                const char *trace_dir, kp_error *err)
 {
     *out = kp_properties_get(&results->environment, "cuda.unusable");
-    bool says_it_has_the_gpu = driver->speaks_protocol && ran_on(results, "gpu");
+    bool says_it_has_the_gpu = driver->speaks_protocol && gpu_access_ran_on(results, "gpu");
     if (*out || says_it_has_the_gpu || !libraries_sought(trace_dir, "libcuda.so"))
         return KP_OK;
     if (!s->cuda_reaches_gpu)
         KP_TRY(run_trial(out, scratch, target, err));
     s->cuda_reaches_gpu = !*out;
     /* Its command may lead it to another libcuda than the trial's, such as the toolkit's stub. */
-    bool cuda_program_took_the_cpu = driver->speaks_protocol && ran_on(results, "cpu") &&
+    bool cuda_program_took_the_cpu = driver->speaks_protocol && gpu_access_ran_on(results, "cpu") &&
                                      kp_properties_get(&results->environment, "compiler.nvcc");
     if (!*out && cuda_program_took_the_cpu)
         *out = "its program found no device or no driver, and took the CPU";

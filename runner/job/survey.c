@@ -4,6 +4,7 @@
 #include "core/base/file.h"
 #include "core/compare/row.h"
 #include "runner/job/first_run.h"
+#include "runner/job/gpu_access.h"
 #include "runner/job/same_way.h"
 #include "runner/job/tuning.h"
 #include "runner/probe/libraries.h"
@@ -32,6 +33,7 @@ static tool_target make_target(const session *s, const job_side *side, const kp_
                           .scratch_dir = side->scratch_dir,
                           .box = side->box,
                           .core_from_last = 1 + (s->gpu ? gpu_index(s->gpu) : 0),
+                          .may_use_gpu = s->gpu && suite->device != KP_DEVICE_CPU,
                           .watcher = s->watcher};
     kp_properties_merge(&target.env, s->arena, env);
     kp_properties_set(&target.env, s->arena, "KERNELPACE_DEVICE", kp_device_names[suite->device]);
@@ -122,6 +124,12 @@ static kp_status try_side(trial *out, session *s, kp_arena *scratch, suite_ledge
                    .hung = run.hung || status == KP_TIMEOUT,
                    .process_ms = (double)(kp_monotonic_ms() - started_ms) /
                                  (double)(run.processes ? run.processes : 1)};
+
+    status = gpu_access_check(s, scratch, driver, &target, &run.results, trace_dir, err);
+    if (status != KP_FAILED || side == KP_HEAD)
+        return status;
+    out->failure = kp_strdup(scratch, err->message);
+    out->unusable = true;
     return KP_OK;
 }
 
@@ -153,6 +161,7 @@ static void describe_programs(session *s, kp_arena *scratch, suite_ledger *suite
                                         side->folder, side->box) &&
                      made->target.suite->device != KP_DEVICE_CPU;
     suite->device[side->side] = uses_cuda ? "gpu" : "cpu";
+    suite->targets[side->side].may_use_gpu &= !gpu_access_ran_on(&made->results, "cpu");
     if (uses_cuda && suite->tools[side->side]->times_process && side->side == KP_HEAD)
         kp_warn(&measurement->warnings, s->arena, "startup_timed",
                 "The suite %s uses CUDA and is timed as a whole process, so start-up hides its "
@@ -292,6 +301,7 @@ static void assume_benchmarks(suite_ledger *suite, kp_side side)
         if (entry->presence[side] != ABSENT)
             continue;
         entry->presence[side] = ASSUMED;
+        entry->sides[side].device = entry->sides[kp_other(side)].device;
         entry->failures[side] = 2; /* The survey has tried twice, or has hung. */
     }
 }

@@ -1,4 +1,4 @@
-/* A pytest-benchmark suite. All is done by our plugin, kernelpace_pytest.py, which the environment
+/* A pytest-benchmark suite. All is done by our plugin, kernelpace_pytest/, which the environment
  * loads; so the command can be a script, or start pytest several times. */
 #include "core/base/file.h"
 #include "core/formats/native.h"
@@ -17,11 +17,13 @@ static const char *plugin_dir(kp_arena *arena, const tool_target *target)
 
 static kp_status prepare(tool_target *target, kp_arena *arena, kp_error *err)
 {
-    const char *dir;
-    if (kp_folder_make(&dir, arena, plugin_dir(arena, target), 0755, err) != KP_OK ||
-        kp_file_write_scratch(kp_sprintf(arena, "%s/" PLUGIN ".py", dir),
-                              kp_embedded_find(pytest_files, PLUGIN ".py"), err) != KP_OK)
+    const char *package = kp_sprintf(arena, "%s/" PLUGIN, plugin_dir(arena, target));
+    if (kp_folder_make(&package, arena, package, 0755, err) != KP_OK)
         return KP_UNAVAILABLE;
+    for (const kp_embedded_file *file = pytest_files; file->name; file++)
+        if (kp_file_write_scratch(kp_sprintf(arena, "%s/%s", package, file->name),
+                                  kp_embedded_find(pytest_files, file->name), err) != KP_OK)
+            return KP_UNAVAILABLE;
     return KP_OK;
 }
 

@@ -100,7 +100,7 @@ def test_the_real_jax_is_waited_for(tmp_path):
         @pytest.mark.benchmark(timer=lambda: sum(result.is_ready() for result in results))
         def test_a_dropped_result(benchmark, monkeypatch):
             # The test keeps it, to see when it is ready, and hides it from the plugin.
-            monkeypatch.setattr(kernelpace_pytest, "wait_for_jax_arrays", lambda: False)
+            monkeypatch.setattr(kernelpace_pytest.waiting, "wait_for_jax_arrays", lambda: False)
             matrix = jax.numpy.ones((1000, 1000))
             benchmark.pedantic(lambda: results.append(matrix @ matrix), rounds=2)
 
