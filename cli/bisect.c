@@ -1,4 +1,4 @@
-#include "runner/job/bisect.h"
+#include "runner/history/bisect.h"
 #include "cli/local_job.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"

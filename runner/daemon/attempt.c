@@ -4,8 +4,8 @@
 #include "core/formats/measurement_json.h"
 #include "runner/daemon/disk.h"
 #include "runner/daemon/handover.h"
-#include "runner/job/backfill.h"
-#include "runner/job/bisect.h"
+#include "runner/history/backfill.h"
+#include "runner/history/bisect.h"
 #include "runner/sandbox/child.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #include "runner/git/line.h"
 #include "runner/job/configs.h"
 #include "runner/job/measure.h"
-#include "runner/job/same_way.h"
+#include "runner/measure/same_way.h"
 
 /* The first few ancestors are tried in turn, and the rest at doubling distances. */
 enum { TRIED_IN_TURN = 4, MOST_ANCESTORS = 256 };

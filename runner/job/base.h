@@ -2,7 +2,7 @@
  * the nearest ancestor that does. */
 #pragma once
 
-#include "runner/job/side.h"
+#include "runner/workspace/side.h"
 
 /* A job's two sides, as far as they are built. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* Commits that are older than the project's kernelpace.yml are measured by a later one. */
 #pragma once
 
-#include "runner/job/source.h"
+#include "runner/workspace/source.h"
 
 /* Gives a head with no such file another's, and the paths of its `overlay`. In a bisection or a
  * backfill it does so for the base too. If no lender has one either, the trees stay as they are. */

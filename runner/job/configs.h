@@ -2,7 +2,7 @@
  * that a pull request cannot loosen its own gate. */
 #pragma once
 
-#include "runner/job/side.h"
+#include "runner/workspace/side.h"
 
 /* KP_NOT_FOUND if the tree has none. */
 KP_CHECKED kp_status configs_read_file(kp_config *out, const char **out_text, kp_arena *arena,

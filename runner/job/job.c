@@ -5,8 +5,8 @@
 #include "runner/job/configs.h"
 #include "runner/job/locks.h"
 #include "runner/job/measure.h"
-#include "runner/job/trust.h"
 #include "runner/probe/host.h"
+#include "runner/workspace/trust.h"
 
 static void describe_machine(kp_measurement *out, kp_arena *arena, const job_request *request)
 {

@@ -1,11 +1,11 @@
 #include "runner/job/measure.h"
 
 #include "core/base/clock.h"
-#include "runner/job/kernel_changes.h"
+#include "runner/explain/kernel_changes.h"
+#include "runner/instruments/simulation.h"
 #include "runner/job/locks.h"
-#include "runner/job/rounds.h"
-#include "runner/job/simulation.h"
-#include "runner/job/survey.h"
+#include "runner/measure/rounds.h"
+#include "runner/measure/survey.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* The part of a job that holds the GPU. */
 #pragma once
 
-#include "runner/job/side.h"
+#include "runner/workspace/side.h"
 
 /* Waits for the GPU, measures the suites of both built sides, and fills in the measurement. */
 KP_CHECKED kp_status measure_sides(kp_measurement *out, kp_arena *arena, const job_request *request,

@@ -5,7 +5,7 @@
  */
 #include "core/model/measurement.h"
 #include "core/stats/summary.h"
-#include "runner/job/tick.h"
+#include "runner/measure/tick.h"
 #include "tests/unit/testing.h"
 
 #include <stdio.h>

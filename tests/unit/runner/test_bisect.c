@@ -1,4 +1,4 @@
-#include "runner/job/bisect_search.h"
+#include "runner/history/bisect_search.h"
 #include "tests/unit/testing.h"
 
 enum { COMMITS = 33 };

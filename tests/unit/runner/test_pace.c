@@ -1,4 +1,4 @@
-#include "runner/job/pace.h"
+#include "runner/measure/pace.h"
 #include "tests/unit/testing.h"
 
 TEST(two_sizes_of_chunk_show_the_start_up)

@@ -1,0 +1,215 @@
+#include "runner/measure/ledger.h"
+
+#include "core/compare/work.h"
+#include "core/stats/summary.h"
+
+#include <math.h>
+
+/* Keeps a tool with long runs from outweighing its other runs, and from filling the database. */
+enum { MOST_SAMPLES_OF_A_PROCESS = 64 };
+/* Failures in a row that end a side, if it has never worked and if it has. */
+enum { TRIES_IF_BROKEN = 3, TRIES_IF_FLAKY = 5 };
+
+tally *ledger_find(const suite_ledger *suite, kp_arena *scratch, const kp_result *result)
+{
+    return kp_map_get(&suite->by_key, kp_result_key(scratch, result));
+}
+
+tally *ledger_add(suite_ledger *suite, kp_arena *arena, const kp_result *result)
+{
+    kp_result identity = kp_result_named(kp_strdup(arena, result->name));
+    identity.suite = kp_strdup(arena, result->suite);
+    identity.instrument = kp_strdup(arena, result->instrument);
+    identity.group = kp_strdup(arena, result->group);
+    kp_properties_merge(&identity.params, arena, &result->params);
+
+    tally *entry = KP_NEW(arena, tally, 1);
+    entry->sides[KP_BASE] = entry->sides[KP_HEAD] = identity;
+    entry->position = suite->tallies.count;
+    *KP_PUSH(arena, &suite->tallies) = entry;
+    kp_map_put(&suite->by_key, arena, kp_result_key(arena, &identity), entry);
+    return entry;
+}
+
+static void add_samples(kp_result *kept, kp_arena *arena, const kp_result *result)
+{
+    size_t count = result->samples.count;
+    size_t taken = count < MOST_SAMPLES_OF_A_PROCESS ? count : MOST_SAMPLES_OF_A_PROCESS;
+    for (size_t i = 0; i < taken; i++)
+        *KP_PUSH(arena, &kept->samples) = result->samples.items[i * count / taken];
+    if (count == 0)
+        *KP_PUSH(arena, &kept->samples) = result->value;
+    kept->value = kp_median(kept->samples.items, kept->samples.count);
+}
+
+static double best_of(const kp_result *result)
+{
+    double best = result->value;
+    for (size_t i = 0; i < result->samples.count; i++)
+        best = (result->higher_is_better ? fmax : fmin)(best, result->samples.items[i]);
+    return best;
+}
+
+static bool is_tried_again(tally *entry, kp_side side)
+{
+    bool base_is_unreliable = side == KP_BASE || entry->last_failure[KP_BASE];
+    if (!base_is_unreliable || entry->sides[kp_other(side)].status == KP_RESULT_FAILED)
+        return false;
+    return ++entry->failures[side] < (entry->good_runs[side] ? TRIES_IF_FLAKY : TRIES_IF_BROKEN);
+}
+
+static void take_first_run(tally *entry, kp_arena *arena, kp_side side, const kp_result *result)
+{
+    kp_result *kept = &entry->sides[side];
+    kept->device = kp_strdup(arena, result->device);
+    kept->unit = kp_strdup(arena, result->unit);
+    kept->higher_is_better = result->higher_is_better;
+    kept->direction_unknown = result->direction_unknown;
+    kept->output_hash = kp_strdup(arena, result->output_hash);
+    kept->value = result->value;
+    entry->first_best[side] = best_of(result);
+}
+
+void tally_record(tally *entry, kp_arena *arena, kp_side side, const kp_result *result,
+                  bool recorded)
+{
+    kp_result *kept = &entry->sides[side];
+    entry->presence[side] = PRESENT;
+    if (kept->status != KP_RESULT_OK)
+        return;
+    if (!entry->good_runs[side])
+        take_first_run(entry, arena, side, result);
+    /* Some tools turn every exception into a skip. */
+    bool only_base_skips =
+        result->status == KP_RESULT_SKIPPED && side == KP_BASE && tally_runs_on(entry, KP_HEAD);
+    if (result->status == KP_RESULT_FAILED || only_base_skips) {
+        entry->last_failure[side] = kp_strdup(arena, result->reason);
+        entry->last_ending[side] = result->status;
+        if (is_tried_again(entry, side))
+            return;
+    }
+    if (result->status != KP_RESULT_OK) {
+        kp_result_end(kept, result->status, kp_strdup(arena, result->reason));
+        return;
+    }
+    if (!kp_equal(kept->unit, result->unit)) {
+        tally_fail(entry, side, "its unit changed from one run to the next");
+        return;
+    }
+    entry->good_runs[side]++;
+    entry->failures[side] = 0;
+    entry->work_varies |= !kp_work_is_steady(kept, result);
+    for (size_t i = 0; i < result->metrics.count; i++)
+        kp_metrics_set(&kept->metrics, arena, result->metrics.items[i].name,
+                       result->metrics.items[i].value);
+    if (entry->work_varies)
+        kp_work_forget(kept);
+    kept->batch = result->batch;
+    kept->resolution = result->resolution;
+    if (recorded)
+        add_samples(kept, arena, result);
+}
+
+void tally_fail(tally *entry, kp_side side, const char *reason)
+{
+    entry->presence[side] = PRESENT;
+    kp_result_end(&entry->sides[side], KP_RESULT_FAILED, reason);
+}
+
+bool tally_runs_on(const tally *entry, kp_side side)
+{
+    return !entry->ignored && entry->presence[side] != ABSENT &&
+           entry->sides[side].status == KP_RESULT_OK;
+}
+
+bool tally_is_paired(const tally *entry)
+{
+    return tally_runs_on(entry, KP_BASE) && tally_runs_on(entry, KP_HEAD);
+}
+
+double tally_suspicion(const tally *entry)
+{
+    const kp_pairs *pairs = &entry->sides[KP_HEAD].pairs;
+    double least = INFINITY, most = -INFINITY;
+    for (size_t i = 0; i < pairs->count; i++) {
+        least = fmin(least, pairs->items[i].best);
+        most = fmax(most, pairs->items[i].best);
+    }
+    if (pairs->count == 0)
+        least = most = log(entry->first_best[KP_HEAD] / entry->first_best[KP_BASE]);
+    return isfinite(least) ? fmax(0, fmax(least, -most)) : 0;
+}
+
+double tally_weight(const tally *entry)
+{
+    double weight = 0;
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        weight += tally_runs_on(entry, side) ? pace_weight(&entry->sides[side]) : 0;
+    return weight;
+}
+
+static bool has_metric(const kp_result *result, const char *name)
+{
+    return !isnan(kp_metrics_get(&result->metrics, name));
+}
+
+static void warn_of_timing(const tally *entry, kp_arena *arena, kp_measurement *out)
+{
+    bool base = has_metric(&entry->sides[KP_BASE], "sync_fallback");
+    bool head = has_metric(&entry->sides[KP_HEAD], "sync_fallback");
+    if (tally_is_paired(entry) && base != head)
+        kp_warn(&out->warnings, arena, "launch_delay_timed",
+                "Only on the %s does %s synchronise, so only there do its times include launch "
+                "delays.",
+                kp_side_names[head ? KP_HEAD : KP_BASE], entry->sides[KP_HEAD].name);
+}
+
+static void close_result(tally *entry, kp_arena *arena, kp_side side)
+{
+    kp_result *result = &entry->sides[side];
+    if (result->status == KP_RESULT_OK && entry->last_failure[side] && !entry->good_runs[side])
+        kp_result_end(result, entry->last_ending[side], entry->last_failure[side]);
+    if (result->status != KP_RESULT_OK && side == KP_BASE && entry->good_runs[side])
+        kp_metrics_set(&result->metrics, arena, KP_GOOD_RUNS, entry->good_runs[side]);
+}
+
+/* A suite that failed as a whole gets a row of its own, unless a benchmark already shows it. */
+static void close_side(suite_ledger *suite, kp_arena *arena, kp_side side, kp_measurement *out)
+{
+    kp_results *results = &out->runs[side].results;
+    const char *failure = suite->failure[side];
+    bool shown = false;
+    for (size_t i = 0; i < suite->tallies.count; i++) {
+        kp_result *result = &suite->tallies.items[i]->sides[side];
+        presence seen = suite->tallies.items[i]->presence[side];
+        if (seen == ABSENT)
+            continue;
+        if (seen == ASSUMED)
+            kp_result_end(result, KP_RESULT_FAILED, failure);
+        close_result(suite->tallies.items[i], arena, side);
+        if (!result->device)
+            result->device = suite->device[side];
+        shown |= result->status == KP_RESULT_FAILED && !suite->tallies.items[i]->ignored;
+        *KP_PUSH(arena, &results->benchmarks) = *result;
+    }
+    if (!failure)
+        return;
+    if (side == KP_BASE)
+        kp_warn(&out->warnings, arena, "base_failed", "The suite %s fails on the base: %s",
+                suite->name, failure);
+    bool hides_nothing = side == KP_BASE && !suite->failure[KP_HEAD] && !suite->base_list_is_unsure;
+    if (shown || hides_nothing)
+        return;
+    kp_result whole = kp_result_named(kp_sprintf(arena, "%s (the whole suite)", suite->name));
+    whole.suite = suite->name;
+    kp_result_end(&whole, KP_RESULT_FAILED, failure);
+    *KP_PUSH(arena, &results->benchmarks) = whole;
+}
+
+void ledger_close(suite_ledger *suite, kp_arena *arena, kp_measurement *out)
+{
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        close_side(suite, arena, side, out);
+    for (size_t i = 0; i < suite->tallies.count; i++)
+        warn_of_timing(suite->tallies.items[i], arena, out);
+}

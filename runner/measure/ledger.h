@@ -1,0 +1,80 @@
+/* What has been measured so far, benchmark by benchmark. The schedules write to it. */
+#pragma once
+
+#include "core/base/map.h"
+#include "core/model/measurement.h"
+#include "runner/measure/pace.h"
+#include "runner/tools/tool.h"
+
+typedef enum {
+    ABSENT,
+    ASSUMED, /* Its suite's survey failed here, but the other side has it. */
+    PRESENT,
+} presence;
+
+/* One benchmark. Its pairs are in the head's result. */
+typedef struct {
+    kp_result sides[KP_SIDES];
+    presence presence[KP_SIDES];
+    double first_best[KP_SIDES]; /* The best sample of the first run. */
+    size_t position;             /* In its suite. */
+    double threshold;
+    bool ignored;
+    int good_runs[KP_SIDES];
+    int failures[KP_SIDES];                 /* In a row, of a side that is to be tried again. */
+    const char *last_failure[KP_SIDES];     /* NULL if the side has never failed. */
+    kp_result_status last_ending[KP_SIDES]; /* Whether that was a failure or a skip. */
+    bool work_varies;                       /* Between the runs of one side. */
+    bool settled;
+    bool alone; /* The GPU's memory does not hold both sides of it at once. */
+    int throttled_repeats;
+    const char *throttled_by; /* The cause, if a throttled pair had to be kept. */
+    double clock_gap_sum;     /* Over its pairs; see throttle.h. */
+} tally;
+
+typedef KP_LIST(tally *) tally_list;
+
+/* One suite, on the sides that have it. */
+typedef struct {
+    const char *name;
+    const tool *tools[KP_SIDES]; /* NULL where the side has none to run. */
+    tool_target targets[KP_SIDES];
+    const char *failure[KP_SIDES]; /* Why it failed as a whole, or NULL. */
+    bool base_list_is_unsure; /* Its survey failed, so it may have benchmarks that nobody saw. */
+    const char *device[KP_SIDES];  /* For the results that do not say. */
+    kp_strings binaries[KP_SIDES]; /* Its program, and the libraries that its side built. */
+    kp_launch_list launches[KP_SIDES];
+
+    tally_list tallies;
+    kp_map by_key;
+    bool live;
+    bool squeezed; /* Its last chunk was cut to the time that was left. */
+    size_t rounds;
+    kp_side first;      /* Which side starts this round. */
+    int isolation_left; /* See isolation.c. */
+    pace pace;
+} suite_ledger;
+
+/* The tally of a result that has entered the suite; NULL if there is none yet. */
+tally *ledger_find(const suite_ledger *suite, kp_arena *scratch, const kp_result *result);
+/* Adds a benchmark that ledger_find did not know, on neither side. */
+tally *ledger_add(suite_ledger *suite, kp_arena *arena, const kp_result *result);
+
+/* Copies in what a process gave. The samples of an unrecorded run are left out, and its value
+ * stands only until there is a recorded one. A failure ends the head at once. The base is tried
+ * again, or one crash of its would let any head through; after that, so is the head. */
+void tally_record(tally *entry, kp_arena *arena, kp_side side, const kp_result *result,
+                  bool recorded);
+/* Ends the side as failed, with no more tries. */
+void tally_fail(tally *entry, kp_side side, const char *reason);
+/* Whether the side has the benchmark, and it has neither failed nor been skipped. */
+bool tally_runs_on(const tally *entry, kp_side side);
+bool tally_is_paired(const tally *entry);
+/* How far apart the sides look so far, as the logarithm of a factor: the least over its pairs, or
+ * with none, what the survey showed. */
+double tally_suspicion(const tally *entry);
+/* What it adds to the length of a pair, for the suite's pace. */
+double tally_weight(const tally *entry);
+
+/* Appends the suite's results, and its warnings. */
+void ledger_close(suite_ledger *suite, kp_arena *arena, kp_measurement *out);
