@@ -4,12 +4,12 @@
 #include "core/base/file.h"
 #include "core/base/log.h"
 #include "server/http/listener.h"
-#include "server/service/access.h"
-#include "server/service/courier.h"
-#include "server/service/drift.h"
+#include "server/service/access/access.h"
 #include "server/service/health.h"
-#include "server/service/leases.h"
-#include "server/service/retention.h"
+#include "server/service/outbox/courier.h"
+#include "server/service/queue/drift.h"
+#include "server/service/queue/leases.h"
+#include "server/service/results/retention.h"
 
 #include <limits.h>
 #include <malloc.h>

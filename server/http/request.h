@@ -2,10 +2,10 @@
  * answer, settle, and once the reply is sent, free. */
 #pragma once
 
-#include "server/http/lanes.h"
-#include "server/http/peers.h"
-#include "server/http/spool.h"
-#include "server/http/tally.h"
+#include "server/http/transport/lanes.h"
+#include "server/http/transport/peers.h"
+#include "server/http/transport/spool.h"
+#include "server/http/transport/tally.h"
 
 /* What all requests share. */
 typedef struct http_site {

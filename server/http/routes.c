@@ -1,8 +1,8 @@
 #include "server/http/routes.h"
 
 #include "core/formats/format.h"
-#include "server/http/credentials.h"
-#include "server/http/handlers.h"
+#include "server/http/handlers/handlers.h"
+#include "server/http/transport/credentials.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The one table of routes. */
 #pragma once
 
-#include "server/http/exchange.h"
+#include "server/http/transport/exchange.h"
 
 typedef struct {
     const char *method;

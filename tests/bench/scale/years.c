@@ -1,8 +1,8 @@
 #include "tests/bench/scale/years.h"
 
 #include "core/base/crypto.h"
-#include "server/service/projects.h"
-#include "server/service/uploads.h"
+#include "server/service/access/projects.h"
+#include "server/service/results/uploads.h"
 #include "server/store/measurements.h"
 #include "server/store/pulls.h"
 

@@ -1,5 +1,5 @@
 /* The health check on a real database and a scripted clock. */
-#include "server/service/access.h"
+#include "server/service/access/access.h"
 #include "server/service/health.h"
 #include "tests/unit/folders.h"
 #include "tests/unit/testing.h"

@@ -1,10 +1,10 @@
 /* The queue on a real database and a scripted clock. */
-#include "server/service/access.h"
-#include "server/service/fleet.h"
-#include "server/service/jobs.h"
-#include "server/service/leases.h"
-#include "server/service/projects.h"
-#include "server/service/reports.h"
+#include "server/service/access/access.h"
+#include "server/service/access/projects.h"
+#include "server/service/queue/fleet.h"
+#include "server/service/queue/jobs.h"
+#include "server/service/queue/leases.h"
+#include "server/service/results/reports.h"
 #include "tests/unit/folders.h"
 #include "tests/unit/measurements.h"
 

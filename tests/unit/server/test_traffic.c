@@ -1,6 +1,6 @@
 /* The bounds on what clients can make the server hold, on a scripted clock. */
 #include "core/base/clock.h"
-#include "server/http/handlers.h"
+#include "server/http/handlers/handlers.h"
 #include "server/http/request.h"
 #include "tests/unit/testing.h"
 

@@ -1,0 +1,70 @@
+#include "server/service/results/report_view.h"
+
+#include "server/store/results.h"
+
+#include <inttypes.h>
+
+static bool fits(const char *wanted, const char *actual)
+{
+    return !wanted || kp_equal(wanted, actual);
+}
+
+bool row_is_chosen(const kp_row *row, row_choice choice)
+{
+    return fits(choice.name, row->benchmark->name) && fits(choice.suite, row->benchmark->suite) &&
+           fits(choice.instrument, row->benchmark->instrument) &&
+           fits(choice.testbed, row->measurement->testbed);
+}
+
+kp_status report_of_source_in(kp_report *out, job *instead, lineage in, report_source source,
+                              kp_error *err)
+{
+    *instead = (job){0};
+    if (source.pull)
+        return report_of_pull_in(out, instead, in, source.pull, err);
+    if (!source.job_id)
+        return report_of_commits_in(out, in, source.base, source.head, err);
+    job record;
+    kp_status status = store_job_get(&record, in.txn, source.job_id, err);
+    if (status == KP_NOT_FOUND || (status == KP_OK && record.project_id != in.project_id))
+        return kp_fail(err, KP_NOT_FOUND, "the project has no job %" PRId64, source.job_id);
+    KP_TRY(status);
+    return report_of_job_in(out, in, source.job_id, err);
+}
+
+static kp_status add_samples(kp_row *row, lineage in, kp_error *err)
+{
+    for (kp_side side = 0; side < KP_SIDES; side++) {
+        if (!row->sides[side])
+            continue;
+        kp_result *whole = KP_NEW(in.arena, kp_result, 1);
+        *whole = *row->sides[side];
+        KP_TRY(store_result_add_samples(whole, in.txn, err));
+        row->sides[side] = whole;
+    }
+    return KP_OK;
+}
+
+static kp_status narrow(kp_report *report, lineage in, row_choice choice, size_t limit,
+                        kp_error *err)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < report->rows.count && (limit == 0 || kept < limit); i++)
+        if (row_is_chosen(&report->rows.items[i], choice))
+            report->rows.items[kept++] = report->rows.items[i];
+    report->rows.count = kept;
+    for (size_t i = 0; choice.name && i < kept; i++)
+        KP_TRY(add_samples(&report->rows.items[i], in, err));
+    return KP_OK;
+}
+
+kp_status report_view(kp_report *out, job *instead, const service_call *call, report_source source,
+                      row_choice choice, size_t limit, kp_error *err)
+{
+    lineage in = lineage_of(NULL, call->arena, source.project_id);
+    KP_TRY(service_read(&in.txn, call, err));
+    kp_status status = report_of_source_in(out, instead, in, source, err);
+    if (status == KP_OK && !instead->id)
+        status = narrow(out, in, choice, limit, err);
+    return store_end(in.txn, status, err);
+}
