@@ -14,7 +14,7 @@ list(TRANSFORM demo_files REPLACE "^.+$" "\\0=${kernels}/\\0")
 kernelpace_embed(kernelpace demo_files ${demo_files})
 
 # The first benchmarks that init writes.
-set(templates "${CMAKE_CURRENT_SOURCE_DIR}/init/templates")
+set(templates "${CMAKE_CURRENT_SOURCE_DIR}/commands/init/templates")
 set(examples "${PROJECT_SOURCE_DIR}/harness/examples")
 set(init_files first.cmake first.go first.py first.rs)
 list(TRANSFORM init_files REPLACE "^.+$" "\\0=${templates}/\\0.in")

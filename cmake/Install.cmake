@@ -19,7 +19,7 @@ install(FILES "${made}/kernelpaceConfigVersion.cmake" DESTINATION "${share}/cmak
 
 file(RELATIVE_PATH to_include "${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig"
      "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
-configure_file(harness/kernelpace.pc.in "${made}/kernelpace.pc" @ONLY)
+configure_file(harness/c/kernelpace.pc.in "${made}/kernelpace.pc" @ONLY)
 install(FILES "${made}/kernelpace.pc" DESTINATION "${share}/pkgconfig")
 
 if(NOT KERNELPACE_SERVICE)

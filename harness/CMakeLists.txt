@@ -1,11 +1,11 @@
 # The harness ships as one header, so that it shares the user's toolkit and CUDA runtime.
 
-file(GLOB parts CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.h")
+file(GLOB parts CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/c/*.h")
 set(header "${PROJECT_BINARY_DIR}/include/kernelpace.h")
 add_custom_command(
   OUTPUT "${header}"
-  COMMAND "${CMAKE_COMMAND}" "-DOUTPUT=${header}" -P "${CMAKE_CURRENT_SOURCE_DIR}/Join.cmake"
-  DEPENDS ${parts} Join.cmake
+  COMMAND "${CMAKE_COMMAND}" "-DOUTPUT=${header}" -P "${CMAKE_CURRENT_SOURCE_DIR}/c/Join.cmake"
+  DEPENDS ${parts} c/Join.cmake
   COMMENT "Joining kernelpace.h"
   VERBATIM)
 add_custom_target(kernelpace_harness_header ALL DEPENDS "${header}")

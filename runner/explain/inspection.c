@@ -1,7 +1,7 @@
 #include "runner/explain/inspection.h"
 
 #include "core/base/file.h"
-#include "core/kernels/binary.h"
+#include "core/binaries/binary.h"
 
 #include <stdio.h>
 #include <string.h>

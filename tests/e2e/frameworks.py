@@ -42,7 +42,7 @@ def run_plugin(folder, files, python=("/usr/bin/python3",), path=STANDINS, **var
         "KERNELPACE_PYTEST_ORDER": str(order),
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         "PYTEST_PLUGINS": "pytest_benchmark.plugin,kernelpace_pytest",
-        "PYTHONPATH": f"{TOP}/runner/tools:{path}",
+        "PYTHONPATH": f"{TOP}/harness/python:{path}",
         **variables,
     }
     command = [*python, "-B", "-m", "pytest", "-p", "no:cacheprovider", next(iter(files))]

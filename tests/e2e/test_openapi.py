@@ -43,14 +43,14 @@ def test_its_fields_and_parameters_are_those_of_the_source():
         return "".join(path.read_text() for one in patterns for path in TOP.glob(one))
 
     fields = {name for node in nodes(SPEC) for name in resolved(node).get("properties", {})}
-    writers = text("server/http/*.c", "core/report/json.c", "core/report/kernels.c")
+    writers = text("server/http/**/*.c", "core/report/json.c", "core/report/kernels.c")
     used = re.findall(r'\bkp_(?:\w*write\w*|field_\w+)\([^,()]+,\s*"(\w+)"', writers)
     assert len(used) > 200 and set(used) - fields == set()
-    source = text("core/*/*.c", "server/*/*.c", "runner/job/*.c")
+    source = text("core/*/*.c", "server/**/*.c", "runner/history/*.c")
     assert fields - set(re.findall(r'"(\w+)"', source)) == set()
 
     parameters = {node["name"] for node in nodes(SPEC) if node.get("in") == "query"}
-    read = re.findall(r'(?:http_query\w*|read_switch)\([^"()]*"(\w+)"', text("server/http/*.c"))
+    read = re.findall(r'(?:http_query\w*|read_switch)\([^"()]*"(\w+)"', text("server/http/**/*.c"))
     assert set(read) == parameters
 
 

@@ -21,12 +21,12 @@ LIBRARY_HOMES = {
     "openssl/": "core/base",
     "curl/": "core/client",
     "yaml.h": "core/config",
-    "gelf.h": "core/kernels",
-    "libiberty/": "core/kernels",
-    "lz4.h": "core/kernels",
-    "zstd.h": "core/kernels",
+    "gelf.h": "core/binaries",
+    "libiberty/": "core/binaries",
+    "lz4.h": "core/binaries",
+    "zstd.h": "core/binaries",
 }
-PURE = ("core/model", "core/formats", "core/stats", "core/compare", "core/config", "core/kernels")
+PURE = ("core/model", "core/formats", "core/stats", "core/compare", "core/config", "core/binaries")
 
 
 def sources():

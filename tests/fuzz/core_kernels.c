@@ -1,5 +1,5 @@
 /* The reader of binaries, which come from anyone's build. */
-#include "core/kernels/binary.h"
+#include "core/binaries/binary.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -51,7 +51,7 @@ def test_the_manual_shows_the_examples_and_the_whole_api():
     assert sorted(shown) == sorted(path.read_text() for path in EXAMPLES.glob("*.c*")
                                    if not path.name.startswith("."))
     assert len((EXAMPLES / "first.cu").read_text().splitlines()) <= 15
-    api = set(re.findall(r"inline [^(]*\b(kp_\w+)\(", (ROOT / "harness" / "api.h").read_text()))
+    api = set(re.findall(r"inline [^(]*\b(kp_\w+)\(", (ROOT / "harness/c/api.h").read_text()))
     assert "kp_next" in api
     assert api <= set(re.findall(r"kp_\w+", manual))
 

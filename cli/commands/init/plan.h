@@ -1,0 +1,61 @@
+/* What `init` is going to write, and the recipes that decide it. */
+#pragma once
+
+#include "cli/commands/init/project.h"
+
+/* A word for sh that depends on whether the job has a GPU. */
+#define PLAN_IF_GPU(with, without) \
+    "\"$(test -n \"$CUDA_VISIBLE_DEVICES\" && echo " with " || echo " without ")\""
+
+typedef struct {
+    const char *comment; /* May be NULL. */
+    const char *name, *run;
+    const char *each; /* In place of those two. */
+    const char *tool;
+} plan_suite;
+
+typedef struct {
+    const char *path;
+    kp_str contents;
+} plan_file;
+
+/* A command that fails if something is missing from this machine, and what to do then. */
+typedef struct {
+    const char *check, *advice;
+} plan_need;
+
+typedef struct {
+    kp_arena *arena;
+    kp_strings found; /* For people: which benchmarks there are. */
+    kp_strings build; /* Lines for sh. */
+    const char *build_timeout;
+    KP_LIST(plan_suite) suites;
+    KP_LIST(plan_file) files; /* The first benchmark's. */
+    KP_LIST(plan_need) needs;
+    kp_strings notes;
+} plan;
+
+/* Each kind of repository is one of these, and one row of the table in init.c. */
+typedef struct {
+    const char *name;
+    bool (*fits)(const project *in);
+    /* Adds to the plan only if there are benchmarks. */
+    void (*use_benchmarks)(plan *out, const project *in);
+    void (*add_first_benchmark)(plan *out, const project *in);
+} recipe;
+
+extern const recipe recipe_cargo, recipe_cmake, recipe_go, recipe_make, recipe_meson,
+    recipe_plain_c, recipe_plain_python, recipe_python;
+
+KP_PRINTF(2) void plan_build(plan *self, const char *format, ...);
+void plan_add_suite(plan *self, plan_suite suite);
+/* Adds a file of cli/commands/init/templates/, with `value` in the place of each @VALUE@. */
+void plan_add_file(plan *self, const char *path, const char *template_name, const char *value);
+/* Notes that the tool's benchmarks are in these files. */
+void plan_found(plan *self, const char *tool_title, const kp_strings *files);
+void plan_need_program(plan *self, const char *name);
+
+/* The text as one word for sh, quoted only if it must be. */
+const char *plan_word(const plan *self, const char *text);
+/* The text of kernelpace.yml. */
+kp_str plan_config(const plan *self);

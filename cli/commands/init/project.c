@@ -1,0 +1,72 @@
+#include "cli/commands/init/project.h"
+
+#include "core/base/file.h"
+
+#include <string.h>
+
+#define FOREIGN                                                                         \
+    "(^|/)((3rd|third)[-_]?party|extern(al)?s?|vendor|_?deps|subprojects|node_modules|" \
+    "site-packages|CMakeFiles|\\.[^/]*)/|[[:cntrl:]]|^" FIRST_FOLDER "|^" FIRST_RUST_FILE
+
+enum { FILE_LIMIT_BYTES = 2 << 20 };
+
+kp_status project_open(project *out, kp_arena *arena, const char *dir, kp_error *err)
+{
+    repo *git;
+    kp_strings all;
+    KP_TRY(repo_open_user(&git, arena, dir, err));
+    KP_TRY(repo_list_files(&all, git, err));
+    *out = (project){arena, git, repo_folder(git), search_select(arena, FOREIGN, &all, false)};
+    return KP_OK;
+}
+
+kp_strings project_find(const project *in, const char *pattern)
+{
+    return search_select(in->arena, pattern, &in->files, true);
+}
+
+bool project_has(const project *in, const char *pattern)
+{
+    return project_find(in, pattern).count > 0;
+}
+
+static const char *read_into(kp_arena *arena, const project *in, const char *path)
+{
+    kp_str text;
+    kp_error unread;
+    const char *full = kp_sprintf(arena, "%s%s", in->folder, path);
+    return kp_file_read(&text, arena, full, FILE_LIMIT_BYTES, &unread) == KP_OK ? text.data : "";
+}
+
+kp_strings project_holding(const project *in, const kp_strings *files, const char *text)
+{
+    kp_strings holding = {0};
+    for (size_t i = 0; i < files->count; i++) {
+        kp_arena scratch = {0};
+        if (strstr(read_into(&scratch, in, files->items[i]), text))
+            *KP_PUSH(in->arena, &holding) = files->items[i];
+        kp_arena_free(&scratch);
+    }
+    return holding;
+}
+
+const char *project_read(const project *in, const char *path)
+{
+    return read_into(in->arena, in, path);
+}
+
+const char *project_read_code(const project *in, const char *path)
+{
+    return search_remove(in->arena, "#[^\n]*", project_read(in, path));
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_folder(kp_arena *arena, const char *path)
+{
+    return kp_str_copy(arena, (kp_str){path, (size_t)(path_name(path) - path)});
+}

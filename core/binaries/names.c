@@ -1,0 +1,111 @@
+#include "core/binaries/names.h"
+
+#include <ctype.h>
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_SYMBOL = 4096, LONGEST_NAME = 16384, MOST_PACK_REFERENCES = 14, HASH_DIGITS = 8 };
+
+/* With separable compilation a local kernel is __nv_static_SIZE_MODULE_SYMBOL. */
+static const char *without_module(const char *symbol)
+{
+    const char *rest = kp_after(symbol, "__nv_static_");
+    if (!rest)
+        return symbol;
+    char *end;
+    size_t size = strtoul(rest, &end, 10);
+    return size < strlen(end) && size + 2 < strlen(end) ? end + size + 2 : symbol;
+}
+
+/* The FILE of a module's name, which is HASH_SIZE_FILE_MORE. */
+static bool module_file(kp_str *out, const char *module)
+{
+    if (strnlen(module, HASH_DIGITS + 1) <= HASH_DIGITS || module[HASH_DIGITS] != '_')
+        return false;
+    char *end;
+    size_t size = strtoul(module + HASH_DIGITS + 1, &end, 10);
+    if (*end != '_' || size > 255 || strnlen(end + 1, size) < size)
+        return false;
+    *out = (kp_str){end + 1, size};
+    return true;
+}
+
+/* If `at` is the size of a namespace named after a module, writes one named after its file alone,
+ * and gives what follows. The digits may start with the end of an earlier name, as in "2v136_". */
+static const char *rename_namespace(kp_buf *out, const char *at)
+{
+    static const char *const prefixes[] = {"_GLOBAL__N__", "_INTERNAL_"};
+    size_t size = 0, digits = 0;
+    for (; digits < 3 && isdigit((unsigned char)at[digits]); digits++)
+        size = size * 10 + (size_t)(at[digits] - '0');
+    const char *name = at + digits;
+    for (size_t i = 0; digits && i < KP_COUNT(prefixes); i++) {
+        const char *module = kp_after(name, prefixes[i]);
+        kp_str file;
+        if (!module || !module_file(&file, module))
+            continue;
+        size_t least = (size_t)(file.data - name) + file.size;
+        if (size < least || (digits == 3 && size % 100 >= least) || strnlen(name, size) < size)
+            return NULL;
+        kp_buf_printf(out, "%zu%s", strlen(prefixes[i]) + file.size, prefixes[i]);
+        kp_buf_append(out, file);
+        return name + size;
+    }
+    return NULL;
+}
+
+const char *kp_symbol_normalise(kp_arena *arena, const char *symbol)
+{
+    kp_buf text = {.arena = arena};
+    for (const char *at = without_module(symbol); *at;) {
+        const char *next = rename_namespace(&text, at);
+        if (!next)
+            kp_buf_putc(&text, *at);
+        at = next ? next : at + 1;
+    }
+    return kp_printable(arena, kp_buf_str(&text), false);
+}
+
+/* Each reference to an earlier type can double a name. The demangler searches a parameter pack's
+ * whole type before it prints anything, so there the limit on its output comes too late. */
+static bool has_costly_pack(const char *symbol)
+{
+    bool has_expression = strchr(symbol, 'X') || strstr(symbol, "DT") || strstr(symbol, "Dt") ||
+                          strstr(symbol, "DO") || strstr(symbol, "Dv_") || strchr(symbol, 'A');
+    bool may_expand = strstr(symbol, "sp") || strstr(symbol, "sZ") || strstr(symbol, "sP");
+    if (!strstr(symbol, "Dp") && !(has_expression && may_expand))
+        return false;
+    size_t references = 0;
+    for (const char *at = strchr(symbol, 'S'); at; at = strchr(at + 1, 'S'))
+        references += at[1 + strspn(at + 1, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")] == '_';
+    return references > MOST_PACK_REFERENCES;
+}
+
+typedef struct {
+    kp_buf text;
+    jmp_buf too_long;
+} demangling;
+
+static void take_piece(const char *piece, size_t size, void *context)
+{
+    demangling *state = context;
+    if (state->text.size + size > LONGEST_NAME)
+        longjmp(state->too_long, 1);
+    kp_buf_append(&state->text, (kp_str){piece, size});
+}
+
+/* This is __cxa_demangle's demangler, in the form that allocates nothing and so can be left. */
+const char *kp_demangle(kp_arena *arena, const char *symbol)
+{
+    if (strlen(symbol) > LONGEST_SYMBOL || has_costly_pack(symbol))
+        return symbol;
+    demangling state = {.text.arena = arena};
+    if (setjmp(state.too_long))
+        return symbol;
+    int options = DMGL_PARAMS | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT;
+    if (!cplus_demangle_v3_callback(symbol, options, take_piece, &state))
+        return symbol;
+    return kp_buf_text(&state.text);
+}
