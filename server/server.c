@@ -6,7 +6,7 @@
 #include "server/http/listener.h"
 #include "server/service/access/access.h"
 #include "server/service/health.h"
-#include "server/service/outbox/courier.h"
+#include "server/service/outbox/sender.h"
 #include "server/service/queue/drift.h"
 #include "server/service/queue/leases.h"
 #include "server/service/results/retention.h"
@@ -102,8 +102,9 @@ kp_status server_start(server **out, kp_arena *arena, const server_options *opti
     KP_TRY(http_listen(&running->listener, arena, &running->service, options->listen,
                        options->public_url, folder, err));
     sign_lock(lock, "listening on ", server_url(running));
-    return courier_start(arena, &running->service,
-                         options->public_url ? options->public_url : server_url(running), err);
+    return outbox_sender_start(arena, &running->service,
+                               options->public_url ? options->public_url : server_url(running),
+                               err);
 }
 
 const char *server_url(const server *running)

@@ -1,5 +1,5 @@
 #include "core/model/runner.h"
-#include "cli/enclosure.h"
+#include "cli/runner_setup.h"
 #include "cli/signals.h"
 #include "core/base/log.h"
 #include "core/model/result.h"
@@ -70,7 +70,7 @@ static kp_status prepare_machine(daemon_options *options, kp_arena *arena, runne
     /* The sandbox needs a little room, which a runner that was killed may not have left. */
     if (disk_make_room(options->work_dir, INT64_MAX, err) != KP_OK)
         kp_log_warning("%s", err->message);
-    KP_TRY(enclosure_prepare(options, arena, chosen, err));
+    KP_TRY(runner_setup_prepare(options, arena, chosen, err));
     if (device && options->sandbox && !gpu_has_memory_node())
         kp_log_warning("there is no /dev/nvidia-uvm, and CUDA cannot make it from inside the "
                        "sandbox; run nvidia-modprobe -u -c 0");
@@ -130,7 +130,7 @@ static kp_status prepare_slurm(daemon_options *options, kp_arena *arena, runner_
     slurm_options *slurm = KP_NEW(arena, slurm_options, 1);
     options->slurm = slurm;
     options->testbed = chosen->testbed ? chosen->testbed : "slurm";
-    KP_TRY(enclosure_read_limits(options, arena, chosen, err));
+    KP_TRY(runner_setup_read_limits(options, arena, chosen, err));
     KP_TRY(read_slurm_flags(slurm, arena, chosen, options->job_limit_ms, err));
     if (!chosen->work_dir)
         KP_TRY(settings_cache_folder(&chosen->work_dir, arena, "runner/slurm", err));

@@ -159,7 +159,7 @@ kp_status kp_report_join(kp_report *out, kp_arena *arena, const kp_measurement *
     return KP_OK;
 }
 
-const kp_report *kp_report_parts(size_t *out_count, const kp_report *report)
+const kp_report *kp_report_sections(size_t *out_count, const kp_report *report)
 {
     *out_count = report->sections.count ? report->sections.count : 1;
     return report->sections.count ? report->sections.items : report;

@@ -69,7 +69,7 @@ KP_CHECKED kp_status kp_report_join(kp_report *out, kp_arena *arena,
                                     const kp_measurement *measurements, size_t count,
                                     kp_error *err);
 /* The report's sections, or else the report itself. */
-const kp_report *kp_report_parts(size_t *out_count, const kp_report *report);
+const kp_report *kp_report_sections(size_t *out_count, const kp_report *report);
 
 /* Whether one job simulated both sides, so that the threshold alone judges it. */
 bool kp_row_is_simulated(const kp_row *row);

@@ -148,13 +148,14 @@ static void write_outcome(kp_writer *writer, const kp_report *report)
 {
     const kp_measurement *measurement = report->measurement;
     size_t count;
-    const kp_report *parts = kp_report_parts(&count, report);
+    const kp_report *sections = kp_report_sections(&count, report);
     const char *evidence = kp_evidence_name(measurement), *testbed = measurement->testbed;
     int64_t measuring_ms = 0;
     for (size_t i = 0; i < count; i++) {
-        evidence = kp_equal(evidence, kp_evidence_name(parts[i].measurement)) ? evidence : "mixed";
-        testbed = kp_equal(testbed, parts[i].measurement->testbed) ? testbed : NULL;
-        measuring_ms += parts[i].measurement->measuring_ms;
+        evidence =
+            kp_equal(evidence, kp_evidence_name(sections[i].measurement)) ? evidence : "mixed";
+        testbed = kp_equal(testbed, sections[i].measurement->testbed) ? testbed : NULL;
+        measuring_ms += sections[i].measurement->measuring_ms;
     }
     kp_write_string(writer, "conclusion", kp_conclusion_names[report->conclusion]);
     kp_write_string(writer, "cause", kp_causes[report->cause].code);

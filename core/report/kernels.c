@@ -115,15 +115,15 @@ static void write_changed(kp_writer *writer, const kp_changed_kernel *changed, c
 void kp_report_kernels_write(kp_writer *writer, const kp_report *report)
 {
     size_t count;
-    const kp_report *parts = kp_report_parts(&count, report);
+    const kp_report *sections = kp_report_sections(&count, report);
     int64_t compared = 0, changed = 0;
     kp_write_array(writer, "kernels");
     for (size_t i = 0; i < count; i++) {
-        const kp_kernel_findings *findings = &parts[i].measurement->kernels;
+        const kp_kernel_findings *findings = &sections[i].measurement->kernels;
         compared += findings->compared;
         changed += findings->changed;
         for (size_t j = 0; j < findings->listed.count; j++)
-            write_changed(writer, &findings->listed.items[j], parts[i].measurement->testbed);
+            write_changed(writer, &findings->listed.items[j], sections[i].measurement->testbed);
     }
     kp_write_array_end(writer);
     kp_write_object(writer, "kernel_counts");
@@ -135,9 +135,9 @@ void kp_report_kernels_write(kp_writer *writer, const kp_report *report)
 void kp_row_kernels_write(kp_writer *writer, const kp_report *report, const kp_row *row)
 {
     size_t count, before = 0, written = 0;
-    const kp_report *parts = kp_report_parts(&count, report);
-    for (size_t i = 0; i < count && parts[i].measurement != row->measurement; i++)
-        before += parts[i].measurement->kernels.listed.count;
+    const kp_report *sections = kp_report_sections(&count, report);
+    for (size_t i = 0; i < count && sections[i].measurement != row->measurement; i++)
+        before += sections[i].measurement->kernels.listed.count;
     const kp_kernel_findings *findings = &row->measurement->kernels;
     for (size_t i = 0; i < findings->listed.count; i++) {
         if (!kp_changed_kernel_runs_in(&findings->listed.items[i], row->benchmark))

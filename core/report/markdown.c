@@ -162,11 +162,11 @@ static kp_str render(kp_arena *arena, const kp_report *report, size_t most_rows)
     put_heading(&out, "##", "kernelpace", report);
     put_accepted_shortfalls(&out, report);
     size_t count;
-    const kp_report *parts = kp_report_parts(&count, report);
+    const kp_report *sections = kp_report_sections(&count, report);
     for (size_t i = 0; i < count; i++) {
         if (count > 1)
-            put_heading(&out, "###", parts[i].measurement->testbed, &parts[i]);
-        put_section(&out, &parts[i], most_rows);
+            put_heading(&out, "###", sections[i].measurement->testbed, &sections[i]);
+        put_section(&out, &sections[i], most_rows);
     }
     put_commits(&out, &report->measurement->commits, LEAST_OF_A_LIST + most_rows / 4);
     if (report->rows.count)

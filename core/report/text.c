@@ -197,15 +197,15 @@ static kp_str render(kp_arena *arena, const kp_report *report, bool colour)
 {
     page to = {.out = {.arena = arena}, .colour = colour};
     size_t count;
-    const kp_report *parts = kp_report_parts(&count, report);
+    const kp_report *sections = kp_report_sections(&count, report);
     if (count > 1)
         put_conclusion(&to, report);
     for (size_t i = 0; i < count; i++) {
         if (count > 1) {
             kp_buf_putc(&to.out, '\n');
-            put_lines(&to, BOLD, 0, kp_sprintf(arena, "== %s", parts[i].measurement->testbed));
+            put_lines(&to, BOLD, 0, kp_sprintf(arena, "== %s", sections[i].measurement->testbed));
         }
-        put_section(&to, &parts[i]);
+        put_section(&to, &sections[i]);
     }
     put_commits(&to, &report->measurement->commits);
     return kp_buf_str(&to.out);

@@ -7,8 +7,8 @@
 
 static const size_t looks[KP_LOOKS] = {8, 12, 16, 24, 32, 48, KP_MAX_PAIRS};
 static const double false_alarm_rate = 0.01, least_gross_factor = 1.6;
-/* How often a report may fail because all of a row's pairs fell the same way by luck. */
-static const double lucky_run_rate = 1e-4;
+/* How often a report may fail because all of a row's pairs fell the same way by chance. */
+static const double chance_agreement_rate = 1e-4;
 
 typedef struct {
     double value, error;
@@ -29,10 +29,12 @@ kp_quantiles kp_quantiles_for(size_t benchmarks_compared)
     double benchmarks = (double)(benchmarks_compared ? benchmarks_compared : 1);
     double chances = KP_LOOKS * benchmarks;
     /* Recorded noise has an exponential tail, so the worst of it grows with the logarithm. */
-    kp_quantiles quantiles = {.luck = 1 + log(benchmarks) / 8, .tail = false_alarm_rate / chances};
+    kp_quantiles quantiles = {.noise_bound = 1 + log(benchmarks) / 8,
+                              .tail = false_alarm_rate / chances};
     /* Where processes land at random on two speeds, one pair in four has a slow head and a fast
-     * base. So n pairs agree by luck once in 4^n. */
-    quantiles.least_unanimous_pairs = (size_t)ceil(log(benchmarks / lucky_run_rate) / log(4));
+     * base. So n pairs agree by chance once in 4^n. */
+    quantiles.least_unanimous_pairs =
+        (size_t)ceil(log(benchmarks / chance_agreement_rate) / log(4));
     for (int look = 0; look < KP_LOOKS; look++) {
         int df = degrees_of_freedom(looks[look]);
         quantiles.flagging[look] = kp_t_quantile(quantiles.tail, df);
@@ -220,7 +222,7 @@ static kp_finding gross_change(const kp_rule *rule, const kp_pair *pairs, size_t
 {
     if (count < rule->quantiles->least_unanimous_pairs || count >= KP_MIN_FLAGGING_PAIRS)
         return KP_UNCLEAR;
-    double bar = fmax(2 * least_change(rule), 4 * rule->quantiles->luck / (double)count);
+    double bar = fmax(2 * least_change(rule), 4 * rule->quantiles->noise_bound / (double)count);
     return unanimous(pairs, count, fmax(bar, log(least_gross_factor)));
 }
 
@@ -244,7 +246,7 @@ static kp_verdict take_looks(int *last_look, const kp_rule *rule, const kp_pairs
 /* Too few pairs for a test: only a change that every one of them shows, by far, is believed. */
 static kp_verdict judge_few(const kp_rule *rule, const kp_pairs *pairs, kp_verdict last_look)
 {
-    double bar = fmax(least_change(rule), rule->quantiles->luck / (double)pairs->count);
+    double bar = fmax(least_change(rule), rule->quantiles->noise_bound / (double)pairs->count);
     kp_finding finding = unanimous(pairs->items, pairs->count, bar);
     if (finding != KP_UNCLEAR && pairs->count < rule->quantiles->least_unanimous_pairs)
         finding = finding == KP_WORSE ? KP_SUSPECT : KP_UNCLEAR;

@@ -20,9 +20,10 @@ typedef KP_LIST(kp_pair) kp_pairs;
 /* Quantiles for each look, which depend on how many benchmarks a report compares. */
 typedef struct {
     double flagging[KP_LOOKS], clearing[KP_LOOKS], interval[KP_LOOKS];
-    double luck; /* Noise alone seldom puts n pairs in a row beyond this over n. */
-    double tail; /* The chance of a false alarm that one test of one benchmark may take. */
-    size_t least_unanimous_pairs; /* Fewer could agree by luck, however far apart the sides are. */
+    double noise_bound; /* Noise alone seldom puts n pairs in a row beyond this over n. */
+    double tail;        /* The chance of a false alarm that one test of one benchmark may take. */
+    size_t
+        least_unanimous_pairs; /* Fewer could agree by chance, however far apart the sides are. */
 } kp_quantiles;
 
 typedef enum {

@@ -48,8 +48,8 @@ static kp_status spool(const slot *self, kp_arena *arena, reporter *reports, kp_
     return kp_file_write(path_of(self, arena, &lease), kp_buf_str(&file.text), 0600, err);
 }
 
-static kp_status send_patiently(slot *self, reporter *reports, const kp_lease *lease,
-                                job_ending ending, kp_error *err)
+static kp_status send_with_retries(slot *self, reporter *reports, const kp_lease *lease,
+                                   job_ending ending, kp_error *err)
 {
     bool (*interrupted)(void) = self->options->interrupted;
     for (int64_t away_ms = kp_monotonic_ms();; slot_wait_for_server(self, err)) {
@@ -71,12 +71,12 @@ static kp_status send_patiently(slot *self, reporter *reports, const kp_lease *l
 static kp_status deliver(slot *self, kp_arena *arena, reporter *reports, const kp_lease *lease,
                          job_ending ending, kp_error *err)
 {
-    kp_status status = send_patiently(self, reports, lease, ending, err);
+    kp_status status = send_with_retries(self, reports, lease, ending, err);
     if (!ending.failure && status != KP_OK && status != KP_UNAVAILABLE &&
         !kp_api_lease_is_lost(status)) {
         ending.failure = kp_sprintf(arena, "the server did not take the results: %s", err->message);
         observer_note(reporter_observer(reports), "%s", ending.failure);
-        status = send_patiently(self, reports, lease, ending, err);
+        status = send_with_retries(self, reports, lease, ending, err);
     }
     if (status == KP_UNAVAILABLE)
         return kp_context(err, status, "not handed in yet");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/model/kernel.h"
-#include "runner/measure/session.h"
+#include "runner/measure/scheduler.h"
 
 /* Each file is read once, and what it holds lives as long as `arena`. */
 typedef struct {

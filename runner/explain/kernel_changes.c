@@ -71,8 +71,8 @@ static void add_launcher(kp_changed_kernel *changed, kp_arena *arena, kp_launche
 /* A pattern of kernelpace.yml is about all suites, and may fit nothing in this one. */
 static bool applies(const kp_launch *launch, const suite_ledger *suite)
 {
-    for (size_t i = 0; launch->benchmarks && i < suite->tallies.count; i++) {
-        const kp_result *benchmark = &suite->tallies.items[i]->sides[KP_HEAD];
+    for (size_t i = 0; launch->benchmarks && i < suite->entries.count; i++) {
+        const kp_result *benchmark = &suite->entries.items[i]->sides[KP_HEAD];
         if (kp_pattern_matches(launch->benchmarks, benchmark->suite, benchmark->name))
             return true;
     }
@@ -204,7 +204,7 @@ static const char *arch_of_gpu(kp_arena *arena, const kp_run *run)
     return dot ? kp_sprintf(arena, "sm_%.*s%s", (int)(dot - version), version, dot + 1) : NULL;
 }
 
-void kernel_changes_find(kp_measurement *out, const session *s, const job_side sides[KP_SIDES])
+void kernel_changes_find(kp_measurement *out, const scheduler *s, const job_side sides[KP_SIDES])
 {
     kp_arena scratch = {0};
     inspector reader = {.arena = &scratch};

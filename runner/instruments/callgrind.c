@@ -2,7 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/formats/callgrind.h"
-#include "runner/tools/link.h"
+#include "runner/tools/protocol.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -68,10 +68,10 @@ kp_status callgrind_list(kp_results *out, kp_arena *arena, const tool *driver,
         *KP_PUSH(arena, &out->benchmarks) = kp_result_named(target->suite->name);
         return KP_OK;
     }
-    harness_link link;
-    KP_TRY(link_open(&link, arena, target, err));
-    *out = link.listed;
-    return link_close(&link, err);
+    harness_process harness;
+    KP_TRY(protocol_open(&harness, arena, target, err));
+    *out = harness.listed;
+    return protocol_close(&harness, err);
 }
 
 /* An option that names one file for each process. In it, a percent sign is special. */
@@ -109,13 +109,13 @@ static kp_status run_process(kp_arena *arena, const tool_target *target, kp_erro
 static kp_status run_benchmark(kp_result *result, kp_arena *arena, const tool_target *target,
                                kp_error *err)
 {
-    harness_link link;
-    KP_TRY(link_open(&link, arena, target, err));
-    KP_TRY(link_setup(&link, result, true, err));
-    KP_TRY(link_visit(&link, result, err));
-    KP_TRY(link_finish(&link, result, err));
+    harness_process harness;
+    KP_TRY(protocol_open(&harness, arena, target, err));
+    KP_TRY(protocol_setup(&harness, result, true, err));
+    KP_TRY(protocol_visit(&harness, result, err));
+    KP_TRY(protocol_finish(&harness, result, err));
     result->samples.count = 0;
-    return link_close(&link, err);
+    return protocol_close(&harness, err);
 }
 
 static kp_strings files_in(kp_arena *arena, const char *folder, const char *pattern)

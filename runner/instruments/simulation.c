@@ -5,7 +5,7 @@
 #include "runner/measure/same_way.h"
 
 typedef struct {
-    const session *session;
+    const scheduler *scheduler;
     kp_side side;
     const tool *driver;
     tool_target target;
@@ -14,7 +14,7 @@ typedef struct {
     const kp_map *of_head; /* The head's results by their keys, once it has them. */
 } simulation;
 
-static tool_target cpu_target(const session *s, const job_side *side, const kp_suite *suite,
+static tool_target cpu_target(const scheduler *s, const job_side *side, const kp_suite *suite,
                               const kp_properties *env)
 {
     tool_target target = {.suite = suite,
@@ -32,7 +32,7 @@ static tool_target cpu_target(const session *s, const job_side *side, const kp_s
 
 static kp_result *add_result(const simulation *run, const char *name)
 {
-    kp_arena *arena = run->session->arena;
+    kp_arena *arena = run->scheduler->arena;
     kp_result *result = KP_PUSH(arena, &run->results->benchmarks);
     *result = kp_result_named(kp_strdup(arena, name));
     result->suite = run->target.suite->name;
@@ -56,7 +56,7 @@ static kp_costs copy_costs(kp_arena *arena, const kp_costs *costs)
 /* Callgrind's files are large, so only what they come to is kept. */
 static kp_status count_benchmark(kp_result *kept, const simulation *run, kp_error *err)
 {
-    kp_arena scratch = {0}, *arena = run->session->arena;
+    kp_arena scratch = {0}, *arena = run->scheduler->arena;
     kp_result counted = *kept;
     observer until_deadline = *run->target.watcher;
     if (!until_deadline.deadline_ms || run->deadline_ms < until_deadline.deadline_ms)
@@ -86,7 +86,7 @@ static kp_status count_benchmark(kp_result *kept, const simulation *run, kp_erro
 
 static kp_status count_benchmarks(const simulation *run, kp_error *err)
 {
-    const session *s = run->session;
+    const scheduler *s = run->scheduler;
     const kp_suite *suite = run->target.suite;
     kp_results listed = {0};
     KP_TRY(callgrind_list(&listed, s->arena, run->driver, &run->target, err));
@@ -114,7 +114,7 @@ static kp_status count_benchmarks(const simulation *run, kp_error *err)
 
 static kp_status simulate_suite(simulation *run, kp_measurement *out, kp_error *err)
 {
-    kp_arena *arena = run->session->arena;
+    kp_arena *arena = run->scheduler->arena;
     const kp_suite *suite = run->target.suite;
     const char *version;
     KP_TRY(tool_find(&run->driver, suite, err));
@@ -155,12 +155,12 @@ static kp_status simulate_suite(simulation *run, kp_measurement *out, kp_error *
 static kp_status count_the_heads_way(simulation run, size_t first, const job_side sides[KP_SIDES],
                                      kp_measurement *out, kp_error *err)
 {
-    kp_arena *arena = run.session->arena;
+    kp_arena *arena = run.scheduler->arena;
     const kp_suite *of_head = same_way_suite(arena, sides, run.target.suite);
     if (!of_head || !callgrind_takes(run.driver))
         return KP_OK;
     kp_results *own = run.results, counted = {0};
-    run.target = cpu_target(run.session, &sides[KP_BASE], of_head, &sides[KP_BASE].shared_env);
+    run.target = cpu_target(run.scheduler, &sides[KP_BASE], of_head, &sides[KP_BASE].shared_env);
     run.results = &counted;
     kp_status status = count_benchmarks(&run, err);
     if (!child_is_to_blame(status))
@@ -185,7 +185,7 @@ static bool is_selected(const tool_selection *selection, const kp_suite *suite)
            (!selection->instrument || kp_equal(selection->instrument, KP_CPU_SIMULATION));
 }
 
-kp_status simulate_suites(const session *s, kp_measurement *out, const job_side sides[KP_SIDES],
+kp_status simulate_suites(const scheduler *s, kp_measurement *out, const job_side sides[KP_SIDES],
                           int64_t budget_ms, kp_error *err)
 {
     int64_t started_ms = kp_monotonic_ms();

@@ -13,7 +13,7 @@
 enum { BUSY_FIGURE_LAG_MS = 1200 };
 
 /* Call it while none of our processes is alive. */
-static void look_for_neighbours(const session *s, kp_measurement *out)
+static void look_for_neighbours(const scheduler *s, kp_measurement *out)
 {
     if (!s->gpu || kp_warnings_have(&out->warnings, "gpu_shared") ||
         gpu_busy_percent(s->gpu) < GPU_SHARED_FROM_PERCENT)
@@ -27,19 +27,19 @@ static void look_for_neighbours(const session *s, kp_measurement *out)
 }
 
 /* Under a power cap the clock wanders, so only a gap that stays over a benchmark's pairs counts. */
-static bool sides_had_unequal_clocks(const tally *entry)
+static bool sides_had_unequal_clocks(const ledger_entry *entry)
 {
     double pairs = (double)entry->sides[KP_HEAD].pairs.count;
     return fabs(entry->clock_gap_sum) > pairs * log1p(entry->threshold);
 }
 
-static void warn_of_throttling(const session *s, kp_measurement *out)
+static void warn_of_throttling(const scheduler *s, kp_measurement *out)
 {
     const char *cause = NULL;
     size_t throttled = 0, unequal = 0;
     for (size_t i = 0; i < s->suites.count; i++) {
-        for (size_t j = 0; j < s->suites.items[i].tallies.count; j++) {
-            const tally *entry = s->suites.items[i].tallies.items[j];
+        for (size_t j = 0; j < s->suites.items[i].entries.count; j++) {
+            const ledger_entry *entry = s->suites.items[i].entries.items[j];
             if (entry->throttled_by)
                 cause = entry->throttled_by;
             throttled += entry->throttled_by != NULL;
@@ -58,11 +58,11 @@ static void warn_of_throttling(const session *s, kp_measurement *out)
                 unequal);
 }
 
-static kp_status check_size(const session *s, size_t most, kp_error *err)
+static kp_status check_size(const scheduler *s, size_t most, kp_error *err)
 {
     size_t count = 0;
     for (size_t i = 0; i < s->suites.count; i++)
-        count += s->suites.items[i].tallies.count;
+        count += s->suites.items[i].entries.count;
     if (most && count > most)
         return kp_fail(err, KP_INVALID,
                        "the suites have %zu benchmarks, and a server takes %zu from one job", count,
@@ -80,7 +80,7 @@ static bool has_timed_suite(const job_side sides[KP_SIDES])
 }
 
 /* Simulating needs no device, so it comes before the lock. It leaves timing half of the budget. */
-static kp_status simulate(const session *s, kp_measurement *out, const job_side sides[KP_SIDES],
+static kp_status simulate(const scheduler *s, kp_measurement *out, const job_side sides[KP_SIDES],
                           kp_error *err)
 {
     int64_t started_ms = kp_monotonic_ms(), budget_ms = s->selection.policy->budget_ms;
@@ -89,7 +89,7 @@ static kp_status simulate(const session *s, kp_measurement *out, const job_side 
     return KP_OK;
 }
 
-static kp_status measure_locked(session *s, kp_measurement *out, const job_request *request,
+static kp_status measure_locked(scheduler *s, kp_measurement *out, const job_request *request,
                                 const job_side sides[KP_SIDES], kp_error *err)
 {
     int64_t locked_ms = kp_monotonic_ms();
@@ -111,10 +111,10 @@ static kp_status measure_locked(session *s, kp_measurement *out, const job_reque
     return KP_OK;
 }
 
-static session session_for(kp_arena *arena, const job_request *request, const kp_policy *policy)
+static scheduler scheduler_for(kp_arena *arena, const job_request *request, const kp_policy *policy)
 {
     const kp_job_spec *spec = &request->spec;
-    return (session){
+    return (scheduler){
         .arena = arena,
         .watcher = request->watcher,
         .selection = {spec->filter, policy, spec->benchmark, spec->suite, spec->instrument},
@@ -124,7 +124,7 @@ static session session_for(kp_arena *arena, const job_request *request, const kp
 kp_status measure_survey(kp_results *out, kp_arena *arena, const job_request *request,
                          const job_side *side, const kp_policy *policy, kp_error *err)
 {
-    session s = session_for(arena, request, policy);
+    scheduler s = scheduler_for(arena, request, policy);
     job_side sides[KP_SIDES] = {0};
     sides[side->side] = *side;
     kp_measurement surveyed = {0};
@@ -144,7 +144,7 @@ kp_status measure_survey(kp_results *out, kp_arena *arena, const job_request *re
 kp_status measure_sides(kp_measurement *out, kp_arena *arena, const job_request *request,
                         const job_side sides[KP_SIDES], const kp_policy *policy, kp_error *err)
 {
-    session s = session_for(arena, request, policy);
+    scheduler s = scheduler_for(arena, request, policy);
     KP_TRY(simulate(&s, out, sides, err));
     kp_arena held = {0};
     kp_status status = KP_OK;

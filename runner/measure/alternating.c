@@ -2,7 +2,7 @@
  * goes in chunks, so that its pairs are close in time and the budget is kept. */
 #include "core/base/clock.h"
 #include "runner/measure/isolation.h"
-#include "runner/measure/session.h"
+#include "runner/measure/scheduler.h"
 #include "runner/measure/tick.h"
 
 #include <math.h>
@@ -15,10 +15,10 @@ enum { CLOCK_SAMPLE_EVERY_MS = 50 };
 
 /* One pair of processes. */
 typedef struct {
-    session *session;
+    scheduler *scheduler;
     suite_ledger *suite;
     kp_arena *scratch;
-    tally_list asked;
+    ledger_entries asked;
     kp_map given[KP_SIDES]; /* Results by their keys; a tool may give more than it was asked. */
     size_t processes;
     kp_side turn;
@@ -26,7 +26,7 @@ typedef struct {
     int64_t next_sample_ms;
 } chunk;
 
-static const kp_result *result_of(const chunk *c, kp_side side, const tally *entry)
+static const kp_result *result_of(const chunk *c, kp_side side, const ledger_entry *entry)
 {
     return kp_map_get(&c->given[side], kp_result_key(c->scratch, &entry->sides[side]));
 }
@@ -44,7 +44,7 @@ static kp_status take_turn(chunk *c, kp_side side, const observer *watcher, kp_e
     kp_result *wanted = KP_NEW(c->scratch, kp_result, c->asked.count);
     size_t count = 0;
     for (size_t i = 0; i < c->asked.count; i++) {
-        if (!tally_runs_on(c->asked.items[i], side))
+        if (!entry_runs_on(c->asked.items[i], side))
             continue;
         const kp_result *theirs = result_of(c, kp_other(side), c->asked.items[i]);
         wanted[count] = c->asked.items[i]->sides[side];
@@ -57,17 +57,17 @@ static kp_status take_turn(chunk *c, kp_side side, const observer *watcher, kp_e
     c->next_sample_ms = kp_monotonic_ms() + CLOCK_SAMPLE_EVERY_MS;
     tool_target target = c->suite->targets[side];
     target.watcher = watcher;
-    isolation run = {c->suite, side, &target, &c->session->selection, c->scratch, .crash = NULL};
+    isolation run = {c->suite, side, &target, &c->scheduler->selection, c->scratch, .crash = NULL};
     KP_TRY(isolation_run(&run, wanted, count, err));
     c->processes += run.processes;
     if (run.crash)
-        session_fail_suite(c->session, c->suite, side, run.crash);
+        scheduler_fail_suite(c->scheduler, c->suite, side, run.crash);
     for (size_t i = 0; i < run.results.benchmarks.count; i++)
         give(c, side, &run.results.benchmarks.items[i]);
 
     for (size_t i = 0; i < c->asked.count; i++) {
-        tally *entry = c->asked.items[i];
-        if (!tally_runs_on(entry, side) || result_of(c, side, entry))
+        ledger_entry *entry = c->asked.items[i];
+        if (!entry_runs_on(entry, side) || result_of(c, side, entry))
             continue;
         if (entry->presence[side] == ASSUMED) {
             entry->presence[side] = ABSENT;
@@ -96,37 +96,37 @@ static kp_pair figures_of(const kp_result results[KP_SIDES])
 }
 
 /* Only a time comes from a clock: a count that differs by one has changed. */
-static void infer_resolution(tally *entry, const suite_ledger *suite)
+static void infer_resolution(ledger_entry *entry, const suite_ledger *suite)
 {
     kp_result *base = &entry->sides[KP_BASE], *head = &entry->sides[KP_HEAD];
     bool on_gpu = kp_equal(head->device ? head->device : suite->device[KP_HEAD], "gpu");
-    if (tally_is_paired(entry) && kp_equal(base->unit, "ns") && kp_equal(head->unit, "ns"))
+    if (entry_is_paired(entry) && kp_equal(base->unit, "ns") && kp_equal(head->unit, "ns"))
         base->resolution = head->resolution = tick_infer_ns(&base->samples, &head->samples, on_gpu);
 }
 
 /* False if a side that runs it has given nothing. */
-static bool record(const chunk *c, tally *entry, throttling throttle)
+static bool record(const chunk *c, ledger_entry *entry, throttling throttle)
 {
     const kp_result *found[KP_SIDES] = {0};
     for (kp_side side = 0; side < KP_SIDES; side++)
-        if (tally_runs_on(entry, side) && !(found[side] = result_of(c, side, entry)))
+        if (entry_runs_on(entry, side) && !(found[side] = result_of(c, side, entry)))
             return false;
     if (found[KP_BASE] && found[KP_HEAD]) {
         const kp_result results[KP_SIDES] = {*found[KP_BASE], *found[KP_HEAD]};
-        session_record_pair(c->session, entry, results, figures_of(results), throttle);
+        scheduler_record_pair(c->scheduler, entry, results, figures_of(results), throttle);
         if (results[KP_BASE].resolution == 0 && results[KP_HEAD].resolution == 0)
             infer_resolution(entry, c->suite);
         return true;
     }
     for (kp_side side = 0; side < KP_SIDES; side++)
         if (found[side])
-            tally_record(entry, c->session->arena, side, found[side], true);
+            entry_record(entry, c->scheduler->arena, side, found[side], true);
     return true;
 }
 
 static void pass_log(void *context, kp_str bytes)
 {
-    const observer *watcher = ((const chunk *)context)->session->watcher;
+    const observer *watcher = ((const chunk *)context)->scheduler->watcher;
     watcher->log(watcher->context, bytes);
 }
 
@@ -134,18 +134,18 @@ static void pass_log(void *context, kp_str bytes)
 static bool cancelled_or_late(void *context)
 {
     chunk *c = context;
-    const session *s = c->session;
+    const scheduler *s = c->scheduler;
     if (kp_monotonic_ms() >= c->next_sample_ms) {
         throttle_sample(&c->clocks, c->turn);
         c->next_sample_ms = kp_monotonic_ms() + CLOCK_SAMPLE_EVERY_MS;
     }
-    return s->watcher->cancelled(s->watcher->context) || session_budget_spent(s) >= 1;
+    return s->watcher->cancelled(s->watcher->context) || scheduler_budget_spent(s) >= 1;
 }
 
 /* Takes what it has measured out of `left`. A pair that the budget's end cuts off is lost. */
-static kp_status run_chunk(chunk *c, tally_list *left, kp_error *err)
+static kp_status run_chunk(chunk *c, ledger_entries *left, kp_error *err)
 {
-    session *s = c->session;
+    scheduler *s = c->scheduler;
     observer watcher = {pass_log, .cancelled = cancelled_or_late, .context = c};
     int64_t started_ms = kp_monotonic_ms();
     c->clocks = throttle_start(s->gpu, &s->clocks);
@@ -161,7 +161,7 @@ static kp_status run_chunk(chunk *c, tally_list *left, kp_error *err)
     size_t kept = 0;
     for (size_t i = 0; i < left->count; i++) {
         if (record(c, left->items[i], throttle))
-            weight += tally_weight(left->items[i]);
+            weight += entry_weight(left->items[i]);
         else
             left->items[kept++] = left->items[i];
     }
@@ -171,13 +171,13 @@ static kp_status run_chunk(chunk *c, tally_list *left, kp_error *err)
     return KP_OK;
 }
 
-static bool is_on_trial(const tally *entry)
+static bool is_on_trial(const ledger_entry *entry)
 {
     return entry->failures[KP_BASE] || entry->failures[KP_HEAD];
 }
 
 /* As many from the start of `left` as fit. True if the time left kept any out. */
-static bool fill_chunk(chunk *c, const tally_list *left, double left_ms)
+static bool fill_chunk(chunk *c, const ledger_entries *left, double left_ms)
 {
     const suite_ledger *suite = c->suite;
     const tool_target *target = &suite->targets[suite->tools[KP_HEAD] ? KP_HEAD : KP_BASE];
@@ -188,13 +188,13 @@ static bool fill_chunk(chunk *c, const tally_list *left, double left_ms)
         /* One that may crash again must not take the others with it. */
         if (c->asked.count && is_on_trial(left->items[i]) != is_on_trial(c->asked.items[0]))
             continue;
-        double ms = pace_predict_ms(&suite->pace, weight + tally_weight(left->items[i]));
+        double ms = pace_predict_ms(&suite->pace, weight + entry_weight(left->items[i]));
         if (c->asked.count && ms > longest_ms)
             break;
         squeezed |= ms > caution * left_ms;
         if (ms > caution * left_ms)
             continue;
-        weight += tally_weight(left->items[i]);
+        weight += entry_weight(left->items[i]);
         name_bytes += strlen(left->items[i]->sides[KP_HEAD].name) + 1;
         *KP_PUSH(c->scratch, &c->asked) = left->items[i];
     }
@@ -203,12 +203,12 @@ static bool fill_chunk(chunk *c, const tally_list *left, double left_ms)
 
 static int by_position(const void *a, const void *b)
 {
-    const tally *x = *(tally *const *)a, *y = *(tally *const *)b;
+    const ledger_entry *x = *(ledger_entry *const *)a, *y = *(ledger_entry *const *)b;
     return (x->position > y->position) - (x->position < y->position);
 }
 
-kp_status alternating_round(bool *progressed, session *s, suite_ledger *suite, tally_list *wanted,
-                            int64_t until_ms, kp_error *err)
+kp_status alternating_round(bool *progressed, scheduler *s, suite_ledger *suite,
+                            ledger_entries *wanted, int64_t until_ms, kp_error *err)
 {
     for (bool last = false; !last && wanted->count && kp_monotonic_ms() < until_ms;) {
         kp_arena scratch = {0};
@@ -217,7 +217,7 @@ kp_status alternating_round(bool *progressed, session *s, suite_ledger *suite, t
         if (c.asked.count == 0)
             break;
         /* In the tool's own order, so that the first to give no result is the one that crashed. */
-        qsort(c.asked.items, c.asked.count, sizeof(tally *), by_position);
+        qsort(c.asked.items, c.asked.count, sizeof(ledger_entry *), by_position);
         kp_status status = run_chunk(&c, wanted, err);
         kp_arena_free(&scratch);
         KP_TRY(status);

@@ -37,9 +37,9 @@ bool gpu_access_ran_on(const kp_results *results, const char *device)
     return results->benchmarks.count && kp_equal(results->benchmarks.items[0].device, device);
 }
 
-static kp_status find_obstacle(const char **out, session *s, kp_arena *scratch, const tool *driver,
-                               const tool_target *target, const kp_results *results,
-                               const char *trace_dir, kp_error *err)
+static kp_status find_obstacle(const char **out, scheduler *s, kp_arena *scratch,
+                               const tool *driver, const tool_target *target,
+                               const kp_results *results, const char *trace_dir, kp_error *err)
 {
     *out = kp_properties_get(&results->environment, "cuda.unusable");
     bool says_it_has_the_gpu = driver->speaks_protocol && gpu_access_ran_on(results, "gpu");
@@ -56,7 +56,7 @@ static kp_status find_obstacle(const char **out, session *s, kp_arena *scratch, 
     return KP_OK;
 }
 
-kp_status gpu_access_check(session *s, kp_arena *scratch, const tool *driver,
+kp_status gpu_access_check(scheduler *s, kp_arena *scratch, const tool *driver,
                            const tool_target *target, const kp_results *results,
                            const char *trace_dir, kp_error *err)
 {

@@ -10,12 +10,12 @@ enum { MOST_SAMPLES_OF_A_PROCESS = 64 };
 /* Failures in a row that end a side, if it has never worked and if it has. */
 enum { TRIES_IF_BROKEN = 3, TRIES_IF_FLAKY = 5 };
 
-tally *ledger_find(const suite_ledger *suite, kp_arena *scratch, const kp_result *result)
+ledger_entry *ledger_find(const suite_ledger *suite, kp_arena *scratch, const kp_result *result)
 {
     return kp_map_get(&suite->by_key, kp_result_key(scratch, result));
 }
 
-tally *ledger_add(suite_ledger *suite, kp_arena *arena, const kp_result *result)
+ledger_entry *ledger_add(suite_ledger *suite, kp_arena *arena, const kp_result *result)
 {
     kp_result identity = kp_result_named(kp_strdup(arena, result->name));
     identity.suite = kp_strdup(arena, result->suite);
@@ -23,10 +23,10 @@ tally *ledger_add(suite_ledger *suite, kp_arena *arena, const kp_result *result)
     identity.group = kp_strdup(arena, result->group);
     kp_properties_merge(&identity.params, arena, &result->params);
 
-    tally *entry = KP_NEW(arena, tally, 1);
+    ledger_entry *entry = KP_NEW(arena, ledger_entry, 1);
     entry->sides[KP_BASE] = entry->sides[KP_HEAD] = identity;
-    entry->position = suite->tallies.count;
-    *KP_PUSH(arena, &suite->tallies) = entry;
+    entry->position = suite->entries.count;
+    *KP_PUSH(arena, &suite->entries) = entry;
     kp_map_put(&suite->by_key, arena, kp_result_key(arena, &identity), entry);
     return entry;
 }
@@ -50,7 +50,7 @@ static double best_of(const kp_result *result)
     return best;
 }
 
-static bool is_tried_again(tally *entry, kp_side side)
+static bool is_tried_again(ledger_entry *entry, kp_side side)
 {
     bool base_is_unreliable = side == KP_BASE || entry->last_failure[KP_BASE];
     if (!base_is_unreliable || entry->sides[kp_other(side)].status == KP_RESULT_FAILED)
@@ -58,7 +58,8 @@ static bool is_tried_again(tally *entry, kp_side side)
     return ++entry->failures[side] < (entry->good_runs[side] ? TRIES_IF_FLAKY : TRIES_IF_BROKEN);
 }
 
-static void take_first_run(tally *entry, kp_arena *arena, kp_side side, const kp_result *result)
+static void take_first_run(ledger_entry *entry, kp_arena *arena, kp_side side,
+                           const kp_result *result)
 {
     kp_result *kept = &entry->sides[side];
     kept->device = kp_strdup(arena, result->device);
@@ -70,7 +71,7 @@ static void take_first_run(tally *entry, kp_arena *arena, kp_side side, const kp
     entry->first_best[side] = best_of(result);
 }
 
-void tally_record(tally *entry, kp_arena *arena, kp_side side, const kp_result *result,
+void entry_record(ledger_entry *entry, kp_arena *arena, kp_side side, const kp_result *result,
                   bool recorded)
 {
     kp_result *kept = &entry->sides[side];
@@ -81,7 +82,7 @@ void tally_record(tally *entry, kp_arena *arena, kp_side side, const kp_result *
         take_first_run(entry, arena, side, result);
     /* Some tools turn every exception into a skip. */
     bool only_base_skips =
-        result->status == KP_RESULT_SKIPPED && side == KP_BASE && tally_runs_on(entry, KP_HEAD);
+        result->status == KP_RESULT_SKIPPED && side == KP_BASE && entry_runs_on(entry, KP_HEAD);
     if (result->status == KP_RESULT_FAILED || only_base_skips) {
         entry->last_failure[side] = kp_strdup(arena, result->reason);
         entry->last_ending[side] = result->status;
@@ -93,7 +94,7 @@ void tally_record(tally *entry, kp_arena *arena, kp_side side, const kp_result *
         return;
     }
     if (!kp_equal(kept->unit, result->unit)) {
-        tally_fail(entry, side, "its unit changed from one run to the next");
+        entry_fail(entry, side, "its unit changed from one run to the next");
         return;
     }
     entry->good_runs[side]++;
@@ -110,24 +111,24 @@ void tally_record(tally *entry, kp_arena *arena, kp_side side, const kp_result *
         add_samples(kept, arena, result);
 }
 
-void tally_fail(tally *entry, kp_side side, const char *reason)
+void entry_fail(ledger_entry *entry, kp_side side, const char *reason)
 {
     entry->presence[side] = PRESENT;
     kp_result_end(&entry->sides[side], KP_RESULT_FAILED, reason);
 }
 
-bool tally_runs_on(const tally *entry, kp_side side)
+bool entry_runs_on(const ledger_entry *entry, kp_side side)
 {
     return !entry->ignored && entry->presence[side] != ABSENT &&
            entry->sides[side].status == KP_RESULT_OK;
 }
 
-bool tally_is_paired(const tally *entry)
+bool entry_is_paired(const ledger_entry *entry)
 {
-    return tally_runs_on(entry, KP_BASE) && tally_runs_on(entry, KP_HEAD);
+    return entry_runs_on(entry, KP_BASE) && entry_runs_on(entry, KP_HEAD);
 }
 
-double tally_suspicion(const tally *entry)
+double entry_suspicion(const ledger_entry *entry)
 {
     const kp_pairs *pairs = &entry->sides[KP_HEAD].pairs;
     double least = INFINITY, most = -INFINITY;
@@ -140,11 +141,11 @@ double tally_suspicion(const tally *entry)
     return isfinite(least) ? fmax(0, fmax(least, -most)) : 0;
 }
 
-double tally_weight(const tally *entry)
+double entry_weight(const ledger_entry *entry)
 {
     double weight = 0;
     for (kp_side side = 0; side < KP_SIDES; side++)
-        weight += tally_runs_on(entry, side) ? pace_weight(&entry->sides[side]) : 0;
+        weight += entry_runs_on(entry, side) ? pace_weight(&entry->sides[side]) : 0;
     return weight;
 }
 
@@ -153,18 +154,18 @@ static bool has_metric(const kp_result *result, const char *name)
     return !isnan(kp_metrics_get(&result->metrics, name));
 }
 
-static void warn_of_timing(const tally *entry, kp_arena *arena, kp_measurement *out)
+static void warn_of_timing(const ledger_entry *entry, kp_arena *arena, kp_measurement *out)
 {
     bool base = has_metric(&entry->sides[KP_BASE], "sync_fallback");
     bool head = has_metric(&entry->sides[KP_HEAD], "sync_fallback");
-    if (tally_is_paired(entry) && base != head)
+    if (entry_is_paired(entry) && base != head)
         kp_warn(&out->warnings, arena, "launch_delay_timed",
                 "Only on the %s does %s synchronise, so only there do its times include launch "
                 "delays.",
                 kp_side_names[head ? KP_HEAD : KP_BASE], entry->sides[KP_HEAD].name);
 }
 
-static void close_result(tally *entry, kp_arena *arena, kp_side side)
+static void close_result(ledger_entry *entry, kp_arena *arena, kp_side side)
 {
     kp_result *result = &entry->sides[side];
     if (result->status == KP_RESULT_OK && entry->last_failure[side] && !entry->good_runs[side])
@@ -179,17 +180,17 @@ static void close_side(suite_ledger *suite, kp_arena *arena, kp_side side, kp_me
     kp_results *results = &out->runs[side].results;
     const char *failure = suite->failure[side];
     bool shown = false;
-    for (size_t i = 0; i < suite->tallies.count; i++) {
-        kp_result *result = &suite->tallies.items[i]->sides[side];
-        presence seen = suite->tallies.items[i]->presence[side];
+    for (size_t i = 0; i < suite->entries.count; i++) {
+        kp_result *result = &suite->entries.items[i]->sides[side];
+        presence seen = suite->entries.items[i]->presence[side];
         if (seen == ABSENT)
             continue;
         if (seen == ASSUMED)
             kp_result_end(result, KP_RESULT_FAILED, failure);
-        close_result(suite->tallies.items[i], arena, side);
+        close_result(suite->entries.items[i], arena, side);
         if (!result->device)
             result->device = suite->device[side];
-        shown |= result->status == KP_RESULT_FAILED && !suite->tallies.items[i]->ignored;
+        shown |= result->status == KP_RESULT_FAILED && !suite->entries.items[i]->ignored;
         *KP_PUSH(arena, &results->benchmarks) = *result;
     }
     if (!failure)
@@ -210,6 +211,6 @@ void ledger_close(suite_ledger *suite, kp_arena *arena, kp_measurement *out)
 {
     for (kp_side side = 0; side < KP_SIDES; side++)
         close_side(suite, arena, side, out);
-    for (size_t i = 0; i < suite->tallies.count; i++)
-        warn_of_timing(suite->tallies.items[i], arena, out);
+    for (size_t i = 0; i < suite->entries.count; i++)
+        warn_of_timing(suite->entries.items[i], arena, out);
 }

@@ -30,9 +30,9 @@ typedef struct {
     int throttled_repeats;
     const char *throttled_by; /* The cause, if a throttled pair had to be kept. */
     double clock_gap_sum;     /* Over its pairs; see throttle.h. */
-} tally;
+} ledger_entry;
 
-typedef KP_LIST(tally *) tally_list;
+typedef KP_LIST(ledger_entry *) ledger_entries;
 
 /* One suite, on the sides that have it. */
 typedef struct {
@@ -45,7 +45,7 @@ typedef struct {
     kp_strings binaries[KP_SIDES]; /* Its program, and the libraries that its side built. */
     kp_launch_list launches[KP_SIDES];
 
-    tally_list tallies;
+    ledger_entries entries;
     kp_map by_key;
     bool live;
     bool squeezed; /* Its last chunk was cut to the time that was left. */
@@ -55,26 +55,26 @@ typedef struct {
     pace pace;
 } suite_ledger;
 
-/* The tally of a result that has entered the suite; NULL if there is none yet. */
-tally *ledger_find(const suite_ledger *suite, kp_arena *scratch, const kp_result *result);
+/* The entry of a result that has entered the suite; NULL if there is none yet. */
+ledger_entry *ledger_find(const suite_ledger *suite, kp_arena *scratch, const kp_result *result);
 /* Adds a benchmark that ledger_find did not know, on neither side. */
-tally *ledger_add(suite_ledger *suite, kp_arena *arena, const kp_result *result);
+ledger_entry *ledger_add(suite_ledger *suite, kp_arena *arena, const kp_result *result);
 
 /* Copies in what a process gave. The samples of an unrecorded run are left out, and its value
  * stands only until there is a recorded one. A failure ends the head at once. The base is tried
  * again, or one crash of its would let any head through; after that, so is the head. */
-void tally_record(tally *entry, kp_arena *arena, kp_side side, const kp_result *result,
+void entry_record(ledger_entry *entry, kp_arena *arena, kp_side side, const kp_result *result,
                   bool recorded);
 /* Ends the side as failed, with no more tries. */
-void tally_fail(tally *entry, kp_side side, const char *reason);
+void entry_fail(ledger_entry *entry, kp_side side, const char *reason);
 /* Whether the side has the benchmark, and it has neither failed nor been skipped. */
-bool tally_runs_on(const tally *entry, kp_side side);
-bool tally_is_paired(const tally *entry);
+bool entry_runs_on(const ledger_entry *entry, kp_side side);
+bool entry_is_paired(const ledger_entry *entry);
 /* How far apart the sides look so far, as the logarithm of a factor: the least over its pairs, or
  * with none, what the survey showed. */
-double tally_suspicion(const tally *entry);
+double entry_suspicion(const ledger_entry *entry);
 /* What it adds to the length of a pair, for the suite's pace. */
-double tally_weight(const tally *entry);
+double entry_weight(const ledger_entry *entry);
 
 /* Appends the suite's results, and its warnings. */
 void ledger_close(suite_ledger *suite, kp_arena *arena, kp_measurement *out);

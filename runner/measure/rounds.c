@@ -11,31 +11,31 @@ static const double suspect_factor = 1.5;
 
 typedef enum { NOT_NEEDED, NEEDED, UNMEASURED, SUSPECT } need;
 
-static size_t count_compared(const session *s)
+static size_t count_compared(const scheduler *s)
 {
     size_t compared = 0;
     for (size_t i = 0; i < s->suites.count; i++)
-        for (size_t j = 0; j < s->suites.items[i].tallies.count; j++)
-            compared += s->suites.items[i].tallies.items[j]->sides[KP_HEAD].pairs.count > 0;
+        for (size_t j = 0; j < s->suites.items[i].entries.count; j++)
+            compared += s->suites.items[i].entries.items[j]->sides[KP_HEAD].pairs.count > 0;
     return compared;
 }
 
 /* A side with no partner is measured once, for its value. */
-static bool lacks_samples(const tally *entry)
+static bool lacks_samples(const ledger_entry *entry)
 {
     for (kp_side side = 0; side < KP_SIDES; side++)
-        if (tally_runs_on(entry, side) && entry->sides[side].samples.count == 0)
+        if (entry_runs_on(entry, side) && entry->sides[side].samples.count == 0)
             return true;
     return false;
 }
 
-static need assess(tally *entry, kp_arena *scratch, const kp_quantiles *quantiles)
+static need assess(ledger_entry *entry, kp_arena *scratch, const kp_quantiles *quantiles)
 {
     const kp_result *base = &entry->sides[KP_BASE], *head = &entry->sides[KP_HEAD];
-    bool looks_changed = tally_suspicion(entry) > log(suspect_factor);
+    bool looks_changed = entry_suspicion(entry) > log(suspect_factor);
     if (lacks_samples(entry))
         return looks_changed ? SUSPECT : UNMEASURED;
-    if (!tally_is_paired(entry))
+    if (!entry_is_paired(entry))
         return NOT_NEEDED;
     kp_rule rule = kp_rule_for(quantiles, entry->threshold, base, head);
     kp_pairs pairs = kp_pairs_at_equal_work(scratch, base, head);
@@ -49,47 +49,47 @@ static need assess(tally *entry, kp_arena *scratch, const kp_quantiles *quantile
 
 /* What each suite is to measure, by schedule. */
 typedef struct {
-    tally_list live, alternating;
+    ledger_entries live, alternating;
 } plan;
 
 static int by_suspicion(const void *a, const void *b)
 {
-    const tally *x = *(tally *const *)a, *y = *(tally *const *)b;
-    double more = tally_suspicion(x) - tally_suspicion(y);
+    const ledger_entry *x = *(ledger_entry *const *)a, *y = *(ledger_entry *const *)b;
+    double more = entry_suspicion(x) - entry_suspicion(y);
     return more != 0 ? (more < 0) - (more > 0)
                      : (x->position > y->position) - (x->position < y->position);
 }
 
 static int by_fewest_pairs(const void *a, const void *b)
 {
-    size_t x = (*(tally *const *)a)->sides[KP_HEAD].pairs.count;
-    size_t y = (*(tally *const *)b)->sides[KP_HEAD].pairs.count;
+    size_t x = (*(ledger_entry *const *)a)->sides[KP_HEAD].pairs.count;
+    size_t y = (*(ledger_entry *const *)b)->sides[KP_HEAD].pairs.count;
     return x != y ? (x > y) - (x < y) : by_suspicion(a, b);
 }
 
 /* Of the benchmarks with at least that need, the most pressing first. */
-static plan *make_plans(session *s, kp_arena *scratch, need least)
+static plan *make_plans(scheduler *s, kp_arena *scratch, need least)
 {
     kp_quantiles quantiles = kp_quantiles_for(count_compared(s));
     plan *plans = KP_NEW(scratch, plan, s->suites.count);
     for (size_t i = 0; i < s->suites.count; i++) {
         const suite_ledger *suite = &s->suites.items[i];
-        for (size_t j = 0; j < suite->tallies.count; j++) {
-            tally *entry = suite->tallies.items[j];
+        for (size_t j = 0; j < suite->entries.count; j++) {
+            ledger_entry *entry = suite->entries.items[j];
             if (assess(entry, scratch, &quantiles) < least)
                 continue;
-            bool live = suite->live && !entry->alone && tally_is_paired(entry);
-            tally_list *list = live ? &plans[i].live : &plans[i].alternating;
+            bool live = suite->live && !entry->alone && entry_is_paired(entry);
+            ledger_entries *list = live ? &plans[i].live : &plans[i].alternating;
             *KP_PUSH(scratch, list) = entry;
         }
         if (plans[i].alternating.count)
-            qsort(plans[i].alternating.items, plans[i].alternating.count, sizeof(tally *),
+            qsort(plans[i].alternating.items, plans[i].alternating.count, sizeof(ledger_entry *),
                   least == SUSPECT ? by_suspicion : by_fewest_pairs);
     }
     return plans;
 }
 
-static kp_status run_round(bool *progressed, session *s, need least, int64_t until_ms,
+static kp_status run_round(bool *progressed, scheduler *s, need least, int64_t until_ms,
                            kp_error *err)
 {
     kp_arena scratch = {0};
@@ -118,7 +118,7 @@ static kp_status run_round(bool *progressed, session *s, need least, int64_t unt
 
 /* The end of the budget is kept for the benchmarks that look changed, to confirm or clear them.
  * Where few rounds fit, that is the only way to a verdict, so it gets more. */
-static int64_t reserve_for_suspects_ms(const session *s)
+static int64_t reserve_for_suspects_ms(const scheduler *s)
 {
     enum { FEW_ROUNDS = 8 };
     double round_ms = 0;
@@ -128,7 +128,7 @@ static int64_t reserve_for_suspects_ms(const session *s)
     return FEW_ROUNDS * round_ms > (double)left_ms ? left_ms / 2 : left_ms / 5;
 }
 
-kp_status rounds_run(session *s, kp_error *err)
+kp_status rounds_run(scheduler *s, kp_error *err)
 {
     int64_t reserve_ms = reserve_for_suspects_ms(s);
     for (bool progressed = true; progressed;) {

@@ -1,6 +1,6 @@
 /* Decides what to measure next, round after round, until all has settled or the budget ends. */
 #pragma once
 
-#include "runner/measure/session.h"
+#include "runner/measure/scheduler.h"
 
-KP_CHECKED kp_status rounds_run(session *s, kp_error *err);
+KP_CHECKED kp_status rounds_run(scheduler *s, kp_error *err);

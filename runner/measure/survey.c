@@ -13,7 +13,7 @@
 
 enum { ISOLATION_ALLOWANCE = 24 };
 
-static suite_ledger *ledger_named(session *s, const char *name)
+static suite_ledger *ledger_named(scheduler *s, const char *name)
 {
     for (size_t i = 0; i < s->suites.count; i++)
         if (kp_equal(s->suites.items[i].name, name))
@@ -24,7 +24,7 @@ static suite_ledger *ledger_named(session *s, const char *name)
     return suite;
 }
 
-static tool_target make_target(const session *s, const job_side *side, const kp_suite *suite,
+static tool_target make_target(const scheduler *s, const job_side *side, const kp_suite *suite,
                                const kp_properties *env)
 {
     /* Runners on one host differ in their GPU, and so get different cores. */
@@ -46,12 +46,12 @@ static tool_target make_target(const session *s, const job_side *side, const kp_
     return target;
 }
 
-static void enter_results(session *s, kp_arena *scratch, suite_ledger *suite, kp_side side,
+static void enter_results(scheduler *s, kp_arena *scratch, suite_ledger *suite, kp_side side,
                           const kp_results *given, bool recorded)
 {
     for (size_t i = 0; i < given->benchmarks.count; i++) {
         const kp_result *result = &given->benchmarks.items[i];
-        tally *entry = ledger_find(suite, scratch, result);
+        ledger_entry *entry = ledger_find(suite, scratch, result);
         tool_choice choice = tool_choose(&s->selection, result->suite, result->name);
         const char *only = s->selection.instrument;
         if (choice == FILTERED_OUT || (only && !kp_equal(only, result->instrument)))
@@ -61,7 +61,7 @@ static void enter_results(session *s, kp_arena *scratch, suite_ledger *suite, kp
         entry->ignored = choice == IGNORED;
         entry->threshold =
             kp_policy_rule(s->selection.policy, result->suite, result->name).threshold;
-        tally_record(entry, s->arena, side, result, recorded);
+        entry_record(entry, s->arena, side, result, recorded);
     }
 }
 
@@ -91,7 +91,7 @@ typedef struct {
     double process_ms;
 } trial;
 
-static kp_status try_side(trial *out, session *s, kp_arena *scratch, suite_ledger *suite,
+static kp_status try_side(trial *out, scheduler *s, kp_arena *scratch, suite_ledger *suite,
                           kp_side side, tool_target target, const char *trace_name, kp_error *err)
 {
     const tool *driver = suite->tools[side];
@@ -134,7 +134,7 @@ static kp_status try_side(trial *out, session *s, kp_arena *scratch, suite_ledge
 }
 
 /* A base that fails by chance would not show which benchmarks the head has removed. */
-static kp_status try_base(trial *out, session *s, kp_arena *scratch, suite_ledger *suite,
+static kp_status try_base(trial *out, scheduler *s, kp_arena *scratch, suite_ledger *suite,
                           tool_target target, const char *trace_name, kp_error *err)
 {
     int allowance = suite->isolation_left;
@@ -145,7 +145,7 @@ static kp_status try_base(trial *out, session *s, kp_arena *scratch, suite_ledge
     return try_side(out, s, scratch, suite, KP_BASE, target, trace_name, err);
 }
 
-static void describe_programs(session *s, kp_arena *scratch, suite_ledger *suite,
+static void describe_programs(scheduler *s, kp_arena *scratch, suite_ledger *suite,
                               const job_side *side, const trial *made, kp_measurement *measurement)
 {
     kp_properties *environment = &measurement->runs[side->side].results.environment;
@@ -170,18 +170,18 @@ static void describe_programs(session *s, kp_arena *scratch, suite_ledger *suite
 }
 
 /* Makes the trial the side's survey, and its target the way in which the side is run. */
-static void adopt(session *s, kp_arena *scratch, suite_ledger *suite, const job_side *side,
+static void adopt(scheduler *s, kp_arena *scratch, suite_ledger *suite, const job_side *side,
                   const trial *made, kp_measurement *measurement)
 {
     suite->targets[side->side] = made->target;
     if (made->failure)
-        session_fail_suite(s, suite, side->side, made->failure);
+        scheduler_fail_suite(s, suite, side->side, made->failure);
     enter_results(s, scratch, suite, side->side, &made->results, false);
     describe_programs(s, scratch, suite, side, made, measurement);
-    for (size_t i = 0; i < suite->tallies.count; i++) {
-        tally *entry = suite->tallies.items[i];
+    for (size_t i = 0; i < suite->entries.count; i++) {
+        ledger_entry *entry = suite->entries.items[i];
         if (made->unusable)
-            tally_fail(entry, side->side, suite->failure[side->side]);
+            entry_fail(entry, side->side, suite->failure[side->side]);
         /* A hang takes so long that it counts as two of the tries. */
         entry->failures[side->side] *= made->hung ? 2 : 1;
     }
@@ -225,7 +225,7 @@ static bool gives_the_same_rows(kp_arena *scratch, const suite_ledger *suite, co
 }
 
 /* Its own way comes first, since the head's may leave out the very benchmark that got slower. */
-static kp_status survey_base(trial *out, session *s, kp_arena *scratch, suite_ledger *suite,
+static kp_status survey_base(trial *out, scheduler *s, kp_arena *scratch, suite_ledger *suite,
                              const job_side sides[KP_SIDES], kp_measurement *measurement,
                              kp_error *err)
 {
@@ -256,7 +256,7 @@ static kp_status survey_base(trial *out, session *s, kp_arena *scratch, suite_le
 }
 
 /* Its own way comes first, since a variable that it drops may be one that its benchmarks need. */
-static kp_status survey_head(trial *out, session *s, kp_arena *scratch, suite_ledger *suite,
+static kp_status survey_head(trial *out, scheduler *s, kp_arena *scratch, suite_ledger *suite,
                              const job_side *head, kp_measurement *measurement, kp_error *err)
 {
     KP_TRY(try_side(out, s, scratch, suite, KP_HEAD, suite->targets[KP_HEAD], "libraries", err));
@@ -277,7 +277,7 @@ static kp_status survey_head(trial *out, session *s, kp_arena *scratch, suite_le
 }
 
 /* Adds the length of one of its processes to `*spent_ms`. */
-static kp_status survey_side(double *spent_ms, session *s, kp_arena *scratch, suite_ledger *suite,
+static kp_status survey_side(double *spent_ms, scheduler *s, kp_arena *scratch, suite_ledger *suite,
                              const job_side sides[KP_SIDES], kp_side side,
                              kp_measurement *measurement, kp_error *err)
 {
@@ -295,9 +295,9 @@ static kp_status survey_side(double *spent_ms, session *s, kp_arena *scratch, su
  * fault and to measure the rest. */
 static void assume_benchmarks(suite_ledger *suite, kp_side side)
 {
-    for (size_t i = 0; suite->failure[side] && suite->tools[side] && i < suite->tallies.count;
+    for (size_t i = 0; suite->failure[side] && suite->tools[side] && i < suite->entries.count;
          i++) {
-        tally *entry = suite->tallies.items[i];
+        ledger_entry *entry = suite->entries.items[i];
         if (entry->presence[side] != ABSENT)
             continue;
         entry->presence[side] = ASSUMED;
@@ -306,7 +306,7 @@ static void assume_benchmarks(suite_ledger *suite, kp_side side)
     }
 }
 
-static kp_status survey_suite(session *s, suite_ledger *suite, kp_measurement *measurement,
+static kp_status survey_suite(scheduler *s, suite_ledger *suite, kp_measurement *measurement,
                               const job_side sides[KP_SIDES], kp_error *err)
 {
     double spent_ms = 0, weight = 0;
@@ -324,18 +324,18 @@ static kp_status survey_suite(session *s, suite_ledger *suite, kp_measurement *m
     suite->base_list_is_unsure = suite->failure[KP_BASE] != NULL;
     assume_benchmarks(suite, KP_BASE);
     assume_benchmarks(suite, KP_HEAD);
-    for (size_t i = 0; i < suite->tallies.count; i++)
-        weight += tally_weight(suite->tallies.items[i]);
+    for (size_t i = 0; i < suite->entries.count; i++)
+        weight += entry_weight(suite->entries.items[i]);
     /* A run that failed, or that hung until its time-out, says little about those to come. */
     if (suite->isolation_left == ISOLATION_ALLOWANCE && !suite->failure[KP_BASE] &&
         !suite->failure[KP_HEAD])
         pace_observe(&suite->pace, weight, spent_ms);
-    observer_note(s->watcher, "%s: %zu benchmark%s, %s", suite->name, suite->tallies.count,
-                  suite->tallies.count == 1 ? "" : "s", suite->live ? "live" : "alternating");
+    observer_note(s->watcher, "%s: %zu benchmark%s, %s", suite->name, suite->entries.count,
+                  suite->entries.count == 1 ? "" : "s", suite->live ? "live" : "alternating");
     return KP_OK;
 }
 
-kp_status survey_suites(session *s, kp_measurement *measurement, const job_side sides[KP_SIDES],
+kp_status survey_suites(scheduler *s, kp_measurement *measurement, const job_side sides[KP_SIDES],
                         kp_error *err)
 {
     for (int side = KP_HEAD; side >= KP_BASE; side--) {

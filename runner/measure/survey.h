@@ -2,9 +2,9 @@
  * output, warms the caches and shows which libraries are loaded. */
 #pragma once
 
-#include "runner/measure/session.h"
+#include "runner/measure/scheduler.h"
 #include "runner/workspace/side.h"
 
-/* Adds the sides' suites to the session, and what they show to the measurement. */
-KP_CHECKED kp_status survey_suites(session *s, kp_measurement *measurement,
+/* Adds the sides' suites to the scheduler, and what they show to the measurement. */
+KP_CHECKED kp_status survey_suites(scheduler *s, kp_measurement *measurement,
                                    const job_side sides[KP_SIDES], kp_error *err);

@@ -99,13 +99,13 @@ static kp_status share_place(size_t *replaced, kp_arena *arena, const choice_pla
 }
 
 /* Unrecorded. It compiles with the new choices, and says which it now uses. */
-static kp_status run_head_again(kp_properties *environment, session *s, kp_arena *scratch,
+static kp_status run_head_again(kp_properties *environment, scheduler *s, kp_arena *scratch,
                                 suite_ledger *suite, kp_error *err)
 {
     kp_results wanted = {0};
-    for (size_t i = 0; i < suite->tallies.count; i++) {
-        const tally *entry = suite->tallies.items[i];
-        if (tally_runs_on(entry, KP_HEAD) && !entry->ignored && !entry->failures[KP_HEAD])
+    for (size_t i = 0; i < suite->entries.count; i++) {
+        const ledger_entry *entry = suite->entries.items[i];
+        if (entry_runs_on(entry, KP_HEAD) && !entry->ignored && !entry->failures[KP_HEAD])
             *KP_PUSH(scratch, &wanted.benchmarks) = entry->sides[KP_HEAD];
     }
     isolation run = {suite,         KP_HEAD, &suite->targets[KP_HEAD],
@@ -118,7 +118,7 @@ static kp_status run_head_again(kp_properties *environment, session *s, kp_arena
     return KP_OK;
 }
 
-static kp_status give_base_choices(session *s, kp_arena *scratch, suite_ledger *suite,
+static kp_status give_base_choices(scheduler *s, kp_arena *scratch, suite_ledger *suite,
                                    kp_measurement *measurement, const job_side sides[KP_SIDES],
                                    kp_error *err)
 {
@@ -172,7 +172,7 @@ static void warn_of_differences(kp_measurement *measurement, kp_arena *arena, kp
                 suite_name, count, kp_buf_text(&shown));
 }
 
-kp_status tuning_share(session *s, suite_ledger *suite, kp_measurement *measurement,
+kp_status tuning_share(scheduler *s, suite_ledger *suite, kp_measurement *measurement,
                        const job_side sides[KP_SIDES], kp_error *err)
 {
     kp_arena scratch = {0};

@@ -1,70 +1,70 @@
 /* A program on our harness, run by itself: for the survey, and where two cannot be alive at once.
  * Its usual schedule is in job/live.c. */
-#include "runner/tools/link.h"
+#include "runner/tools/protocol.h"
 
 enum { VISITS_ALONE = 4 };
 
 /* With no GPU, wall time stands in for GPU time, and the result says so. */
-static kp_strings instruments_for(kp_arena *arena, const harness_link *link)
+static kp_strings instruments_for(kp_arena *arena, const harness_process *harness)
 {
-    kp_strings asked = link->target->suite->instruments, instruments = {0};
-    if (link->on_gpu && asked.count)
+    kp_strings asked = harness->target->suite->instruments, instruments = {0};
+    if (harness->on_gpu && asked.count)
         return asked;
-    *KP_PUSH(arena, &instruments) = link->on_gpu ? KP_GPU_TIME : KP_WALL_TIME;
+    *KP_PUSH(arena, &instruments) = harness->on_gpu ? KP_GPU_TIME : KP_WALL_TIME;
     return instruments;
 }
 
-static void plan_survey(kp_results *out, kp_arena *arena, const harness_link *link,
+static void plan_survey(kp_results *out, kp_arena *arena, const harness_process *harness,
                         const tool_selection *selection)
 {
-    kp_strings instruments = instruments_for(arena, link);
-    for (size_t i = 0; i < link->listed.benchmarks.count; i++) {
-        const kp_result *listed = &link->listed.benchmarks.items[i];
-        tool_choice choice = tool_choose(selection, link->target->suite->name, listed->name);
+    kp_strings instruments = instruments_for(arena, harness);
+    for (size_t i = 0; i < harness->listed.benchmarks.count; i++) {
+        const kp_result *listed = &harness->listed.benchmarks.items[i];
+        tool_choice choice = tool_choose(selection, harness->target->suite->name, listed->name);
         for (size_t j = 0; choice != FILTERED_OUT && j < instruments.count; j++) {
             kp_result *result = KP_PUSH(arena, &out->benchmarks);
-            *result = link_blank_result(listed);
+            *result = protocol_blank_result(listed);
             result->instrument = instruments.items[j];
-            result->device = link->on_gpu ? "gpu" : "cpu";
+            result->device = harness->on_gpu ? "gpu" : "cpu";
             if (choice == IGNORED)
                 kp_result_end(result, KP_RESULT_SKIPPED, "ignored");
         }
     }
 }
 
-static kp_status measure(harness_link *link, kp_result *result, int64_t other_batch, bool survey,
-                         kp_error *err)
+static kp_status measure(harness_process *harness, kp_result *result, int64_t other_batch,
+                         bool survey, kp_error *err)
 {
-    KP_TRY(link_setup(link, result, survey, err));
-    result->batch = link_agree_batch(result->batch, other_batch);
+    KP_TRY(protocol_setup(harness, result, survey, err));
+    result->batch = protocol_agree_batch(result->batch, other_batch);
     for (int visit = 0; visit < (survey ? 1 : VISITS_ALONE); visit++)
-        KP_TRY(link_visit(link, result, err));
-    return link_finish(link, result, err);
+        KP_TRY(protocol_visit(harness, result, err));
+    return protocol_finish(harness, result, err);
 }
 
 static kp_status run(kp_results *out, kp_arena *arena, const tool_request *request, kp_error *err)
 {
     bool survey = request->wanted_count == 0;
-    harness_link link;
-    KP_TRY(link_open(&link, arena, request->target, err));
-    out->environment = link.listed.environment;
+    harness_process harness;
+    KP_TRY(protocol_open(&harness, arena, request->target, err));
+    out->environment = harness.listed.environment;
     if (survey)
-        plan_survey(out, arena, &link, request->selection);
+        plan_survey(out, arena, &harness, request->selection);
     for (size_t i = 0; i < request->wanted_count; i++)
-        *KP_PUSH(arena, &out->benchmarks) = link_blank_result(&request->wanted[i]);
+        *KP_PUSH(arena, &out->benchmarks) = protocol_blank_result(&request->wanted[i]);
 
     for (size_t i = 0; i < out->benchmarks.count; i++) {
         kp_status status = KP_OK;
-        if (link.broken && (status = link_close(&link, err)) == KP_OK)
-            status = link_open(&link, arena, request->target, err);
+        if (harness.broken && (status = protocol_close(&harness, err)) == KP_OK)
+            status = protocol_open(&harness, arena, request->target, err);
         if (status != KP_OK) {
             out->benchmarks.count = i;
             return status;
         }
         int64_t other_batch = survey ? 0 : request->wanted[i].batch;
-        KP_TRY(measure(&link, &out->benchmarks.items[i], other_batch, survey, err));
+        KP_TRY(measure(&harness, &out->benchmarks.items[i], other_batch, survey, err));
     }
-    return link_close(&link, err);
+    return protocol_close(&harness, err);
 }
 
 const tool tool_harness = {"kernelpace", run, .speaks_protocol = true};

@@ -211,7 +211,7 @@ static kp_status build(const builder *b, const char *target, kp_error *err)
     return KP_OK;
 }
 
-static kp_status enclose(const builder *b, kp_error *err)
+static kp_status open_sandbox(const builder *b, kp_error *err)
 {
     /* The rest of the mirror may name the remote, with a password. */
     const char *shared[] = {"include", "mirror.git/objects", COMPILER_CACHE_SCRIPT,
@@ -242,7 +242,7 @@ kp_status side_build(job_side *side, kp_run *run, kp_arena *arena, const job_req
     KP_TRY(trust_vet_tree(request, source->objects, side->side, side->tree, err));
     KP_TRY(provide_harness(arena, side->work_dir, err));
     KP_TRY(compiler_cache_provide(arena, side->work_dir, err));
-    KP_TRY(enclose(&b, err));
+    KP_TRY(open_sandbox(&b, err));
     KP_TRY(kp_folder_make(&cache, arena, in_folder(&b, "cache"), 0755, err));
     side->env = side_environment(arena, side, request, &side->config.env);
 

@@ -4,7 +4,7 @@
 #include "runner/git/clones.h"
 #include "runner/job/borrowing.h"
 #include "runner/job/locks.h"
-#include "runner/workspace/parts.h"
+#include "runner/workspace/submodules.h"
 #include "runner/workspace/trust.h"
 
 enum { MOST_COMMITS = 250, MOST_ANCESTORS = 200 };
@@ -176,7 +176,7 @@ kp_status source_find(job_source *out, kp_measurement *measurement, kp_arena *ar
     KP_TRY(borrow_configs(out, measurement, arena, request, err));
     for (kp_side side = 0; side < KP_SIDES; side++)
         KP_TRY(trust_vet_tree(request, out->objects, side, out->trees[side], err));
-    return parts_fill(out, measurement, arena, request, err);
+    return submodules_and_lfs_fill(out, measurement, arena, request, err);
 }
 
 kp_status source_move_base(job_source *source, kp_measurement *measurement, kp_arena *arena,
@@ -186,5 +186,5 @@ kp_status source_move_base(job_source *source, kp_measurement *measurement, kp_a
     *base = (kp_run){.branch = base->branch, .results.environment = base->results.environment};
     KP_TRY(take_base(source, measurement, request, sha, err));
     KP_TRY(trust_vet_tree(request, source->objects, KP_BASE, source->trees[KP_BASE], err));
-    return parts_fill_base(source, measurement, arena, request, err);
+    return submodules_and_lfs_fill_base(source, measurement, arena, request, err);
 }

@@ -30,65 +30,65 @@ void calls_read_comment(forge_comment *comment, const forge_dialect *dialect, kp
     };
 }
 
-const char *calls_comments_path(const forge_link *link, kp_arena *arena, int64_t pull)
+const char *calls_comments_path(const forge_client *client, kp_arena *arena, int64_t pull)
 {
-    const forge_dialect *dialect = link->kind->dialect;
-    return link_path(link, arena, "%s/%" PRId64 "/%s", dialect->comments_path, pull,
-                     dialect->comments_name);
+    const forge_dialect *dialect = client->kind->dialect;
+    return client_path(client, arena, "%s/%" PRId64 "/%s", dialect->comments_path, pull,
+                       dialect->comments_name);
 }
 
-kp_status calls_save_comment(int64_t *id, forge_link *link, kp_arena *arena, int64_t pull,
-                             const char *text, link_request edit, kp_error *err)
+kp_status calls_save_comment(int64_t *id, forge_client *client, kp_arena *arena, int64_t pull,
+                             const char *text, client_request edit, kp_error *err)
 {
     kp_writer body = kp_writer_new(arena);
     kp_write_object(&body, NULL);
     kp_write_string(&body, "body",
-                    link_cut(arena, text, link->kind->comment_limit_bytes, SIZE_MAX));
+                    client_cut(arena, text, client->kind->comment_limit_bytes, SIZE_MAX));
     kp_write_object_end(&body);
     edit.body = &body;
     if (*id)
-        return link_call(NULL, link, arena, edit, err);
+        return client_call(NULL, client, arena, edit, err);
 
     const kp_json *reply;
-    link_request add = {"POST", calls_comments_path(link, arena, pull), RIGHT_COMMENT,
-                        .body = &body};
-    kp_status status = link_call(&reply, link, arena, add, err);
+    client_request add = {"POST", calls_comments_path(client, arena, pull), RIGHT_COMMENT,
+                          .body = &body};
+    kp_status status = client_call(&reply, client, arena, add, err);
     KP_TRY(status == KP_NOT_FOUND ? KP_FORBIDDEN : status); /* No comment was deleted. */
     kp_fields fields = kp_fields_of(reply, err);
     *id = payload_id(&fields, "id");
-    return link_replied(link, &fields);
+    return client_replied(client, &fields);
 }
 
-static kp_status learn_account(forge_link *link, kp_arena *arena, kp_error *err)
+static kp_status learn_account(forge_client *client, kp_arena *arena, kp_error *err)
 {
-    if (link->app_id || link->account_id)
-        return link_sign_in(link, arena, err);
+    if (client->app_id || client->account_id)
+        return client_sign_in(client, arena, err);
     const kp_json *reply;
-    KP_TRY(link_call(&reply, link, arena, (link_request){"GET", "/user", .right = RIGHT_ACCOUNT},
-                     err));
+    KP_TRY(client_call(&reply, client, arena,
+                       (client_request){"GET", "/user", .right = RIGHT_ACCOUNT}, err));
     kp_fields fields = kp_fields_of(reply, err);
     int64_t id = payload_id(&fields, "id");
-    KP_TRY(link_replied(link, &fields));
-    link->account_id = id;
+    KP_TRY(client_replied(client, &fields));
+    client->account_id = id;
     return KP_OK;
 }
 
-kp_status calls_find_comment(int64_t *out_id, forge_link *link, kp_arena *arena, int64_t pull,
+kp_status calls_find_comment(int64_t *out_id, forge_client *client, kp_arena *arena, int64_t pull,
                              const char *marker, kp_error *err)
 {
     *out_id = 0;
-    KP_TRY(learn_account(link, arena, err));
+    KP_TRY(learn_account(client, arena, err));
     const char *path =
-        kp_sprintf(arena, "%s?per_page=100%s", calls_comments_path(link, arena, pull),
-                   link->kind->dialect->has_projects ? "&order_by=created_at&sort=asc" : "");
-    link_pages pages = link_pages_of(link, arena, path, RIGHT_COMMENT);
-    for (const kp_json *item; !*out_id && (item = link_pages_next(&pages, err));) {
+        kp_sprintf(arena, "%s?per_page=100%s", calls_comments_path(client, arena, pull),
+                   client->kind->dialect->has_projects ? "&order_by=created_at&sort=asc" : "");
+    client_pages pages = client_pages_of(client, arena, path, RIGHT_COMMENT);
+    for (const kp_json *item; !*out_id && (item = client_pages_next(&pages, err));) {
         forge_comment comment;
         kp_fields fields = kp_fields_of(item, err);
-        calls_read_comment(&comment, link->kind->dialect, pages.page, &fields);
-        KP_TRY(link_replied(link, &fields));
-        bool is_ours = link->app_id ? kp_equal(comment.author, link->app_account)
-                                    : comment.author_id == link->account_id;
+        calls_read_comment(&comment, client->kind->dialect, pages.page, &fields);
+        KP_TRY(client_replied(client, &fields));
+        bool is_ours = client->app_id ? kp_equal(comment.author, client->app_account)
+                                      : comment.author_id == client->account_id;
         if (is_ours && kp_after(comment.text, marker))
             *out_id = comment.id;
     }
@@ -101,27 +101,27 @@ static int by_age(const void *a, const void *b)
     return (x->id > y->id) - (x->id < y->id);
 }
 
-kp_status calls_list_comments(forge_comments *out, forge_link *link, kp_arena *arena, int64_t pull,
-                              int64_t since_ms, kp_error *err)
+kp_status calls_list_comments(forge_comments *out, forge_client *client, kp_arena *arena,
+                              int64_t pull, int64_t since_ms, kp_error *err)
 {
     *out = (forge_comments){0};
     /* GitLab cannot filter by time, but it can give the newest first. */
-    bool newest_first = link->kind->dialect->has_projects;
+    bool newest_first = client->kind->dialect->has_projects;
     kp_buf path = {.arena = arena};
-    kp_buf_printf(&path, "%s?per_page=100", calls_comments_path(link, arena, pull));
+    kp_buf_printf(&path, "%s?per_page=100", calls_comments_path(client, arena, pull));
     if (newest_first)
         kp_buf_puts(&path, "&order_by=created_at&sort=desc");
     else if (since_ms > 1000) /* A second early, as GitHub documents "after". */
         kp_query_add(&path, "since", kp_time_text(arena, since_ms - 1000));
 
-    link_pages pages = link_pages_of(link, arena, kp_buf_text(&path), RIGHT_COMMENT);
-    for (const kp_json *item; (item = link_pages_next(&pages, err));) {
+    client_pages pages = client_pages_of(client, arena, kp_buf_text(&path), RIGHT_COMMENT);
+    for (const kp_json *item; (item = client_pages_next(&pages, err));) {
         forge_comment comment;
         kp_fields fields = kp_fields_of(item, err);
-        calls_read_comment(&comment, link->kind->dialect, arena, &fields);
+        calls_read_comment(&comment, client->kind->dialect, arena, &fields);
         comment.pull = pull;
         bool is_by_forge = kp_field_bool(&fields, "system", false);
-        KP_TRY(link_replied(link, &fields));
+        KP_TRY(client_replied(client, &fields));
         bool is_old = is_before(comment.created_ms, since_ms);
         if (is_old && newest_first)
             break;
@@ -133,27 +133,28 @@ kp_status calls_list_comments(forge_comments *out, forge_link *link, kp_arena *a
     return pages.status;
 }
 
-kp_status calls_get_pull(forge_pull *out, forge_link *link, kp_arena *arena, int64_t number,
+kp_status calls_get_pull(forge_pull *out, forge_client *client, kp_arena *arena, int64_t number,
                          kp_error *err)
 {
-    const forge_dialect *dialect = link->kind->dialect;
+    const forge_dialect *dialect = client->kind->dialect;
     const kp_json *reply;
-    const char *path = link_path(link, arena, "%s/%" PRId64, dialect->pulls_path, number);
-    KP_TRY(link_call(&reply, link, arena, (link_request){"GET", path, .right = RIGHT_READ_PULLS},
-                     err));
+    const char *path = client_path(client, arena, "%s/%" PRId64, dialect->pulls_path, number);
+    KP_TRY(client_call(&reply, client, arena,
+                       (client_request){"GET", path, .right = RIGHT_READ_PULLS}, err));
     kp_fields fields = kp_fields_of(reply, err);
     dialect->read_pull(out, arena, &fields);
-    return link_replied(link, &fields);
+    return client_replied(client, &fields);
 }
 
-kp_status calls_list_pulls(forge_pulls *out, forge_link *link, kp_arena *arena, int64_t since_ms,
-                           kp_error *err)
+kp_status calls_list_pulls(forge_pulls *out, forge_client *client, kp_arena *arena,
+                           int64_t since_ms, kp_error *err)
 {
-    const forge_dialect *dialect = link->kind->dialect;
+    const forge_dialect *dialect = client->kind->dialect;
     *out = (forge_pulls){0};
-    const char *path = link_path(link, arena, "%s?%s", dialect->pulls_path, dialect->recent_pulls);
-    link_pages pages = link_pages_of(link, arena, path, RIGHT_READ_PULLS);
-    for (const kp_json *item; (item = link_pages_next(&pages, err));) {
+    const char *path =
+        client_path(client, arena, "%s?%s", dialect->pulls_path, dialect->recent_pulls);
+    client_pages pages = client_pages_of(client, arena, path, RIGHT_READ_PULLS);
+    for (const kp_json *item; (item = client_pages_next(&pages, err));) {
         if (is_before(payload_time(item, "updated_at"), since_ms))
             break;
         forge_pull pull;
@@ -162,31 +163,31 @@ kp_status calls_list_pulls(forge_pulls *out, forge_link *link, kp_arena *arena, 
         /* One whose branch is gone or empty has no head, and must not hide the others. */
         if (pull.number > 0 && !pull.head)
             continue;
-        KP_TRY(link_replied(link, &fields));
+        KP_TRY(client_replied(client, &fields));
         *KP_PUSH(arena, out) = pull;
     }
     return pages.status;
 }
 
-kp_status calls_get_branch(forge_push *out, forge_link *link, kp_arena *arena, const char *branch,
-                           kp_error *err)
+kp_status calls_get_branch(forge_push *out, forge_client *client, kp_arena *arena,
+                           const char *branch, kp_error *err)
 {
-    const forge_dialect *dialect = link->kind->dialect;
+    const forge_dialect *dialect = client->kind->dialect;
     const kp_json *reply;
-    link_request request = {"GET", link->repo_path, .right = RIGHT_READ_CODE};
+    client_request request = {"GET", client->repo_path, .right = RIGHT_READ_CODE};
     *out = (forge_push){.ref = kp_strdup(arena, branch)};
     if (!branch) {
-        KP_TRY(link_call(&reply, link, arena, request, err));
+        KP_TRY(client_call(&reply, client, arena, request, err));
         kp_fields repository = kp_fields_of(reply, err);
         out->ref = out->default_branch = kp_field_required(&repository, "default_branch");
-        KP_TRY(link_replied(link, &repository));
+        KP_TRY(client_replied(client, &repository));
     }
     request.path =
-        link_path(link, arena, "%s/branches/%s", dialect->has_projects ? "/repository" : "",
-                  kp_url_escape(arena, out->ref));
-    KP_TRY(link_call(&reply, link, arena, request, err));
+        client_path(client, arena, "%s/branches/%s", dialect->has_projects ? "/repository" : "",
+                    kp_url_escape(arena, out->ref));
+    KP_TRY(client_call(&reply, client, arena, request, err));
     kp_fields fields = kp_fields_of(reply, err);
     out->head = payload_required_commit(arena, &fields, dialect->tip_commit);
     out->title = payload_first_line(arena, &fields, dialect->tip_message);
-    return link_replied(link, &fields);
+    return client_replied(client, &fields);
 }

@@ -106,7 +106,7 @@ typedef struct {
 } forge_check;
 
 /* A connection to one project's repository. It belongs to one thread at a time. */
-typedef struct forge_link forge_link;
+typedef struct forge_client forge_client;
 
 typedef KP_LIST(forge_pull) forge_pulls;
 typedef KP_LIST(forge_comment) forge_comments;
@@ -128,29 +128,29 @@ typedef struct {
                        kp_error *err);
 
     /* Safe to repeat, and to call for any state after any other. */
-    kp_status (*post_check)(forge_link *link, kp_arena *arena, const forge_check *check,
+    kp_status (*post_check)(forge_client *client, kp_arena *arena, const forge_check *check,
                             kp_error *err);
     /* The first comment by our own account that starts with `marker`; `*out_id` is 0 if none. */
-    kp_status (*find_comment)(int64_t *out_id, forge_link *link, kp_arena *arena, int64_t pull,
+    kp_status (*find_comment)(int64_t *out_id, forge_client *client, kp_arena *arena, int64_t pull,
                               const char *marker, kp_error *err);
     /* Edits the comment, or if `*id` is 0 adds one and sets it. KP_NOT_FOUND if it was deleted. */
-    kp_status (*save_comment)(int64_t *id, forge_link *link, kp_arena *arena, int64_t pull,
+    kp_status (*save_comment)(int64_t *id, forge_client *client, kp_arena *arena, int64_t pull,
                               const char *text, kp_error *err);
-    kp_status (*author_may_write)(bool *out, forge_link *link, kp_arena *arena,
+    kp_status (*author_may_write)(bool *out, forge_client *client, kp_arena *arena,
                                   const forge_comment *comment, kp_error *err);
 
-    kp_status (*get_pull)(forge_pull *out, forge_link *link, kp_arena *arena, int64_t number,
+    kp_status (*get_pull)(forge_pull *out, forge_client *client, kp_arena *arena, int64_t number,
                           kp_error *err);
     /* The pull requests, open or closed, that were updated at or after that time. */
-    kp_status (*list_pulls)(forge_pulls *out, forge_link *link, kp_arena *arena, int64_t since_ms,
-                            kp_error *err);
+    kp_status (*list_pulls)(forge_pulls *out, forge_client *client, kp_arena *arena,
+                            int64_t since_ms, kp_error *err);
     /* The comments that were written at or after that time and never edited, oldest first. */
-    kp_status (*list_comments)(forge_comments *out, forge_link *link, kp_arena *arena, int64_t pull,
-                               int64_t since_ms, kp_error *err);
+    kp_status (*list_comments)(forge_comments *out, forge_client *client, kp_arena *arena,
+                               int64_t pull, int64_t since_ms, kp_error *err);
     /* Sets `ref`, `head` and `title` from a branch's tip. With no `branch`, it is the repository's
      * default one, and `default_branch` is set too. */
-    kp_status (*get_branch)(forge_push *out, forge_link *link, kp_arena *arena, const char *branch,
-                            kp_error *err);
+    kp_status (*get_branch)(forge_push *out, forge_client *client, kp_arena *arena,
+                            const char *branch, kp_error *err);
 } forge;
 
 extern const forge forge_github, forge_gitlab, forge_gitea;
@@ -164,11 +164,11 @@ bool forge_can_post(const forge_settings *settings);
 KP_CHECKED kp_status forge_check_settings(kp_arena *arena, const forge_settings *settings,
                                           kp_error *err);
 
-/* Copies the settings, and makes no call. The link lives as long as `arena`. A call ends with
+/* Copies the settings, and makes no call. The client lives as long as `arena`. A call ends with
  * KP_CANCELLED soon after `cancelled(context)` is true. */
-KP_CHECKED kp_status forge_link_open(forge_link **out, kp_arena *arena,
-                                     const forge_settings *settings,
-                                     bool (*cancelled)(void *context), void *context,
-                                     kp_error *err);
+KP_CHECKED kp_status forge_client_open(forge_client **out, kp_arena *arena,
+                                       const forge_settings *settings,
+                                       bool (*cancelled)(void *context), void *context,
+                                       kp_error *err);
 /* After KP_UNAVAILABLE: how long the forge asked us to stay away, or 0 if it did not say. */
-int64_t forge_link_retry_after_ms(const forge_link *link);
+int64_t forge_client_retry_after_ms(const forge_client *client);

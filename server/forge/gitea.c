@@ -85,37 +85,37 @@ static kp_status parse(forge_event *out, kp_arena *arena, const forge_delivery *
                          delivery->body, err);
 }
 
-static kp_status post_check(forge_link *link, kp_arena *arena, const forge_check *check,
+static kp_status post_check(forge_client *client, kp_arena *arena, const forge_check *check,
                             kp_error *err)
 {
     const char *description =
-        link_cut(arena, check->description, SIZE_MAX, DESCRIPTION_LIMIT_CHARACTERS);
-    return github_style_post_status(link, arena, check, description, err);
+        client_cut(arena, check->description, SIZE_MAX, DESCRIPTION_LIMIT_CHARACTERS);
+    return github_style_post_status(client, arena, check, description, err);
 }
 
 /* Only an administrator may ask for another's rights, but anyone may list who can be assigned. In a
  * person's repository those are its owner and writers. In an organisation's, which is not on the
  * list itself, they include teams that only read, so there the list can only say no. */
-static kp_status author_may_write(bool *out, forge_link *link, kp_arena *arena,
+static kp_status author_may_write(bool *out, forge_client *client, kp_arena *arena,
                                   const forge_comment *comment, kp_error *err)
 {
-    kp_status status = github_style_author_may_write(out, link, arena, comment, err);
+    kp_status status = github_style_author_may_write(out, client, arena, comment, err);
     if (status != KP_FORBIDDEN)
         return status;
     const kp_json *repository;
-    KP_TRY(link_call(&repository, link, arena,
-                     (link_request){"GET", link->repo_path, .right = RIGHT_READ_CODE}, err));
+    KP_TRY(client_call(&repository, client, arena,
+                       (client_request){"GET", client->repo_path, .right = RIGHT_READ_CODE}, err));
     kp_fields fields = kp_fields_of(repository, err);
     int64_t owner_id = payload_id(&fields, "owner.id");
-    KP_TRY(link_replied(link, &fields));
+    KP_TRY(client_replied(client, &fields));
 
     bool has_author = false, has_owner = false;
-    link_pages pages =
-        link_pages_of(link, arena, link_path(link, arena, "/assignees"), RIGHT_READ_CODE);
-    for (const kp_json *item; (item = link_pages_next(&pages, err));) {
+    client_pages pages =
+        client_pages_of(client, arena, client_path(client, arena, "/assignees"), RIGHT_READ_CODE);
+    for (const kp_json *item; (item = client_pages_next(&pages, err));) {
         fields = kp_fields_of(item, err);
         int64_t id = payload_id(&fields, "id");
-        KP_TRY(link_replied(link, &fields));
+        KP_TRY(client_replied(client, &fields));
         has_author |= id == comment->author_id;
         has_owner |= id == owner_id;
     }

@@ -84,14 +84,14 @@ static const char *description_of(kp_arena *arena, const char *text)
         kp_buf_append(&narrow, size == 4 ? kp_str_of("\xef\xbf\xbd") : (kp_str){rest.data, size});
         rest = (kp_str){rest.data + size, rest.size - size};
     }
-    return link_cut(arena, kp_buf_text(&narrow), SIZE_MAX, DESCRIPTION_LIMIT_CHARACTERS);
+    return client_cut(arena, kp_buf_text(&narrow), SIZE_MAX, DESCRIPTION_LIMIT_CHARACTERS);
 }
 
-static kp_status post_check(forge_link *link, kp_arena *arena, const forge_check *check,
+static kp_status post_check(forge_client *client, kp_arena *arena, const forge_check *check,
                             kp_error *err)
 {
-    return (link->app_id ? github_app_post_check : github_style_post_status)(
-        link, arena, check, description_of(arena, check->description), err);
+    return (client->app_id ? github_app_post_check : github_style_post_status)(
+        client, arena, check, description_of(arena, check->description), err);
 }
 
 /* GitHub's own hosts have the API on a host beside them, and Enterprise Server under a path. */

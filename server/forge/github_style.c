@@ -73,7 +73,7 @@ void github_style_comment_event(forge_event *event, kp_arena *arena, kp_fields *
     event->comment.pull = payload_id(fields, "issue.number");
 }
 
-kp_status github_style_post_status(forge_link *link, kp_arena *arena, const forge_check *check,
+kp_status github_style_post_status(forge_client *client, kp_arena *arena, const forge_check *check,
                                    const char *description, kp_error *err)
 {
     static const char *const states[] = {
@@ -88,20 +88,21 @@ kp_status github_style_post_status(forge_link *link, kp_arena *arena, const forg
     kp_write_string(&body, "description", description);
     kp_write_optional(&body, "target_url", check->url);
     kp_write_object_end(&body);
-    const char *path = link_path(link, arena, "/statuses/%s", kp_url_escape(arena, check->commit));
-    return link_call(NULL, link, arena, (link_request){"POST", path, RIGHT_STATUS, .body = &body},
-                     err);
+    const char *path =
+        client_path(client, arena, "/statuses/%s", kp_url_escape(arena, check->commit));
+    return client_call(NULL, client, arena,
+                       (client_request){"POST", path, RIGHT_STATUS, .body = &body}, err);
 }
 
-kp_status github_style_save_comment(int64_t *id, forge_link *link, kp_arena *arena, int64_t pull,
-                                    const char *text, kp_error *err)
+kp_status github_style_save_comment(int64_t *id, forge_client *client, kp_arena *arena,
+                                    int64_t pull, const char *text, kp_error *err)
 {
-    link_request edit = {"PATCH", link_path(link, arena, "/issues/comments/%" PRId64, *id),
-                         .right = RIGHT_COMMENT};
-    return calls_save_comment(id, link, arena, pull, text, edit, err);
+    client_request edit = {"PATCH", client_path(client, arena, "/issues/comments/%" PRId64, *id),
+                           .right = RIGHT_COMMENT};
+    return calls_save_comment(id, client, arena, pull, text, edit, err);
 }
 
-kp_status github_style_author_may_write(bool *out, forge_link *link, kp_arena *arena,
+kp_status github_style_author_may_write(bool *out, forge_client *client, kp_arena *arena,
                                         const forge_comment *comment, kp_error *err)
 {
     /* GitHub gives "write" for a maintainer, and "read" for one who triages. */
@@ -110,17 +111,17 @@ kp_status github_style_author_may_write(bool *out, forge_link *link, kp_arena *a
     if (!comment->author || !*comment->author)
         return KP_OK;
     const kp_json *reply;
-    const char *path = link_path(link, arena, "/collaborators/%s/permission",
-                                 kp_url_escape(arena, comment->author));
-    kp_status status = link_call(&reply, link, arena,
-                                 (link_request){"GET", path, .right = RIGHT_READ_MEMBERS}, err);
+    const char *path = client_path(client, arena, "/collaborators/%s/permission",
+                                   kp_url_escape(arena, comment->author));
+    kp_status status = client_call(&reply, client, arena,
+                                   (client_request){"GET", path, .right = RIGHT_READ_MEMBERS}, err);
     if (status != KP_OK)
         return status == KP_NOT_FOUND ? KP_OK : status;
     kp_fields fields = kp_fields_of(reply, err);
     bool writes = kp_word_index(kp_field_required(&fields, "permission"), writers) >= 0;
     /* The name may have passed to another account since the comment. */
     int64_t id = kp_field_int(&fields, "user.id", comment->author_id);
-    KP_TRY(link_replied(link, &fields));
+    KP_TRY(client_replied(client, &fields));
     *out = writes && (!comment->author_id || id == comment->author_id);
     return KP_OK;
 }

@@ -127,32 +127,33 @@ static const char *without_quick_actions(kp_arena *arena, const char *text)
     return kp_buf_text(&safe);
 }
 
-static kp_status save_comment(int64_t *id, forge_link *link, kp_arena *arena, int64_t pull,
+static kp_status save_comment(int64_t *id, forge_client *client, kp_arena *arena, int64_t pull,
                               const char *text, kp_error *err)
 {
-    link_request edit = {
-        "PUT", kp_sprintf(arena, "%s/%" PRId64, calls_comments_path(link, arena, pull), *id),
+    client_request edit = {
+        "PUT", kp_sprintf(arena, "%s/%" PRId64, calls_comments_path(client, arena, pull), *id),
         .right = RIGHT_COMMENT};
-    return calls_save_comment(id, link, arena, pull, without_quick_actions(arena, text), edit, err);
+    return calls_save_comment(id, client, arena, pull, without_quick_actions(arena, text), edit,
+                              err);
 }
 
-static kp_status author_may_write(bool *out, forge_link *link, kp_arena *arena,
+static kp_status author_may_write(bool *out, forge_client *client, kp_arena *arena,
                                   const forge_comment *comment, kp_error *err)
 {
     *out = false;
     const kp_json *reply;
     /* With "all", it counts the members of the groups above the project. */
-    link_request request = {"GET",
-                            link_path(link, arena, "/members/all/%" PRId64, comment->author_id),
-                            .right = RIGHT_READ_MEMBERS};
-    kp_status status = link_call(&reply, link, arena, request, err);
+    client_request request = {
+        "GET", client_path(client, arena, "/members/all/%" PRId64, comment->author_id),
+        .right = RIGHT_READ_MEMBERS};
+    kp_status status = client_call(&reply, client, arena, request, err);
     if (status != KP_OK)
         return status == KP_NOT_FOUND ? KP_OK : status;
     kp_fields fields = kp_fields_of(reply, err);
     *out = kp_field_int(&fields, "access_level", 0) >= DEVELOPER_LEVEL &&
            kp_equal(kp_field_string(&fields, "state", "active"), "active") &&
            kp_equal(kp_field_string(&fields, "membership_state", "active"), "active");
-    return link_replied(link, &fields);
+    return client_replied(client, &fields);
 }
 
 static const char *api_url(kp_arena *arena, const char *given)

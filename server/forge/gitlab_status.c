@@ -15,19 +15,19 @@ typedef struct {
 } place;
 
 /* A status must end in the pipeline where it began, or that pipeline would wait for ever. */
-static kp_status find_unfinished(place *out, forge_link *link, kp_arena *arena,
+static kp_status find_unfinished(place *out, forge_client *client, kp_arena *arena,
                                  const forge_check *check, kp_error *err)
 {
     const char *path =
-        link_path(link, arena, "/repository/commits/%s/statuses?name=%s&per_page=100",
-                  kp_url_escape(arena, check->commit), kp_url_escape(arena, check->name));
-    link_pages pages = link_pages_of(link, arena, path, RIGHT_STATUS);
-    for (const kp_json *item; (item = link_pages_next(&pages, err));) {
+        client_path(client, arena, "/repository/commits/%s/statuses?name=%s&per_page=100",
+                    kp_url_escape(arena, check->commit), kp_url_escape(arena, check->name));
+    client_pages pages = client_pages_of(client, arena, path, RIGHT_STATUS);
+    for (const kp_json *item; (item = client_pages_next(&pages, err));) {
         kp_fields fields = kp_fields_of(item, err);
         place found = {payload_string(arena, &fields, "ref"),
                        kp_field_int(&fields, "pipeline_id", 0),
                        payload_string(arena, &fields, "status")};
-        KP_TRY(link_replied(link, &fields));
+        KP_TRY(client_replied(client, &fields));
         if (kp_equal(found.state, "pending") || kp_equal(found.state, "running"))
             *out = found;
     }
@@ -35,13 +35,13 @@ static kp_status find_unfinished(place *out, forge_link *link, kp_arena *arena,
 }
 
 /* A merge request shows one pipeline. We join it, as one of our own would take its place. */
-static kp_status find_for_merge_request(place *out, forge_link *link, kp_arena *arena,
+static kp_status find_for_merge_request(place *out, forge_client *client, kp_arena *arena,
                                         const forge_check *check, kp_error *err)
 {
     const kp_json *reply;
-    const char *path = link_path(link, arena, "/merge_requests/%" PRId64, check->pull);
-    KP_TRY(link_call(&reply, link, arena, (link_request){"GET", path, .right = RIGHT_READ_PULLS},
-                     err));
+    const char *path = client_path(client, arena, "/merge_requests/%" PRId64, check->pull);
+    KP_TRY(client_call(&reply, client, arena,
+                       (client_request){"GET", path, .right = RIGHT_READ_PULLS}, err));
     kp_fields fields = kp_fields_of(reply, err);
     if (kp_equal(kp_field_string(&fields, "head_pipeline.sha", NULL), check->commit) &&
         payload_same(arena, reply, "head_pipeline.project_id", "target_project_id"))
@@ -51,10 +51,10 @@ static kp_status find_for_merge_request(place *out, forge_link *link, kp_arena *
         out->ref = kp_field_required(&fields, "source_branch");
     else /* A fork's branch may share its name with one of ours. */
         out->ref = kp_sprintf(arena, "refs/merge-requests/%" PRId64 "/head", check->pull);
-    return link_replied(link, &fields);
+    return client_replied(client, &fields);
 }
 
-kp_status gitlab_post_status(forge_link *link, kp_arena *arena, const forge_check *check,
+kp_status gitlab_post_status(forge_client *client, kp_arena *arena, const forge_check *check,
                              kp_error *err)
 {
     static const char *const states[] = {
@@ -63,20 +63,20 @@ kp_status gitlab_post_status(forge_link *link, kp_arena *arena, const forge_chec
         [CHECK_CANCELLED] = "canceled",
     };
     place where = {.ref = check->branch};
-    KP_TRY(find_unfinished(&where, link, arena, check, err));
+    KP_TRY(find_unfinished(&where, client, arena, check, err));
     /* GitLab would refuse these, and the status already says that there is no verdict yet. */
     if (where.state &&
         (check->state == CHECK_QUEUED || kp_equal(where.state, states[check->state])))
         return KP_OK;
     if (!where.state && check->pull)
-        KP_TRY(find_for_merge_request(&where, link, arena, check, err));
+        KP_TRY(find_for_merge_request(&where, client, arena, check, err));
 
     kp_writer body = kp_writer_new(arena);
     kp_write_object(&body, NULL);
     kp_write_string(&body, "state", states[check->state]);
     kp_write_string(&body, "name", check->name);
     kp_write_string(&body, "description",
-                    link_cut(arena, check->description, SIZE_MAX, TEXT_LIMIT_CHARACTERS));
+                    client_cut(arena, check->description, SIZE_MAX, TEXT_LIMIT_CHARACTERS));
     if (check->url && strlen(check->url) <= TEXT_LIMIT_CHARACTERS)
         kp_write_string(&body, "target_url", check->url);
     kp_write_optional(&body, "ref", where.ref);
@@ -84,7 +84,8 @@ kp_status gitlab_post_status(forge_link *link, kp_arena *arena, const forge_chec
         kp_write_int(&body, "pipeline_id", where.pipeline_id);
     kp_write_object_end(&body);
 
-    const char *path = link_path(link, arena, "/statuses/%s", kp_url_escape(arena, check->commit));
-    return link_call(NULL, link, arena, (link_request){"POST", path, RIGHT_STATUS, .body = &body},
-                     err);
+    const char *path =
+        client_path(client, arena, "/statuses/%s", kp_url_escape(arena, check->commit));
+    return client_call(NULL, client, arena,
+                       (client_request){"POST", path, RIGHT_STATUS, .body = &body}, err);
 }

@@ -1,7 +1,7 @@
 /* GitLab's commit statuses, which are jobs in a pipeline and can only move forward. */
 #pragma once
 
-#include "server/forge/link.h"
+#include "server/forge/client.h"
 
-kp_status gitlab_post_status(forge_link *link, kp_arena *arena, const forge_check *check,
+kp_status gitlab_post_status(forge_client *client, kp_arena *arena, const forge_check *check,
                              kp_error *err);

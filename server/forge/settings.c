@@ -1,5 +1,5 @@
 #include "core/base/crypto.h"
-#include "server/forge/link.h"
+#include "server/forge/client.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -96,16 +96,16 @@ static const char *api_url(const forge_dialect *dialect, kp_arena *arena, const 
     return dialect->api_url(arena, kp_str_copy(arena, url));
 }
 
-kp_status forge_link_open(forge_link **out, kp_arena *arena, const forge_settings *settings,
-                          bool (*cancelled)(void *context), void *context, kp_error *err)
+kp_status forge_client_open(forge_client **out, kp_arena *arena, const forge_settings *settings,
+                            bool (*cancelled)(void *context), void *context, kp_error *err)
 {
     KP_TRY(forge_check_settings(arena, settings, err));
     if (!forge_can_post(settings))
         return kp_fail(err, KP_INVALID, "the forge's token is not set");
     const forge *kind;
     KP_TRY(forge_find(&kind, settings->kind, err));
-    *out = KP_NEW(arena, forge_link, 1);
-    **out = (forge_link){
+    *out = KP_NEW(arena, forge_client, 1);
+    **out = (forge_client){
         .kind = kind,
         .api_url = api_url(kind->dialect, arena, settings->api_url),
         .repo_path = kind->dialect->has_projects
@@ -115,7 +115,7 @@ kp_status forge_link_open(forge_link **out, kp_arena *arena, const forge_setting
         .app_key = kp_strdup(arena, settings->app_key),
         .cancelled = cancelled,
         .context = context,
-        .session = kp_arena_nested(arena),
+        .token_arena = kp_arena_nested(arena),
         .token = settings->app_id ? NULL : kp_strdup(arena, settings->token),
     };
     return kp_http_open(&(*out)->http, arena, err);

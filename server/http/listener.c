@@ -18,7 +18,7 @@ enum {
     SWEEP_EVERY_MS = 100,
     LINGER_MS = 1000,
     STREAM_PIECE_BYTES = 256 << 10,
-    FILES_OF_A_PEER = 4, /* Its socket, a spool, and a database connection's two. */
+    FILES_OF_A_PEER = 4, /* Its socket, a transfer's file, and a database connection's two. */
 };
 
 struct http_listener {

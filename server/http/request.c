@@ -17,7 +17,7 @@ void http_site_init(http_site *out, service *backend, const char *public_url, co
         .backend = backend,
         .public_url = public_url,
         .started_ms = kp_unix_ms(),
-        .answered = TALLY_INITIALIZER,
+        .answered = REQUEST_COUNTER_INITIALIZER,
         .turns = LANES_INITIALIZER,
         .connections = PEERS_INITIALIZER,
         .for_strangers = {folder, .memory_limit_bytes = 8 << 20, .disk_limit_bytes = 256 << 20},
@@ -70,8 +70,8 @@ bool request_admit(http_request *self)
     if (self->status == KP_OK)
         self->status = check_size(self, announced);
     self->known = x->grant.token.id != 0;
-    self->body = self->reply =
-        (spool){.allowance = self->known ? &self->site->for_the_known : &self->site->for_strangers};
+    self->body = self->reply = (transfer_buffer){
+        .allowance = self->known ? &self->site->for_the_known : &self->site->for_strangers};
     bool asks_first = kp_properties_get(&x->headers, "expect");
     return self->status == KP_OK || (announced <= DRAIN_BYTES && !asks_first);
 }
@@ -81,7 +81,7 @@ bool request_take(http_request *self, kp_str piece)
     if (self->status == KP_OK)
         self->status = check_size(self, self->body.size + piece.size);
     if (self->status == KP_OK)
-        self->status = spool_append(&self->body, piece, &self->err);
+        self->status = buffer_append(&self->body, piece, &self->err);
     if (self->status == KP_OK)
         return true;
     if (self->status == KP_FAILED &&
@@ -92,7 +92,7 @@ bool request_take(http_request *self, kp_str piece)
     /* If the fault is ours, the client deserves to hear it, however much it has left to send. */
     bool our_fault = self->status == KP_UNAVAILABLE && self->route;
     size_t most = DRAIN_BYTES + (our_fault ? self->route->body_limit_bytes : 0);
-    spool_free(&self->body);
+    buffer_free(&self->body);
     return (self->dropped_bytes += piece.size) <= most;
 }
 
@@ -102,18 +102,18 @@ static kp_status handle(http_request *self, kp_error *err)
     lane_kind lane = lane_of(self->route, self->body.size);
     KP_TRY(lane_enter(&self->site->turns, lane, err));
     self->lane = lane;
-    KP_TRY(spool_read(&x->body, &self->body, err));
+    KP_TRY(buffer_read(&x->body, &self->body, err));
     x->call.now_ms = kp_unix_ms();
     return self->route->handler(x, err);
 }
 
 static kp_status keep_reply(kp_str *out, http_request *self, kp_error *err)
 {
-    kp_status status = spool_append(&self->reply, self->exchange.reply.body, err);
+    kp_status status = buffer_append(&self->reply, self->exchange.reply.body, err);
     if (status == KP_OK)
-        status = spool_read(out, &self->reply, err);
+        status = buffer_read(out, &self->reply, err);
     if (status != KP_OK)
-        spool_free(&self->reply);
+        buffer_free(&self->reply);
     return status;
 }
 
@@ -162,7 +162,7 @@ kp_str request_answer(http_request *self)
         self->status = handle(self, &self->err);
     if (self->status != KP_OK)
         http_reply_error(x, self->status, &self->err);
-    spool_free(&self->body);
+    buffer_free(&self->body);
 
     kp_str kept;
     kp_status status = keep_reply(&kept, self, &self->err);
@@ -171,7 +171,8 @@ kp_str request_answer(http_request *self)
         status = keep_reply(&kept, self, &self->err);
     }
     int64_t took_ns = kp_monotonic_ns() - start_ns;
-    tally_add(&self->site->answered, self->route, x->reply.code, self->lane, (double)took_ns / 1e9);
+    request_counter_add(&self->site->answered, self->route, x->reply.code, self->lane,
+                        (double)took_ns / 1e9);
     log_answer(self, took_ns / 1000000);
     /* A change that is made must be confirmed, and reading must go on when the disk is full. Then
      * the reply stays where it is. */
@@ -195,7 +196,7 @@ void request_settle(http_request *self)
 void request_free(http_request *self)
 {
     kp_arena_free(&self->arena);
-    spool_free(&self->body);
-    spool_free(&self->reply);
+    buffer_free(&self->body);
+    buffer_free(&self->reply);
     leave_lane(self);
 }

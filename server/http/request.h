@@ -2,10 +2,10 @@
  * answer, settle, and once the reply is sent, free. */
 #pragma once
 
+#include "server/http/transport/buffer.h"
 #include "server/http/transport/lanes.h"
 #include "server/http/transport/peers.h"
-#include "server/http/transport/spool.h"
-#include "server/http/transport/tally.h"
+#include "server/http/transport/request_counter.h"
 
 /* What all requests share. */
 typedef struct http_site {
@@ -15,9 +15,9 @@ typedef struct http_site {
     atomic_bool stopping; /* New requests are refused. */
     lanes turns;
     peers connections;
-    tally answered;
+    request_counter answered;
     /* Apart, so that strangers cannot use up what those with a token need. */
-    spool_allowance for_strangers, for_the_known;
+    buffer_allowance for_strangers, for_the_known;
 } http_site;
 
 /* Large transfers wait in `folder`. */
@@ -32,7 +32,7 @@ typedef struct {
     kp_error err;
     bool known; /* It has a valid token or session. */
     lane_kind lane;
-    spool body, reply;
+    transfer_buffer body, reply;
     size_t dropped_bytes;
     bool body_unread; /* It was answered after its headers. */
 } http_request;

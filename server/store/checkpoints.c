@@ -3,13 +3,13 @@
 #include "core/base/clock.h"
 #include "server/store/connections.h"
 
-enum { CHECKPOINT_PAGES = 1000, PATIENT_EVERY_PAGES = 6000, PATIENCE_MS = 250, PAUSE_MS = 5 };
+enum { CHECKPOINT_PAGES = 1000, WAIT_EVERY_PAGES = 6000, LONGEST_WAIT_MS = 250, PAUSE_MS = 5 };
 
 /* Once all is copied, new readers leave the log alone, so only those under way are waited for.
  * SQLite's own wait is for one of its locks, which new readers can keep taking. */
 static void empty_log(sqlite3 *writer)
 {
-    int64_t deadline_ms = kp_monotonic_ms() + PATIENCE_MS;
+    int64_t deadline_ms = kp_monotonic_ms() + LONGEST_WAIT_MS;
     sqlite3_busy_timeout(writer, 0);
     while (sqlite3_wal_checkpoint_v2(writer, NULL, SQLITE_CHECKPOINT_RESTART, NULL, NULL) ==
                SQLITE_BUSY &&
@@ -25,7 +25,7 @@ static int after_commit(void *context, sqlite3 *writer, const char *name, int lo
     if (log_pages < db->waited_at_pages)
         db->waited_at_pages = 0;
     /* A backup reads for longer than anyone would wait. */
-    if (log_pages >= db->waited_at_pages + PATIENT_EVERY_PAGES && !db->has_snapshot) {
+    if (log_pages >= db->waited_at_pages + WAIT_EVERY_PAGES && !db->has_snapshot) {
         db->waited_at_pages = log_pages;
         empty_log(writer);
     } else if (log_pages >= CHECKPOINT_PAGES) {

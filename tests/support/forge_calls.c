@@ -7,7 +7,7 @@
 
 typedef struct {
     const forge *kind;
-    forge_link *link;
+    forge_client *client;
     kp_arena *arena;
     kp_fields *given;
     kp_writer *reply;
@@ -89,13 +89,13 @@ static kp_status post_check(const session *self, kp_error *err)
                          .details = text(self, "details"),
                          .url = text(self, "url"),
                          .pull = number(self, "pull")};
-    return self->kind->post_check(self->link, self->arena, &check, err);
+    return self->kind->post_check(self->client, self->arena, &check, err);
 }
 
 static kp_status find_comment(const session *self, kp_error *err)
 {
     int64_t id;
-    KP_TRY(self->kind->find_comment(&id, self->link, self->arena, number(self, "pull"),
+    KP_TRY(self->kind->find_comment(&id, self->client, self->arena, number(self, "pull"),
                                     text(self, "marker"), err));
     kp_write_int(self->reply, "result", id);
     return KP_OK;
@@ -104,7 +104,7 @@ static kp_status find_comment(const session *self, kp_error *err)
 static kp_status save_comment(const session *self, kp_error *err)
 {
     int64_t id = number(self, "id");
-    KP_TRY(self->kind->save_comment(&id, self->link, self->arena, number(self, "pull"),
+    KP_TRY(self->kind->save_comment(&id, self->client, self->arena, number(self, "pull"),
                                     text(self, "text"), err));
     kp_write_int(self->reply, "result", id);
     return KP_OK;
@@ -115,7 +115,7 @@ static kp_status author_may_write(const session *self, kp_error *err)
     bool may;
     forge_comment comment = {.author = text(self, "author"),
                              .author_id = number(self, "author_id")};
-    KP_TRY(self->kind->author_may_write(&may, self->link, self->arena, &comment, err));
+    KP_TRY(self->kind->author_may_write(&may, self->client, self->arena, &comment, err));
     kp_write_bool(self->reply, "result", may);
     return KP_OK;
 }
@@ -123,7 +123,7 @@ static kp_status author_may_write(const session *self, kp_error *err)
 static kp_status get_pull(const session *self, kp_error *err)
 {
     forge_pull pull;
-    KP_TRY(self->kind->get_pull(&pull, self->link, self->arena, number(self, "pull"), err));
+    KP_TRY(self->kind->get_pull(&pull, self->client, self->arena, number(self, "pull"), err));
     write_pull(self->reply, "result", &pull);
     return KP_OK;
 }
@@ -131,7 +131,8 @@ static kp_status get_pull(const session *self, kp_error *err)
 static kp_status list_pulls(const session *self, kp_error *err)
 {
     forge_pulls pulls;
-    KP_TRY(self->kind->list_pulls(&pulls, self->link, self->arena, number(self, "since_ms"), err));
+    KP_TRY(
+        self->kind->list_pulls(&pulls, self->client, self->arena, number(self, "since_ms"), err));
     kp_write_array(self->reply, "result");
     for (size_t i = 0; i < pulls.count; i++)
         write_pull(self->reply, NULL, &pulls.items[i]);
@@ -142,7 +143,7 @@ static kp_status list_pulls(const session *self, kp_error *err)
 static kp_status list_comments(const session *self, kp_error *err)
 {
     forge_comments comments;
-    KP_TRY(self->kind->list_comments(&comments, self->link, self->arena, number(self, "pull"),
+    KP_TRY(self->kind->list_comments(&comments, self->client, self->arena, number(self, "pull"),
                                      number(self, "since_ms"), err));
     kp_write_array(self->reply, "result");
     for (size_t i = 0; i < comments.count; i++)
@@ -154,7 +155,7 @@ static kp_status list_comments(const session *self, kp_error *err)
 static kp_status get_branch(const session *self, kp_error *err)
 {
     forge_push push;
-    KP_TRY(self->kind->get_branch(&push, self->link, self->arena, text(self, "branch"), err));
+    KP_TRY(self->kind->get_branch(&push, self->client, self->arena, text(self, "branch"), err));
     write_push(self->reply, &push);
     return KP_OK;
 }
@@ -164,7 +165,7 @@ static kp_status open_link(session *self, kp_arena *lasting, kp_error *err)
     forge_settings settings = {text(self, "kind"),  text(self, "api_url"), text(self, "repo"),
                                text(self, "token"), text(self, "app_id"),  text(self, "app_key")};
     KP_TRY(forge_find(&self->kind, settings.kind, err));
-    return forge_link_open(&self->link, lasting, &settings, NULL, NULL, err);
+    return forge_client_open(&self->client, lasting, &settings, NULL, NULL, err);
 }
 
 static kp_status obey(session *self, kp_arena *lasting, const char *line, kp_error *err)
@@ -184,7 +185,7 @@ static kp_status obey(session *self, kp_arena *lasting, const char *line, kp_err
     const kp_json *root;
     KP_TRY(kp_json_parse(&root, self->arena, kp_str_of(line), err));
     *self->given = kp_fields_of(root, err);
-    if (!self->link)
+    if (!self->client)
         return open_link(self, lasting, err);
     for (size_t i = 0; i < KP_COUNT(calls); i++)
         if (kp_equal(calls[i].name, text(self, "call")))
@@ -215,7 +216,7 @@ int main(void)
         kp_write_string(&reply, "status", statuses[obey(&self, &lasting, line, &err)]);
         kp_write_string(&reply, "message", err.message);
         kp_write_int(&reply, "retry_after_ms",
-                     self.link ? forge_link_retry_after_ms(self.link) : 0);
+                     self.client ? forge_client_retry_after_ms(self.client) : 0);
         kp_write_object_end(&reply);
         puts(kp_buf_text(&reply.text));
         fflush(stdout);

@@ -1,7 +1,7 @@
 /* What a runner needs of its host, apart from the GPU. */
 #include "runner/probe/host.h"
 #include "cli/commands/doctor/checks.h"
-#include "cli/enclosure.h"
+#include "cli/runner_setup.h"
 #include "core/base/file.h"
 #include "runner/git/credentials.h"
 #include "runner/probe/noise.h"
@@ -52,7 +52,7 @@ void check_sandbox(checkup *self)
     kp_error err;
     if (!self->runner.work_dir)
         return;
-    kp_status status = enclosure_prepare(&self->runner, self->arena, &self->chosen, &err);
+    kp_status status = runner_setup_prepare(&self->runner, self->arena, &self->chosen, &err);
     self->can_run = status == KP_OK;
     if (status != KP_OK)
         found(self, FINDING_PROBLEM,

@@ -17,8 +17,8 @@ enum {
     VALUES_OF_A_ROW = 50,
 };
 
-static kp_status send_patiently(kp_reply *out, kp_arena *arena, const delivery *to,
-                                kp_request request, kp_error *err)
+static kp_status send_with_retries(kp_reply *out, kp_arena *arena, const delivery *to,
+                                   kp_request request, kp_error *err)
 {
     request.timeout_ms = TIMEOUT_MS;
     int64_t wait_ms = FIRST_WAIT_MS;
@@ -66,9 +66,9 @@ static kp_status describe_commit(kp_arena *arena, const delivery *to, kp_error *
 
     kp_buf path = route(arena, to, kp_sprintf(arena, "commits/%s", from->commit.sha));
     kp_reply reply;
-    return send_patiently(&reply, arena, to,
-                          (kp_request){"PUT", kp_buf_text(&path), .body = kp_buf_str(&body.text)},
-                          err);
+    return send_with_retries(
+        &reply, arena, to, (kp_request){"PUT", kp_buf_text(&path), .body = kp_buf_str(&body.text)},
+        err);
 }
 
 static const char *runs_path(kp_arena *arena, const delivery *to, const char *file, bool several)
@@ -114,7 +114,7 @@ static kp_status send_file(const char **out_url, kp_arena *arena, const delivery
         kp_reply reply;
         const kp_json *receipt;
         request.body = take_body(scratch, &rest);
-        KP_TRY(send_patiently(&reply, scratch, to, request, err));
+        KP_TRY(send_with_retries(&reply, scratch, to, request, err));
         if (kp_json_parse(&receipt, arena, reply.body, err) != KP_OK ||
             !(*out_url = kp_json_as_string(kp_json_at(receipt, "url"))))
             return kp_fail(err, KP_FAILED, "the server did not answer as kernelpace does");
@@ -145,7 +145,7 @@ kp_status delivery_report(kp_str *out, kp_arena *arena, const delivery *to, cons
     kp_query_add(&path, "format", form);
     kp_reply reply;
     kp_status status =
-        send_patiently(&reply, arena, to, (kp_request){"GET", .path = kp_buf_text(&path)}, err);
+        send_with_retries(&reply, arena, to, (kp_request){"GET", .path = kp_buf_text(&path)}, err);
     if (status != KP_OK)
         return kp_context(err, status, "the results are stored, but their report did not come");
     *out = reply.body;

@@ -203,7 +203,7 @@ static kp_status read_line(timeit_reader *note)
 }
 
 /* How often each text was counted. */
-static size_t *tally(kp_map *counts, kp_arena *arena, const char *text)
+static size_t *count_of(kp_map *counts, kp_arena *arena, const char *text)
 {
     size_t *count = kp_map_get(counts, text);
     if (!count)
@@ -231,12 +231,13 @@ static layout layout_of(timeit_reader *note)
     for (size_t i = count; i-- > 0;) {
         bool is_last = i + 1 == count || places[i + 1].position == 0;
         places[i].siblings = is_last ? places[i].position + 1 : places[i + 1].siblings;
-        ++*tally(&lengths, note->in.arena, places[i].heading);
+        ++*count_of(&lengths, note->in.arena, places[i].heading);
         all_named = all_named && statement_of(note, &places[i]);
         all_sides = all_sides && kp_note_side(kp_str_of(places[i].heading)) != KP_SIDES;
     }
     for (size_t i = 0; i < count; i++)
-        even = even && *tally(&lengths, note->in.arena, places[i].heading) * lengths.count == count;
+        even =
+            even && *count_of(&lengths, note->in.arena, places[i].heading) * lengths.count == count;
     if (lengths.count < 2 || !(even || all_named))
         return ONE_LIST;
     return lengths.count == count && !all_sides && !all_named ? LABELS : LISTS;
@@ -255,7 +256,7 @@ static kp_status name_results(timeit_reader *note)
     for (size_t i = 0; i < note->places.count; i++) {
         const place *at = &note->places.items[i];
         if (statement_of(note, at))
-            ++*tally(
+            ++*count_of(
                 &uses, arena,
                 scoped(arena, shape == LISTS ? at->heading : "", statement_of(note, at)->code));
     }
@@ -264,19 +265,19 @@ static kp_status name_results(timeit_reader *note)
         const place *at = &note->places.items[i];
         const statement *timed = statement_of(note, at);
         const char *list = shape == LISTS ? at->heading : "";
-        size_t number = ++*tally(&lengths, arena, list);
+        size_t number = ++*count_of(&lengths, arena, list);
         if (shape == LABELS && *at->heading)
             result->name = at->heading;
         else if (!timed || !timed->code.size)
             result->name = kp_sprintf(arena, "timeit %zu", number);
-        else if (timed->setup.size && *tally(&uses, arena, scoped(arena, list, timed->code)) > 1)
+        else if (timed->setup.size && *count_of(&uses, arena, scoped(arena, list, timed->code)) > 1)
             result->name = kp_sprintf(arena, "%s; %s", kp_reader_copy(&note->in, timed->setup),
                                       kp_reader_copy(&note->in, timed->code));
         else
             result->name = kp_reader_copy(&note->in, timed->code);
         /* What a statement calls may have been redefined, so a repeat is no sample. */
         KP_TRY(kp_reader_charge(&note->in, strlen(result->name)));
-        size_t repeat = ++*tally(&names, arena, scoped(arena, list, kp_str_of(result->name)));
+        size_t repeat = ++*count_of(&names, arena, scoped(arena, list, kp_str_of(result->name)));
         if (repeat > 1)
             result->name = kp_sprintf(arena, "%s #%zu", result->name, repeat);
         if (shape == LISTS)

@@ -51,7 +51,7 @@ static void write_process(exposition *page, const http_site *site)
                "Memory in use.");
 }
 
-static void write_requests(exposition *page, const tally_counts *all)
+static void write_requests(exposition *page, const request_counts *all)
 {
     family(page, "kernelpace_http_requests_total", "counter", "Requests answered.");
     for (size_t i = 0; i < all->outcome_count; i++) {
@@ -64,9 +64,9 @@ static void write_requests(exposition *page, const tally_counts *all)
            "From a request's last byte until its reply was ready, with the wait for its turn.");
     for (size_t kind = 0; kind <= LANE_NONE; kind++) {
         const char *name = page->name, *lane = kind < LANE_NONE ? lane_rules[kind].name : "other";
-        for (size_t i = 0; i < TALLY_BUCKETS; i++)
+        for (size_t i = 0; i < DURATION_BUCKETS; i++)
             kp_buf_printf(&page->text, "%s_bucket{lane=\"%s\",le=\"%g\"} %" PRIu64 "\n", name, lane,
-                          tally_bounds_s[i], all->durations[kind].within[i]);
+                          duration_bounds_s[i], all->durations[kind].within[i]);
         uint64_t count = all->durations[kind].count;
         kp_buf_printf(&page->text, "%s_bucket{lane=\"%s\",le=\"+Inf\"} %" PRIu64 "\n", name, lane,
                       count);
@@ -127,8 +127,8 @@ static void write_census(exposition *page, const census *now)
 kp_status handle_metrics(http_exchange *x, kp_error *err)
 {
     exposition page = {.text.arena = x->call.arena};
-    tally_counts *answered = KP_NEW(x->call.arena, tally_counts, 1);
-    tally_copy(answered, &x->site->answered);
+    request_counts *answered = KP_NEW(x->call.arena, request_counts, 1);
+    request_counter_copy(answered, &x->site->answered);
     write_process(&page, x->site);
     write_requests(&page, answered);
     write_load(&page, x->site);

@@ -47,8 +47,7 @@ peer *peer_add(peers *all, int fd, int64_t now_ms)
     pthread_mutex_lock(&all->lock);
     if (all->counts.open++ >= PEERS_CROWD)
         displace_one(all);
-    *self =
-        (peer){all, all->first, fd, .deadline_ms = now_ms + PEER_PATIENCE_MS, .rank_ms = now_ms};
+    *self = (peer){all, all->first, fd, .deadline_ms = now_ms + PEER_TIMEOUT_MS, .rank_ms = now_ms};
     all->first = self;
     pthread_mutex_unlock(&all->lock);
     return self;
@@ -84,7 +83,7 @@ void peer_serve(peer *self)
 void peer_await(peer *self, size_t reply_bytes, bool known, int64_t now_ms)
 {
     change(self, PEER_AWAITED,
-           now_ms + PEER_PATIENCE_MS + (int64_t)(reply_bytes / PEER_LEAST_BYTES_A_MS),
+           now_ms + PEER_TIMEOUT_MS + (int64_t)(reply_bytes / PEER_LEAST_BYTES_A_MS),
            now_ms + (known ? HEAD_START_OF_THE_KNOWN_MS : 0));
 }
 
@@ -92,8 +91,8 @@ void peer_progress(peer *self, size_t bytes, int64_t now_ms)
 {
     pthread_mutex_lock(&self->all->lock);
     self->deadline_ms += (int64_t)(bytes / PEER_LEAST_BYTES_A_MS);
-    if (self->deadline_ms > now_ms + PEER_PATIENCE_MS)
-        self->deadline_ms = now_ms + PEER_PATIENCE_MS;
+    if (self->deadline_ms > now_ms + PEER_TIMEOUT_MS)
+        self->deadline_ms = now_ms + PEER_TIMEOUT_MS;
     pthread_mutex_unlock(&self->all->lock);
 }
 

@@ -11,7 +11,7 @@
 enum {
     PEERS_MOST = 768,
     PEERS_CROWD = 704, /* From this many on, each newcomer displaces one that keeps us waiting. */
-    PEER_PATIENCE_MS = 10000,
+    PEER_TIMEOUT_MS = 10000,
     PEER_IDLE_MS = 60000,
     PEER_LEAST_BYTES_A_MS = 8,
 };
@@ -34,7 +34,7 @@ typedef struct {
         .lock = PTHREAD_MUTEX_INITIALIZER \
     }
 
-/* It has PEER_PATIENCE_MS to send its headers. NULL if memory is out. */
+/* It has PEER_TIMEOUT_MS to send its headers. NULL if memory is out. */
 peer *peer_add(peers *all, int fd, int64_t now_ms);
 /* Call before the socket is closed. */
 void peer_remove(peer *self);
@@ -44,7 +44,7 @@ void peer_serve(peer *self);
 /* It is its turn to send a body, or to take a reply of that size. One that is `known` by its token
  * is displaced later than others. */
 void peer_await(peer *self, size_t reply_bytes, bool known, int64_t now_ms);
-/* Bytes of a body buy time, but never more than PEER_PATIENCE_MS ahead. */
+/* Bytes of a body buy time, but never more than PEER_TIMEOUT_MS ahead. */
 void peer_progress(peer *self, size_t bytes, int64_t now_ms);
 /* It may keep the connection for another request, */
 void peer_rest(peer *self, int64_t now_ms);

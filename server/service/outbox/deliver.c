@@ -1,6 +1,6 @@
 #include "core/base/crypto.h"
 #include "core/base/log.h"
-#include "server/service/outbox/errands.h"
+#include "server/service/outbox/project_forge.h"
 #include "server/service/pulls/commands.h"
 #include "server/service/pulls/notices.h"
 #include "server/service/pulls/pulls.h"
@@ -8,14 +8,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static kp_status open_board(notice_board *out, const errand *on, kp_error *err)
+static kp_status open_context(notice_context *out, const project_forge *on, kp_error *err)
 {
     /* GitLab takes a megabyte, which nobody would read. */
     enum { LONGEST_COMMENT_BYTES = 65000 };
     size_t limit = on->api->comment_limit_bytes;
-    *out =
-        (notice_board){lineage_of(NULL, on->call->arena, on->owner->id), on->owner, on->public_url,
-                       limit < LONGEST_COMMENT_BYTES ? limit : LONGEST_COMMENT_BYTES};
+    *out = (notice_context){lineage_of(NULL, on->call->arena, on->owner->id), on->owner,
+                            on->public_url,
+                            limit < LONGEST_COMMENT_BYTES ? limit : LONGEST_COMMENT_BYTES};
     return service_read(&out->in.txn, on->call, err);
 }
 
@@ -26,32 +26,33 @@ static bool is_news(const outbox_entry *entry, const char *hash)
     return entry->attempts > 1 || !kp_equal(hash, entry->posted_hash);
 }
 
-static kp_status deliver_status(outbox_entry *entry, const errand *on, kp_error *err)
+static kp_status deliver_status(outbox_entry *entry, const project_forge *on, kp_error *err)
 {
     kp_arena *arena = on->call->arena;
-    notice_board board;
+    notice_context context;
     forge_check check;
-    KP_TRY(open_board(&board, on, err));
+    KP_TRY(open_context(&context, on, err));
     kp_status status =
-        store_end(board.in.txn, notice_status(&check, &board, entry->subject, err), err);
+        store_end(context.in.txn, notice_status(&check, &context, entry->subject, err), err);
     if (status != KP_OK)
         return status == KP_NOT_FOUND ? KP_OK : status;
     const char *hash = kp_sha256(
         arena, kp_str_of(kp_sprintf(arena, "%d %s %s", check.state, check.url, check.description)));
     if (is_news(entry, hash))
-        KP_TRY(on->api->post_check(on->link, arena, &check, err));
+        KP_TRY(on->api->post_check(on->client, arena, &check, err));
     entry->posted_hash = hash;
     return KP_OK;
 }
 
-static kp_status deliver_comment(outbox_entry *entry, const errand *on, kp_error *err)
+static kp_status deliver_comment(outbox_entry *entry, const project_forge *on, kp_error *err)
 {
     kp_arena *arena = on->call->arena;
     int64_t number = strtoll(entry->subject, NULL, 10);
-    notice_board board;
+    notice_context context;
     comment_notice comment;
-    KP_TRY(open_board(&board, on, err));
-    kp_status status = store_end(board.in.txn, notice_comment(&comment, &board, number, err), err);
+    KP_TRY(open_context(&context, on, err));
+    kp_status status =
+        store_end(context.in.txn, notice_comment(&comment, &context, number, err), err);
     if (status != KP_OK)
         return status == KP_NOT_FOUND ? KP_OK : status;
     const char *hash = kp_sha256(arena, kp_str_of(comment.text));
@@ -59,15 +60,15 @@ static kp_status deliver_comment(outbox_entry *entry, const errand *on, kp_error
         (comment.only_as_edit && !entry->comment_id && entry->attempts == 1))
         return KP_OK;
 
-    status = entry->comment_id ? on->api->save_comment(&entry->comment_id, on->link, arena, number,
-                                                       comment.text, err)
+    status = entry->comment_id ? on->api->save_comment(&entry->comment_id, on->client, arena,
+                                                       number, comment.text, err)
                                : KP_NOT_FOUND;
     /* It was deleted, is another account's by now, or was added without our hearing of it. */
     if (status == KP_NOT_FOUND || status == KP_FORBIDDEN) {
-        KP_TRY(on->api->find_comment(&entry->comment_id, on->link, arena, number, comment.marker,
+        KP_TRY(on->api->find_comment(&entry->comment_id, on->client, arena, number, comment.marker,
                                      err));
         status = entry->comment_id || !comment.only_as_edit
-                     ? on->api->save_comment(&entry->comment_id, on->link, arena, number,
+                     ? on->api->save_comment(&entry->comment_id, on->client, arena, number,
                                              comment.text, err)
                      : KP_OK;
     }
@@ -97,7 +98,7 @@ static kp_status read_command(stored_command *command, bool *pull_known, store_t
     return status == KP_NOT_FOUND ? KP_OK : status;
 }
 
-static kp_status deliver_command(outbox_entry *entry, const errand *on, kp_error *err)
+static kp_status deliver_command(outbox_entry *entry, const project_forge *on, kp_error *err)
 {
     kp_arena *arena = on->call->arena;
     store_txn *txn;
@@ -105,7 +106,7 @@ static kp_status deliver_command(outbox_entry *entry, const errand *on, kp_error
     bool pull_known = false, may_write;
     KP_TRY(service_read(&txn, on->call, err));
     KP_TRY(store_end(txn, read_command(&command, &pull_known, txn, entry, err), err));
-    KP_TRY(on->api->author_may_write(&may_write, on->link, arena, &command.comment, err));
+    KP_TRY(on->api->author_may_write(&may_write, on->client, arena, &command.comment, err));
     if (!may_write) { /* No answer, or anyone could make us write. */
         kp_log(KP_LOG_INFO, (kp_log_subject){.project = on->owner->name},
                "%s: ignored a command in pull request %" PRId64 " from %s, who lacks write access",
@@ -114,7 +115,7 @@ static kp_status deliver_command(outbox_entry *entry, const errand *on, kp_error
     }
     forge_pull news;
     if (!pull_known)
-        KP_TRY(on->api->get_pull(&news, on->link, arena, command.comment.pull, err));
+        KP_TRY(on->api->get_pull(&news, on->client, arena, command.comment.pull, err));
     intake in = {.call = on->call, .owner = on->owner, .outcome = &(event_outcome){0}};
     KP_TRY(service_write(&in.txn, on->call, err));
     KP_TRY(event_end(&in, obey(&in, entry, pull_known ? NULL : &news, &command, err), err));
@@ -122,9 +123,9 @@ static kp_status deliver_command(outbox_entry *entry, const errand *on, kp_error
     return KP_OK;
 }
 
-kp_status errand_deliver(outbox_entry *entry, const errand *on, kp_error *err)
+kp_status outbox_deliver(outbox_entry *entry, const project_forge *on, kp_error *err)
 {
-    static kp_status (*const by_kind[])(outbox_entry *, const errand *,
+    static kp_status (*const by_kind[])(outbox_entry *, const project_forge *,
                                         kp_error *) = {[OUTBOX_STATUS] = deliver_status,
                                                        [OUTBOX_COMMENT] = deliver_comment,
                                                        [OUTBOX_COMMAND] = deliver_command};

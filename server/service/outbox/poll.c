@@ -1,4 +1,4 @@
-#include "server/service/outbox/errands.h"
+#include "server/service/outbox/project_forge.h"
 #include "server/service/pulls/events.h"
 #include "server/store/repository.h"
 
@@ -15,19 +15,19 @@ static kp_status take_pull_and_comments(const intake *in, const forge_pull *pull
     return KP_OK;
 }
 
-static kp_status poll_pulls(const errand *on, kp_error *err)
+static kp_status poll_pulls(const project_forge *on, kp_error *err)
 {
     kp_arena *arena = on->call->arena;
     const project *owner = on->owner;
     int64_t since_ms = (owner->polled_ms ? owner->polled_ms : owner->created_ms) - OVERLAP_MS;
     forge_pulls pulls;
-    KP_TRY(on->api->list_pulls(&pulls, on->link, arena,
+    KP_TRY(on->api->list_pulls(&pulls, on->client, arena,
                                owner->polled_ms ? since_ms : on->call->now_ms - FIRST_LOOK_BACK_MS,
                                err));
     for (size_t i = 0; i < pulls.count; i++) {
         forge_comments comments = {0};
         if (pulls.items[i].open)
-            KP_TRY(on->api->list_comments(&comments, on->link, arena, pulls.items[i].number,
+            KP_TRY(on->api->list_comments(&comments, on->client, arena, pulls.items[i].number,
                                           since_ms, err));
         intake in = {.call = on->call, .owner = owner, .outcome = &(event_outcome){0}};
         KP_TRY(service_write(&in.txn, on->call, err));
@@ -36,7 +36,8 @@ static kp_status poll_pulls(const errand *on, kp_error *err)
     return KP_OK;
 }
 
-static kp_status read_tip(const char **out, const errand *on, const char *branch, kp_error *err)
+static kp_status read_tip(const char **out, const project_forge *on, const char *branch,
+                          kp_error *err)
 {
     store_txn *txn;
     KP_TRY(service_read(&txn, on->call, err));
@@ -55,12 +56,12 @@ static kp_status take_tip(const intake *in, const forge_push *push, kp_error *er
     return event_take(in, &(forge_event){EVENT_PUSH, .push = *push}, err);
 }
 
-static kp_status poll_default_branch(const errand *on, kp_error *err)
+static kp_status poll_default_branch(const project_forge *on, kp_error *err)
 {
     forge_push push;
     const char *known;
     kp_status status =
-        on->api->get_branch(&push, on->link, on->call->arena, on->owner->default_branch, err);
+        on->api->get_branch(&push, on->client, on->call->arena, on->owner->default_branch, err);
     if (status != KP_OK)
         return status == KP_NOT_FOUND ? KP_OK : status; /* The repository is still empty. */
     KP_TRY(read_tip(&known, on, push.ref, err));
@@ -68,7 +69,7 @@ static kp_status poll_default_branch(const errand *on, kp_error *err)
         return KP_OK;
     /* Asked again, since only an answer from after `known` was read is surely no older than it. */
     const char *branch = push.ref;
-    KP_TRY(on->api->get_branch(&push, on->link, on->call->arena, branch, err));
+    KP_TRY(on->api->get_branch(&push, on->client, on->call->arena, branch, err));
     if (kp_equal(known, push.head))
         return KP_OK;
     push.before = known;
@@ -78,7 +79,7 @@ static kp_status poll_default_branch(const errand *on, kp_error *err)
     return event_end(&in, take_tip(&in, &push, err), err);
 }
 
-kp_status errand_poll(const errand *on, kp_error *err)
+kp_status forge_poll(const project_forge *on, kp_error *err)
 {
     KP_TRY(poll_pulls(on, err));
     return poll_default_branch(on, err);

@@ -12,10 +12,10 @@
 /* For what stands around the report, of which a note and a job's reason are the longest. */
 enum { FRAME_BYTES = 5000, LONGEST_REASON_BYTES = 2000 };
 
-static const char *address(const notice_board *board, const char *kind, int64_t id)
+static const char *address(const notice_context *context, const char *kind, int64_t id)
 {
-    return kp_sprintf(board->in.arena, "%s/projects/%s/%s/%" PRId64, board->public_url,
-                      board->owner->name, kind, id);
+    return kp_sprintf(context->in.arena, "%s/projects/%s/%s/%" PRId64, context->public_url,
+                      context->owner->name, kind, id);
 }
 
 /* The more it stands in the way of a merge, the higher. */
@@ -27,7 +27,7 @@ static int gravity(forge_check_state state)
     return order[state];
 }
 
-static standing of_job(const notice_board *board, const job *cause)
+static head_state of_job(const notice_context *context, const job *cause)
 {
     static const struct {
         forge_check_state state;
@@ -38,21 +38,21 @@ static standing of_job(const notice_board *board, const job *cause)
                     [JOB_FAILED] = {CHECK_ERROR, "Could not run"},
                     [JOB_CANCELLED] = {CHECK_CANCELLED, "Cancelled"}};
     const char *reason = cause->reason ? cause->reason : "";
-    return (standing){by_state[cause->state].state,
-                      kp_sprintf(board->in.arena, "%s%s%.*s", by_state[cause->state].word,
-                                 *reason ? ": " : "", (int)strcspn(reason, "\n"), reason),
-                      address(board, "jobs", cause->id), .cause = cause};
+    return (head_state){by_state[cause->state].state,
+                        kp_sprintf(context->in.arena, "%s%s%.*s", by_state[cause->state].word,
+                                   *reason ? ": " : "", (int)strcspn(reason, "\n"), reason),
+                        address(context, "jobs", cause->id), .cause = cause};
 }
 
-static standing of_report(kp_arena *arena, const kp_report *report, const char *url)
+static head_state of_report(kp_arena *arena, const kp_report *report, const char *url)
 {
     static const forge_check_state by_conclusion[] = {[KP_PASS] = CHECK_PASS,
                                                       [KP_NEUTRAL] = CHECK_NEUTRAL,
                                                       [KP_INCOMPLETE] = CHECK_ERROR,
                                                       [KP_FAIL] = CHECK_FAIL};
-    return (standing){by_conclusion[report->conclusion],
-                      kp_sprintf(arena, "%s%s", report->summary, kp_totals_text(arena, report)),
-                      url, .report = report};
+    return (head_state){by_conclusion[report->conclusion],
+                        kp_sprintf(arena, "%s%s", report->summary, kp_totals_text(arena, report)),
+                        url, .report = report};
 }
 
 /* The first that has not ended, else a whole run that gave no report; else NULL. */
@@ -71,68 +71,71 @@ static const job *obstacle(const job_list *jobs)
 }
 
 /* KP_NOT_FOUND if the head has no job and no results. */
-static kp_status assess(standing *out, const notice_board *board, const job_list *jobs,
+static kp_status assess(head_state *out, const notice_context *context, const job_list *jobs,
                         const char *head, const char *url, kp_error *err)
 {
-    kp_arena *arena = board->in.arena;
+    kp_arena *arena = context->in.arena;
     kp_report *report = KP_NEW(arena, kp_report, 1);
     job *instead = KP_NEW(arena, job, 1);
-    KP_TRY(report_of_jobs_in(report, instead, board->in, jobs, head, err));
+    KP_TRY(report_of_jobs_in(report, instead, context->in, jobs, head, err));
     const job *in_the_way = obstacle(jobs);
     if (instead->id) {
-        *out = of_job(board, in_the_way ? in_the_way : instead);
+        *out = of_job(context, in_the_way ? in_the_way : instead);
         return KP_OK;
     }
     *out = of_report(arena, report, url);
     if (in_the_way && !job_has_ended(in_the_way) && report->conclusion != KP_FAIL)
-        *out = of_job(board, in_the_way);
+        *out = of_job(context, in_the_way);
     out->report = report;
     return KP_OK;
 }
 
-static kp_status of_pull(standing *out, job_list *jobs, const notice_board *board,
+static kp_status of_pull(head_state *out, job_list *jobs, const notice_context *context,
                          const pull_request *pull, kp_error *err)
 {
-    kp_arena *arena = board->in.arena;
-    KP_TRY(pull_jobs(jobs, board->in.txn, pull, err));
+    kp_arena *arena = context->in.arena;
+    KP_TRY(pull_jobs(jobs, context->in.txn, pull, err));
     kp_status status =
-        assess(out, board, jobs, pull->head, address(board, "pulls", pull->number), err);
+        assess(out, context, jobs, pull->head, address(context, "pulls", pull->number), err);
     bool called_off = status == KP_OK && out->state == CHECK_CANCELLED && !out->report;
     if (pull->wanted || pull->closed || (status != KP_NOT_FOUND && !called_off))
         return status;
     /* A required check that never came would keep the pull request from being merged. */
-    *out = (standing){
-        CHECK_NEUTRAL, kp_sprintf(arena, "Not judged: %s", pull_why_unwanted(arena, board->owner)),
-        kp_sprintf(arena, "%s/projects/%s", board->public_url, board->owner->name), .cause = NULL};
+    *out =
+        (head_state){CHECK_NEUTRAL,
+                     kp_sprintf(arena, "Not judged: %s", pull_why_unwanted(arena, context->owner)),
+                     kp_sprintf(arena, "%s/projects/%s", context->public_url, context->owner->name),
+                     .cause = NULL};
     return KP_OK;
 }
 
-kp_status standing_of_pull(standing *out, const notice_board *board, const pull_request *pull,
-                           kp_error *err)
+kp_status head_state_of_pull(head_state *out, const notice_context *context,
+                             const pull_request *pull, kp_error *err)
 {
     job_list jobs;
-    return of_pull(out, &jobs, board, pull, err);
+    return of_pull(out, &jobs, context, pull, err);
 }
 
-kp_status standing_of_push(standing *out, const notice_board *board, const char *sha, kp_error *err)
+kp_status head_state_of_push(head_state *out, const notice_context *context, const char *sha,
+                             kp_error *err)
 {
     job_list jobs;
-    KP_TRY(store_job_of_commit(&jobs, board->in.txn, board->owner->id, sha, err));
+    KP_TRY(store_job_of_commit(&jobs, context->in.txn, context->owner->id, sha, err));
     if (jobs.count && jobs.items[0].origin == ORIGIN_PUSH)
-        return assess(out, board, &jobs, sha, NULL, err);
-    kp_report *report = KP_NEW(board->in.arena, kp_report, 1);
-    KP_TRY(report_of_commits_in(report, board->in, NULL, sha, err));
-    *out = of_report(board->in.arena, report, NULL);
+        return assess(out, context, &jobs, sha, NULL, err);
+    kp_report *report = KP_NEW(context->in.arena, kp_report, 1);
+    KP_TRY(report_of_commits_in(report, context->in, NULL, sha, err));
+    *out = of_report(context->in.arena, report, NULL);
     return KP_OK;
 }
 
 /* Anyone can open a pull request that is held or not measured, for any commit. */
-static bool is_idle(const standing *one)
+static bool is_idle(const head_state *one)
 {
     return !one->report && (!one->cause || one->cause->state == JOB_HELD);
 }
 
-static bool outweighs(const standing *one, const standing *other)
+static bool outweighs(const head_state *one, const head_state *other)
 {
     return is_idle(one) != is_idle(other) ? is_idle(other)
                                           : gravity(one->state) > gravity(other->state);
@@ -140,23 +143,23 @@ static bool outweighs(const standing *one, const standing *other)
 
 /* A status is the commit's, so of several pull requests for it, the worst counts. Once they are all
  * closed, it belongs to the push that merged it, if there was one. */
-static kp_status of_commit(standing *out, forge_check *place, const notice_board *board,
+static kp_status of_commit(head_state *out, forge_check *place, const notice_context *context,
                            const char *sha, kp_error *err)
 {
     pull_list pulls;
     job_list jobs, newest;
-    KP_TRY(store_pulls_at(&pulls, board->in.txn, board->owner->id, sha, err));
-    KP_TRY(store_job_of_commit(&newest, board->in.txn, board->owner->id, sha, err));
+    KP_TRY(store_pulls_at(&pulls, context->in.txn, context->owner->id, sha, err));
+    KP_TRY(store_job_of_commit(&newest, context->in.txn, context->owner->id, sha, err));
     bool any_open = false, merged = newest.count && newest.items[0].origin != ORIGIN_PULL_REQUEST;
     for (size_t i = 0; i < pulls.count; i++)
         any_open |= !pulls.items[i].closed;
 
-    *out = (standing){0};
+    *out = (head_state){0};
     for (size_t i = 0; i < pulls.count; i++) {
-        standing one;
+        head_state one;
         if (pulls.items[i].closed && (any_open || merged))
             continue;
-        kp_status status = of_pull(&one, &jobs, board, &pulls.items[i], err);
+        kp_status status = of_pull(&one, &jobs, context, &pulls.items[i], err);
         if (status == KP_NOT_FOUND)
             continue;
         KP_TRY(status);
@@ -172,28 +175,29 @@ static kp_status of_commit(standing *out, forge_check *place, const notice_board
         return kp_fail(err, KP_NOT_FOUND, "no event has queued %.7s", sha);
     place->pull = merged ? 0 : newest.items[0].pull;
     place->branch = newest.items[0].spec.untrusted ? NULL : newest.items[0].spec.head_branch;
-    return assess(out, board, &newest, sha, address(board, "jobs", newest.items[0].id), err);
+    return assess(out, context, &newest, sha, address(context, "jobs", newest.items[0].id), err);
 }
 
-kp_status notice_status(forge_check *out, const notice_board *board, const char *sha, kp_error *err)
+kp_status notice_status(forge_check *out, const notice_context *context, const char *sha,
+                        kp_error *err)
 {
-    kp_arena *arena = board->in.arena;
-    standing now;
+    kp_arena *arena = context->in.arena;
+    head_state now;
     *out = (forge_check){.name = "kernelpace", .commit = sha};
-    KP_TRY(of_commit(&now, out, board, sha, err));
+    KP_TRY(of_commit(&now, out, context, sha, err));
     out->state = now.state;
     out->description = now.headline;
     out->url = now.url;
     if (now.report)
         out->details = kp_render_markdown(arena, now.report).data;
-    if (board->owner->informational && gravity(now.state) > gravity(CHECK_NEUTRAL)) {
+    if (context->owner->informational && gravity(now.state) > gravity(CHECK_NEUTRAL)) {
         out->state = CHECK_NEUTRAL;
         out->description = kp_sprintf(arena, "Informational: %s", now.headline);
     }
     return KP_OK;
 }
 
-static void put_without_report(kp_buf *text, const standing *now, const pull_request *pull)
+static void put_without_report(kp_buf *text, const head_state *now, const pull_request *pull)
 {
     const char *mark = now->state == CHECK_ERROR                                   ? "❌"
                        : now->state == CHECK_QUEUED || now->state == CHECK_RUNNING ? "⏳"
@@ -211,7 +215,7 @@ static void put_without_report(kp_buf *text, const standing *now, const pull_req
         kp_markdown_block(text, kp_sprintf(text->arena, "%.*s", LONGEST_REASON_BYTES, output + 1));
 }
 
-static void put_remarks(kp_buf *text, const notice_board *board, const standing *now,
+static void put_remarks(kp_buf *text, const notice_context *context, const head_state *now,
                         const pull_request *pull, const job_list *jobs)
 {
     if (now->cause && now->cause->state == JOB_HELD)
@@ -225,7 +229,7 @@ static void put_remarks(kp_buf *text, const notice_board *board, const standing 
                     "`/kernelpace run PATTERN`.\n\n");
     if (now->report && now->report->conclusion >= KP_INCOMPLETE && now->report->acceptable)
         kp_buf_puts(text, "To let this through as it is, comment `/kernelpace accept REASON`.\n\n");
-    if (board->owner->informational)
+    if (context->owner->informational)
         kp_buf_puts(text, "This check is informational, and blocks nothing.\n\n");
     if (!pull->note)
         return;
@@ -238,27 +242,27 @@ static void put_remarks(kp_buf *text, const notice_board *board, const standing 
     kp_buf_puts(text, "\n\n");
 }
 
-kp_status notice_comment(comment_notice *out, const notice_board *board, int64_t number,
+kp_status notice_comment(comment_notice *out, const notice_context *context, int64_t number,
                          kp_error *err)
 {
-    kp_arena *arena = board->in.arena;
+    kp_arena *arena = context->in.arena;
     pull_request pull;
-    standing now;
+    head_state now;
     job_list jobs;
-    KP_TRY(store_pull_get(&pull, board->in.txn, board->owner->id, number, err));
-    KP_TRY(of_pull(&now, &jobs, board, &pull, err));
+    KP_TRY(store_pull_get(&pull, context->in.txn, context->owner->id, number, err));
+    KP_TRY(of_pull(&now, &jobs, context, &pull, err));
 
     kp_buf text = {.arena = arena};
-    out->marker = kp_sprintf(arena, "<!-- kernelpace %s -->", board->owner->name);
+    out->marker = kp_sprintf(arena, "<!-- kernelpace %s -->", context->owner->name);
     kp_buf_printf(&text, "%s\n", out->marker);
     if (now.report) {
-        kp_buf_append(
-            &text, kp_render_markdown_within(arena, now.report, board->limit_bytes - FRAME_BYTES));
+        kp_buf_append(&text, kp_render_markdown_within(arena, now.report,
+                                                       context->limit_bytes - FRAME_BYTES));
         kp_buf_putc(&text, '\n');
     } else {
         put_without_report(&text, &now, &pull);
     }
-    put_remarks(&text, board, &now, &pull, &jobs);
+    put_remarks(&text, context, &now, &pull, &jobs);
     kp_buf_printf(&text, "[%s](%s)\n", !now.cause && now.report ? "The full report" : "Details",
                   now.url);
     out->text = kp_buf_text(&text);

@@ -12,7 +12,7 @@ typedef struct {
     const project *owner;
     const char *public_url;
     size_t limit_bytes; /* Of a comment. */
-} notice_board;
+} notice_context;
 
 /* Where one head stands. */
 typedef struct {
@@ -21,17 +21,17 @@ typedef struct {
     const char *url;
     const kp_report *report; /* May be NULL. */
     const job *cause;        /* The job that keeps it from a verdict, or NULL. */
-} standing;
+} head_state;
 
 /* These give KP_NOT_FOUND if the head has no job and no results. */
-KP_CHECKED kp_status standing_of_pull(standing *out, const notice_board *board,
-                                      const pull_request *pull, kp_error *err);
+KP_CHECKED kp_status head_state_of_pull(head_state *out, const notice_context *context,
+                                        const pull_request *pull, kp_error *err);
 /* By the jobs of its push, or with none, by its own report. It has no `url`. */
-KP_CHECKED kp_status standing_of_push(standing *out, const notice_board *board, const char *sha,
-                                      kp_error *err);
+KP_CHECKED kp_status head_state_of_push(head_state *out, const notice_context *context,
+                                        const char *sha, kp_error *err);
 
 /* KP_NOT_FOUND if there is nothing to say of the commit. */
-KP_CHECKED kp_status notice_status(forge_check *out, const notice_board *board, const char *sha,
+KP_CHECKED kp_status notice_status(forge_check *out, const notice_context *context, const char *sha,
                                    kp_error *err);
 
 typedef struct {
@@ -40,5 +40,5 @@ typedef struct {
     bool only_as_edit; /* It is not worth a notification, but must replace an older verdict. */
 } comment_notice;
 
-KP_CHECKED kp_status notice_comment(comment_notice *out, const notice_board *board, int64_t number,
-                                    kp_error *err);
+KP_CHECKED kp_status notice_comment(comment_notice *out, const notice_context *context,
+                                    int64_t number, kp_error *err);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static verdict verdict_of(kp_arena *arena, const standing *now)
+static verdict verdict_of(kp_arena *arena, const head_state *now)
 {
     verdict kept = {.state =
                         kp_conclusion_names[now->report ? now->report->conclusion : KP_NEUTRAL],
@@ -31,15 +31,15 @@ static kp_status judge(verdict *out, const service_call *call, const project *ow
 {
     service_call apart = *call;
     apart.arena = kp_arena_nested(call->arena);
-    notice_board board = {lineage_of(NULL, apart.arena, owner->id), owner, .public_url = ""};
-    standing now;
-    KP_TRY(service_read(&board.in.txn, &apart, err));
-    kp_status status =
-        pull ? standing_of_pull(&now, &board, pull, err) : standing_of_push(&now, &board, sha, err);
-    status = store_end(board.in.txn, status, err);
+    notice_context context = {lineage_of(NULL, apart.arena, owner->id), owner, .public_url = ""};
+    head_state now;
+    KP_TRY(service_read(&context.in.txn, &apart, err));
+    kp_status status = pull ? head_state_of_pull(&now, &context, pull, err)
+                            : head_state_of_push(&now, &context, sha, err);
+    status = store_end(context.in.txn, status, err);
     /* One head that cannot be judged must not hide the others. */
     if (status == KP_NOT_FOUND || status == KP_INVALID)
-        now = (standing){.headline = kp_sprintf(apart.arena, "Not judged: %s", err->message)};
+        now = (head_state){.headline = kp_sprintf(apart.arena, "Not judged: %s", err->message)};
     else if (status != KP_OK)
         return status;
     *out = verdict_of(call->arena, &now);
@@ -126,9 +126,9 @@ static kp_status survey(comparison *out, lineage in, const char *base, const cha
     }
     KP_TRY(status);
     size_t count;
-    const kp_report *parts = kp_report_parts(&count, &report);
+    const kp_report *sections = kp_report_sections(&count, &report);
     for (size_t i = 0; i < count; i++)
-        out->paired |= parts[i].measurement->job_id != 0;
+        out->paired |= sections[i].measurement->job_id != 0;
     return KP_OK;
 }
 

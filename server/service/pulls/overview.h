@@ -10,7 +10,7 @@
 
 enum { MOST_VERDICTS = 25 };
 
-/* What is left of a head's standing once its report has been freed. */
+/* What is left of a head's state once its report has been freed. */
 typedef struct {
     const char *state; /* A conclusion, or the state of the job that keeps it from one. */
     const char *summary;

@@ -1,6 +1,6 @@
 #include "core/base/crypto.h"
 #include "core/base/file.h"
-#include "server/forge/link.h"
+#include "server/forge/client.h"
 #include "tests/unit/testing.h"
 
 #include <glob.h>
@@ -236,10 +236,10 @@ TEST(the_api_is_found_from_the_sites_address_or_its_own)
         {"gitea", "https://git.invalid/api/v1", "https://git.invalid/api/v1"},
     };
     for (size_t i = 0; i < KP_COUNT(rows); i++) {
-        forge_link *link;
+        forge_client *client;
         forge_settings settings = {rows[i][0], rows[i][1], "a/b", .token = "t"};
-        assert_ok(forge_link_open(&link, arena, &settings, NULL, NULL, err));
-        assert_string_equal(link->api_url, rows[i][2]);
+        assert_ok(forge_client_open(&client, arena, &settings, NULL, NULL, err));
+        assert_string_equal(client->api_url, rows[i][2]);
     }
 }
 
@@ -270,10 +270,10 @@ TEST(a_wrong_setting_is_named)
 
 TEST(a_cut_keeps_whole_characters)
 {
-    assert_string_equal(link_cut(arena, "a€€", 7, 3), "a€€");
-    assert_string_equal(link_cut(arena, "a€€", 6, 9), "a...");
-    assert_string_equal(link_cut(arena, "€€€€€€", 99, 5), "€€...");
-    assert_string_equal(link_cut(arena, "a\xff", 9, 9), "a?");
+    assert_string_equal(client_cut(arena, "a€€", 7, 3), "a€€");
+    assert_string_equal(client_cut(arena, "a€€", 6, 9), "a...");
+    assert_string_equal(client_cut(arena, "€€€€€€", 99, 5), "€€...");
+    assert_string_equal(client_cut(arena, "a\xff", 9, 9), "a?");
 }
 
 int main(void)

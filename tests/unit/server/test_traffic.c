@@ -15,23 +15,23 @@ static kp_str pattern(kp_arena *arena, size_t size)
     return (kp_str){bytes, size};
 }
 
-static kp_status fill(spool *to, kp_str bytes, kp_error *err)
+static kp_status fill(transfer_buffer *to, kp_str bytes, kp_error *err)
 {
     for (size_t at = 0; at < bytes.size; at += 1000)
-        KP_TRY(spool_append(to, (kp_str){bytes.data + at, 1000}, err));
+        KP_TRY(buffer_append(to, (kp_str){bytes.data + at, 1000}, err));
     kp_str back;
-    KP_TRY(spool_read(&back, to, err));
+    KP_TRY(buffer_read(&back, to, err));
     assert_true(back.size == bytes.size && memcmp(back.data, bytes.data, bytes.size) == 0);
     return KP_OK;
 }
 
-TEST(spools_fill_the_memory_then_the_disk_and_small_ones_always_fit)
+TEST(buffers_fill_the_memory_then_the_disk_and_small_ones_always_fit)
 {
-    spool_allowance shared = {"/tmp", .memory_limit_bytes = 150000, .disk_limit_bytes = 150000};
-    spool all[4] = {{.allowance = &shared},
-                    {.allowance = &shared},
-                    {.allowance = &shared},
-                    {.allowance = &shared}};
+    buffer_allowance shared = {"/tmp", .memory_limit_bytes = 150000, .disk_limit_bytes = 150000};
+    transfer_buffer all[4] = {{.allowance = &shared},
+                              {.allowance = &shared},
+                              {.allowance = &shared},
+                              {.allowance = &shared}};
     kp_str bytes = pattern(arena, 100000);
     assert_ok(fill(&all[0], bytes, err));
     assert_ok(fill(&all[1], bytes, err));
@@ -39,17 +39,17 @@ TEST(spools_fill_the_memory_then_the_disk_and_small_ones_always_fit)
     assert_fails(fill(&all[2], bytes, err), KP_UNAVAILABLE, "try again");
     assert_ok(fill(&all[3], (kp_str){bytes.data, 32000}, err));
     for (size_t i = 0; i < KP_COUNT(all); i++)
-        spool_free(&all[i]);
+        buffer_free(&all[i]);
     assert_int_equal(shared.memory_bytes + shared.disk_bytes, 0);
 }
 
-TEST(a_large_spool_is_never_in_memory)
+TEST(a_large_buffer_is_never_in_memory)
 {
-    spool_allowance shared = {"/no/such/folder", .memory_limit_bytes = SIZE_MAX / 2};
-    spool large = {.allowance = &shared};
-    assert_fails(spool_append(&large, pattern(arena, SPOOL_MEMORY_BYTES + 1), err), KP_FAILED,
+    buffer_allowance shared = {"/no/such/folder", .memory_limit_bytes = SIZE_MAX / 2};
+    transfer_buffer large = {.allowance = &shared};
+    assert_fails(buffer_append(&large, pattern(arena, BUFFER_MEMORY_BYTES + 1), err), KP_FAILED,
                  "the server's disk");
-    spool_free(&large);
+    buffer_free(&large);
 }
 
 typedef struct {
@@ -195,8 +195,8 @@ TEST(a_crowd_displaces_the_stranger_who_has_kept_us_longest)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(spools_fill_the_memory_then_the_disk_and_small_ones_always_fit),
-        cmocka_unit_test(a_large_spool_is_never_in_memory),
+        cmocka_unit_test(buffers_fill_the_memory_then_the_disk_and_small_ones_always_fit),
+        cmocka_unit_test(a_large_buffer_is_never_in_memory),
         cmocka_unit_test(large_bodies_go_one_at_a_time_in_order_and_hold_up_no_other_lane),
         cmocka_unit_test(full_lanes_leave_connections_for_the_rest),
         cmocka_unit_test(a_body_must_keep_coming),

@@ -5,5 +5,5 @@
 #include "server/service/service.h"
 
 /* It runs until `arena` is freed. */
-KP_CHECKED kp_status courier_start(kp_arena *arena, service *backend, const char *public_url,
-                                   kp_error *err);
+KP_CHECKED kp_status outbox_sender_start(kp_arena *arena, service *backend, const char *public_url,
+                                         kp_error *err);

@@ -1,4 +1,4 @@
-#include "cli/enclosure.h"
+#include "cli/runner_setup.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -54,8 +54,8 @@ static kp_status add_gpu(sandbox_options *wanted, kp_arena *arena, const gpu *de
     return KP_OK;
 }
 
-kp_status enclosure_read_limits(daemon_options *options, kp_arena *arena, runner_flags *chosen,
-                                kp_error *err)
+kp_status runner_setup_read_limits(daemon_options *options, kp_arena *arena, runner_flags *chosen,
+                                   kp_error *err)
 {
     options->job_limit_ms = JOB_LIMIT_MS;
     if (chosen->time_limit && !kp_parse_duration(&options->job_limit_ms, chosen->time_limit))
@@ -73,10 +73,10 @@ kp_status enclosure_read_limits(daemon_options *options, kp_arena *arena, runner
     return read_limits(&checked, arena, chosen, err);
 }
 
-kp_status enclosure_prepare(daemon_options *options, kp_arena *arena, runner_flags *chosen,
-                            kp_error *err)
+kp_status runner_setup_prepare(daemon_options *options, kp_arena *arena, runner_flags *chosen,
+                               kp_error *err)
 {
-    KP_TRY(enclosure_read_limits(options, arena, chosen, err));
+    KP_TRY(runner_setup_read_limits(options, arena, chosen, err));
     if (chosen->no_sandbox)
         return KP_OK;
     sandbox_options wanted = {.work_dir = options->work_dir,

@@ -20,28 +20,29 @@ typedef struct {
     bool broken;        /* It has died, or its CUDA context is ruined: start another. */
     bool out_of_memory; /* The last benchmark that was set up failed for that. */
     double tick_ns;
-} harness_link;
+} harness_process;
 
 /* Starts the process, which ends with `arena`, and reads its list. KP_FAILED or KP_TIMEOUT if it
  * does not get that far. */
-KP_CHECKED kp_status link_open(harness_link *out, kp_arena *arena, const tool_target *target,
-                               kp_error *err);
-/* The two halves of link_open. */
-KP_CHECKED kp_status link_start(harness_link *out, kp_arena *arena, const tool_target *target,
-                                kp_error *err);
-KP_CHECKED kp_status link_await_ready(harness_link *link, kp_error *err);
+KP_CHECKED kp_status protocol_open(harness_process *out, kp_arena *arena, const tool_target *target,
+                                   kp_error *err);
+/* The two halves of protocol_open. */
+KP_CHECKED kp_status protocol_start(harness_process *out, kp_arena *arena,
+                                    const tool_target *target, kp_error *err);
+KP_CHECKED kp_status protocol_await_ready(harness_process *harness, kp_error *err);
 /* Lets the process exit, and fails as child_wait does. */
-KP_CHECKED kp_status link_close(harness_link *link, kp_error *err);
+KP_CHECKED kp_status protocol_close(harness_process *harness, kp_error *err);
 
 /* Sets `batch` to what the harness wishes for. */
-KP_CHECKED kp_status link_setup(harness_link *link, kp_result *result, bool verify, kp_error *err);
+KP_CHECKED kp_status protocol_setup(harness_process *harness, kp_result *result, bool verify,
+                                    kp_error *err);
 /* Appends SAMPLES_PER_VISIT samples, each of `batch` iterations. */
-KP_CHECKED kp_status link_visit(harness_link *link, kp_result *result, kp_error *err);
+KP_CHECKED kp_status protocol_visit(harness_process *harness, kp_result *result, kp_error *err);
 /* Frees the benchmark, and sets its value, metrics and hash. */
-KP_CHECKED kp_status link_finish(harness_link *link, kp_result *result, kp_error *err);
+KP_CHECKED kp_status protocol_finish(harness_process *harness, kp_result *result, kp_error *err);
 
 /* A batch shares its overhead among its iterations, so unequal batches would show as a change. This
  * takes the other side's, unless that is far from our wish because the speeds are. */
-int64_t link_agree_batch(int64_t wish, int64_t other_side);
+int64_t protocol_agree_batch(int64_t wish, int64_t other_side);
 /* A fresh result for the same benchmark, borrowing its names. */
-kp_result link_blank_result(const kp_result *benchmark);
+kp_result protocol_blank_result(const kp_result *benchmark);

@@ -1,4 +1,4 @@
-#include "server/forge/link.h"
+#include "server/forge/client.h"
 
 #include "core/base/clock.h"
 
@@ -15,15 +15,15 @@ enum {
     LONGEST_WAIT_MS = 2 * 3600 * 1000,
 };
 
-int64_t forge_link_retry_after_ms(const forge_link *link)
+int64_t forge_client_retry_after_ms(const forge_client *client)
 {
-    return link->retry_after_ms;
+    return client->retry_after_ms;
 }
 
-const char *link_path(const forge_link *link, kp_arena *arena, const char *format, ...)
+const char *client_path(const forge_client *client, kp_arena *arena, const char *format, ...)
 {
     kp_buf path = {.arena = arena};
-    kp_buf_puts(&path, link->repo_path);
+    kp_buf_puts(&path, client->repo_path);
     va_list args;
     va_start(args, format);
     kp_buf_vprintf(&path, format, args);
@@ -31,7 +31,8 @@ const char *link_path(const forge_link *link, kp_arena *arena, const char *forma
     return kp_buf_text(&path);
 }
 
-const char *link_cut(kp_arena *arena, const char *text, size_t limit_bytes, size_t limit_characters)
+const char *client_cut(kp_arena *arena, const char *text, size_t limit_bytes,
+                       size_t limit_characters)
 {
     static const char dots[] = "...";
     kp_buf kept = {.arena = arena};
@@ -50,15 +51,15 @@ const char *link_cut(kp_arena *arena, const char *text, size_t limit_bytes, size
 }
 
 /* The whole address if `target` is on the configured host, and else NULL. */
-static const char *on_our_host(const forge_link *link, kp_arena *arena, const char *target)
+static const char *on_our_host(const forge_client *client, kp_arena *arena, const char *target)
 {
-    const char *host = strstr(link->api_url, "//") + 2;
-    size_t size = (size_t)(host - link->api_url) + strcspn(host, "/");
-    if (strncasecmp(target, link->api_url, size) == 0)
+    const char *host = strstr(client->api_url, "//") + 2;
+    size_t size = (size_t)(host - client->api_url) + strcspn(host, "/");
+    if (strncasecmp(target, client->api_url, size) == 0)
         target += size;
     if (target[0] != '/' || target[1] == '/')
         return NULL;
-    return kp_sprintf(arena, "%.*s%s", (int)size, link->api_url, target);
+    return kp_sprintf(arena, "%.*s%s", (int)size, client->api_url, target);
 }
 
 /* GitHub's names start with "x-", and GitLab's do not. */
@@ -104,132 +105,133 @@ static const char *reason_given(kp_arena *arena, const kp_reply *reply, const ch
         if (text && *text && !strstr(text, credential))
             kp_buf_printf(&reason, ": %s", text);
     }
-    return link_cut(arena, kp_printable(arena, kp_buf_str(&reason), false), MESSAGE_LIMIT_BYTES,
-                    SIZE_MAX);
+    return client_cut(arena, kp_printable(arena, kp_buf_str(&reason), false), MESSAGE_LIMIT_BYTES,
+                      SIZE_MAX);
 }
 
-static kp_status refusal(forge_link *link, kp_arena *arena, const link_request *request,
+static kp_status refusal(forge_client *client, kp_arena *arena, const client_request *request,
                          const kp_reply *reply, kp_error *err)
 {
     const char *reason =
-        reason_given(arena, reply, request->app_jwt ? request->app_jwt : link->token);
+        reason_given(arena, reply, request->app_jwt ? request->app_jwt : client->token);
     kp_status status = kp_http_status(reply->code);
     if (status == KP_FORBIDDEN || status == KP_UNAVAILABLE) {
-        link->retry_after_ms = asked_wait_ms(arena, reply);
-        if (!link->retry_after_ms && (reply->code == 429 || strcasestr(reason, "rate limit")))
-            link->retry_after_ms = UNSAID_WAIT_MS;
+        client->retry_after_ms = asked_wait_ms(arena, reply);
+        if (!client->retry_after_ms && (reply->code == 429 || strcasestr(reason, "rate limit")))
+            client->retry_after_ms = UNSAID_WAIT_MS;
     }
     /* GitLab's 409 is a lock that another call holds. */
-    if (link->retry_after_ms || status == KP_CONFLICT)
+    if (client->retry_after_ms || status == KP_CONFLICT)
         status = KP_UNAVAILABLE;
 
     /* A forge says "not found" of a private repository that the token may not see. */
     bool lacks_right =
         status == KP_UNAUTHORIZED || status == KP_FORBIDDEN || status == KP_NOT_FOUND;
-    const char *right = lacks_right ? link->kind->dialect->rights[request->right] : NULL;
-    return kp_fail(err, status, "%s answered %ld to %s %.*s%s%s", link->kind->title, reply->code,
+    const char *right = lacks_right ? client->kind->dialect->rights[request->right] : NULL;
+    return kp_fail(err, status, "%s answered %ld to %s %.*s%s%s", client->kind->title, reply->code,
                    request->method, (int)strcspn(request->path, "?"), request->path, reason,
                    right ? kp_sprintf(arena, " (this call needs %s)", right) : "");
 }
 
-static kp_status send_once(kp_reply *out, forge_link *link, kp_arena *arena,
-                           const link_request *request, const char *url, kp_error *err)
+static kp_status send_once(kp_reply *out, forge_client *client, kp_arena *arena,
+                           const client_request *request, const char *url, kp_error *err)
 {
     kp_http_request call = {.method = request->method,
                             .url = url,
                             .timeout_ms = TIMEOUT_MS,
                             .reply_limit_bytes = REPLY_LIMIT_BYTES,
                             .at_most_once = kp_equal(request->method, "POST"),
-                            .cancelled = link->cancelled,
-                            .context = link->context};
-    const char *credential = request->app_jwt ? request->app_jwt : link->token;
+                            .cancelled = client->cancelled,
+                            .context = client->context};
+    const char *credential = request->app_jwt ? request->app_jwt : client->token;
     kp_properties_set(&call.headers, arena, "Authorization",
                       kp_sprintf(arena, "Bearer %s", credential));
-    kp_properties_set(&call.headers, arena, "Accept", link->kind->dialect->accept);
+    kp_properties_set(&call.headers, arena, "Accept", client->kind->dialect->accept);
     if (request->body) {
         kp_properties_set(&call.headers, arena, "Content-Type", "application/json");
         call.body = kp_buf_str(&request->body->text);
     }
-    if (link->cancelled && link->cancelled(link->context))
+    if (client->cancelled && client->cancelled(client->context))
         return kp_fail(err, KP_CANCELLED, "interrupted");
-    kp_status status = kp_http_send(out, arena, link->http, &call, err);
+    kp_status status = kp_http_send(out, arena, client->http, &call, err);
     if (status == KP_UNAVAILABLE)
-        return kp_context(err, status, "cannot reach %s", link->api_url);
+        return kp_context(err, status, "cannot reach %s", client->api_url);
     return status;
 }
 
 /* A repository that was renamed answers with a redirect. */
-static kp_status send_and_follow(kp_reply *out, forge_link *link, kp_arena *arena,
-                                 const link_request *request, const char *url, kp_error *err)
+static kp_status send_and_follow(kp_reply *out, forge_client *client, kp_arena *arena,
+                                 const client_request *request, const char *url, kp_error *err)
 {
     for (int hops = 0; hops <= REDIRECT_LIMIT; hops++) {
-        KP_TRY(send_once(out, link, arena, request, url, err));
+        KP_TRY(send_once(out, client, arena, request, url, err));
         const char *target = kp_properties_get(&out->headers, "location");
         if (out->code / 100 != 3 || !target)
             return KP_OK;
-        url = on_our_host(link, arena, target);
+        url = on_our_host(client, arena, target);
         if (!url)
             return kp_fail(err, KP_FAILED,
                            "%s redirects to another address, which gets no token; correct api_url",
-                           link->api_url);
+                           client->api_url);
     }
-    return kp_fail(err, KP_FAILED, "%s redirects more than %d times", link->api_url,
+    return kp_fail(err, KP_FAILED, "%s redirects more than %d times", client->api_url,
                    REDIRECT_LIMIT);
 }
 
-kp_status link_sign_in(forge_link *link, kp_arena *arena, kp_error *err)
+kp_status client_sign_in(forge_client *client, kp_arena *arena, kp_error *err)
 {
-    bool is_due = link->app_id && kp_unix_ms() >= link->token_expires_ms;
-    return is_due ? link->kind->dialect->sign_in_as_app(link, arena, err) : KP_OK;
+    bool is_due = client->app_id && kp_unix_ms() >= client->token_expires_ms;
+    return is_due ? client->kind->dialect->sign_in_as_app(client, arena, err) : KP_OK;
 }
 
-static kp_status exchange(kp_reply *out, forge_link *link, kp_arena *arena,
-                          const link_request *request, const char *url, kp_error *err)
+static kp_status exchange(kp_reply *out, forge_client *client, kp_arena *arena,
+                          const client_request *request, const char *url, kp_error *err)
 {
-    link->retry_after_ms = 0;
+    client->retry_after_ms = 0;
     if (!request->app_jwt)
-        KP_TRY(link_sign_in(link, arena, err));
-    KP_TRY(send_and_follow(out, link, arena, request, url, err));
-    if (out->code == 401 && link->app_id && !request->app_jwt) { /* It was revoked early. */
-        link->token_expires_ms = 0;
-        KP_TRY(link_sign_in(link, arena, err));
-        KP_TRY(send_and_follow(out, link, arena, request, url, err));
+        KP_TRY(client_sign_in(client, arena, err));
+    KP_TRY(send_and_follow(out, client, arena, request, url, err));
+    if (out->code == 401 && client->app_id && !request->app_jwt) { /* It was revoked early. */
+        client->token_expires_ms = 0;
+        KP_TRY(client_sign_in(client, arena, err));
+        KP_TRY(send_and_follow(out, client, arena, request, url, err));
     }
-    return out->code / 100 == 2 ? KP_OK : refusal(link, arena, request, out, err);
+    return out->code / 100 == 2 ? KP_OK : refusal(client, arena, request, out, err);
 }
 
-static kp_status read_body(const kp_json **out, const forge_link *link, kp_arena *arena,
+static kp_status read_body(const kp_json **out, const forge_client *client, kp_arena *arena,
                            const kp_reply *reply, kp_error *err)
 {
     if (kp_json_parse(out, arena, reply->body, err) == KP_OK)
         return KP_OK;
-    return kp_context(err, KP_FAILED, "%s did not answer as %s's API does", link->api_url,
-                      link->kind->title);
+    return kp_context(err, KP_FAILED, "%s did not answer as %s's API does", client->api_url,
+                      client->kind->title);
 }
 
-kp_status link_call(const kp_json **out, forge_link *link, kp_arena *arena, link_request request,
-                    kp_error *err)
+kp_status client_call(const kp_json **out, forge_client *client, kp_arena *arena,
+                      client_request request, kp_error *err)
 {
     kp_reply reply;
     const kp_json *unused;
-    const char *url = kp_sprintf(arena, "%s%s", link->api_url, request.path);
-    KP_TRY(exchange(&reply, link, arena, &request, url, err));
+    const char *url = kp_sprintf(arena, "%s%s", client->api_url, request.path);
+    KP_TRY(exchange(&reply, client, arena, &request, url, err));
     /* Read even if unwanted: a proxy's sign-in page must not pass for a status that was posted. */
-    return out || reply.body.size ? read_body(out ? out : &unused, link, arena, &reply, err)
+    return out || reply.body.size ? read_body(out ? out : &unused, client, arena, &reply, err)
                                   : KP_OK;
 }
 
-kp_status link_replied(const forge_link *link, const kp_fields *fields)
+kp_status client_replied(const forge_client *client, const kp_fields *fields)
 {
     if (fields->status == KP_OK)
         return KP_OK;
-    return kp_context(fields->err, KP_FAILED, "%s's reply", link->kind->title);
+    return kp_context(fields->err, KP_FAILED, "%s's reply", client->kind->title);
 }
 
-link_pages link_pages_of(forge_link *link, kp_arena *arena, const char *path, forge_right right)
+client_pages client_pages_of(forge_client *client, kp_arena *arena, const char *path,
+                             forge_right right)
 {
-    link_pages pages = {link, right, kp_arena_nested(arena), .next_url = {.arena = arena}};
-    kp_buf_printf(&pages.next_url, "%s%s", link->api_url, path);
+    client_pages pages = {client, right, kp_arena_nested(arena), .next_url = {.arena = arena}};
+    kp_buf_printf(&pages.next_url, "%s%s", client->api_url, path);
     return pages;
 }
 
@@ -248,40 +250,40 @@ static const char *linked_as_next(kp_arena *arena, const char *header)
 }
 
 /* Behind a proxy, a forge links to its public name. Then we take the link's query alone. */
-static const char *next_page(const link_pages *pages, const kp_reply *reply, const char *url)
+static const char *next_page(const client_pages *pages, const kp_reply *reply, const char *url)
 {
     const char *target = linked_as_next(pages->page, kp_properties_get(&reply->headers, "link"));
     if (!target)
         return "";
-    const char *ours = on_our_host(pages->link, pages->page, target);
+    const char *ours = on_our_host(pages->client, pages->page, target);
     return ours ? ours
                 : kp_sprintf(pages->page, "%.*s%s", (int)strcspn(url, "?"), url,
                              target + strcspn(target, "?"));
 }
 
-static kp_status turn_page(link_pages *pages, kp_error *err)
+static kp_status turn_page(client_pages *pages, kp_error *err)
 {
-    forge_link *link = pages->link;
+    forge_client *client = pages->client;
     if (pages->count++ == PAGE_LIMIT)
-        return kp_fail(err, KP_TOO_LARGE, "a list on %s has more than %d pages", link->kind->title,
-                       PAGE_LIMIT);
+        return kp_fail(err, KP_TOO_LARGE, "a list on %s has more than %d pages",
+                       client->kind->title, PAGE_LIMIT);
     kp_arena_free(pages->page);
     const char *url = kp_strdup(pages->page, kp_buf_text(&pages->next_url));
-    const char *path = kp_after(url, link->api_url);
-    link_request request = {"GET", path ? path : url, .right = pages->right};
+    const char *path = kp_after(url, client->api_url);
+    client_request request = {"GET", path ? path : url, .right = pages->right};
     kp_reply reply;
     const kp_json *items;
-    KP_TRY(exchange(&reply, link, pages->page, &request, url, err));
-    KP_TRY(read_body(&items, link, pages->page, &reply, err));
+    KP_TRY(exchange(&reply, client, pages->page, &request, url, err));
+    KP_TRY(read_body(&items, client, pages->page, &reply, err));
     if (!kp_json_is_array(items))
-        return kp_fail(err, KP_FAILED, "%s's reply: expected a list", link->kind->title);
+        return kp_fail(err, KP_FAILED, "%s's reply: expected a list", client->kind->title);
     pages->item = kp_json_first(items);
     kp_buf_consume(&pages->next_url, pages->next_url.size);
     kp_buf_puts(&pages->next_url, next_page(pages, &reply, url));
     return KP_OK;
 }
 
-const kp_json *link_pages_next(link_pages *pages, kp_error *err)
+const kp_json *client_pages_next(client_pages *pages, kp_error *err)
 {
     pages->item = kp_json_next(pages->item);
     while (!pages->item && pages->next_url.size && pages->status == KP_OK)

@@ -1,8 +1,8 @@
-#include "server/service/outbox/courier.h"
+#include "server/service/outbox/sender.h"
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
-#include "server/service/outbox/errands.h"
+#include "server/service/outbox/project_forge.h"
 #include "server/service/results/announcements.h"
 
 #include <stdatomic.h>
@@ -15,12 +15,12 @@ enum {
     MOST_REFUSALS = 36, /* About a day. */
 };
 
-/* A project's link, which holds its connection and an App's token. */
+/* A project's client, which holds its connection and an App's token. */
 typedef struct {
     int64_t project_id;
     kp_arena *arena;
     const char *settings; /* Those that it was opened with. */
-    forge_link *link;
+    forge_client *client;
     int64_t outages; /* In a row. */
     int64_t poll_began_ms;
 } line;
@@ -32,26 +32,26 @@ typedef struct {
     atomic_bool stopping;
     kp_arena arena; /* The thread's own. */
     KP_LIST(line) lines;
-} courier;
+} outbox_sender;
 
 static bool is_stopping(void *self)
 {
-    return ((courier *)self)->stopping;
+    return ((outbox_sender *)self)->stopping;
 }
 
 /* It holds until the next call. */
-static line *line_of(courier *self, int64_t project_id)
+static line *line_of(outbox_sender *self, int64_t project_id)
 {
     for (size_t i = 0; i < self->lines.count; i++)
         if (self->lines.items[i].project_id == project_id)
             return &self->lines.items[i];
     line *fresh = KP_PUSH(&self->arena, &self->lines);
-    *fresh = (line){project_id, kp_arena_nested(&self->arena), .link = NULL};
+    *fresh = (line){project_id, kp_arena_nested(&self->arena), .client = NULL};
     return fresh;
 }
 
-static kp_status set_out(errand *out, courier *self, const service_call *call, const project *owner,
-                         kp_error *err)
+static kp_status set_out(project_forge *out, outbox_sender *self, const service_call *call,
+                         const project *owner, kp_error *err)
 {
     const forge_settings *given = &owner->forge;
     const char *const parts[] = {given->kind,  given->api_url, given->repo,
@@ -60,14 +60,14 @@ static kp_status set_out(errand *out, courier *self, const service_call *call, c
     for (size_t i = 0; i < KP_COUNT(parts); i++)
         kp_buf_printf(&settings, "%s\n", parts[i] ? parts[i] : "");
     line *held = line_of(self, owner->id);
-    *out = (errand){call, owner, .public_url = self->public_url};
+    *out = (project_forge){call, owner, .public_url = self->public_url};
     if (!kp_equal(held->settings, kp_buf_text(&settings))) {
         kp_arena_free(held->arena);
         held->settings = NULL;
-        KP_TRY(forge_link_open(&held->link, held->arena, given, is_stopping, self, err));
+        KP_TRY(forge_client_open(&held->client, held->arena, given, is_stopping, self, err));
         held->settings = kp_strdup(held->arena, kp_buf_text(&settings));
     }
-    out->link = held->link;
+    out->client = held->client;
     return forge_find(&out->api, given->kind, err);
 }
 
@@ -78,14 +78,14 @@ static int64_t back_off_ms(int64_t failures, int64_t longest_ms)
 }
 
 /* An outage or a rate limit pauses the whole project, and that outlasts a restart. */
-static kp_status note_call(courier *self, store_txn *txn, const errand *on, kp_status outcome,
-                           const char *why, int64_t polled_ms, kp_error *err)
+static kp_status note_call(outbox_sender *self, store_txn *txn, const project_forge *on,
+                           kp_status outcome, const char *why, int64_t polled_ms, kp_error *err)
 {
     line *held = line_of(self, on->owner->id);
     held->outages = outcome == KP_UNAVAILABLE ? held->outages + 1 : 0;
     int64_t paused_ms = 0;
     if (held->outages) {
-        int64_t asked_ms = on->link ? forge_link_retry_after_ms(on->link) : 0;
+        int64_t asked_ms = on->client ? forge_client_retry_after_ms(on->client) : 0;
         int64_t own_ms = back_off_ms(held->outages, LONGEST_OUTAGE_WAIT_MS);
         paused_ms = kp_unix_ms() + (asked_ms > own_ms ? asked_ms : own_ms);
     }
@@ -120,7 +120,7 @@ static kp_status end_attempt(store_txn *txn, outbox_entry *entry, kp_status outc
 }
 
 /* It is no call to the forge, so its failure pauses nothing else. */
-static kp_status announce(courier *self, const service_call *call, const project *owner,
+static kp_status announce(outbox_sender *self, const service_call *call, const project *owner,
                           outbox_entry *entry, kp_error *err)
 {
     kp_error why;
@@ -141,7 +141,7 @@ static kp_status announce(courier *self, const service_call *call, const project
 }
 
 /* KP_NOT_FOUND if nothing is due. */
-static kp_status deliver_next(courier *self, const service_call *call, kp_error *err)
+static kp_status deliver_next(outbox_sender *self, const service_call *call, kp_error *err)
 {
     store_txn *txn;
     outbox_entry entry;
@@ -153,12 +153,12 @@ static kp_status deliver_next(courier *self, const service_call *call, kp_error 
     if (entry.kind == OUTBOX_ANNOUNCEMENT)
         return announce(self, call, &owner, &entry, err);
 
-    errand on;
+    project_forge on;
     kp_error why;
     const char *hash_before = entry.posted_hash;
     kp_status outcome = set_out(&on, self, call, &owner, &why);
     if (outcome == KP_OK)
-        outcome = errand_deliver(&entry, &on, &why);
+        outcome = outbox_deliver(&entry, &on, &why);
     if (outcome == KP_CANCELLED)
         return KP_OK;
     KP_TRY(service_write(&txn, call, err));
@@ -169,14 +169,14 @@ static kp_status deliver_next(courier *self, const service_call *call, kp_error 
     return store_end(txn, status, err);
 }
 
-static kp_status poll_project(courier *self, const service_call *call, const project *owner,
+static kp_status poll_project(outbox_sender *self, const service_call *call, const project *owner,
                               kp_error *err)
 {
-    errand on;
+    project_forge on;
     kp_error why;
     kp_status outcome = set_out(&on, self, call, owner, &why);
     if (outcome == KP_OK)
-        outcome = errand_poll(&on, &why);
+        outcome = forge_poll(&on, &why);
     if (outcome == KP_CANCELLED)
         return KP_OK;
     if (outcome != KP_OK)
@@ -192,7 +192,7 @@ static kp_status poll_project(courier *self, const service_call *call, const pro
 }
 
 /* Polls the project that has waited longest beyond its interval, if there is one. */
-static kp_status poll_next(courier *self, const service_call *call, kp_error *err)
+static kp_status poll_next(outbox_sender *self, const service_call *call, kp_error *err)
 {
     store_txn *txn;
     project_list all;
@@ -219,7 +219,7 @@ static kp_status poll_next(courier *self, const service_call *call, kp_error *er
 
 static void *work(void *context)
 {
-    courier *self = context;
+    outbox_sender *self = context;
     for (int64_t looked_ms = 0; !self->stopping;) {
         kp_arena scratch = {0};
         kp_error err;
@@ -243,14 +243,15 @@ static void *work(void *context)
 
 static void stop(void *context)
 {
-    courier *self = context;
+    outbox_sender *self = context;
     self->stopping = true;
     pthread_join(self->thread, NULL);
 }
 
-kp_status courier_start(kp_arena *arena, service *backend, const char *public_url, kp_error *err)
+kp_status outbox_sender_start(kp_arena *arena, service *backend, const char *public_url,
+                              kp_error *err)
 {
-    courier *self = KP_NEW(arena, courier, 1);
+    outbox_sender *self = KP_NEW(arena, outbox_sender, 1);
     self->backend = backend;
     self->public_url = public_url;
     if (pthread_create(&self->thread, NULL, work, self) != 0)

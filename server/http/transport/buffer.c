@@ -1,4 +1,4 @@
-#include "server/http/transport/spool.h"
+#include "server/http/transport/buffer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,9 +9,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static bool charge(spool *self, size_t bytes)
+static bool charge(transfer_buffer *self, size_t bytes)
 {
-    spool_allowance *shared = self->allowance;
+    buffer_allowance *shared = self->allowance;
     atomic_size_t *used = self->on_disk ? &shared->disk_bytes : &shared->memory_bytes;
     size_t limit = self->on_disk ? shared->disk_limit_bytes : shared->memory_limit_bytes;
     size_t before = *used;
@@ -24,14 +24,14 @@ static bool charge(spool *self, size_t bytes)
 }
 
 /* Grown by realloc, as an arena would keep each smaller copy. */
-static bool make_room_in_memory(spool *self, size_t size)
+static bool make_room_in_memory(transfer_buffer *self, size_t size)
 {
     if (size <= self->capacity_bytes)
         return true;
-    size_t most = size <= SPOOL_FREE_BYTES ? SPOOL_FREE_BYTES : SPOOL_MEMORY_BYTES;
+    size_t most = size <= BUFFER_FREE_BYTES ? BUFFER_FREE_BYTES : BUFFER_MEMORY_BYTES;
     size_t capacity = self->size + size < most ? self->size + size : most;
     if (size > most ||
-        (capacity > SPOOL_FREE_BYTES && !charge(self, capacity - self->charged_bytes)))
+        (capacity > BUFFER_FREE_BYTES && !charge(self, capacity - self->charged_bytes)))
         return false;
     char *larger = realloc(self->data, capacity);
     if (!larger)
@@ -54,7 +54,7 @@ static int open_nameless(const char *folder)
     return fd;
 }
 
-static kp_status append_to_file(spool *self, kp_str bytes, kp_error *err)
+static kp_status append_to_file(transfer_buffer *self, kp_str bytes, kp_error *err)
 {
     if (!charge(self, bytes.size))
         return kp_fail(err, KP_UNAVAILABLE, "too many large transfers are under way; try again");
@@ -68,18 +68,19 @@ static kp_status append_to_file(spool *self, kp_str bytes, kp_error *err)
     return KP_OK;
 }
 
-static kp_status move_to_file(spool *self, kp_error *err)
+static kp_status move_to_file(transfer_buffer *self, kp_error *err)
 {
-    spool moved = {self->allowance, .on_disk = true, .fd = open_nameless(self->allowance->folder)};
+    transfer_buffer moved = {self->allowance, .on_disk = true,
+                             .fd = open_nameless(self->allowance->folder)};
     if (moved.fd < 0)
         return kp_fail_errno(err, "cannot keep a large transfer on the server's disk");
     kp_status status = append_to_file(&moved, (kp_str){self->data, self->size}, err);
-    spool_free(self);
+    buffer_free(self);
     *self = moved;
     return status;
 }
 
-kp_status spool_append(spool *self, kp_str bytes, kp_error *err)
+kp_status buffer_append(transfer_buffer *self, kp_str bytes, kp_error *err)
 {
     if (bytes.size == 0)
         return KP_OK;
@@ -94,7 +95,7 @@ kp_status spool_append(spool *self, kp_str bytes, kp_error *err)
     return KP_OK;
 }
 
-kp_status spool_read(kp_str *out, spool *self, kp_error *err)
+kp_status buffer_read(kp_str *out, transfer_buffer *self, kp_error *err)
 {
     if (self->on_disk && !self->data) {
         void *mapped = mmap(NULL, self->size, PROT_READ, MAP_PRIVATE, self->fd, 0);
@@ -106,9 +107,9 @@ kp_status spool_read(kp_str *out, spool *self, kp_error *err)
     return KP_OK;
 }
 
-void spool_free(spool *self)
+void buffer_free(transfer_buffer *self)
 {
-    spool_allowance *shared = self->allowance;
+    buffer_allowance *shared = self->allowance;
     if (self->charged_bytes)
         *(self->on_disk ? &shared->disk_bytes : &shared->memory_bytes) -= self->charged_bytes;
     if (!self->on_disk)
@@ -117,5 +118,5 @@ void spool_free(spool *self)
         munmap(self->data, self->size);
     if (self->on_disk)
         close(self->fd);
-    *self = (spool){.allowance = shared};
+    *self = (transfer_buffer){.allowance = shared};
 }

@@ -1,4 +1,4 @@
-#include "runner/tools/link.h"
+#include "runner/tools/protocol.h"
 
 #include "core/base/clock.h"
 #include "core/stats/summary.h"
@@ -54,32 +54,34 @@ static const char *escaped(kp_arena *arena, const char *text)
 typedef struct {
     int64_t since_ms;
     size_t lines;
-} patience;
+} reply_timer;
 
-static kp_status receive(kp_strings *out, harness_link *link, patience *reply, kp_error *err)
+static kp_status receive(kp_strings *out, harness_process *harness, reply_timer *reply,
+                         kp_error *err)
 {
     const char *end;
-    while (!(end = memchr(kp_buf_text(&link->input), '\n', link->input.size))) {
-        if (link->input.size > LINE_LIMIT_BYTES)
+    while (!(end = memchr(kp_buf_text(&harness->input), '\n', harness->input.size))) {
+        if (harness->input.size > LINE_LIMIT_BYTES)
             return kp_fail(err, KP_FAILED, "sent a line of over %d bytes", LINE_LIMIT_BYTES);
-        KP_TRY(child_receive(&link->input, link->process, reply->since_ms,
-                             link->target->suite->timeout_ms, err));
+        KP_TRY(child_receive(&harness->input, harness->process, reply->since_ms,
+                             harness->target->suite->timeout_ms, err));
     }
     if (++reply->lines > MOST_LINES_IN_A_REPLY)
         return kp_fail(err, KP_FAILED, "sent over %d lines", MOST_LINES_IN_A_REPLY);
-    size_t size = (size_t)(end - link->input.data);
-    *out = split(link->arena, (kp_str){link->input.data, size});
-    kp_buf_consume(&link->input, size + 1);
+    size_t size = (size_t)(end - harness->input.data);
+    *out = split(harness->arena, (kp_str){harness->input.data, size});
+    kp_buf_consume(&harness->input, size + 1);
     return KP_OK;
 }
 
-static void list_benchmark(harness_link *link, const kp_strings *message)
+static void list_benchmark(harness_process *harness, const kp_strings *message)
 {
-    kp_result *listed = KP_PUSH(link->arena, &link->listed.benchmarks);
+    kp_result *listed = KP_PUSH(harness->arena, &harness->listed.benchmarks);
     *listed = kp_result_named(field(message, 1));
     listed->group = field(message, 2);
     for (size_t i = 3; i + 1 < message->count; i += 2)
-        kp_properties_set(&listed->params, link->arena, field(message, i), field(message, i + 1));
+        kp_properties_set(&listed->params, harness->arena, field(message, i),
+                          field(message, i + 1));
 }
 
 static void list_launch(const tool_target *target, const kp_strings *message)
@@ -97,12 +99,12 @@ static void list_launch(const tool_target *target, const kp_strings *message)
                                                     .block_size = size};
 }
 
-static kp_status read_start(harness_link *link, kp_error *err)
+static kp_status read_start(harness_process *harness, kp_error *err)
 {
-    patience reply = {.since_ms = kp_monotonic_ms()};
+    reply_timer reply = {.since_ms = kp_monotonic_ms()};
     kp_strings message;
     int64_t version;
-    kp_status status = receive(&message, link, &reply, err);
+    kp_status status = receive(&message, harness, &reply, err);
     if (status == KP_NOT_FOUND || (status == KP_OK && !is(&message, "hello")))
         return kp_fail(err, KP_FAILED,
                        "is not a program on our harness; set its tool to command or process");
@@ -111,39 +113,40 @@ static kp_status read_start(harness_link *link, kp_error *err)
         return kp_fail(err, KP_FAILED, "speaks version %s of the protocol; upgrade this runner",
                        field(&message, 1));
 
-    if (link->target->launches)
-        link->target->launches->count = 0;
+    if (harness->target->launches)
+        harness->target->launches->count = 0;
     while (!is(&message, "ready")) {
-        KP_TRY(receive(&message, link, &reply, err));
+        KP_TRY(receive(&message, harness, &reply, err));
         if (is(&message, "failed"))
             return kp_fail(err, KP_FAILED, "cannot start: %s", field(&message, 2));
         if (is(&message, "env") && *field(&message, 1))
-            kp_properties_set(&link->listed.environment, link->arena, field(&message, 1),
+            kp_properties_set(&harness->listed.environment, harness->arena, field(&message, 1),
                               field(&message, 2));
         if (is(&message, "benchmark") && *field(&message, 1))
-            list_benchmark(link, &message);
+            list_benchmark(harness, &message);
         if (is(&message, "launches"))
-            list_launch(link->target, &message);
+            list_launch(harness->target, &message);
     }
-    link->on_gpu = kp_equal(field(&message, 1), "gpu");
+    harness->on_gpu = kp_equal(field(&message, 1), "gpu");
     return KP_OK;
 }
 
 /* Stops a process that is at fault, and completes the message. */
-static kp_status blame(harness_link *link, kp_status status, kp_error *err)
+static kp_status blame(harness_process *harness, kp_status status, kp_error *err)
 {
     status = status == KP_NOT_FOUND ? KP_FAILED : status;
     if (child_is_to_blame(status)) {
-        link->broken = true;
-        child_stop(link->process);
-        tool_name_command(link->target, err);
+        harness->broken = true;
+        child_stop(harness->process);
+        tool_name_command(harness->target, err);
     }
     return status;
 }
 
-kp_status link_start(harness_link *out, kp_arena *arena, const tool_target *target, kp_error *err)
+kp_status protocol_start(harness_process *out, kp_arena *arena, const tool_target *target,
+                         kp_error *err)
 {
-    *out = (harness_link){.target = target, .arena = arena, .input = {.arena = arena}};
+    *out = (harness_process){.target = target, .arena = arena, .input = {.arena = arena}};
     kp_properties env = {0};
     kp_properties_merge(&env, arena, &target->env);
     kp_properties_set(&env, arena, "KERNELPACE_FD", kp_sprintf(arena, "%d", CHILD_SOCKET_FD));
@@ -155,87 +158,92 @@ kp_status link_start(harness_link *out, kp_arena *arena, const tool_target *targ
     return child_start(&out->process, arena, &spec, err);
 }
 
-kp_status link_await_ready(harness_link *link, kp_error *err)
+kp_status protocol_await_ready(harness_process *harness, kp_error *err)
 {
-    KP_TRY(blame(link, read_start(link, err), err));
-    if (link->target->suite->pin && link->target->may_use_gpu && link->on_gpu)
-        child_pin_sender(link->process, link->target->core_from_last);
+    KP_TRY(blame(harness, read_start(harness, err), err));
+    if (harness->target->suite->pin && harness->target->may_use_gpu && harness->on_gpu)
+        child_pin_sender(harness->process, harness->target->core_from_last);
     return KP_OK;
 }
 
-kp_status link_open(harness_link *out, kp_arena *arena, const tool_target *target, kp_error *err)
+kp_status protocol_open(harness_process *out, kp_arena *arena, const tool_target *target,
+                        kp_error *err)
 {
-    KP_TRY(link_start(out, arena, target, err));
-    return link_await_ready(out, err);
+    KP_TRY(protocol_start(out, arena, target, err));
+    return protocol_await_ready(out, err);
 }
 
-kp_status link_close(harness_link *link, kp_error *err)
+kp_status protocol_close(harness_process *harness, kp_error *err)
 {
-    if (link->broken) {
-        child_stop(link->process);
+    if (harness->broken) {
+        child_stop(harness->process);
         return KP_OK;
     }
-    child_hang_up(link->process);
-    return blame(link, child_wait(link->process, link->target->suite->timeout_ms, err), err);
+    child_hang_up(harness->process);
+    return blame(harness, child_wait(harness->process, harness->target->suite->timeout_ms, err),
+                 err);
 }
 
 /* Reads up to the line named `last`, or to one that ends the benchmark. */
-static kp_status read_reply(kp_strings *out, harness_link *link, kp_result *result,
+static kp_status read_reply(kp_strings *out, harness_process *harness, kp_result *result,
                             const char *last, kp_error *err)
 {
-    patience reply = {.since_ms = kp_monotonic_ms()};
+    reply_timer reply = {.since_ms = kp_monotonic_ms()};
     do {
-        KP_TRY(receive(out, link, &reply, err));
+        KP_TRY(receive(out, harness, &reply, err));
         double value;
         if (is(out, "metric") && kp_parse_number(&value, field(out, 2)))
-            kp_metrics_set(&result->metrics, link->arena, field(out, 1), value);
+            kp_metrics_set(&result->metrics, harness->arena, field(out, 1), value);
         if (is(out, "hash"))
             result->output_hash = field(out, 1);
         if (is(out, "skipped"))
             kp_result_end(result, KP_RESULT_SKIPPED, field(out, 1));
         if (is(out, "failed")) {
             kp_result_end(result, KP_RESULT_FAILED, field(out, 2));
-            link->out_of_memory = kp_equal(field(out, 1), "memory");
-            link->broken = kp_equal(field(out, 1), "cuda");
+            harness->out_of_memory = kp_equal(field(out, 1), "memory");
+            harness->broken = kp_equal(field(out, 1), "cuda");
         }
     } while (result->status == KP_RESULT_OK && !is(out, last));
     return KP_OK;
 }
 
 /* Turns a fault of the process into the end of its benchmark. */
-static kp_status settle(harness_link *link, kp_result *result, kp_status status, kp_error *err)
+static kp_status settle(harness_process *harness, kp_result *result, kp_status status,
+                        kp_error *err)
 {
-    status = blame(link, status, err);
+    status = blame(harness, status, err);
     if (!child_is_to_blame(status))
         return status;
-    kp_result_end(result, KP_RESULT_FAILED, kp_strdup(link->arena, err->message));
+    kp_result_end(result, KP_RESULT_FAILED, kp_strdup(harness->arena, err->message));
     return KP_OK;
 }
 
 /* `parse` takes the reply's last line, and says whether it is well formed. */
-static kp_status ask(harness_link *link, kp_result *result, const char *request, const char *last,
-                     bool (*parse)(harness_link *, kp_result *, const kp_strings *), kp_error *err)
+static kp_status ask(harness_process *harness, kp_result *result, const char *request,
+                     const char *last,
+                     bool (*parse)(harness_process *, kp_result *, const kp_strings *),
+                     kp_error *err)
 {
     if (result->status != KP_RESULT_OK)
         return KP_OK;
-    child_send(link->process, kp_str_of(request));
+    child_send(harness->process, kp_str_of(request));
     kp_strings message;
-    kp_status status = read_reply(&message, link, result, last, err);
-    if (status == KP_OK && result->status == KP_RESULT_OK && !parse(link, result, &message))
+    kp_status status = read_reply(&message, harness, result, last, err);
+    if (status == KP_OK && result->status == KP_RESULT_OK && !parse(harness, result, &message))
         status = kp_fail(err, KP_FAILED, "sent a malformed \"%s\"", last);
-    return settle(link, result, status, err);
+    return settle(harness, result, status, err);
 }
 
-static bool parse_ok(harness_link *link, kp_result *result, const kp_strings *message)
+static bool parse_ok(harness_process *harness, kp_result *result, const kp_strings *message)
 {
     return kp_parse_int(&result->batch, field(message, 1)) && result->batch >= 1 &&
-           result->batch <= 1000000000 && kp_parse_number(&link->tick_ns, field(message, 2));
+           result->batch <= 1000000000 && kp_parse_number(&harness->tick_ns, field(message, 2));
 }
 
-static bool parse_samples(harness_link *link, kp_result *result, const kp_strings *message)
+static bool parse_samples(harness_process *harness, kp_result *result, const kp_strings *message)
 {
     for (size_t i = 1; i <= SAMPLES_PER_VISIT; i++) {
-        double *sample = KP_PUSH(link->arena, &result->samples);
+        double *sample = KP_PUSH(harness->arena, &result->samples);
         if (!kp_parse_number(sample, field(message, i)) || *sample < 0 || *sample > FLT_MAX)
             return false;
     }
@@ -243,52 +251,52 @@ static bool parse_samples(harness_link *link, kp_result *result, const kp_string
 }
 
 /* The first harness, which lives on in old commits, measures no tick and declares one of 500 ns. */
-static double sample_tick_ns(const harness_link *link, const kp_result *result)
+static double sample_tick_ns(const harness_process *harness, const kp_result *result)
 {
-    bool is_unmeasured = kp_equal(result->instrument, KP_GPU_TIME) && link->tick_ns == 500;
-    return is_unmeasured ? KP_COARSE_EVENT_TICK_NS : link->tick_ns;
+    bool is_unmeasured = kp_equal(result->instrument, KP_GPU_TIME) && harness->tick_ns == 500;
+    return is_unmeasured ? KP_COARSE_EVENT_TICK_NS : harness->tick_ns;
 }
 
-static bool parse_done(harness_link *link, kp_result *result, const kp_strings *message)
+static bool parse_done(harness_process *harness, kp_result *result, const kp_strings *message)
 {
     (void)message;
-    result->resolution = sample_tick_ns(link, result) / (double)result->batch;
+    result->resolution = sample_tick_ns(harness, result) / (double)result->batch;
     double bytes = kp_metrics_get(&result->metrics, "bytes");
     if (bytes > 0)
-        kp_metrics_set(&result->metrics, link->arena, KP_BYTES_PER_ITERATION, bytes);
+        kp_metrics_set(&result->metrics, harness->arena, KP_BYTES_PER_ITERATION, bytes);
     if (result->samples.count)
         result->value = kp_median(result->samples.items, result->samples.count);
     return true;
 }
 
-kp_status link_setup(harness_link *link, kp_result *result, bool verify, kp_error *err)
+kp_status protocol_setup(harness_process *harness, kp_result *result, bool verify, kp_error *err)
 {
-    link->out_of_memory = false;
-    result->device = link->on_gpu ? "gpu" : "cpu";
+    harness->out_of_memory = false;
+    result->device = harness->on_gpu ? "gpu" : "cpu";
     const char *request =
-        kp_sprintf(link->arena, "setup\t%s\t%s\t%d\n", escaped(link->arena, result->name),
+        kp_sprintf(harness->arena, "setup\t%s\t%s\t%d\n", escaped(harness->arena, result->name),
                    result->instrument, verify);
-    return ask(link, result, request, "ok", parse_ok, err);
+    return ask(harness, result, request, "ok", parse_ok, err);
 }
 
-kp_status link_visit(harness_link *link, kp_result *result, kp_error *err)
+kp_status protocol_visit(harness_process *harness, kp_result *result, kp_error *err)
 {
     const char *request =
-        kp_sprintf(link->arena, "visit\t%d\t%" PRId64 "\n", SAMPLES_PER_VISIT, result->batch);
-    return ask(link, result, request, "samples", parse_samples, err);
+        kp_sprintf(harness->arena, "visit\t%d\t%" PRId64 "\n", SAMPLES_PER_VISIT, result->batch);
+    return ask(harness, result, request, "samples", parse_samples, err);
 }
 
-kp_status link_finish(harness_link *link, kp_result *result, kp_error *err)
+kp_status protocol_finish(harness_process *harness, kp_result *result, kp_error *err)
 {
-    return ask(link, result, "finish\n", "done", parse_done, err);
+    return ask(harness, result, "finish\n", "done", parse_done, err);
 }
 
-int64_t link_agree_batch(int64_t wish, int64_t other_side)
+int64_t protocol_agree_batch(int64_t wish, int64_t other_side)
 {
     return other_side * 4 >= wish && other_side <= wish * 4 ? other_side : wish;
 }
 
-kp_result link_blank_result(const kp_result *benchmark)
+kp_result protocol_blank_result(const kp_result *benchmark)
 {
     kp_result blank = kp_result_named(benchmark->name);
     blank.instrument = benchmark->instrument;

@@ -1,4 +1,4 @@
-#include "runner/measure/session.h"
+#include "runner/measure/scheduler.h"
 
 #include "core/base/clock.h"
 
@@ -7,14 +7,14 @@
 enum { MOST_THROTTLED_REPEATS = 3, PROGRESS_EVERY_MS = 200 };
 static const double fraction_before_measuring = 0.3;
 
-double session_budget_spent(const session *s)
+double scheduler_budget_spent(const scheduler *s)
 {
     double left_ms = (double)(s->deadline_ms - kp_monotonic_ms());
     return 1 - left_ms / (double)s->selection.policy->budget_ms;
 }
 
-/* Tells the observer how far the session is, at most a few times a second. */
-static void show_progress(session *s)
+/* Tells the observer how far measuring has come, at most a few times a second. */
+static void show_progress(scheduler *s)
 {
     if (kp_monotonic_ms() - s->progress_ms < PROGRESS_EVERY_MS)
         return;
@@ -22,10 +22,10 @@ static void show_progress(session *s)
     size_t count = 0, settled = 0, most_pairs = 0;
     double done = 0;
     for (size_t i = 0; i < s->suites.count; i++) {
-        for (size_t j = 0; j < s->suites.items[i].tallies.count; j++) {
-            const tally *entry = s->suites.items[i].tallies.items[j];
+        for (size_t j = 0; j < s->suites.items[i].entries.count; j++) {
+            const ledger_entry *entry = s->suites.items[i].entries.items[j];
             size_t pairs = entry->sides[KP_HEAD].pairs.count;
-            if (!tally_is_paired(entry))
+            if (!entry_is_paired(entry))
                 continue;
             count++;
             settled += entry->settled;
@@ -34,12 +34,12 @@ static void show_progress(session *s)
             done += entry->settled ? 1 : (double)pairs / (double)(pairs + 10);
         }
     }
-    double part = fmin(1, fmax(count ? done / (double)count : 0, session_budget_spent(s)));
+    double part = fmin(1, fmax(count ? done / (double)count : 0, scheduler_budget_spent(s)));
     observer_phase(s->watcher, fraction_before_measuring + (1 - fraction_before_measuring) * part,
                    "measuring: pair %zu, %zu of %zu settled", most_pairs, settled, count);
 }
 
-void session_fail_suite(session *s, suite_ledger *suite, kp_side side, const char *reason)
+void scheduler_fail_suite(scheduler *s, suite_ledger *suite, kp_side side, const char *reason)
 {
     if (suite->failure[side])
         return;
@@ -48,7 +48,7 @@ void session_fail_suite(session *s, suite_ledger *suite, kp_side side, const cha
 }
 
 /* Dropping them all would leave no result on a card that always throttles. */
-static bool keeps_pair(tally *entry, throttling throttle)
+static bool keeps_pair(ledger_entry *entry, throttling throttle)
 {
     bool clocks_differ = fabs(throttle.clock_gap) > log1p(entry->threshold);
     if ((throttle.cause || clocks_differ) && entry->throttled_repeats++ < MOST_THROTTLED_REPEATS)
@@ -59,15 +59,15 @@ static bool keeps_pair(tally *entry, throttling throttle)
     return true;
 }
 
-void session_record_pair(session *s, tally *entry, const kp_result results[KP_SIDES], kp_pair pair,
-                         throttling throttle)
+void scheduler_record_pair(scheduler *s, ledger_entry *entry, const kp_result results[KP_SIDES],
+                           kp_pair pair, throttling throttle)
 {
     bool whole = results[KP_BASE].status == KP_RESULT_OK && results[KP_HEAD].status == KP_RESULT_OK;
     if (whole && !kp_equal(results[KP_HEAD].device, "cpu") && !keeps_pair(entry, throttle))
         return;
     for (kp_side side = 0; side < KP_SIDES; side++)
         if (whole || results[side].status != KP_RESULT_OK)
-            tally_record(entry, s->arena, side, &results[side], true);
+            entry_record(entry, s->arena, side, &results[side], true);
     if (whole)
         *KP_PUSH(s->arena, &entry->sides[KP_HEAD].pairs) = pair;
     show_progress(s);

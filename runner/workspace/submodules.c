@@ -1,4 +1,4 @@
-#include "runner/workspace/parts.h"
+#include "runner/workspace/submodules.h"
 
 #include "core/base/crypto.h"
 #include "core/base/file.h"
@@ -308,15 +308,15 @@ static kp_status fill_base(job_source *source, filler *f, kp_run *base, const jo
     return KP_OK;
 }
 
-kp_status parts_fill_base(job_source *source, kp_measurement *measurement, kp_arena *arena,
-                          const job_request *request, kp_error *err)
+kp_status submodules_and_lfs_fill_base(job_source *source, kp_measurement *measurement,
+                                       kp_arena *arena, const job_request *request, kp_error *err)
 {
     filler f = filler_for(source, arena, request);
     return fill_base(source, &f, &measurement->runs[KP_BASE], request, err);
 }
 
-kp_status parts_fill(job_source *source, kp_measurement *measurement, kp_arena *arena,
-                     const job_request *request, kp_error *err)
+kp_status submodules_and_lfs_fill(job_source *source, kp_measurement *measurement, kp_arena *arena,
+                                  const job_request *request, kp_error *err)
 {
     filler f = filler_for(source, arena, request);
     kp_run *head = &measurement->runs[KP_HEAD];

@@ -22,8 +22,8 @@ typedef struct forge_dialect {
     const char *public_url; /* NULL if it has none. */
     /* The API's address from the setting, which ends in no slash. */
     const char *(*api_url)(kp_arena *arena, const char *given);
-    /* NULL unless the forge has Apps. It sets the link's token, which it may keep for a while. */
-    kp_status (*sign_in_as_app)(forge_link *link, kp_arena *arena, kp_error *err);
+    /* NULL unless the forge has Apps. It sets the client's token, which it may keep for a while. */
+    kp_status (*sign_in_as_app)(forge_client *client, kp_arena *arena, kp_error *err);
     bool has_projects; /* A repository is /projects/a%2Fb%2Fc, and not /repos/a/b. */
     const char *accept;
     const char *rights[RIGHT_COUNT];
@@ -38,7 +38,7 @@ typedef struct forge_dialect {
     void (*read_pull)(forge_pull *pull, kp_arena *arena, kp_fields *fields);
 } forge_dialect;
 
-struct forge_link {
+struct forge_client {
     const forge *kind;
     const char *api_url;
     const char *repo_path; /* Such as "/repos/owner/name". */
@@ -49,7 +49,7 @@ struct forge_link {
     int64_t retry_after_ms;
 
     /* Who we are. An App's is learnt again with each token, so it has an arena of its own. */
-    kp_arena *session;
+    kp_arena *token_arena;
     const char *token;
     int64_t token_expires_ms;
     int64_t account_id;      /* 0 until it is asked for, and for an App. */
@@ -63,35 +63,36 @@ typedef struct {
     forge_right right;
     const kp_writer *body; /* May be NULL. */
     const char *app_jwt;   /* For RIGHT_APP. */
-} link_request;
+} client_request;
 
 /* A path within the repository. */
 KP_PRINTF(3)
-const char *link_path(const forge_link *link, kp_arena *arena, const char *format, ...);
-/* Makes sure that the link has a token, and for an App its names. */
-KP_CHECKED kp_status link_sign_in(forge_link *link, kp_arena *arena, kp_error *err);
+const char *client_path(const forge_client *client, kp_arena *arena, const char *format, ...);
+/* Makes sure that the client has a token, and for an App its names. */
+KP_CHECKED kp_status client_sign_in(forge_client *client, kp_arena *arena, kp_error *err);
 /* Any reply but 2xx is an error. With no `out`, the reply's body is not read. */
-KP_CHECKED kp_status link_call(const kp_json **out, forge_link *link, kp_arena *arena,
-                               link_request request, kp_error *err);
+KP_CHECKED kp_status client_call(const kp_json **out, forge_client *client, kp_arena *arena,
+                                 client_request request, kp_error *err);
 /* The outcome of reading a reply: KP_FAILED if it lacked something. */
-KP_CHECKED kp_status link_replied(const forge_link *link, const kp_fields *fields);
+KP_CHECKED kp_status client_replied(const forge_client *client, const kp_fields *fields);
 
 /* Walks a list, and asks for each page only once it is reached. */
 typedef struct {
-    forge_link *link;
+    forge_client *client;
     forge_right right;
     kp_arena *page;
     kp_buf next_url; /* Empty on the last page. */
     const kp_json *item;
     int count;
     kp_status status;
-} link_pages;
+} client_pages;
 
-link_pages link_pages_of(forge_link *link, kp_arena *arena, const char *path, forge_right right);
+client_pages client_pages_of(forge_client *client, kp_arena *arena, const char *path,
+                             forge_right right);
 /* NULL at the end, and on a failure, which `status` then has. An item lasts until the next call. */
-const kp_json *link_pages_next(link_pages *pages, kp_error *err);
+const kp_json *client_pages_next(client_pages *pages, kp_error *err);
 
 /* At most that many bytes and characters of the text, cut between characters. A cut ends in "...".
  */
-const char *link_cut(kp_arena *arena, const char *text, size_t limit_bytes,
-                     size_t limit_characters);
+const char *client_cut(kp_arena *arena, const char *text, size_t limit_bytes,
+                       size_t limit_characters);
