@@ -1,7 +1,8 @@
 /* libgit2 reads a configuration only from a file, and would follow its includes. */
+#include "runner/git/gitmodules.h"
+
 #include "core/base/map.h"
 #include "runner/git/handles.h"
-#include "runner/git/parts.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,5 +1,6 @@
+#include "runner/git/grafts.h"
+
 #include "runner/git/handles.h"
-#include "runner/git/parts.h"
 
 typedef struct {
     git_odb *from, *to;

@@ -1,7 +1,8 @@
 /* An LFS object becomes a blob of ours, under refs/lfs/SHA256, so it is checked out as any file. */
+#include "runner/git/lfs.h"
+
 #include "core/base/crypto.h"
 #include "runner/git/handles.h"
-#include "runner/git/parts.h"
 
 #include <git2/sys/repository.h>
 #include <inttypes.h>

@@ -1,35 +1,5 @@
 /* Lists of what a user's repository holds. */
-#include "core/base/map.h"
 #include "runner/git/handles.h"
-
-bool repo_ancestry(kp_commits *out, repo *from, const char *tip, size_t limit)
-{
-    /* libgit2's own walk stops with an error at a shallow clone's first missing parent. */
-    kp_arena *arena = from->arena;
-    kp_map seen = {0};
-    kp_strings queue = {0};
-    for (size_t i = 0; i < out->count; i++)
-        kp_map_put(&seen, arena, out->items[i].sha, out);
-    *KP_PUSH(arena, &queue) = tip;
-    bool whole = true;
-    for (size_t i = 0; i < queue.count; i++) {
-        kp_commit commit;
-        const char *tree;
-        kp_error missing;
-        if (kp_map_get(&seen, queue.items[i]))
-            continue;
-        kp_map_put(&seen, arena, queue.items[i], out);
-        if (out->count >= limit ||
-            repo_commit(&commit, &tree, from, queue.items[i], &missing) != KP_OK) {
-            whole = false;
-            continue;
-        }
-        *KP_PUSH(arena, out) = commit;
-        for (size_t j = 0; j < commit.parents.count; j++)
-            *KP_PUSH(arena, &queue) = commit.parents.items[j];
-    }
-    return whole;
-}
 
 kp_strings repo_refs_at(repo *from, const char *prefix, const char *sha)
 {

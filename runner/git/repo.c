@@ -1,7 +1,6 @@
 #include "core/base/file.h"
-#include "core/base/map.h"
+#include "runner/git/gitmodules.h"
 #include "runner/git/handles.h"
-#include "runner/git/parts.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -193,50 +192,6 @@ kp_status repo_resolve(repo_revision *out, repo *from, const char *name, kp_erro
         return kp_fail(err, KP_NOT_FOUND, "the repository has no commit, branch or tag \"%s\"",
                        name);
     return repo_check(code, err, "resolve \"%s\"", name);
-}
-
-/* libgit2 gives up at the first parent that a shallow clone lacks, though the answer may be nearer.
- * This is a commit that both have, and that is the parent of no other such; else NULL. */
-static const char *shallow_merge_base(repo *from, const char *a, const char *b)
-{
-    enum { MOST_COMMITS = 100000 };
-    kp_commits of_a = {0}, of_b = {0};
-    repo_ancestry(&of_a, from, a, MOST_COMMITS);
-    repo_ancestry(&of_b, from, b, MOST_COMMITS);
-    kp_map shared = {0}, superseded = {0};
-    for (size_t i = 0; i < of_a.count; i++)
-        kp_map_put(&shared, from->arena, of_a.items[i].sha, from);
-    for (size_t i = 0; i < of_b.count; i++) {
-        const kp_commit *commit = &of_b.items[i];
-        for (size_t j = 0; kp_map_get(&shared, commit->sha) && j < commit->parents.count; j++)
-            kp_map_put(&superseded, from->arena, commit->parents.items[j], from);
-    }
-    for (size_t i = 0; i < of_b.count; i++)
-        if (kp_map_get(&shared, of_b.items[i].sha) && !kp_map_get(&superseded, of_b.items[i].sha))
-            return of_b.items[i].sha;
-    return NULL;
-}
-
-kp_status repo_merge_base(const char **out, repo *from, const char *a, const char *b, kp_error *err)
-{
-    git_oid first, second, base;
-    KP_TRY(repo_check(git_oid_fromstr(&first, a), err, "read %s", a));
-    KP_TRY(repo_check(git_oid_fromstr(&second, b), err, "read %s", b));
-    if (git_repository_is_shallow(from->git) == 1) {
-        *out = shallow_merge_base(from, a, b);
-        return *out ? KP_OK
-                    : kp_fail(err, KP_FAILED,
-                              "a shallow clone does not show where %.7s and %.7s parted; run git "
-                              "fetch --unshallow, or give --exact",
-                              a, b);
-    }
-    int code = git_oid_equal(&first, &second) ? git_oid_cpy(&base, &first)
-                                              : git_merge_base(&base, from->git, &first, &second);
-    if (code == GIT_ENOTFOUND)
-        return kp_fail(err, KP_NOT_FOUND, "%.7s and %.7s share no history", a, b);
-    KP_TRY(repo_check(code, err, "find the merge base of %.7s and %.7s", a, b));
-    *out = repo_id_text(from, &base);
-    return KP_OK;
 }
 
 kp_status repo_commit(kp_commit *out, const char **out_tree, repo *from, const char *sha,

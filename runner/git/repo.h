@@ -95,3 +95,8 @@ KP_CHECKED kp_status repo_add_commit(const char **out_sha, repo *ours, const rep
                                      kp_error *err);
 /* Points a ref at a commit. */
 KP_CHECKED kp_status repo_set_ref(repo *ours, const char *ref, const char *sha, kp_error *err);
+
+/* A value of its git configuration, or NULL. */
+const char *repo_setting(const repo *from, const char *name);
+/* The URL of "origin", else of its first remote, else NULL. */
+const char *repo_origin(const repo *user);

@@ -1,7 +1,6 @@
 #include "runner/history/backfill.h"
 
 #include "runner/git/line.h"
-#include "runner/workspace/source.h"
 
 /* How far from the branch's tip a range may reach. */
 enum { MOST_WALKED = 200000 };
@@ -45,7 +44,7 @@ kp_status backfill_list(kp_writer *out, kp_arena *arena, const job_request *requ
     repo *names;
     repo_revision tip;
     kp_commits line;
-    KP_TRY(source_open(&names, arena, request, err));
+    KP_TRY(job_open_repository(&names, arena, request, err));
     if (repo_resolve(&tip, names, kp_sprintf(arena, "refs/heads/%s", branch), err) != KP_OK)
         return kp_fail(err, KP_INVALID,
                        "the repository has no branch %s; set the project's default branch", branch);

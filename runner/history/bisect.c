@@ -2,7 +2,6 @@
 
 #include "core/report/wording.h"
 #include "runner/git/line.h"
-#include "runner/workspace/source.h"
 
 #include <math.h>
 #include <string.h>
@@ -148,7 +147,7 @@ static kp_status find_line(kp_commits *out, kp_arena *arena, const job_request *
     repo *names;
     repo_revision good, bad;
     kp_commits newest_first;
-    KP_TRY(source_open(&names, arena, request, err));
+    KP_TRY(job_open_repository(&names, arena, request, err));
     KP_TRY(repo_resolve(&good, names, request->spec.base, err));
     KP_TRY(repo_resolve(&bad, names, request->spec.head, err));
     if (kp_equal(good.sha, bad.sha))

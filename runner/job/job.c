@@ -2,11 +2,28 @@
 
 #include "core/base/file.h"
 #include "runner/job/base.h"
+#include "runner/job/borrowing.h"
 #include "runner/job/configs.h"
 #include "runner/job/locks.h"
 #include "runner/job/measure.h"
 #include "runner/probe/host.h"
 #include "runner/workspace/trust.h"
+
+kp_status job_open_repository(repo **out, kp_arena *arena, const job_request *request,
+                              kp_error *err)
+{
+    *out = request->local;
+    if (request->local)
+        return KP_OK;
+    const char *work_dir;
+    KP_TRY(kp_folder_make(&work_dir, arena, request->work_dir, 0700, err));
+    kp_arena held = {0};
+    kp_status status = lock_work_dir(&held, work_dir, request->watcher, err);
+    if (status == KP_OK)
+        status = source_open_mirror(out, arena, request, work_dir, err);
+    kp_arena_free(&held);
+    return status;
+}
 
 static void describe_machine(kp_measurement *out, kp_arena *arena, const job_request *request)
 {
@@ -45,6 +62,8 @@ static kp_status build(built_job *built, kp_measurement *out, kp_arena *arena, k
     KP_TRY(kp_folder_make(&work_dir, arena, request->work_dir, 0700, err));
     KP_TRY(lock_work_dir(held, work_dir, request->watcher, err));
     KP_TRY(source_find(&source, out, arena, request, work_dir, err));
+    KP_TRY(borrow_configs(&source, out, arena, request, err));
+    KP_TRY(source_complete(&source, out, arena, request, err));
     KP_TRY(configs_read_head(&sides[KP_HEAD], out, arena, &source, err));
     KP_TRY(check_for_gpu(&sides[KP_HEAD].config, request, err));
     describe_machine(out, arena, request);

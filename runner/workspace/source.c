@@ -1,9 +1,6 @@
 #include "runner/workspace/source.h"
 
-#include "core/base/file.h"
 #include "runner/git/clones.h"
-#include "runner/job/borrowing.h"
-#include "runner/job/locks.h"
 #include "runner/workspace/submodules.h"
 #include "runner/workspace/trust.h"
 
@@ -35,23 +32,13 @@ static kp_status fetch(remote *out, kp_arena *arena, const job_request *request,
     return remote_mirror(out, mirror, &wanted, err);
 }
 
-kp_status source_open(repo **out, kp_arena *arena, const job_request *request, kp_error *err)
+kp_status source_open_mirror(repo **out, kp_arena *arena, const job_request *request,
+                             const char *work_dir, kp_error *err)
 {
-    *out = request->local;
-    if (request->local)
-        return KP_OK;
-    const char *work_dir;
-    KP_TRY(kp_folder_make(&work_dir, arena, request->work_dir, 0700, err));
     const char *path = kp_sprintf(arena, "%s/mirror.git", work_dir);
-    kp_arena held = {0};
     remote project;
-    kp_status status = lock_work_dir(&held, work_dir, request->watcher, err);
-    if (status == KP_OK)
-        status = fetch(&project, arena, request, path, err);
-    if (status == KP_OK)
-        status = repo_open_bare(out, arena, path, err);
-    kp_arena_free(&held);
-    return status;
+    KP_TRY(fetch(&project, arena, request, path, err));
+    return repo_open_bare(out, arena, path, err);
 }
 
 /* A pull request is measured from where it left its base branch as that is now, since the commit in
@@ -172,11 +159,15 @@ kp_status source_find(job_source *out, kp_measurement *measurement, kp_arena *ar
         KP_TRY(repo_borrow(out->objects, request->local, err));
     out->names = request->local ? request->local : out->objects;
     kp_status status = find_commits(out, measurement, arena, request, err);
-    KP_TRY(status == KP_NOT_FOUND ? KP_INVALID : status);
-    KP_TRY(borrow_configs(out, measurement, arena, request, err));
+    return status == KP_NOT_FOUND ? KP_INVALID : status;
+}
+
+kp_status source_complete(job_source *source, kp_measurement *measurement, kp_arena *arena,
+                          const job_request *request, kp_error *err)
+{
     for (kp_side side = 0; side < KP_SIDES; side++)
-        KP_TRY(trust_vet_tree(request, out->objects, side, out->trees[side], err));
-    return submodules_and_lfs_fill(out, measurement, arena, request, err);
+        KP_TRY(trust_vet_tree(request, source->objects, side, source->trees[side], err));
+    return submodules_and_lfs_fill(source, measurement, arena, request, err);
 }
 
 kp_status source_move_base(job_source *source, kp_measurement *measurement, kp_arena *arena,

@@ -3,7 +3,9 @@
 #include "core/base/crypto.h"
 #include "core/base/file.h"
 #include "core/base/map.h"
-#include "runner/git/parts.h"
+#include "runner/git/gitmodules.h"
+#include "runner/git/grafts.h"
+#include "runner/git/lfs.h"
 #include "runner/git/reach.h"
 
 #include <limits.h>

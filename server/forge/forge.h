@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/model/properties.h"
+#include "server/forge_records.h"
 
 typedef struct {
     kp_properties headers; /* Names are in lower case. */
@@ -43,15 +44,6 @@ typedef struct {
     bool withdrawn;    /* The queue no longer waits for it. */
 } forge_merge_group;
 
-/* A new comment on a pull request. Edits are not reported, as others can make them. */
-typedef struct {
-    int64_t id, pull;
-    const char *text;
-    const char *author;
-    int64_t author_id;
-    int64_t created_ms; /* By the forge's clock; 0 if unknown. */
-} forge_comment;
-
 typedef enum {
     EVENT_IGNORED,
     EVENT_PULL,
@@ -73,15 +65,6 @@ typedef struct {
         forge_comment comment;
     };
 } forge_event;
-
-/* What is not set is NULL. */
-typedef struct {
-    const char *kind;
-    const char *api_url; /* NULL: the forge's public one. */
-    const char *repo;    /* Such as "owner/name". */
-    const char *token;
-    const char *app_id, *app_key; /* A GitHub App in place of a token; the key is PEM. */
-} forge_settings;
 
 typedef enum {
     CHECK_QUEUED, /* Or held. */

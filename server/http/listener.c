@@ -64,7 +64,7 @@ static enum MHD_Result add_value(void *request, enum MHD_ValueKind kind, const c
 static ssize_t read_stream(void *context, uint64_t offset, char *out, size_t size)
 {
     http_request *r = context;
-    const http_stream *stream = &r->exchange.reply.stream;
+    const byte_stream *stream = &r->exchange.reply.stream;
     size = size < stream->size_bytes - offset ? size : stream->size_bytes - offset;
     if (stream->read(out, stream->source, offset, size, &r->err) == KP_OK)
         return (ssize_t)size;
@@ -92,7 +92,7 @@ static enum MHD_Result respond(http_request *r, struct MHD_Connection *connectio
 {
     peer_serve(peer_of(connection));
     kp_str body = request_answer(r);
-    const http_stream *stream = &r->exchange.reply.stream;
+    const byte_stream *stream = &r->exchange.reply.stream;
     struct MHD_Response *response =
         stream->read
             ? MHD_create_response_from_callback(stream->size_bytes, STREAM_PIECE_BYTES, read_stream,

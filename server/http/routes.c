@@ -177,3 +177,18 @@ kp_status http_admit(const http_route **out, http_exchange *x, kp_error *err)
     *out = &page_route;
     return KP_OK;
 }
+
+lane_kind lane_of(const http_route *route, size_t body_bytes)
+{
+    if (body_bytes > LANE_LARGE_BYTES)
+        return LANE_LARGE;
+    if (route->handler == handle_webhook)
+        return LANE_WEBHOOK;
+    if (route->handler == handle_claim)
+        return LANE_CLAIM;
+    if (route->access == ACCESS_UPLOAD || route->access == ACCESS_DESCRIBE ||
+        route->handler == handle_finish)
+        return LANE_UPLOAD;
+    bool reads = kp_equal(route->method, "GET") && kp_after(route->pattern, "/api/");
+    return reads || route->handler == handle_badge ? LANE_READ : LANE_NONE;
+}

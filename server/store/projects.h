@@ -1,7 +1,7 @@
 /* Projects and their settings. */
 #pragma once
 
-#include "server/forge/forge.h"
+#include "server/forge_records.h"
 #include "server/store/store.h"
 
 /* Which pull requests are measured without being asked for. With none, no push is either. */

@@ -1,7 +1,7 @@
 /* Pull requests, and the commands in their comments. The schema explains the fields. */
 #pragma once
 
-#include "server/forge/forge.h"
+#include "server/forge_records.h"
 #include "server/store/store.h"
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "server/store/query.h"
 
 #include "core/base/json_read.h"
+#include "server/store/connections.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -118,6 +119,24 @@ int query_choice(query *q, const char *const *words)
         return index;
     q->code = SQLITE_CORRUPT;
     return 0;
+}
+
+kp_status store_failure(store_txn *connection, int code, kp_error *err)
+{
+    bool told = sqlite3_extended_errcode(connection->sqlite) == code;
+    const char *cause = told ? sqlite3_errmsg(connection->sqlite) : sqlite3_errstr(code);
+    bool full = code == SQLITE_FULL || code == SQLITE_IOERR_SHMSIZE;
+    if (full || (code & 0xff) == SQLITE_IOERR) {
+        connection->db->disk_failures++;
+        return kp_fail(err, KP_UNAVAILABLE, "the server's disk %s",
+                       full ? "is full; try again once there is room in its data folder"
+                            : "gave an error; it may be failing, or over a quota");
+    }
+    if ((code & 0xff) == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+        return kp_fail(err, KP_FAILED, "the database is damaged or cut off (%s); restore a backup",
+                       cause);
+    bool repeated = code == SQLITE_CONSTRAINT_UNIQUE || code == SQLITE_CONSTRAINT_PRIMARYKEY;
+    return kp_fail(err, repeated ? KP_CONFLICT : KP_FAILED, "database: %s", cause);
 }
 
 kp_status query_finish(query *q, kp_error *err)

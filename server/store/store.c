@@ -12,24 +12,6 @@ enum { MAX_IDLE_READERS = 8, MOST_TIMES_OVERTAKEN = 8 };
 /* In order; the database's user_version counts how many it has had. */
 extern const kp_embedded_file store_migrations[];
 
-kp_status store_failure(store_txn *connection, int code, kp_error *err)
-{
-    bool told = sqlite3_extended_errcode(connection->sqlite) == code;
-    const char *cause = told ? sqlite3_errmsg(connection->sqlite) : sqlite3_errstr(code);
-    bool full = code == SQLITE_FULL || code == SQLITE_IOERR_SHMSIZE;
-    if (full || (code & 0xff) == SQLITE_IOERR) {
-        connection->db->disk_failures++;
-        return kp_fail(err, KP_UNAVAILABLE, "the server's disk %s",
-                       full ? "is full; try again once there is room in its data folder"
-                            : "gave an error; it may be failing, or over a quota");
-    }
-    if ((code & 0xff) == SQLITE_CORRUPT || code == SQLITE_NOTADB)
-        return kp_fail(err, KP_FAILED, "the database is damaged or cut off (%s); restore a backup",
-                       cause);
-    bool repeated = code == SQLITE_CONSTRAINT_UNIQUE || code == SQLITE_CONSTRAINT_PRIMARYKEY;
-    return kp_fail(err, repeated ? KP_CONFLICT : KP_FAILED, "database: %s", cause);
-}
-
 unsigned store_disk_failures(const store *db)
 {
     return db->disk_failures;

@@ -1,7 +1,7 @@
 /* /healthz, and /metrics in Prometheus's text format. No label holds a user's text. */
 #include "core/base/file.h"
 #include "server/http/handlers/handlers.h"
-#include "server/http/request.h"
+#include "server/http/transport/site.h"
 #include "server/service/health.h"
 
 #include <inttypes.h>

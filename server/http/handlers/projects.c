@@ -1,6 +1,7 @@
 #include "server/service/access/projects.h"
 #include "core/base/crypto.h"
 #include "core/model/runner.h"
+#include "server/forge/forge.h"
 #include "server/http/handlers/handlers.h"
 
 /* Secrets never come back, except for a webhook secret that we made, once. */

@@ -5,13 +5,7 @@
 #include "core/base/date.h"
 #include "core/model/properties.h"
 #include "server/service/access/access.h"
-
-/* A body that is too large for memory. `read` gives exactly the bytes that it is asked for. */
-typedef struct {
-    uint64_t size_bytes;
-    kp_status (*read)(void *out, void *source, uint64_t offset, size_t size, kp_error *err);
-    void *source;
-} http_stream;
+#include "server/service/backup.h"
 
 typedef struct {
     service_call call;
@@ -32,12 +26,21 @@ typedef struct {
         unsigned code;
         const char *content_type; /* NULL with no body. */
         kp_str body;
-        http_stream stream; /* If set, it is sent in place of `body`. */
+        byte_stream stream; /* If set, it is sent in place of `body`. */
         kp_properties headers;
     } reply;
 } http_exchange;
 
 typedef kp_status http_handler(http_exchange *x, kp_error *err);
+
+typedef struct {
+    const char *method;
+    /* {project} and {job} are looked up, {number} is a whole number, and {name} any one segment. */
+    const char *pattern;
+    access_level access;
+    http_handler *handler;
+    size_t body_limit_bytes;
+} http_route;
 
 /* The body as a JSON object that has only the `known` fields; NULL allows any. */
 KP_CHECKED kp_status http_body_fields(kp_fields *out, http_exchange *x, const char *const *known,

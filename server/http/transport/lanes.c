@@ -1,7 +1,5 @@
 #include "server/http/transport/lanes.h"
 
-#include "server/http/handlers/handlers.h"
-
 /* Together they stay well below the listener's connections, so that there is room for the rest. */
 const lane_rule lane_rules[LANE_COUNT] = {
     [LANE_READ] = {"read", 4, 128},   [LANE_UPLOAD] = {"upload", 2, 64},
@@ -14,21 +12,6 @@ struct lane_waiter {
     pthread_cond_t called;
     bool may_enter;
 };
-
-lane_kind lane_of(const http_route *route, size_t body_bytes)
-{
-    if (body_bytes > LANE_LARGE_BYTES)
-        return LANE_LARGE;
-    if (route->handler == handle_webhook)
-        return LANE_WEBHOOK;
-    if (route->handler == handle_claim)
-        return LANE_CLAIM;
-    if (route->access == ACCESS_UPLOAD || route->access == ACCESS_DESCRIBE ||
-        route->handler == handle_finish)
-        return LANE_UPLOAD;
-    bool reads = kp_equal(route->method, "GET") && kp_after(route->pattern, "/api/");
-    return reads || route->handler == handle_badge ? LANE_READ : LANE_NONE;
-}
 
 static void wait_in_line(lanes *self, lane_kind kind)
 {

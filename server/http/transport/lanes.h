@@ -2,9 +2,10 @@
  * use, and no kind of request can keep another waiting for its turn. */
 #pragma once
 
-#include "server/http/routes.h"
+#include "core/base/error.h"
 
 #include <pthread.h>
+#include <stdbool.h>
 
 typedef enum {
     LANE_READ,
@@ -39,7 +40,6 @@ typedef struct {
         .lock = PTHREAD_MUTEX_INITIALIZER \
     }
 
-lane_kind lane_of(const http_route *route, size_t body_bytes);
 /* Waits its turn, in the order of arrival. KP_UNAVAILABLE at once if too many wait already. */
 KP_CHECKED kp_status lane_enter(lanes *self, lane_kind kind, kp_error *err);
 void lane_leave(lanes *self, lane_kind kind);

@@ -2,6 +2,7 @@
  * client, so their number is bounded. */
 #pragma once
 
+#include "server/http/transport/exchange.h"
 #include "server/http/transport/lanes.h"
 
 enum { DURATION_BUCKETS = 10, MOST_REQUEST_OUTCOMES = 1024 };

@@ -118,7 +118,7 @@ static kp_status deliver_command(outbox_entry *entry, const project_forge *on, k
         KP_TRY(on->api->get_pull(&news, on->client, arena, command.comment.pull, err));
     intake in = {.call = on->call, .owner = on->owner, .outcome = &(event_outcome){0}};
     KP_TRY(service_write(&in.txn, on->call, err));
-    KP_TRY(event_end(&in, obey(&in, entry, pull_known ? NULL : &news, &command, err), err));
+    KP_TRY(intake_end(&in, obey(&in, entry, pull_known ? NULL : &news, &command, err), err));
     entry->id = 0; /* Another entry may have that id by now. */
     return KP_OK;
 }

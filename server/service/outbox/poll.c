@@ -31,7 +31,7 @@ static kp_status poll_pulls(const project_forge *on, kp_error *err)
                                           since_ms, err));
         intake in = {.call = on->call, .owner = owner, .outcome = &(event_outcome){0}};
         KP_TRY(service_write(&in.txn, on->call, err));
-        KP_TRY(event_end(&in, take_pull_and_comments(&in, &pulls.items[i], &comments, err), err));
+        KP_TRY(intake_end(&in, take_pull_and_comments(&in, &pulls.items[i], &comments, err), err));
     }
     return KP_OK;
 }
@@ -76,7 +76,7 @@ static kp_status poll_default_branch(const project_forge *on, kp_error *err)
     push.default_branch = branch;
     intake in = {.call = on->call, .owner = on->owner, .outcome = &(event_outcome){0}};
     KP_TRY(service_write(&in.txn, on->call, err));
-    return event_end(&in, take_tip(&in, &push, err), err);
+    return intake_end(&in, take_tip(&in, &push, err), err);
 }
 
 kp_status forge_poll(const project_forge *on, kp_error *err)

@@ -1,6 +1,7 @@
 /* The use cases that call a forge. None holds a transaction while it does. */
 #pragma once
 
+#include "server/forge/forge.h"
 #include "server/service/service.h"
 #include "server/store/outbox.h"
 #include "server/store/projects.h"

@@ -2,8 +2,8 @@
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
+#include "server/service/outbox/outgoing_webhook.h"
 #include "server/service/outbox/project_forge.h"
-#include "server/service/results/announcements.h"
 
 #include <stdatomic.h>
 

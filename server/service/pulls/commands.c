@@ -25,16 +25,16 @@ kp_status command_receive(const intake *in, const forge_comment *comment, kp_err
     kp_arena *arena = in->call->arena;
     const char *rest = kp_after(comment->text + strspn(comment->text, " \t\r\n"), "/kernelpace");
     if (!rest || !strchr(" \t\r\n", *rest))
-        return event_ignore(in, "the comment is no command");
+        return intake_ignore(in, "the comment is no command");
     if (!forge_can_post(&in->owner->forge))
-        return event_ignore(in, "without a forge token, nobody's write access can be checked");
+        return intake_ignore(in, "without a forge token, nobody's write access can be checked");
     size_t size = strcspn(rest, "\r\n");
     forge_comment command = *comment;
     command.text = trimmed(
         arena, (kp_str){rest, size < LONGEST_COMMAND_BYTES ? size : LONGEST_COMMAND_BYTES}, " \t");
     kp_status status = store_command_add(in->txn, in->owner->id, &command, in->call->now_ms, err);
     if (status == KP_CONFLICT)
-        return event_ignore(in, "this command was received before");
+        return intake_ignore(in, "this command was received before");
     KP_TRY(status);
     return store_outbox_add(in->txn, in->owner->id, OUTBOX_COMMAND,
                             kp_sprintf(arena, "%" PRId64, comment->id), err);

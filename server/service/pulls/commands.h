@@ -2,7 +2,8 @@
  * since only the forge can say whether its author has write access. */
 #pragma once
 
-#include "server/service/pulls/events.h"
+#include "server/forge/forge.h"
+#include "server/service/pulls/intake.h"
 #include "server/store/pulls.h"
 
 KP_CHECKED kp_status command_receive(const intake *in, const forge_comment *comment, kp_error *err);

@@ -6,16 +6,10 @@
 #include "server/service/queue/jobs.h"
 #include "server/store/repository.h"
 
-kp_status event_ignore(const intake *in, const char *why)
-{
-    in->outcome->why_ignored = why;
-    return KP_OK;
-}
-
 static kp_status queue_once(const intake *in, job fresh, kp_error *err)
 {
     if (in->owner->measure == MEASURE_NONE)
-        return event_ignore(in, "the project measures only on request");
+        return intake_ignore(in, "the project measures only on request");
     fresh.project_id = in->owner->id;
     fresh.state = JOB_QUEUED;
     fresh.created_ms = in->call->now_ms;
@@ -23,7 +17,7 @@ static kp_status queue_once(const intake *in, job fresh, kp_error *err)
     kp_status known = store_job_like(&earlier, in->txn, &fresh, err);
     if (known == KP_OK) {
         in->outcome->job_id = earlier.id;
-        return event_ignore(in, "this commit already has its job");
+        return intake_ignore(in, "this commit already has its job");
     }
     KP_TRY(known == KP_NOT_FOUND ? job_add_for_testbeds(&fresh, in->txn, err) : known);
     in->outcome->job_id = fresh.id;
@@ -40,9 +34,9 @@ static kp_status take_push(const intake *in, const forge_push *push, kp_error *e
                          : push->default_branch    ? push->default_branch
                                                    : "main";
     if (!push->head)
-        return event_ignore(in, "the push deleted a ref");
+        return intake_ignore(in, "the push deleted a ref");
     if (push->is_tag || !kp_equal(push->ref, branch))
-        return event_ignore(
+        return intake_ignore(
             in, kp_sprintf(in->call->arena, "only pushes to the branch %s are measured", branch));
     kp_job_spec spec = {push->before, push->head, .base_branch = branch, .head_branch = branch};
     return queue_once(in, (job){.origin = ORIGIN_PUSH, .title = push->title, .spec = spec}, err);
@@ -58,7 +52,7 @@ static kp_status take_merge_group(const intake *in, const forge_merge_group *gro
         if (jobs.count && jobs.items[0].origin == ORIGIN_MERGE_QUEUE)
             KP_TRY(job_cancel_all(&cancelled, in->txn, &jobs, "it left the merge queue",
                                   in->call->now_ms, err));
-        return cancelled ? KP_OK : event_ignore(in, "the merge group has no job to cancel");
+        return cancelled ? KP_OK : intake_ignore(in, "the merge group has no job to cancel");
     }
     const char *branch = kp_after(group->fetch_ref ? group->fetch_ref : "", "refs/heads/");
     kp_job_spec spec = {group->base, group->head, .base_branch = group->base_branch,
@@ -84,13 +78,5 @@ kp_status event_take(const intake *in, const forge_event *event, kp_error *err)
     case EVENT_IGNORED:
         break;
     }
-    return event_ignore(in, event->why_ignored);
-}
-
-kp_status event_end(const intake *in, kp_status status, kp_error *err)
-{
-    KP_TRY(store_end(in->txn, status, err));
-    if (in->outcome->job_id)
-        queue_announce(&in->call->service->queue);
-    return KP_OK;
+    return intake_ignore(in, event->why_ignored);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/compare/report.h"
+#include "server/forge/forge.h"
 #include "server/service/history/lineage.h"
 #include "server/store/jobs.h"
 #include "server/store/projects.h"

@@ -149,11 +149,11 @@ static kp_status act(const intake *in, pull_request *pull, const pull_request *w
 
     in->outcome->job_id = pull->job_id;
     if (!pull->wanted)
-        return cancelled ? KP_OK : event_ignore(in, why_unwanted);
+        return cancelled ? KP_OK : intake_ignore(in, why_unwanted);
     bool covered = !moved && was->wanted;
     if (!covered)
         KP_TRY(has_whole_report(&covered, in, pull, err));
-    return covered ? event_ignore(in, "this head already has its job")
+    return covered ? intake_ignore(in, "this head already has its job")
                    : pull_measure(in, pull, NULL, err);
 }
 
@@ -165,7 +165,7 @@ kp_status pull_follow(const intake *in, const forge_pull *now, kp_error *err)
         return known;
     in->outcome->job_id = was.job_id;
     if (known == KP_OK && is_overtaken(now, &was))
-        return event_ignore(in, "a newer event for this pull request came first");
+        return intake_ignore(in, "a newer event for this pull request came first");
     pull_request pull = was;
     update(&pull, in->call->arena, in->owner, now);
     KP_TRY(act(in, &pull, &was, err));

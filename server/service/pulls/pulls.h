@@ -1,7 +1,8 @@
 /* Keeps a pull request's jobs in step with its state on the forge. */
 #pragma once
 
-#include "server/service/pulls/events.h"
+#include "server/forge/forge.h"
+#include "server/service/pulls/intake.h"
 #include "server/store/jobs.h"
 #include "server/store/pulls.h"
 

@@ -73,5 +73,5 @@ kp_status job_retry(job *out, const service_call *call, const project *owner, co
                                                             : retry_other(&in, ended, err);
     if (status == KP_OK)
         status = store_job_get(out, in.txn, outcome.job_id, err);
-    return event_end(&in, status, err);
+    return intake_end(&in, status, err);
 }

@@ -11,7 +11,7 @@ static kp_status take_once(const intake *in, const forge_event *event, kp_error 
             : store_delivery_add(in->txn, in->owner->id, event->delivery_id, in->call->now_ms, err);
     if (status != KP_OK && status != KP_CONFLICT)
         return status;
-    KP_TRY(status == KP_CONFLICT ? event_ignore(in, "this delivery was received before")
+    KP_TRY(status == KP_CONFLICT ? intake_ignore(in, "this delivery was received before")
                                  : event_take(in, event, err));
     const event_outcome *outcome = in->outcome;
     delivery_note note = {.event = outcome->event,
@@ -52,7 +52,7 @@ kp_status webhook_receive(event_outcome *out, const service_call *call, const pr
     *out = (event_outcome){.event = event.name};
     intake in = {.call = call, .owner = owner, .outcome = out};
     KP_TRY(store_write_urgently(&in.txn, call->service->db, call->arena, err));
-    return event_end(&in, take_once(&in, &event, err), err);
+    return intake_end(&in, take_once(&in, &event, err), err);
 }
 
 kp_status webhook_page(delivery_notes *out, const service_call *call, int64_t project_id,

@@ -2,6 +2,7 @@
 #include "core/base/clock.h"
 #include "server/http/handlers/handlers.h"
 #include "server/http/request.h"
+#include "server/http/routes.h"
 #include "tests/unit/testing.h"
 
 #include <sys/socket.h>

@@ -1,0 +1,27 @@
+/* What a job is asked to measure, and the machine that it has for that. */
+#pragma once
+
+#include "core/model/job.h"
+#include "core/model/measurement.h"
+#include "runner/git/repo.h"
+#include "runner/observer.h"
+#include "runner/probe/gpu.h"
+#include "runner/sandbox/sandbox.h"
+
+typedef struct {
+    /* The commits come from a mirror of `remote`, or else from the user's repository `local`.
+     * There, a spec with no head means the working tree. */
+    const char *remote;
+    const char *credentials_file; /* For `remote` and its submodules; may be NULL. */
+    repo *local;
+    bool mirrored; /* An earlier part of the job has fetched the commits. */
+    kp_job_spec spec;
+
+    const char *work_dir;   /* Keeps builds and caches between jobs. One job uses it at a time. */
+    const gpu *gpu;         /* NULL if there is none. */
+    const char *testbed;    /* NULL: the GPU's name, else the CPU's. */
+    const sandbox *sandbox; /* NULL: builds and benchmarks run with our rights. */
+    bool build_network;     /* Whether builds have the network in it. */
+    size_t most_benchmarks; /* A job with more is refused before it is measured; 0: any number. */
+    const observer *watcher;
+} job_request;
