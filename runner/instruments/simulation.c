@@ -21,7 +21,7 @@ static tool_target cpu_target(const scheduler *s, const job_side *side, const kp
                           .checkout = side->checkout,
                           .scratch_dir = side->scratch_dir,
                           .box = side->box,
-                          .core_from_last = 1,
+                          .core_from_last = CHILD_FIRST_CORE, /* Another job may be timing. */
                           .watcher = s->watcher};
     kp_properties_merge(&target.env, s->arena, env);
     kp_properties_set(&target.env, s->arena, "KERNELPACE_DEVICE", "cpu");
@@ -185,13 +185,23 @@ static bool is_selected(const tool_selection *selection, const kp_suite *suite)
            (!selection->instrument || kp_equal(selection->instrument, KP_CPU_SIMULATION));
 }
 
+static bool base_runs_twice(kp_arena *arena, const job_side sides[KP_SIDES])
+{
+    const kp_suites *suites = &sides[KP_BASE].suites;
+    for (size_t i = 0; i < suites->count; i++)
+        if (suites->items[i].simulated && same_way_suite(arena, sides, &suites->items[i]))
+            return true;
+    return false;
+}
+
 kp_status simulate_suites(const scheduler *s, kp_measurement *out, const job_side sides[KP_SIDES],
                           int64_t budget_ms, kp_error *err)
 {
     int64_t started_ms = kp_monotonic_ms();
     for (int side = KP_HEAD; side >= KP_BASE; side--) {
-        /* The head leaves the base as long as it takes itself. */
-        int64_t deadline_ms = started_ms + (side == KP_HEAD ? budget_ms / 2 : budget_ms);
+        /* The head leaves each run of the base as long as it takes itself. */
+        int64_t runs = base_runs_twice(s->arena, sides) ? 3 : 2;
+        int64_t deadline_ms = started_ms + (side == KP_HEAD ? budget_ms / runs : budget_ms);
         kp_map of_head = kp_results_by_key(s->arena, &out->runs[KP_HEAD].results);
         for (size_t i = 0; i < sides[side].suites.count; i++) {
             const kp_suite *suite = &sides[side].suites.items[i];

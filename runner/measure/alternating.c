@@ -96,12 +96,16 @@ static kp_pair figures_of(const kp_result results[KP_SIDES])
 }
 
 /* Only a time comes from a clock: a count that differs by one has changed. */
-static void infer_resolution(ledger_entry *entry, const suite_ledger *suite)
+static void infer_resolution(ledger_entry *entry, suite_ledger *suite, const kp_result *latest)
 {
     kp_result *base = &entry->sides[KP_BASE], *head = &entry->sides[KP_HEAD];
     bool on_gpu = kp_equal(head->device ? head->device : suite->device[KP_HEAD], "gpu");
+    bool has_single_launches =
+        kp_equal(latest->instrument, KP_GPU_TIME) && latest->samples.count && latest->batch <= 1;
+    suite->has_fine_events |= has_single_launches && tick_is_fine(&head->samples);
     if (entry_is_paired(entry) && kp_equal(base->unit, "ns") && kp_equal(head->unit, "ns"))
-        base->resolution = head->resolution = tick_infer_ns(&base->samples, &head->samples, on_gpu);
+        base->resolution = head->resolution =
+            tick_infer_ns(&base->samples, &head->samples, on_gpu && !suite->has_fine_events);
 }
 
 /* False if a side that runs it has given nothing. */
@@ -115,7 +119,7 @@ static bool record(const chunk *c, ledger_entry *entry, throttling throttle)
         const kp_result results[KP_SIDES] = {*found[KP_BASE], *found[KP_HEAD]};
         scheduler_record_pair(c->scheduler, entry, results, figures_of(results), throttle);
         if (results[KP_BASE].resolution == 0 && results[KP_HEAD].resolution == 0)
-            infer_resolution(entry, c->suite);
+            infer_resolution(entry, c->suite, &results[KP_HEAD]);
         return true;
     }
     for (kp_side side = 0; side < KP_SIDES; side++)

@@ -48,7 +48,8 @@ typedef struct {
     ledger_entries entries;
     kp_map by_key;
     bool live;
-    bool squeezed; /* Its last chunk was cut to the time that was left. */
+    bool has_fine_events; /* One of its benchmarks has shown that; see tick.h. */
+    bool squeezed;        /* Its last chunk was cut to the time that was left. */
     size_t rounds;
     kp_side first;      /* Which side starts this round. */
     int isolation_left; /* See isolation.c. */

@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-/* Gives the reasons that hold now, or have held since the last reading. */
-static unsigned take_reading(throttle_watch *watch)
+/* Notes the reasons that hold now, or have held since the last reading. */
+static void take_reading(throttle_watch *watch)
 {
     throttle_history *history = watch->history;
     gpu_throttle_totals before = watch->latest;
@@ -14,9 +14,7 @@ static unsigned take_reading(throttle_watch *watch)
     unsigned clock_mhz = history->last_state.sm_clock_mhz;
     if (!history->lowest_sm_clock_mhz || clock_mhz < history->lowest_sm_clock_mhz)
         history->lowest_sm_clock_mhz = clock_mhz;
-    unsigned reasons = history->last_state.reasons | gpu_throttled_by(&before, &watch->latest);
-    watch->reasons |= reasons;
-    return reasons;
+    watch->reasons |= history->last_state.reasons | gpu_throttled_by(&before, &watch->latest);
 }
 
 throttle_watch throttle_start(const gpu *device, throttle_history *history)
@@ -33,7 +31,9 @@ void throttle_sample(throttle_watch *watch, kp_side side)
     bool totals_tell_enough = watch->at_start.counted_reasons && !watch->history->power_capped_ns;
     if (!watch->device || totals_tell_enough)
         return;
-    bool is_capped = take_reading(watch) & GPU_POWER_CAP;
+    take_reading(watch);
+    /* The clock is that of this moment, so a cap that has ended says nothing about it. */
+    bool is_capped = watch->history->last_state.reasons & GPU_POWER_CAP;
     unsigned clock_mhz = watch->history->last_state.sm_clock_mhz;
     unsigned *lowest = &watch->lowest_capped_mhz[side], *highest = &watch->highest_free_mhz[side];
     if (is_capped && (!*lowest || clock_mhz < *lowest))

@@ -33,15 +33,23 @@ static bool are_whole_ticks(const kp_numbers *times, double tick)
     return true;
 }
 
-static bool are_on_event_grid(const kp_numbers *times_ns)
+static double share_on_event_grid(const kp_numbers *times_ns)
 {
     size_t on_grid = 0;
     for (size_t i = 0; i < times_ns->count; i++)
         on_grid += fabs(remainder(times_ns->items[i], KP_COARSE_EVENT_TICK_NS)) < grid_slack_ns;
-    return (double)on_grid >= least_share_on_grid * (double)times_ns->count;
+    return (double)on_grid / (double)times_ns->count;
 }
 
-double tick_infer_ns(const kp_numbers *base_ns, const kp_numbers *head_ns, bool on_gpu)
+bool tick_is_fine(const kp_numbers *times_ns)
+{
+    enum { LEAST_TIMES = 12 };
+    return times_ns->count >= LEAST_TIMES &&
+           share_on_event_grid(times_ns) < 1 - least_share_on_grid;
+}
+
+double tick_infer_ns(const kp_numbers *base_ns, const kp_numbers *head_ns,
+                     bool may_be_coarse_events)
 {
     if (base_ns->count == 0 || head_ns->count == 0)
         return 0;
@@ -49,6 +57,8 @@ double tick_infer_ns(const kp_numbers *base_ns, const kp_numbers *head_ns, bool 
     double seen = fmin(smallest_step(base_ns), smallest_step(head_ns));
     if (!are_whole_ticks(base_ns, seen) || !are_whole_ticks(head_ns, seen))
         seen = 0;
-    bool fits_events = on_gpu && are_on_event_grid(base_ns) && are_on_event_grid(head_ns);
+    bool fits_events =
+        may_be_coarse_events &&
+        fmin(share_on_event_grid(base_ns), share_on_event_grid(head_ns)) >= least_share_on_grid;
     return fits_events ? fmax(seen, KP_COARSE_EVENT_TICK_NS) : seen;
 }

@@ -10,6 +10,7 @@
 
 /* This executable, for the work that it does in a process of its own. */
 #define CHILD_SELF "/proc/self/exe"
+#define CHILD_FIRST_CORE (~0U)
 enum { CHILD_SOCKET_FD = 3, CHILD_TAIL_BYTES = 16384 };
 
 typedef enum {
@@ -29,7 +30,8 @@ typedef struct {
     const kp_properties *env;
     child_output output;
     bool with_socket; /* The child gets its end as CHILD_SOCKET_FD. */
-    /* 0: any core. N holds it to the Nth of our cores, counting from the last. */
+    /* 0: any core. N holds it to the Nth of our cores, counting from the last, and
+     * CHILD_FIRST_CORE to the one that timings take last. */
     unsigned core_from_last;
     const observer *watcher; /* May be NULL. */
     /* NULL: none. `dir` is a path of ours, but those in the rest must be as it sees them. */

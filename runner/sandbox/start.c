@@ -112,7 +112,8 @@ static cpu_set_t choose_core(unsigned from_last)
     CPU_ZERO(&chosen);
     if (from_last == 0 || sched_getaffinity(0, sizeof ours, &ours) != 0)
         return chosen;
-    unsigned skip = (from_last - 1) % (unsigned)CPU_COUNT(&ours);
+    unsigned count = (unsigned)CPU_COUNT(&ours);
+    unsigned skip = from_last == CHILD_FIRST_CORE ? count - 1 : (from_last - 1) % count;
     for (int core = CPU_SETSIZE - 1; core >= 0 && CPU_COUNT(&chosen) == 0; core--)
         if (CPU_ISSET(core, &ours) && skip-- == 0)
             CPU_SET(core, &chosen);

@@ -34,7 +34,7 @@ def run_plugin(folder, files, python=("/usr/bin/python3",), path=STANDINS, **var
     for name, text in files.items():
         (folder / name).write_text(textwrap.dedent(text))
     journal, order = folder / "journal", folder / "order.json"
-    fields = {"output": str(journal), "checkout": str(folder), "only_list": False, "wanted": []}
+    fields = {"output": str(journal), "checkout": str(folder), "only_list": False, "wanted": {}}
     order.write_text(json.dumps(fields))
     env = {
         **os.environ,

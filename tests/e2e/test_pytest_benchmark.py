@@ -180,3 +180,11 @@ def test_overlay_ignore_and_the_caches(repo, tmp_path):
     repo.write(project(config=config, tests=tests) | library(1.03))
     assert short(statuses(repo.compare())) == {"test_work": "improvement", "test_slow": "ignored"}
     assert (tmp_path / "compiles").read_text().count("compiled") == 2
+
+
+def test_both_sides_put_as_many_calls_in_a_round(repo, site):
+    """With its 60 us of overhead, the head's call fills a round, and the base's just does not."""
+    (site / "clock.py").write_text(CLOCK.replace("1e-9", "6e-5"))
+    repo.commit(project() | library(0.438))
+    repo.write(library(0.442))
+    assert set(statuses(repo.compare()).values()) == {"untouched"}

@@ -75,6 +75,15 @@ def test_sides_on_neighbouring_ticks_are_no_change(repo, declared):
     assert list(statuses(report).values()) == ["inconclusive"] * 4 + ["untouched"]
 
 
+def test_a_fine_clock_is_known_from_the_suites_other_kernels(repo):
+    def kernel(time_ns):
+        return ticking(time_ns, 0, False, tick_ns=32)[:-1] + ", 'instrument': 'gpu_time'}"
+
+    base = {"off_the_grid": kernel(6_656), "on_it_by_chance": kernel(20_480)}
+    report = compare(repo, base, {"on_it_by_chance": kernel(21_504)}, status=1)
+    assert statuses(report) == {"on_it_by_chance": "regression", "off_the_grid": "untouched"}
+
+
 def test_a_step_that_no_clock_explains_is_a_change(repo):
     base = {"fine": "10_010", "short": "1000", "count": "{'value': 10_000, 'unit': 'calls'}"}
     head = {"fine": "10_510", "short": "2050", "count": "{'value': 10_500, 'unit': 'calls'}"}

@@ -13,14 +13,18 @@ SKIPPED = 77
 
 class Checks:
     def __init__(self) -> None:
-        self.failed = 0
+        self.failed = self.skipped = 0
 
     def expect(self, holds: bool, claim: str) -> None:
         print(f"{'ok    ' if holds else 'FAILED'} {claim}", flush=True)
         self.failed += not holds
 
+    def leave_out(self, reason: str) -> None:
+        print(f"skipped: {reason}", flush=True)
+        self.skipped += 1
+
     def finish(self) -> NoReturn:
-        sys.exit(1 if self.failed else 0)
+        sys.exit(1 if self.failed else SKIPPED if self.skipped else 0)
 
 
 def skip(reason: str) -> NoReturn:
@@ -51,6 +55,10 @@ def report_of(command: list[Any], keep_as: Path) -> dict[str, Any]:
     for warning in report["warnings"]:
         print(f"warning: {warning['message']}")
     return report
+
+
+def ran_out_of_budget(report: dict[str, Any]) -> bool:
+    return any(warning["code"] == "budget_reached" for warning in report["warnings"])
 
 
 def describe(row: dict[str, Any]) -> str:

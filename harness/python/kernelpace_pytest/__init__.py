@@ -71,11 +71,25 @@ def reason_of(report: pytest.TestReport) -> str:
     return f"{crash.message} (line {crash.lineno})" if crash else report.longreprtext[-1500:]
 
 
+def agree_on_batch(fixture: Any, other_side: int) -> None:
+    """A round shares one synchronise among its calls, so unequal rounds would show as a change.
+    This takes the other side's number of calls, unless the speeds are far apart."""
+    calibrate = fixture._calibrate_timer
+
+    def calibrate_to_agree(runner: Any) -> tuple[float, int, range]:
+        duration, wish, _ = calibrate(runner)
+        calls = other_side if wish / 4 <= other_side <= wish * 4 else wish
+        return duration * calls / wish, calls, range(calls)
+
+    fixture._calibrate_timer = calibrate_to_agree
+
+
 class Driver:
     def __init__(self, order: dict[str, Any], root: Path) -> None:
         self.output: str = order["output"]
         self.only_list: bool = order["only_list"]
-        self.wanted: set[str] = set(order["wanted"])
+        # Each test, with the calls in a round of the other side's; 0 if that has not run yet.
+        self.wanted: dict[str, int] = order["wanted"]
         self.checkout = Path(order["checkout"]).resolve()
         self.own_modules = own_modules(self.checkout)
         self.files = {root / name.partition("::")[0] for name in self.wanted}
@@ -131,6 +145,7 @@ class Driver:
         fixture._timer = WaitingTimer(fixture._timer, self.cuda)
         # Finding it takes up to a second, and our rounds are far longer than any clock's tick.
         fixture._get_precision = lambda timer: 1e-7
+        agree_on_batch(fixture, self.wanted.get(item.nodeid, 0))
         yield
         if getattr(fixture, "stats", None) and not fixture.has_error:
             numbers = {

@@ -109,6 +109,8 @@ sanitize_with() {
         fail "$log" "$1 found a fault"
     elif grep -q -E "$refusal" "$log"; then
         leave_out "$1 NOT RUN: compute-sanitizer refuses this device; see $log"
+    elif grep -q -E 'Program hit| gpu +failed' "$log"; then
+        fail "$log" "a benchmark failed under $1"
     elif [ "$status" -eq "$TIMED_OUT" ]; then
         leave_out "$1 NOT FINISHED: it ran out of time, with no fault in $verified of" \
             "$selected benchmarks; see $log"

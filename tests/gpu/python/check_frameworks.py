@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from checking import SKIPPED, Checks, check_seconds, describe, report_of
+from checking import SKIPPED, Checks, check_seconds, describe, ran_out_of_budget, report_of
 from repository import make_repository
 
 HERE = Path(__file__).resolve().parent
@@ -30,10 +30,11 @@ def measure_start_up(framework):
     return time.monotonic() - started
 
 
-def choose_budget(start_up_s):
-    """The probe has taken one start-up, and two are kept for the job's start and end. Measuring
-    stops as soon as both benchmarks are settled."""
-    budget_s = max(1, int(check_seconds() * 0.95 - 3 * start_up_s))
+def choose_budget(framework):
+    """The first import reads a cold disk, so the second is the one to plan by. Two more start-ups
+    are kept for the job's start and end. Measuring stops once both benchmarks are settled."""
+    cold_s, start_up_s = measure_start_up(framework), measure_start_up(framework)
+    budget_s = max(1, int(check_seconds() * 0.95 - cold_s - 3 * start_up_s))
     pairs = max(0, int(budget_s / start_up_s - 3) // 2)  # The survey takes up to three processes.
     print(f"A start-up takes {start_up_s:.1f} s, so up to {pairs} pairs fit in {budget_s} s.")
     return budget_s
@@ -84,10 +85,9 @@ def check_verdicts(checks, report, same, more):
     is_unflagged = same["status"] in ("untouched", "inconclusive") and not is_suspect(same)
     checks.expect(is_unflagged and abs(same["change"]) < 0.1, describe(same))
     checks.expect(abs((1 + more["change"]) * FACTOR - 1) < 0.2, f"{FACTOR} times the work shows")
-    ran_out = any(warning["code"] == "budget_reached" for warning in report["warnings"])
-    if ran_out and more["pairs"] < PAIRS_NEEDED:
-        claim = f"too few pairs fit for a regression, so it is a suspect: {describe(more)}"
-        checks.expect(is_suspect(more), claim)
+    if ran_out_of_budget(report) and more["pairs"] < PAIRS_NEEDED:
+        checks.expect(is_suspect(more), f"it is a suspect: {describe(more)}")
+        checks.leave_out("too few pairs fit for a regression")
     else:
         checks.expect(more["status"] == "regression", describe(more))
 
@@ -116,7 +116,7 @@ def check_xla_choices(checks, work):
 
 
 def main(kernelpace, logs, framework, scratch):
-    budget_s = choose_budget(measure_start_up(framework))
+    budget_s = choose_budget(framework)
     repository, work, choices = scratch / "repository", scratch / "work", scratch / "choices"
     make_repository(repository, branches(framework, budget_s, choices))
     report = report_of(

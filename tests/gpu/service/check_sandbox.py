@@ -45,7 +45,8 @@ def require_namespaces():
     """A container often forbids them, which is no fault of ours."""
     if not shutil.which("bwrap"):
         skip("there is no bwrap")
-    trial = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
+    trial = ["bwrap", "--unshare-all", "--unshare-user", "--disable-userns"]
+    trial += ["--ro-bind", "/", "/", "--proc", "/proc", "true"]
     done = subprocess.run(trial, capture_output=True, text=True)
     if done.returncode != 0:
         skip(f"this host allows no sandbox: {done.stderr.strip()}")

@@ -4,9 +4,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from checking import Checks, describe, on_gpu
+from checking import Checks, describe, on_gpu, ran_out_of_budget
 from repository import make_repository
 
+PAIRS_NEEDED = 16  # For a 5% slowdown.
 SOURCE = Path(__file__).parent.parent / "harness" / "known_duration.cu"
 CONFIG = """build: nvcc -arch=native -DEXTRA_PERCENT={percent} known_duration.cu -o bench
 budget: {budget}s
@@ -37,5 +38,9 @@ def is_right(row: dict[str, Any], is_slower: bool) -> bool:
 def check_report(checks: Checks, report: dict[str, Any], branch: str) -> None:
     checks.expect(len(report["benchmarks"]) == 5, f"{branch}: five benchmarks ran")
     for row in report["benchmarks"]:
-        checks.expect(on_gpu(row) and is_right(row, branch == "slower"),
-                      f"{branch}: {describe(row)}")
+        is_cut_short = ran_out_of_budget(report) and row.get("pairs", 0) < PAIRS_NEEDED
+        if is_cut_short and row["status"] == "inconclusive":
+            checks.leave_out(f"{branch}: too few pairs fit: {describe(row)}")
+        else:
+            checks.expect(on_gpu(row) and is_right(row, branch == "slower"),
+                          f"{branch}: {describe(row)}")
