@@ -11,15 +11,16 @@ kp_status cli_bisect(cli_call *call, kp_error *err)
     bool json = false;
     const cli_flag flags[] = {
         {"--benchmark", "NAME", "Its exact name; nothing in it is special",
-         .value = &spec->benchmark},
-        {"--suite", "NAME", "Its suite, if several have that name", .value = &spec->suite},
-        {"--instrument", "NAME", "Its instrument, if it has several", .value = &spec->instrument},
+         .value = &spec->only.name},
+        {"--suite", "NAME", "Its suite, if several have that name", .value = &spec->only.suite},
+        {"--instrument", "NAME", "Its instrument, if it has several",
+         .value = &spec->only.instrument},
         LOCAL_PLACE_FLAGS(job),
         {"--json", .help = "Print the outcome as JSON", .given = &json},
         {0},
     };
     KP_TRY(cli_parse(call, flags, 2, 2, err));
-    if (!spec->benchmark || !*spec->benchmark)
+    if (!spec->only.name || !*spec->only.name)
         return cli_usage(call, err);
     spec->base = call->operands.items[0];
     spec->head = call->operands.items[1];

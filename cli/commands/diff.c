@@ -25,7 +25,7 @@ static kp_status read_sides(kp_measurement *out, kp_arena *arena, const kp_strin
 static void fill_in_direction(kp_results *results, kp_direction better)
 {
     for (size_t i = 0; i < results->benchmarks.count; i++)
-        if (results->benchmarks.items[i].direction_unknown)
+        if (results->benchmarks.items[i].figures.better == KP_DIRECTION_UNKNOWN)
             kp_result_set_direction(&results->benchmarks.items[i], better);
 }
 

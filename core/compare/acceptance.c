@@ -19,14 +19,13 @@ kp_accepted kp_accepted_in(kp_arena *arena, const kp_measurement *measurement)
     kp_accepted accepted = {0};
     for (size_t i = 0; i < measurement->acknowledgements.count; i++) {
         const kp_acknowledgement *given = &measurement->acknowledgements.items[i];
-        if (!given->name || !kp_equal(given->testbed, measurement->testbed))
+        if (!given->benchmark.name || !kp_equal(given->testbed, measurement->testbed))
             continue;
-        const char *key = kp_result_key(
-            arena, &(kp_result){given->suite, given->name, .instrument = given->instrument});
-        acknowledgement_list *list = kp_map_get(&accepted.by_benchmark, key);
+        kp_benchmark_id id = given->benchmark;
+        acknowledgement_list *list = kp_id_map_get(&accepted.by_benchmark, id);
         if (!list)
-            kp_map_put(&accepted.by_benchmark, arena, key,
-                       list = KP_NEW(arena, acknowledgement_list, 1));
+            kp_id_map_put(&accepted.by_benchmark, arena, id,
+                          list = KP_NEW(arena, acknowledgement_list, 1));
         *KP_PUSH(arena, list) = given;
     }
     return accepted;
@@ -66,10 +65,9 @@ static bool covers(const kp_acknowledgement *given, const kp_row *row)
 void kp_accepted_apply(const kp_accepted *accepted, kp_arena *arena, kp_row *row)
 {
     row->conclusion = kp_causes[row->cause].conclusion;
-    if (!can_be_accepted(row->cause) || accepted->by_benchmark.count == 0)
+    if (!can_be_accepted(row->cause))
         return;
-    const acknowledgement_list *list =
-        kp_map_get(&accepted->by_benchmark, kp_result_key(arena, row->benchmark));
+    const acknowledgement_list *list = kp_id_map_get(&accepted->by_benchmark, row->benchmark->id);
     for (size_t i = 0; list && i < list->count && !row->acknowledgement; i++) {
         const kp_acknowledgement *given = list->items[i];
         if (covers(given, row)) {
@@ -124,8 +122,8 @@ static const char *fingerprint_of(kp_arena *arena, const kp_report *report)
         if (!can_be_accepted(row->cause))
             continue;
         const char *const texts[] = {kp_causes[row->cause].code, row->measurement->testbed,
-                                     row->benchmark->suite, row->benchmark->name,
-                                     row->benchmark->instrument};
+                                     row->benchmark->id.suite, row->benchmark->id.name,
+                                     row->benchmark->id.instrument};
         for (size_t j = 0; j < KP_COUNT(texts); j++)
             kp_write_string(&all, NULL, texts[j]);
         kp_buf_append(&all.text, (kp_str){(const char *)row->values, sizeof row->values});

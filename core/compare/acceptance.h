@@ -1,12 +1,11 @@
 /* Which causes someone has accepted, and which are left to accept. */
 #pragma once
 
-#include "core/base/map.h"
 #include "core/compare/report.h"
 
 /* A measurement's acknowledgements on its own testbed, by benchmark. */
 typedef struct {
-    kp_map by_benchmark;
+    kp_id_map by_benchmark;
 } kp_accepted;
 
 kp_accepted kp_accepted_in(kp_arena *arena, const kp_measurement *measurement);

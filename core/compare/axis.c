@@ -64,7 +64,7 @@ static kp_strings words_of(kp_arena *arena, const kp_results *results)
 {
     text_set words = {0};
     for (size_t i = 0; i < results->benchmarks.count; i++) {
-        const char *name = results->benchmarks.items[i].name;
+        const char *name = results->benchmarks.items[i].id.name;
         for (const char *at = name, *start; *at; at += *at != '\0') {
             for (start = at; kp_in_word(name, at);)
                 at++;
@@ -146,8 +146,8 @@ static void add_pair(kp_measurement *out, kp_arena *arena, candidate *base, cand
     for (kp_side side = 0; side < KP_SIDES; side++) {
         kp_result *result = KP_PUSH(arena, &out->runs[side].results.benchmarks);
         *result = *(side == KP_BASE ? base : head)->result;
-        result->suite = blank->suite;
-        result->name = blank->name;
+        result->id.suite = blank->suite;
+        result->id.name = blank->name;
         result->params = params;
         if (!kp_equal(base->result->group, head->result->group))
             result->group = NULL;
@@ -160,7 +160,7 @@ static kp_status refuse_choice(const candidate *one, const candidate *a, const c
     return kp_fail(err, KP_INVALID,
                    "%.300s could be compared with %.300s or with %.300s; say which axis is meant, "
                    "as in --axis NAME=BASE,HEAD",
-                   one->result->name, a->result->name, b->result->name);
+                   one->result->id.name, a->result->id.name, b->result->id.name);
 }
 
 static kp_status find_partner(kp_measurement *out, kp_arena *arena, const axis *along,
@@ -213,7 +213,7 @@ static void leave_out_singles(kp_measurement *out, kp_arena *arena, const axis *
         if (side == KP_HEAD && all[i].result->status == KP_RESULT_FAILED)
             *KP_PUSH(arena, &out->runs[side].results.benchmarks) = *all[i].result;
         else
-            *KP_PUSH(arena, &names) = all[i].result->name;
+            *KP_PUSH(arena, &names) = all[i].result->id.name;
     }
     if (names.count)
         kp_warn(&out->warnings, arena, "no_partner", "Left out, for lack of a partner with %s: %s.",

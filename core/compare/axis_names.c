@@ -56,22 +56,23 @@ static kp_str labelled_value(const char *text, const char *axis, const char *exa
 const char *kp_axis_value(kp_arena *arena, const kp_result *result, const char *axis)
 {
     const char *exact = kp_properties_get(&result->params, axis);
-    kp_str spelled = exact ? labelled_value(result->name, axis, exact) : (kp_str){0};
+    kp_str spelled = exact ? labelled_value(result->id.name, axis, exact) : (kp_str){0};
     return spelled.data ? kp_str_copy(arena, spelled) : exact;
 }
 
 static void add_blank(kp_blanks *blanks, kp_arena *arena, const kp_result *result,
                       const char *suite, const char *name, const char *others)
 {
-    kp_result renamed = {.suite = suite, .name = name, .instrument = result->instrument};
-    *KP_PUSH(arena, blanks) = (kp_blank){
-        suite, name, kp_sprintf(arena, "%s\n%s", kp_result_key(arena, &renamed), others)};
+    /* The lengths say where each name ends. */
+    const char *key = kp_sprintf(arena, "%zu %zu %s%s%s\n%s", strlen(suite), strlen(name), suite,
+                                 name, result->id.instrument, others);
+    *KP_PUSH(arena, blanks) = (kp_blank){suite, name, key};
 }
 
 static void add_word_blanks(kp_blanks *blanks, kp_arena *arena, const kp_result *result,
                             const char *word, const char *others)
 {
-    const char *name = result->name, *suite = result->suite;
+    const char *name = result->id.name, *suite = result->id.suite;
     for (const char *at = name; blanks->count < MOST_PLACES && (at = find_word(name, at, word));
          at++)
         add_blank(blanks, arena, result, suite, blanked(arena, name, (kp_str){at, strlen(word)}),
@@ -103,23 +104,24 @@ kp_blanks kp_axis_blanks(kp_arena *arena, const kp_result *result, const char *a
         add_word_blanks(&blanks, arena, result, value, "");
         return blanks;
     }
-    const char *exact = kp_properties_get(&result->params, axis), *name = result->name;
+    const char *exact = kp_properties_get(&result->params, axis), *name = result->id.name;
     if (!kp_equal(value, exact) && !kp_equal(value, kp_axis_value(arena, result, axis)))
         return blanks;
     kp_str spelled = labelled_value(name, axis, exact);
     size_t stem = strcspn(name, "[");
     if (spelled.data) {
         name = blanked(arena, name, spelled);
-        add_blank(&blanks, arena, result, result->suite, name, "");
+        add_blank(&blanks, arena, result, result->id.suite, name, "");
         /* A command holds its parameter a second time. */
-        add_blank(&blanks, arena, result, result->suite, all_blanked(arena, name, stem, exact), "");
+        add_blank(&blanks, arena, result, result->id.suite, all_blanked(arena, name, stem, exact),
+                  "");
         return blanks;
     }
     /* The other parameters say which of several equal words is this one's. */
     const char *others = other_params(arena, result, axis);
     add_word_blanks(&blanks, arena, result, exact, others);
     /* A test's id need not spell its parameters. */
-    add_blank(&blanks, arena, result, result->suite,
+    add_blank(&blanks, arena, result, result->id.suite,
               kp_sprintf(arena, "%.*s[%s]", (int)stem, name, others), others);
     return blanks;
 }

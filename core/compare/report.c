@@ -1,6 +1,5 @@
 #include "core/compare/report.h"
 
-#include "core/base/map.h"
 #include "core/compare/conclusion.h"
 #include "core/compare/row.h"
 #include "core/compare/warnings.h"
@@ -22,19 +21,19 @@ static void match_rows(kp_report *report, kp_arena *arena)
     report->rows.items = KP_NEW(arena, kp_row, most);
     report->rows.capacity = most;
 
-    kp_map rows = {0};
-    kp_map_reserve(&rows, arena, most / 2);
+    kp_id_map rows = {0};
+    kp_map_reserve(&rows.table, arena, most / 2);
     for (int side = KP_HEAD; side >= KP_BASE; side--) {
         for (size_t i = 0; i < runs[side].results.benchmarks.count; i++) {
             const kp_result *result = &runs[side].results.benchmarks.items[i];
-            const char *key = kp_result_key(arena, result);
-            kp_row *row = kp_map_get(&rows, key);
+            kp_benchmark_id id = result->id;
+            kp_row *row = kp_id_map_get(&rows, id);
             if (!row) {
                 row = &report->rows.items[report->rows.count];
                 *row = (kp_row){.benchmark = result,
                                 .measurement = report->measurement,
                                 .position = report->rows.count++};
-                kp_map_put(&rows, arena, key, row);
+                kp_id_map_put(&rows, arena, id, row);
             }
             row->sides[side] = result;
         }
@@ -50,8 +49,9 @@ static size_t count_compared(const kp_report *report)
         if (report->measurement->evidence == KP_PAIRED)
             compared += row->sides[KP_HEAD] && row->sides[KP_HEAD]->pairs.count > 0;
         else
-            compared += row->sides[KP_BASE] && row->sides[KP_HEAD] &&
-                        !isnan(row->sides[KP_BASE]->value + row->sides[KP_HEAD]->value);
+            compared +=
+                row->sides[KP_BASE] && row->sides[KP_HEAD] &&
+                !isnan(row->sides[KP_BASE]->figures.value + row->sides[KP_HEAD]->figures.value);
     }
     return compared;
 }

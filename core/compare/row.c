@@ -13,7 +13,7 @@ const char *kp_row_unit(const kp_row *row, kp_side side)
 {
     if (row->work.rate_unit)
         return row->work.rate_unit;
-    return (row->sides[side] ? row->sides[side] : row->benchmark)->unit;
+    return (row->sides[side] ? row->sides[side] : row->benchmark)->figures.unit;
 }
 
 bool kp_row_is_doubtful(const kp_row *row)
@@ -35,7 +35,7 @@ double kp_row_metric(const kp_row *row, kp_side side, const char *name)
 bool kp_row_is_simulated(const kp_row *row)
 {
     return row->measurement->evidence == KP_PAIRED &&
-           kp_equal(row->benchmark->instrument, KP_CPU_SIMULATION);
+           kp_equal(row->benchmark->id.instrument, KP_CPU_SIMULATION);
 }
 
 kp_costs kp_row_growth(kp_arena *arena, const kp_row *row)
@@ -44,15 +44,15 @@ kp_costs kp_row_growth(kp_arena *arena, const kp_row *row)
     const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
     if (row->status != KP_ROW_REGRESSION)
         return (kp_costs){0};
-    kp_costs grown = kp_costs_growth(arena, &base->functions, &head->functions,
-                                     (head->value - base->value) / 100);
+    kp_costs grown = kp_costs_growth(arena, &base->profile.functions, &head->profile.functions,
+                                     (head->figures.value - base->figures.value) / 100);
     grown.count = grown.count < MOST ? grown.count : MOST;
     return grown;
 }
 
 static double relative_tick(const kp_result *result)
 {
-    return result->value > 0 ? result->resolution / result->value : 0;
+    return result->figures.value > 0 ? result->figures.resolution / result->figures.value : 0;
 }
 
 kp_rule kp_rule_for(const kp_quantiles *quantiles, double threshold, const kp_result *base,
@@ -75,8 +75,9 @@ static bool is_paired(const kp_row *row)
 
 static const char *why_unlike(kp_arena *arena, const kp_result *base, const kp_result *head)
 {
-    if (!kp_equal(base->unit, head->unit))
-        return kp_sprintf(arena, "the unit changed from %s to %s", base->unit, head->unit);
+    if (!kp_equal(base->figures.unit, head->figures.unit))
+        return kp_sprintf(arena, "the unit changed from %s to %s", base->figures.unit,
+                          head->figures.unit);
     if (!kp_equal(base->device, head->device) && base->device && head->device)
         return kp_sprintf(arena, "the base ran on the %s and the head on the %s", base->device,
                           head->device);
@@ -87,21 +88,20 @@ const char *kp_why_incomparable(kp_arena *arena, const kp_result *base, const kp
 {
     const char *unlike = why_unlike(arena, base, head);
     /* The pairs are turned by the head's direction. */
-    if (!unlike && !base->direction_unknown &&
-        kp_result_direction(base) != kp_result_direction(head))
+    if (!unlike && base->figures.better && base->figures.better != head->figures.better)
         return kp_sprintf(arena, "the head no longer says that %s is better",
-                          kp_direction_words[base->higher_is_better]);
+                          kp_direction_word(base->figures.better));
     return unlike;
 }
 
 /* Two files that contradict each other leave it unknown. */
 static kp_direction direction_of(const kp_row *row, const kp_policy *policy)
 {
-    kp_direction base = kp_result_direction(row->sides[KP_BASE]);
-    kp_direction head = kp_result_direction(row->sides[KP_HEAD]);
+    kp_direction base = row->sides[KP_BASE]->figures.better;
+    kp_direction head = row->sides[KP_HEAD]->figures.better;
     if (is_paired(row))
         return head;
-    kp_direction stated = kp_policy_direction(policy, row->benchmark);
+    kp_direction stated = kp_policy_direction(policy, row->benchmark->id);
     if (stated)
         return stated;
     if (!base || !head)
@@ -111,7 +111,8 @@ static kp_direction direction_of(const kp_row *row, const kp_policy *policy)
 
 static kp_verdict simulated_verdict(const kp_row *row)
 {
-    double estimate = kp_worsening(row->sides[KP_BASE]->value, row->sides[KP_HEAD]->value, false);
+    double estimate =
+        kp_worsening(row->sides[KP_BASE]->figures.value, row->sides[KP_HEAD]->figures.value, false);
     kp_verdict verdict = {KP_UNCLEAR, estimate, NAN, NAN, NAN, .pairs = 0};
     if (fabs(estimate) < log1p(row->threshold) * (1 - 1e-12))
         verdict.finding = KP_SAME;
@@ -135,15 +136,16 @@ static kp_verdict unpaired_verdict(bool *out_beyond_history, const kp_row *row,
 {
     const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
     double more_work = kp_work_ratio(&row->work);
-    kp_unpaired_case given = {
-        .base = {base->value, base->low, base->high},
-        .head = {head->value / more_work, head->low / more_work, head->high / more_work},
-        .higher_is_better = direction == KP_HIGHER_IS_BETTER,
-        .history = base->history.items,
-        .history_count = base->history.count,
-        .threshold = row->threshold,
-        .benchmarks_compared = judging->compared,
-        .known_quantiles = judging->unpaired_quantiles};
+    kp_unpaired_case given = {.base = {base->figures.value, base->figures.low, base->figures.high},
+                              .head = {head->figures.value / more_work,
+                                       head->figures.low / more_work,
+                                       head->figures.high / more_work},
+                              .higher_is_better = direction == KP_HIGHER_IS_BETTER,
+                              .history = base->stored.history.items,
+                              .history_count = base->stored.history.count,
+                              .threshold = row->threshold,
+                              .benchmarks_compared = judging->compared,
+                              .known_quantiles = judging->unpaired_quantiles};
     return kp_unpaired_verdict(out_beyond_history, &given);
 }
 
@@ -256,7 +258,7 @@ static void judge_values(kp_row *row, kp_arena *arena, const kp_judging *judging
                kp_sprintf(arena,
                           "nothing says whether more \"%s\" is better; give `better` in "
                           "kernelpace.yml or the result file, or --better to diff",
-                          head->unit));
+                          head->figures.unit));
     else if (verdict.finding == KP_BETTER)
         decide(row, KP_ROW_IMPROVEMENT, KP_CAUSE_NONE, NULL);
     else if (verdict.finding == KP_SUSPECT)
@@ -272,7 +274,7 @@ static void judge_values(kp_row *row, kp_arena *arena, const kp_judging *judging
 static void judge_absent(kp_row *row)
 {
     const kp_run *head = &row->measurement->runs[KP_HEAD];
-    if (row->benchmark->archived)
+    if (row->benchmark->stored.archived)
         decide(row, KP_ROW_IGNORED, KP_CAUSE_NONE, "archived");
     else if (head->error)
         decide(row, KP_ROW_FAILED, KP_CAUSE_FAILED, "the head does not build");
@@ -313,11 +315,11 @@ void kp_row_judge(kp_row *row, kp_arena *arena, const kp_judging *judging)
 {
     const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
     const kp_policy *policy = judging->policy;
-    kp_benchmark_rule rule = kp_policy_rule(policy, row->benchmark->suite, row->benchmark->name);
+    kp_benchmark_rule rule = kp_policy_rule(policy, row->benchmark->id);
     row->threshold = is_paired(row) ? rule.threshold : rule.unpaired_threshold;
     row->change = row->low = row->high = NAN;
     for (kp_side side = 0; side < KP_SIDES; side++)
-        row->values[side] = row->sides[side] ? row->sides[side]->value : NAN;
+        row->values[side] = row->sides[side] ? row->sides[side]->figures.value : NAN;
     bool base_measured = base && base->status == KP_RESULT_OK;
     bool base_failed = base && base->status == KP_RESULT_FAILED;
 

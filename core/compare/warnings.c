@@ -60,8 +60,9 @@ void kp_report_warn_of_runs(kp_report *report, kp_arena *arena, const kp_differe
 
 static bool is_skewed(const kp_result *result)
 {
-    return result && result->value > 0 && result->mean > 0 &&
-           (result->mean > 2 * result->value || result->value > 2 * result->mean);
+    return result && result->figures.value > 0 && result->figures.mean > 0 &&
+           (result->figures.mean > 2 * result->figures.value ||
+            result->figures.value > 2 * result->figures.mean);
 }
 
 void kp_report_warn_of_rows(kp_report *report, kp_arena *arena)
@@ -77,7 +78,7 @@ void kp_report_warn_of_rows(kp_report *report, kp_arena *arena)
         /* The paired rule weighs the means itself. */
         if (row->measurement->evidence != KP_PAIRED && row->status != KP_ROW_IGNORED &&
             (is_skewed(row->sides[KP_BASE]) || is_skewed(row->sides[KP_HEAD])) && skewed++ == 0)
-            skewed_name = row->benchmark->name;
+            skewed_name = row->benchmark->id.name;
     }
     if (report->counts[KP_ROW_REMOVED])
         kp_warn(&report->warnings, arena, "benchmarks_removed", "The head lacks %s of the base.",

@@ -17,7 +17,7 @@ static bool differ(double a, double b, double tolerance)
 
 static bool is_time(const kp_result *result)
 {
-    return kp_equal(result->unit, "ns") && result->value > 0;
+    return kp_equal(result->figures.unit, "ns") && result->figures.value > 0;
 }
 
 /* Google Benchmark takes a run's total, and programs often give it one iteration's by mistake. A
@@ -25,9 +25,10 @@ static bool is_time(const kp_result *result)
 static bool has_fixed_total(const kp_work *work, const kp_result *base, const kp_result *head,
                             double tolerance)
 {
-    return base->batch && head->batch && !isnan(kp_metrics_get(&head->metrics, "cpu_time_ns")) &&
-           !differ(work->amounts[KP_BASE] * (double)base->batch,
-                   work->amounts[KP_HEAD] * (double)head->batch, tolerance);
+    return base->figures.batch && head->figures.batch &&
+           !isnan(kp_metrics_get(&head->metrics, "cpu_time_ns")) &&
+           !differ(work->amounts[KP_BASE] * (double)base->figures.batch,
+                   work->amounts[KP_HEAD] * (double)head->figures.batch, tolerance);
 }
 
 kp_work kp_work_of(const kp_result *base, const kp_result *head)
@@ -40,8 +41,9 @@ kp_work kp_work_of(const kp_result *base, const kp_result *head)
                         measures[i].rate_unit};
         if (!(work.amounts[KP_BASE] > 0 && work.amounts[KP_HEAD] > 0))
             continue;
-        double tolerance =
-            rounding + (base->resolution / base->value + head->resolution / head->value) / 2;
+        double tolerance = rounding + (base->figures.resolution / base->figures.value +
+                                       head->figures.resolution / head->figures.value) /
+                                          2;
         bool changed = differ(work.amounts[KP_BASE], work.amounts[KP_HEAD], tolerance) &&
                        !has_fixed_total(&work, base, head, tolerance);
         return changed ? work : (kp_work){0};

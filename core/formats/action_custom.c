@@ -26,12 +26,13 @@ static kp_status read_row(kp_results *out, kp_arena *arena, const kp_json *item,
     const char *unit = kp_field_string(&fields, "unit", NULL), *text = kp_string_at(item, "value");
     if (!unit)
         return kp_fail(err, KP_INVALID, "\"unit\" must be a string");
-    if (!text || !kp_parse_number(&row->value, text)) /* Shell scripts quote their numbers. */
-        row->value = kp_field_number(&fields, "value", NAN);
+    if (!text ||
+        !kp_parse_number(&row->figures.value, text)) /* Shell scripts quote their numbers. */
+        row->figures.value = kp_field_number(&fields, "value", NAN);
     double scale = ns_in_free_text(arena, unit);
-    row->value *= scale > 0 ? scale : 1;
-    row->unit = scale > 0 ? "ns" : unit;
-    row->statistic = "value";
+    row->figures.value *= scale > 0 ? scale : 1;
+    row->figures.unit = scale > 0 ? "ns" : unit;
+    row->figures.statistic = "value";
     kp_result_set_direction(row, direction);
     return fields.status;
 }

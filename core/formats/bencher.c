@@ -56,10 +56,10 @@ static kp_status read_row(kp_results *out, kp_arena *arena, const kp_json *measu
             continue;
         }
         struct measure measure = measure_named(key);
-        row->value = measure.scale * value;
-        row->unit = measure.unit;
+        row->figures.value = measure.scale * value;
+        row->figures.unit = measure.unit;
         kp_result_set_direction(row, KP_DIRECTION_UNKNOWN);
-        row->statistic = "value";
+        row->figures.statistic = "value";
     }
     return KP_OK;
 }

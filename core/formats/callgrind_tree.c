@@ -126,13 +126,13 @@ void kp_callgrind_fill(kp_result *result, kp_arena *arena, const kp_callgrind *s
         if (sum->stacks.items[i]->cycles > 0)
             add_stack(&calls, &functions, sum->stacks.items[i]);
     }
-    result->unit = KP_CYCLES;
-    result->statistic = "mean";
-    result->value = cycles / iterations;
+    result->figures.unit = KP_CYCLES;
+    result->figures.statistic = "mean";
+    result->figures.value = cycles / iterations;
     for (kp_counter counter = 0; counter < KP_COUNTERS; counter++)
         kp_metrics_set(&result->metrics, arena, metrics[counter],
                        round(sum->counts[counter] / iterations));
-    result->calls = flatten(arena, &calls, KP_MOST_CALLS, iterations);
-    result->functions = flatten(arena, &functions, KP_MOST_FUNCTIONS, iterations);
+    result->profile.calls = flatten(arena, &calls, KP_MOST_CALLS, iterations);
+    result->profile.functions = flatten(arena, &functions, KP_MOST_FUNCTIONS, iterations);
     kp_arena_free(&scratch);
 }

@@ -36,9 +36,9 @@ enum { MOST_JSON_LOG_LINES = 100000 };
 /* Tools hide failures as zeros and absences. */
 static kp_status check_row(kp_result *row, kp_error *err)
 {
-    if (!*row->name)
+    if (!*row->id.name)
         return kp_fail(err, KP_INVALID, "it has no name");
-    KP_TRY(kp_check_count(strlen(row->name), KP_MOST_NAME_BYTES, "bytes in a name", err));
+    KP_TRY(kp_check_count(strlen(row->id.name), KP_MOST_NAME_BYTES, "bytes in a name", err));
     KP_TRY(kp_check_count(row->params.count, KP_MOST_PARAMS, "parameters", err));
     KP_TRY(kp_check_count(row->metrics.count, KP_MOST_METRICS, "metrics", err));
     if (row->status != KP_RESULT_OK) {
@@ -46,22 +46,23 @@ static kp_status check_row(kp_result *row, kp_error *err)
                       row->reason && *row->reason ? row->reason : "no reason was given");
         return KP_OK;
     }
-    if (!row->statistic && row->samples.count)
-        row->value = kp_median(row->samples.items, row->samples.count);
-    double least = row->value, largest = fabs(row->value);
-    for (size_t i = 0; i < row->samples.count; i++) {
-        least = fmin(least, row->samples.items[i]);
-        largest = fmax(largest, fabs(row->samples.items[i]));
+    if (!row->figures.statistic && row->figures.samples.count)
+        row->figures.value = kp_median(row->figures.samples.items, row->figures.samples.count);
+    double least = row->figures.value, largest = fabs(row->figures.value);
+    for (size_t i = 0; i < row->figures.samples.count; i++) {
+        least = fmin(least, row->figures.samples.items[i]);
+        largest = fmax(largest, fabs(row->figures.samples.items[i]));
     }
     if (largest > FLT_MAX) /* Samples are stored as float32. */
         return kp_fail(err, KP_INVALID, "a figure is beyond 3e38");
-    if (kp_equal(row->unit, "ns") && row->low < 0)
-        row->low = 0;
+    if (kp_equal(row->figures.unit, "ns") && row->figures.low < 0)
+        row->figures.low = 0;
     /* A coarse clock can give a sample of zero, and a table with few digits a value. */
-    bool has_time = row->value > 0 || (row->value == 0 && row->resolution > 0);
-    if (kp_equal(row->unit, "ns") && !(has_time && least >= 0))
+    bool has_time =
+        row->figures.value > 0 || (row->figures.value == 0 && row->figures.resolution > 0);
+    if (kp_equal(row->figures.unit, "ns") && !(has_time && least >= 0))
         kp_result_end(row, KP_RESULT_FAILED, KP_NO_TIME);
-    else if (isnan(row->value))
+    else if (isnan(row->figures.value))
         kp_result_end(row, KP_RESULT_FAILED, "the tool gave no value");
     return KP_OK;
 }
@@ -73,42 +74,42 @@ static kp_status add_repeat(kp_result *first, kp_arena *arena, const kp_result *
         kp_result_end(first, repeat->status, repeat->reason);
     if (first->status != KP_RESULT_OK)
         return KP_OK;
-    if (!kp_equal(first->unit, repeat->unit) ||
-        kp_result_direction(first) != kp_result_direction(repeat))
+    if (!kp_equal(first->figures.unit, repeat->figures.unit) ||
+        first->figures.better != repeat->figures.better)
         return kp_fail(err, KP_INVALID, "\"%s\" is repeated with another unit or direction",
-                       first->name);
-    if (first->samples.count == 0)
-        *KP_PUSH(arena, &first->samples) = first->value;
-    if (repeat->samples.count == 0)
-        *KP_PUSH(arena, &first->samples) = repeat->value;
-    for (size_t i = 0; i < repeat->samples.count; i++)
-        *KP_PUSH(arena, &first->samples) = repeat->samples.items[i];
-    first->statistic = NULL; /* Marks the value as out of date. */
+                       first->id.name);
+    if (first->figures.samples.count == 0)
+        *KP_PUSH(arena, &first->figures.samples) = first->figures.value;
+    if (repeat->figures.samples.count == 0)
+        *KP_PUSH(arena, &first->figures.samples) = repeat->figures.value;
+    for (size_t i = 0; i < repeat->figures.samples.count; i++)
+        *KP_PUSH(arena, &first->figures.samples) = repeat->figures.samples.items[i];
+    first->figures.statistic = NULL; /* Marks the value as out of date. */
     return KP_OK;
 }
 
 static kp_status merge_repeats(kp_results *results, kp_arena *arena, kp_error *err)
 {
     kp_result *rows = results->benchmarks.items;
-    kp_map seen = {0};
-    kp_map_reserve(&seen, arena, results->benchmarks.count);
+    kp_id_map seen = {0};
+    kp_map_reserve(&seen.table, arena, results->benchmarks.count);
     size_t kept = 0;
     for (size_t i = 0; i < results->benchmarks.count; i++) {
-        KP_TRY(kp_row_blame(check_row(&rows[i], err), i + 1, rows[i].name, err));
-        const char *key = kp_result_key(arena, &rows[i]);
-        kp_result *first = kp_map_get(&seen, key);
+        KP_TRY(kp_row_blame(check_row(&rows[i], err), i + 1, rows[i].id.name, err));
+        kp_benchmark_id id = rows[i].id;
+        kp_result *first = kp_id_map_get(&seen, id);
         if (first) {
             KP_TRY(add_repeat(first, arena, &rows[i], err));
             continue;
         }
         rows[kept] = rows[i];
-        kp_map_put(&seen, arena, key, &rows[kept++]);
+        kp_id_map_put(&seen, arena, id, &rows[kept++]);
     }
     results->benchmarks.count = kept;
     for (size_t i = 0; i < kept; i++) {
-        if (!rows[i].statistic) {
+        if (!rows[i].figures.statistic) {
             KP_TRY(check_row(&rows[i], err)); /* Takes the median, which may be zero. */
-            rows[i].statistic = "median";
+            rows[i].figures.statistic = "median";
         }
         kp_result_summarise(&rows[i]);
     }

@@ -31,8 +31,8 @@ kp_status kp_google_benchmark_split_name(kp_result *row, kp_arena *arena, kp_err
                                            NULL};
     static const char *const clocks[] = {"real_time", "manual_time", "process_time", NULL};
     char copy[KP_MOST_NAME_BYTES + 1], *rest = copy;
-    KP_TRY(kp_check_count(strlen(row->name), KP_MOST_NAME_BYTES, "bytes in a name", err));
-    memcpy(copy, row->name, strlen(row->name) + 1);
+    KP_TRY(kp_check_count(strlen(row->id.name), KP_MOST_NAME_BYTES, "bytes in a name", err));
+    memcpy(copy, row->id.name, strlen(row->id.name) + 1);
     size_t group_size = strlen(strsep(&rest, "/")), position = 0;
     bool in_group = true;
     for (char *part; (part = strsep(&rest, "/"));) {
@@ -50,13 +50,13 @@ kp_status kp_google_benchmark_split_name(kp_result *row, kp_arena *arena, kp_err
         in_group = false;
         position++;
     }
-    row->group = kp_str_copy(arena, (kp_str){row->name, group_size});
+    row->group = kp_str_copy(arena, (kp_str){row->id.name, group_size});
     return KP_OK;
 }
 
 void kp_google_benchmark_derive_work(kp_result *row, kp_arena *arena, double real_time_ns)
 {
-    bool by_real_time = strstr(row->name, "/real_time") || strstr(row->name, "/manual_time");
+    bool by_real_time = strstr(row->id.name, "/real_time") || strstr(row->id.name, "/manual_time");
     kp_row_derive_work(row, arena,
                        by_real_time ? real_time_ns : kp_metrics_get(&row->metrics, "cpu_time_ns"));
 }
@@ -83,12 +83,12 @@ static kp_status add_benchmark(benchmark **out, reading *r, const char *name, be
     KP_TRY(kp_row_add(&row, r->out, r->arena, name, err));
     KP_TRY(kp_google_benchmark_split_name(row, r->arena, err));
     for (benchmark *first = kp_map_get(&r->by_name, name);
-         first && kp_map_get(&r->by_name, row->name);)
-        row->name = kp_sprintf(r->arena, "%s #%zu", name, ++first->namesakes + 1);
+         first && kp_map_get(&r->by_name, row->id.name);)
+        row->id.name = kp_sprintf(r->arena, "%s #%zu", name, ++first->namesakes + 1);
     given.row = r->out->benchmarks.count - 1;
     *out = &r->benchmarks[given.row];
     **out = given;
-    kp_map_put(&r->by_name, r->arena, row->name, *out);
+    kp_map_put(&r->by_name, r->arena, row->id.name, *out);
     return KP_OK;
 }
 
@@ -152,8 +152,8 @@ static kp_status read_figures(benchmark *into, reading *r, const char *aggregate
     if (scale == 0)
         kp_fields_fail(fields, "\"time_unit\" is \"%.50s\", which is no unit of time", unit);
     if (!aggregate) {
-        *KP_PUSH(r->arena, &row->samples) = time;
-        row->batch = kp_field_int(fields, "iterations", 0);
+        *KP_PUSH(r->arena, &row->figures.samples) = time;
+        row->figures.batch = kp_field_int(fields, "iterations", 0);
         if (!(time > 0))
             kp_result_end(row, KP_RESULT_FAILED, KP_NO_TIME);
     } else if (kp_equal(aggregate, "mean")) {
@@ -165,7 +165,7 @@ static kp_status read_figures(benchmark *into, reading *r, const char *aggregate
         into->summary.deviation = time;
     }
     KP_TRY(fields->status);
-    bool is_first_repetition = !aggregate && row->samples.count == 1;
+    bool is_first_repetition = !aggregate && row->figures.samples.count == 1;
     if (is_first_repetition || kp_equal(aggregate, "median") || kp_equal(aggregate, "mean"))
         KP_TRY(read_metrics(row, r->arena, fields->object, scale, fields->err));
     if (is_first_repetition)
@@ -194,10 +194,10 @@ static void finish(kp_result *row, kp_summary summary)
 {
     if (row->status != KP_RESULT_OK)
         return;
-    if (row->samples.count) /* Each is the mean of its iterations. */
-        summary = (kp_summary){NAN, row->samples.items[0], NAN, NAN};
-    if (row->samples.count == 1)
-        row->samples.count = 0;
+    if (row->figures.samples.count) /* Each is the mean of its iterations. */
+        summary = (kp_summary){NAN, row->figures.samples.items[0], NAN, NAN};
+    if (row->figures.samples.count == 1)
+        row->figures.samples.count = 0;
     kp_row_set_summary(row, summary);
 }
 

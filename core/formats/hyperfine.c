@@ -13,11 +13,11 @@ static kp_status read_params(kp_result *row, kp_arena *arena, kp_fields *fields)
     KP_TRY(kp_row_set_param(row, arena, "parameter", kp_json_as_text(arena, only), fields->err));
     kp_properties_sort(&row->params);
     kp_buf name = {.arena = arena};
-    kp_buf_puts(&name, row->name);
+    kp_buf_puts(&name, row->id.name);
     for (size_t i = 0; i < row->params.count; i++)
         kp_buf_printf(&name, "%s%s=%s%s", i ? " " : " [", row->params.items[i].key,
                       row->params.items[i].value, i + 1 == row->params.count ? "]" : "");
-    row->name = kp_buf_text(&name);
+    row->id.name = kp_buf_text(&name);
     return KP_OK;
 }
 
@@ -55,11 +55,12 @@ static kp_status read_row(kp_results *out, kp_arena *arena, kp_map *names, const
     kp_result *row;
     KP_TRY(kp_row_add(&row, out, arena, kp_field_required(&fields, "command"), err));
     KP_TRY(read_params(row, arena, &fields));
-    row->name = kp_name_apart(names, arena, row->name); /* Each may have had its own --prepare. */
+    row->id.name =
+        kp_name_apart(names, arena, row->id.name); /* Each may have had its own --prepare. */
     kp_row_set_seconds(row, arena, kp_field_array(&fields, "times"));
     kp_row_set_summary(row, (kp_summary){1e9 * kp_field_number(&fields, "median", NAN),
                                          1e9 * kp_field_number(&fields, "mean", NAN), NAN, NAN});
-    if (isnan(row->value))
+    if (isnan(row->figures.value))
         kp_fields_fail(&fields, "it has no \"median\", \"times\" or \"mean\"");
     read_exit_codes(row, arena, kp_field_array(&fields, "exit_codes"));
     KP_TRY(fields.status);

@@ -44,7 +44,7 @@ void kp_measurement_thin(kp_measurement *measurement)
     for (kp_side side = 0; side < KP_SIDES; side++) {
         const kp_results *results = &measurement->runs[side].results;
         for (size_t i = 0; i < results->benchmarks.count; i++)
-            kp_numbers_thin(&results->benchmarks.items[i].samples,
+            kp_numbers_thin(&results->benchmarks.items[i].figures.samples,
                             MOST_SAMPLES / KP_SIDES / results->benchmarks.count);
     }
 }

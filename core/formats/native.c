@@ -13,45 +13,47 @@ static const char *const devices[] = {"cpu", "gpu", NULL};
 
 static void read_figures(kp_result *result, kp_arena *arena, kp_fields *fields)
 {
-    double scale = kp_ns_in(result->unit);
+    double scale = kp_ns_in(result->figures.unit);
     if (scale == 0)
         scale = 1;
     else
-        result->unit = "ns";
+        result->figures.unit = "ns";
 
     /* Samples are stored as float32, which bounds them. */
-    result->value = scale * kp_field_number(fields, "value", NAN);
-    if (fabs(result->value) > FLT_MAX)
+    result->figures.value = scale * kp_field_number(fields, "value", NAN);
+    if (fabs(result->figures.value) > FLT_MAX)
         kp_fields_fail(fields, "\"value\" is beyond 3e38");
     const kp_json *samples = kp_field_array(fields, "samples");
-    result->samples.capacity = kp_json_count(samples);
-    result->samples.items = KP_NEW(arena, double, result->samples.capacity);
+    result->figures.samples.capacity = kp_json_count(samples);
+    result->figures.samples.items = KP_NEW(arena, double, result->figures.samples.capacity);
     KP_JSON_EACH (item, samples) {
         double sample = 0;
         if (!kp_json_as_number(&sample, item) || fabs(scale * sample) > FLT_MAX)
             kp_fields_fail(fields, "sample %zu must be a number within 3e38",
-                           result->samples.count + 1);
-        result->samples.items[result->samples.count++] = scale * sample;
+                           result->figures.samples.count + 1);
+        result->figures.samples.items[result->figures.samples.count++] = scale * sample;
     }
-    if (isnan(result->value) && result->samples.count) {
-        result->value = kp_median(result->samples.items, result->samples.count);
-        result->statistic = "median";
+    if (isnan(result->figures.value) && result->figures.samples.count) {
+        result->figures.value =
+            kp_median(result->figures.samples.items, result->figures.samples.count);
+        result->figures.statistic = "median";
     }
-    if (isnan(result->value))
+    if (isnan(result->figures.value))
         kp_fields_fail(fields, "it needs a \"value\" or \"samples\"");
     int64_t count = kp_field_int(fields, "count", 0);
-    kp_bounded bounded =
-        kp_bound_by_deviation(result->value, scale * kp_field_number(fields, "stddev", NAN),
-                              count > 0 ? (size_t)count : 0, !kp_equal(result->statistic, "mean"));
-    result->low = scale * kp_field_number(fields, "low", NAN);
-    result->high = scale * kp_field_number(fields, "high", NAN);
-    if (!(result->low <= result->value && result->value <= result->high)) {
-        result->low = bounded.low;
-        result->high = bounded.high;
+    kp_bounded bounded = kp_bound_by_deviation(
+        result->figures.value, scale * kp_field_number(fields, "stddev", NAN),
+        count > 0 ? (size_t)count : 0, !kp_equal(result->figures.statistic, "mean"));
+    result->figures.low = scale * kp_field_number(fields, "low", NAN);
+    result->figures.high = scale * kp_field_number(fields, "high", NAN);
+    if (!(result->figures.low <= result->figures.value &&
+          result->figures.value <= result->figures.high)) {
+        result->figures.low = bounded.low;
+        result->figures.high = bounded.high;
     }
-    result->mean = scale * kp_field_number(fields, "mean", NAN);
-    result->batch = kp_field_int(fields, "batch", 0);
-    result->resolution = scale * fabs(kp_field_number(fields, "resolution", 0));
+    result->figures.mean = scale * kp_field_number(fields, "mean", NAN);
+    result->figures.batch = kp_field_int(fields, "batch", 0);
+    result->figures.resolution = scale * fabs(kp_field_number(fields, "resolution", 0));
 }
 
 static void read_pairs(kp_pairs *pairs, kp_arena *arena, kp_fields *fields)
@@ -71,16 +73,16 @@ static kp_status read_result(kp_result *result, kp_arena *arena, const kp_json *
 {
     kp_fields fields = kp_fields_of(object, err);
     *result = kp_result_named(kp_field_required(&fields, "name"));
-    result->suite = kp_field_string(&fields, "suite", result->suite);
-    result->instrument = kp_field_string(&fields, "instrument", result->instrument);
+    result->id.suite = kp_field_string(&fields, "suite", result->id.suite);
+    result->id.instrument = kp_field_string(&fields, "instrument", result->id.instrument);
     result->group = kp_field_string(&fields, "group", NULL);
     int device = kp_field_choice(&fields, "device", devices, -1);
     result->device = device < 0 ? NULL : devices[device];
     result->status = kp_field_choice(&fields, "status", kp_result_status_names, KP_RESULT_OK);
-    result->unit = kp_field_string(&fields, "unit", result->unit);
+    result->figures.unit = kp_field_string(&fields, "unit", result->figures.unit);
     kp_result_set_direction(
         result, kp_direction_at(kp_field_choice(&fields, "better", kp_direction_words, -1)));
-    result->statistic = kp_field_string(&fields, "statistic", result->statistic);
+    result->figures.statistic = kp_field_string(&fields, "statistic", result->figures.statistic);
     result->output_hash = kp_field_string(&fields, "output_hash", NULL);
     if (result->status == KP_RESULT_OK)
         read_figures(result, arena, &fields);
@@ -95,8 +97,8 @@ static kp_status read_result(kp_result *result, kp_arena *arena, const kp_json *
     KP_TRY(fields.status);
     KP_TRY(kp_check_count(kp_json_count(params), KP_MOST_PARAMS, "parameters", err));
     KP_TRY(kp_check_count(kp_json_count(metrics), KP_MOST_METRICS, "metrics", err));
-    KP_TRY(kp_costs_read(&result->functions, arena, functions, err));
-    KP_TRY(kp_costs_read(&result->calls, arena, calls, err));
+    KP_TRY(kp_costs_read(&result->profile.functions, arena, functions, err));
+    KP_TRY(kp_costs_read(&result->profile.calls, arena, calls, err));
     KP_TRY(kp_properties_read(&result->params, arena, params, err));
     return kp_metrics_read(&result->metrics, arena, metrics, err);
 }
@@ -118,30 +120,30 @@ kp_status kp_native_read(kp_results *out, kp_arena *arena, const kp_json *object
         kp_result *result;
         KP_TRY(kp_row_add(&result, out, arena, "", err));
         kp_status status = read_result(result, arena, item, err);
-        KP_TRY(kp_row_blame(status, out->benchmarks.count, result->name, err));
+        KP_TRY(kp_row_blame(status, out->benchmarks.count, result->id.name, err));
     }
     return KP_OK;
 }
 
 static void write_figures(kp_writer *writer, const kp_result *result)
 {
-    kp_write_number(writer, "value", result->value);
-    kp_write_string(writer, "statistic", result->statistic);
+    kp_write_number(writer, "value", result->figures.value);
+    kp_write_string(writer, "statistic", result->figures.statistic);
     kp_write_array(writer, "samples");
-    for (size_t i = 0; i < result->samples.count; i++)
-        kp_write_number(writer, NULL, result->samples.items[i]);
+    for (size_t i = 0; i < result->figures.samples.count; i++)
+        kp_write_number(writer, NULL, result->figures.samples.items[i]);
     kp_write_array_end(writer);
     /* With samples, these follow from them. */
-    if (result->samples.count < 2 && !isnan(result->mean))
-        kp_write_number(writer, "mean", result->mean);
-    if (result->samples.count < 2 && !isnan(result->low)) {
-        kp_write_number(writer, "low", result->low);
-        kp_write_number(writer, "high", result->high);
+    if (result->figures.samples.count < 2 && !isnan(result->figures.mean))
+        kp_write_number(writer, "mean", result->figures.mean);
+    if (result->figures.samples.count < 2 && !isnan(result->figures.low)) {
+        kp_write_number(writer, "low", result->figures.low);
+        kp_write_number(writer, "high", result->figures.high);
     }
-    if (result->batch)
-        kp_write_int(writer, "batch", result->batch);
-    if (result->resolution > 0)
-        kp_write_number(writer, "resolution", result->resolution);
+    if (result->figures.batch)
+        kp_write_int(writer, "batch", result->figures.batch);
+    if (result->figures.resolution > 0)
+        kp_write_number(writer, "resolution", result->figures.resolution);
 }
 
 static void write_pairs(kp_writer *writer, const kp_pairs *pairs)
@@ -159,25 +161,25 @@ static void write_pairs(kp_writer *writer, const kp_pairs *pairs)
 static void write_result(kp_writer *writer, const kp_result *result)
 {
     kp_write_object(writer, NULL);
-    kp_write_string(writer, "name", result->name);
-    kp_write_optional(writer, "suite", *result->suite ? result->suite : NULL);
+    kp_write_string(writer, "name", result->id.name);
+    kp_write_optional(writer, "suite", *result->id.suite ? result->id.suite : NULL);
     kp_write_optional(writer, "group", result->group);
     kp_properties_write(writer, "params", &result->params);
-    kp_write_string(writer, "instrument", result->instrument);
+    kp_write_string(writer, "instrument", result->id.instrument);
     kp_write_optional(writer, "device", result->device);
     kp_write_string(writer, "status", kp_result_status_names[result->status]);
     kp_write_optional(writer, "reason", result->reason);
-    kp_write_string(writer, "unit", result->unit);
-    if (!result->direction_unknown)
-        kp_write_string(writer, "better", kp_direction_words[result->higher_is_better]);
+    kp_write_string(writer, "unit", result->figures.unit);
+    if (result->figures.better)
+        kp_write_string(writer, "better", kp_direction_word(result->figures.better));
     if (result->status == KP_RESULT_OK)
         write_figures(writer, result);
     kp_metrics_write(writer, "metrics", &result->metrics);
     kp_write_optional(writer, "output_hash", result->output_hash);
-    if (result->functions.count)
-        kp_costs_write(writer, "functions", &result->functions);
-    if (result->calls.count)
-        kp_costs_write(writer, "calls", &result->calls);
+    if (result->profile.functions.count)
+        kp_costs_write(writer, "functions", &result->profile.functions);
+    if (result->profile.calls.count)
+        kp_costs_write(writer, "calls", &result->profile.calls);
     if (result->pairs.count)
         write_pairs(writer, &result->pairs);
     kp_write_object_end(writer);

@@ -107,7 +107,7 @@ static void read_samples(kp_result *row, kp_summary *summary, reading *r, const 
         fabs(kp_mean(all, count) - summary->mean) <= 1e-4 * summary->mean) {
         size_t kept = count < MOST_SAMPLES_OF_STATE ? count : MOST_SAMPLES_OF_STATE;
         for (size_t i = 0; i < kept; i++)
-            *KP_PUSH(r->arena, &row->samples) = all[i * count / kept];
+            *KP_PUSH(r->arena, &row->figures.samples) = all[i * count / kept];
         r->samples += kept;
         if (isnan(summary->median))
             summary->median = kp_median(all, count);
@@ -154,7 +154,7 @@ static kp_status read_figures(kp_result *row, reading *r, const timing *tags, kp
                           mean * figure(state, tags->deviation), figure(state, tags->count)};
     read_samples(row, &summary, r, find_summary(state, tags->samples));
     kp_row_set_summary(row, summary);
-    if (isnan(row->value))
+    if (isnan(row->figures.value))
         kp_result_end(row, KP_RESULT_FAILED, KP_NVBENCH_NO_TIME);
     KP_TRY(fields->status);
     return read_metrics(row, r->arena, state, tags, fields->err);
@@ -211,7 +211,7 @@ static kp_status read_state(reading *r, const char *group, const timing *usual,
     if (!tags)
         tags = usual ? usual : kp_after(label, "Device=") ? &on_gpu : &on_cpu;
     row->group = group;
-    row->instrument = tags->instrument;
+    row->id.instrument = tags->instrument;
     row->device = tags->device;
     return read_figures(row, r, tags, &fields);
 }

@@ -26,11 +26,11 @@ static void renumber_devices(kp_result *states, size_t count, kp_arena *arena)
     for (size_t i = 0; i < count; i++) {
         kp_result *state = &states[i];
         int64_t index = device_of(state);
-        const char *number = kp_after(state->name + strlen(state->group), " [Device=");
+        const char *number = kp_after(state->id.name + strlen(state->group), " [Device=");
         if (index < 0 || ranks[index] == index || !number)
             continue;
-        state->name = kp_sprintf(arena, "%s [Device=%d%s", state->group, ranks[index],
-                                 number + strspn(number, "0123456789"));
+        state->id.name = kp_sprintf(arena, "%s [Device=%d%s", state->group, ranks[index],
+                                    number + strspn(number, "0123456789"));
         kp_properties_set(&state->params, arena, "Device", kp_sprintf(arena, "%d", ranks[index]));
     }
 }
@@ -59,15 +59,15 @@ static void spell_out_close_values(kp_result *states, size_t count, kp_arena *ar
 {
     kp_map firsts = {0}, shared = {0};
     for (size_t i = 0; i < count; i++) {
-        const kp_result *first = kp_map_get(&firsts, states[i].name);
+        const kp_result *first = kp_map_get(&firsts, states[i].id.name);
         if (!first)
-            kp_map_put(&firsts, arena, states[i].name, &states[i]);
+            kp_map_put(&firsts, arena, states[i].id.name, &states[i]);
         else if (!same_params(&first->params, &states[i].params))
-            kp_map_put(&shared, arena, states[i].name, &states[i]);
+            kp_map_put(&shared, arena, states[i].id.name, &states[i]);
     }
     for (size_t i = 0; i < count; i++)
-        if (kp_map_get(&shared, states[i].name))
-            states[i].name = exact_name(arena, &states[i]);
+        if (kp_map_get(&shared, states[i].id.name))
+            states[i].id.name = exact_name(arena, &states[i]);
 }
 
 void kp_nvbench_name_states(kp_results *results, kp_arena *arena, size_t first)

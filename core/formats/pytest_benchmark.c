@@ -30,7 +30,7 @@ static void read_stats(kp_result *row, kp_arena *arena, kp_fields *fields)
     if ((double)kp_json_count(data) == summary.count) /* People shorten it by hand. */
         kp_row_set_seconds(row, arena, data);
     kp_row_set_summary(row, summary);
-    row->batch = kp_field_int(fields, "stats.iterations", 0);
+    row->figures.batch = kp_field_int(fields, "stats.iterations", 0);
 }
 
 static kp_status read_row(kp_results *out, kp_arena *arena, const kp_json *item, kp_error *err)
@@ -38,7 +38,7 @@ static kp_status read_row(kp_results *out, kp_arena *arena, const kp_json *item,
     kp_fields fields = kp_fields_of(item, err);
     kp_result *row;
     KP_TRY(kp_row_add(&row, out, arena, kp_field_required(&fields, "fullname"), err));
-    const char *test = kp_field_string(&fields, "name", row->name);
+    const char *test = kp_field_string(&fields, "name", row->id.name);
     row->group = kp_json_as_text(arena, kp_json_at(item, "group"));
     if (!row->group)
         row->group = kp_str_copy(arena, (kp_str){test, strcspn(test, "[")});

@@ -71,18 +71,18 @@ kp_status kp_environment_set(kp_properties *environment, kp_arena *arena, const 
 
 void kp_row_set_summary(kp_result *row, kp_summary summary)
 {
-    if (isnan(summary.median) && row->samples.count)
-        summary.median = kp_median(row->samples.items, row->samples.count);
+    if (isnan(summary.median) && row->figures.samples.count)
+        summary.median = kp_median(row->figures.samples.items, row->figures.samples.count);
     bool is_median = !isnan(summary.median);
-    row->value = is_median ? summary.median : summary.mean;
-    row->statistic = is_median ? "median" : "mean";
-    row->mean = summary.mean;
-    if (row->samples.count >= 2 || !(summary.count >= 2))
+    row->figures.value = is_median ? summary.median : summary.mean;
+    row->figures.statistic = is_median ? "median" : "mean";
+    row->figures.mean = summary.mean;
+    if (row->figures.samples.count >= 2 || !(summary.count >= 2))
         return;
-    kp_bounded bounded = kp_bound_by_deviation(row->value, summary.deviation,
+    kp_bounded bounded = kp_bound_by_deviation(row->figures.value, summary.deviation,
                                                (size_t)fmin(summary.count, 1e15), is_median);
-    row->low = bounded.low;
-    row->high = bounded.high;
+    row->figures.low = bounded.low;
+    row->figures.high = bounded.high;
 }
 
 void kp_row_derive_work(kp_result *row, kp_arena *arena, double time_ns)
@@ -108,7 +108,7 @@ void kp_row_set_seconds(kp_result *row, kp_arena *arena, const kp_json *array)
             return;
         samples.items[samples.count++] = 1e9 * seconds;
     }
-    row->samples = samples;
+    row->figures.samples = samples;
 }
 
 const char *kp_name_apart(kp_map *taken, kp_arena *arena, const char *name)
@@ -128,7 +128,7 @@ void kp_rows_name_apart(kp_results *results, kp_arena *arena, size_t first)
     kp_map taken = {0};
     for (size_t i = first; i < results->benchmarks.count; i++) {
         kp_result *row = &results->benchmarks.items[i];
-        row->name = kp_name_apart(&taken, arena, row->name);
+        row->id.name = kp_name_apart(&taken, arena, row->id.name);
     }
 }
 

@@ -7,6 +7,11 @@
 
 const char *const kp_direction_words[] = {"lower", "higher", NULL};
 
+const char *kp_direction_word(kp_direction direction)
+{
+    return kp_direction_words[direction == KP_HIGHER_IS_BETTER];
+}
+
 kp_direction kp_direction_at(int index)
 {
     static const kp_direction directions[] = {KP_LOWER_IS_BETTER, KP_HIGHER_IS_BETTER};

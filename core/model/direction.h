@@ -5,6 +5,8 @@ typedef enum { KP_DIRECTION_UNKNOWN, KP_LOWER_IS_BETTER, KP_HIGHER_IS_BETTER } k
 
 /* "lower" and "higher", as users write them; ends with NULL. */
 extern const char *const kp_direction_words[];
+/* "lower" also for one that is unknown, as it is shown that way. */
+const char *kp_direction_word(kp_direction direction);
 /* For an index into those words, or -1. */
 kp_direction kp_direction_at(int index);
 

@@ -27,9 +27,7 @@ void kp_lease_write(kp_writer *writer, const char *key, const kp_lease *lease)
     kp_write_bool(writer, "build_network", lease->build_network);
     kp_write_string(writer, "filter", lease->spec.filter);
     kp_write_string(writer, "kind", kp_job_kind_names[lease->spec.kind]);
-    kp_write_string(writer, "benchmark", lease->spec.benchmark);
-    kp_write_string(writer, "suite", lease->spec.suite);
-    kp_write_string(writer, "instrument", lease->spec.instrument);
+    kp_id_write(writer, "benchmark", lease->spec.only);
     kp_write_string(writer, "config_from", lease->spec.config_from);
     kp_write_int(writer, "commits", lease->spec.commits);
     kp_write_int(writer, "every", lease->spec.every);
@@ -58,9 +56,7 @@ kp_status kp_lease_read(kp_lease *out, const kp_json *object, kp_error *err)
     out->build_network = kp_field_bool(&fields, "build_network", false);
     out->spec.filter = kp_field_string(&fields, "filter", NULL);
     out->spec.kind = kp_field_choice(&fields, "kind", kp_job_kind_names, KP_JOB_PAIR);
-    out->spec.benchmark = kp_field_string(&fields, "benchmark", NULL);
-    out->spec.suite = kp_field_string(&fields, "suite", NULL);
-    out->spec.instrument = kp_field_string(&fields, "instrument", NULL);
+    out->spec.only = kp_id_read(&fields, "benchmark");
     out->spec.config_from = kp_field_string(&fields, "config_from", NULL);
     out->spec.commits = kp_field_int(&fields, "commits", 0);
     out->spec.every = kp_field_int(&fields, "every", 0);

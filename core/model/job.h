@@ -1,8 +1,7 @@
 /* What the server and a runner say to each other about a job. */
 #pragma once
 
-#include "core/base/json_read.h"
-#include "core/base/json_write.h"
+#include "core/model/benchmark_id.h"
 
 typedef enum {
     KP_JOB_PAIR,
@@ -24,7 +23,7 @@ typedef struct {
     const char *filter;                    /* May be NULL. */
 
     kp_job_kind kind;
-    const char *benchmark, *suite, *instrument; /* Exact names, or NULL for any. */
+    kp_benchmark_id only;    /* Within the filter. */
     const char *config_from; /* Lends its kernelpace.yml to commits with none; may be NULL. */
     int64_t commits, every;  /* A list takes every so many of at most that many; 0: all. */
     int64_t place_ms;        /* The head's place in the history; 0: its own time. */

@@ -8,12 +8,11 @@ const kp_kernel *kp_changed_kernel_subject(const kp_changed_kernel *changed)
 static bool covers(const kp_launcher *launcher, const kp_result *benchmark)
 {
     /* A tool's own suites follow ours after a slash. */
-    const char *rest = kp_after(benchmark->suite, launcher->suite);
+    const char *rest = kp_after(benchmark->id.suite, launcher->suite);
     if (!rest || (*rest && *rest != '/'))
         return false;
-    return launcher->group
-               ? kp_equal(launcher->group, benchmark->group)
-               : kp_pattern_matches(launcher->pattern, benchmark->suite, benchmark->name);
+    return launcher->group ? kp_equal(launcher->group, benchmark->group)
+                           : kp_pattern_matches(launcher->pattern, benchmark->id);
 }
 
 bool kp_changed_kernel_runs_in(const kp_changed_kernel *changed, const kp_result *benchmark)

@@ -25,9 +25,7 @@ void kp_acknowledgement_write(kp_writer *writer, const char *key, const kp_ackno
     kp_write_object(writer, key);
     kp_write_int(writer, "id", given->id);
     kp_write_string(writer, "cause", kp_causes[given->cause].code);
-    kp_write_string(writer, "benchmark", given->name);
-    kp_write_string(writer, "suite", given->suite);
-    kp_write_string(writer, "instrument", given->instrument);
+    kp_id_write(writer, "benchmark", given->benchmark);
     kp_write_string(writer, "testbed", given->testbed);
     kp_write_number(writer, "change", given->change);
     kp_write_string(writer, "by", given->by);

@@ -47,7 +47,7 @@ static inline bool kp_run_exists(const kp_run *run)
 typedef struct {
     int64_t id;
     kp_cause cause;
-    const char *suite, *name, *instrument; /* NULL for a whole report's cause. */
+    kp_benchmark_id benchmark; /* Zeroed for a whole report's cause. */
     const char *testbed;
     double change, head; /* The row's figures, as they were shown; NaN where it had none. */
     const char *by, *reason;

@@ -6,8 +6,8 @@
 void kp_note_add(kp_result *result, kp_arena *arena, const char *note)
 {
     kp_properties_set(&result->params, arena, KP_NOTE, note);
-    result->suite =
-        kp_sprintf(arena, "%s%s" KP_NOTE "=%s", result->suite, *result->suite ? " " : "", note);
+    result->id.suite = kp_sprintf(arena, "%s%s" KP_NOTE "=%s", result->id.suite,
+                                  *result->id.suite ? " " : "", note);
 }
 
 void kp_note_remove(kp_result *result, kp_arena *arena)
@@ -20,9 +20,9 @@ void kp_note_remove(kp_result *result, kp_arena *arena)
             continue;
         }
         const char *end = kp_sprintf(arena, KP_NOTE "=%s", all.items[i].value);
-        if (kp_ends_with(result->suite, end)) {
-            size_t size = strlen(result->suite) - strlen(end);
-            result->suite = kp_str_copy(arena, (kp_str){result->suite, size ? size - 1 : 0});
+        if (kp_ends_with(result->id.suite, end)) {
+            size_t size = strlen(result->id.suite) - strlen(end);
+            result->id.suite = kp_str_copy(arena, (kp_str){result->id.suite, size ? size - 1 : 0});
         }
     }
 }

@@ -7,11 +7,11 @@ kp_policy kp_policy_default(void)
     return (kp_policy){.threshold = 0.02, .unpaired_threshold = 0.10, .budget_ms = 15 * 60000};
 }
 
-kp_benchmark_rule kp_policy_rule(const kp_policy *policy, const char *suite, const char *name)
+kp_benchmark_rule kp_policy_rule(const kp_policy *policy, kp_benchmark_id id)
 {
     kp_benchmark_rule rule = {0};
     for (size_t i = 0; i < policy->rules.count && !rule.pattern; i++)
-        if (kp_pattern_matches(policy->rules.items[i].pattern, suite, name))
+        if (kp_pattern_matches(policy->rules.items[i].pattern, id))
             rule = policy->rules.items[i];
     /* A threshold that was loosened for pairs is no tighter without them. */
     if (rule.unpaired_threshold == 0)
@@ -21,11 +21,11 @@ kp_benchmark_rule kp_policy_rule(const kp_policy *policy, const char *suite, con
     return rule;
 }
 
-kp_direction kp_policy_direction(const kp_policy *policy, const kp_result *benchmark)
+kp_direction kp_policy_direction(const kp_policy *policy, kp_benchmark_id id)
 {
     for (size_t i = 0; i < policy->directions.count; i++) {
         const kp_direction_rule *rule = &policy->directions.items[i];
-        if (kp_pattern_matches(rule->pattern, benchmark->suite, benchmark->name))
+        if (kp_pattern_matches(rule->pattern, id))
             return rule->better;
     }
     return KP_DIRECTION_UNKNOWN;
@@ -34,7 +34,7 @@ kp_direction kp_policy_direction(const kp_policy *policy, const kp_result *bench
 void kp_policy_set_directions(const kp_policy *policy, kp_results *results)
 {
     for (size_t i = 0; i < results->benchmarks.count; i++) {
-        kp_direction stated = kp_policy_direction(policy, &results->benchmarks.items[i]);
+        kp_direction stated = kp_policy_direction(policy, results->benchmarks.items[i].id);
         if (stated)
             kp_result_set_direction(&results->benchmarks.items[i], stated);
     }

@@ -26,9 +26,9 @@ typedef struct {
 
 kp_policy kp_policy_default(void);
 /* The first rule that matches, with the policy's thresholds where it sets none. */
-kp_benchmark_rule kp_policy_rule(const kp_policy *policy, const char *suite, const char *name);
+kp_benchmark_rule kp_policy_rule(const kp_policy *policy, kp_benchmark_id id);
 /* What the first entry with `better` that matches says; unknown if there is none. */
-kp_direction kp_policy_direction(const kp_policy *policy, const kp_result *benchmark);
+kp_direction kp_policy_direction(const kp_policy *policy, kp_benchmark_id id);
 /* Gives each result the direction that the policy states for it, if any. */
 void kp_policy_set_directions(const kp_policy *policy, kp_results *results);
 /* The keys of kernelpace.yml in which two policies differ, joined by commas; NULL if none. */

@@ -17,6 +17,12 @@ typedef struct {
 /* A tree, where each call is followed by those that it makes, or a list, the costliest first. */
 typedef KP_LIST(kp_cost) kp_costs;
 
+/* Empty unless the result's instrument gives one. */
+typedef struct {
+    kp_costs functions; /* The costliest. */
+    kp_costs calls;
+} kp_profile;
+
 /* As an array of [name, cycles, depth]. */
 void kp_costs_write(kp_writer *writer, const char *key, const kp_costs *costs);
 /* `array` may be NULL. Names are borrowed. */

@@ -22,80 +22,50 @@ void kp_numbers_thin(kp_numbers *numbers, size_t most)
 
 kp_result kp_result_named(const char *name)
 {
-    return (kp_result){.suite = "",
-                       .name = name,
-                       .instrument = KP_WALL_TIME,
-                       .unit = "ns",
-                       .value = NAN,
-                       .mean = NAN,
-                       .low = NAN,
-                       .high = NAN,
-                       .statistic = "median"};
+    return (kp_result){
+        .id = {"", name, KP_WALL_TIME},
+        .figures = {"ns", KP_LOWER_IS_BETTER, NAN, "median", .mean = NAN, .low = NAN, .high = NAN}};
 }
 
-const char *kp_result_key(kp_arena *arena, const kp_result *result)
+kp_id_map kp_results_by_id(kp_arena *arena, const kp_results *results)
 {
-    const char *between = "\xff"; /* No UTF-8 has this byte. */
-    char *key = KP_NEW(
-        arena, char, strlen(result->suite) + strlen(result->name) + strlen(result->instrument) + 3);
-    char *end = stpcpy(stpcpy(key, result->suite), between);
-    stpcpy(stpcpy(stpcpy(end, result->name), between), result->instrument);
-    return key;
-}
-
-kp_map kp_results_by_key(kp_arena *arena, const kp_results *results)
-{
-    kp_map by_key = {0};
+    kp_id_map by_id = {0};
     for (size_t i = 0; i < results->benchmarks.count; i++)
-        kp_map_put(&by_key, arena, kp_result_key(arena, &results->benchmarks.items[i]),
-                   &results->benchmarks.items[i]);
-    return by_key;
+        kp_id_map_put(&by_id, arena, results->benchmarks.items[i].id,
+                      &results->benchmarks.items[i]);
+    return by_id;
 }
 
 void kp_result_end(kp_result *result, kp_result_status status, const char *reason)
 {
     result->status = status;
     result->reason = reason;
-    result->value = result->mean = result->low = result->high = NAN;
-    result->samples.count = 0;
-}
-
-kp_direction kp_result_direction(const kp_result *result)
-{
-    if (result->direction_unknown)
-        return KP_DIRECTION_UNKNOWN;
-    return result->higher_is_better ? KP_HIGHER_IS_BETTER : KP_LOWER_IS_BETTER;
+    result->figures.value = result->figures.mean = result->figures.low = result->figures.high = NAN;
+    result->figures.samples.count = 0;
 }
 
 void kp_result_set_direction(kp_result *result, kp_direction stated)
 {
-    kp_direction direction = stated ? stated : kp_direction_of_unit(result->unit);
-    result->higher_is_better = direction == KP_HIGHER_IS_BETTER;
-    result->direction_unknown = direction == KP_DIRECTION_UNKNOWN;
+    result->figures.better = stated ? stated : kp_direction_of_unit(result->figures.unit);
 }
 
 void kp_result_summarise(kp_result *result)
 {
-    const double *samples = result->samples.items;
-    size_t count = result->samples.count;
+    const double *samples = result->figures.samples.items;
+    size_t count = result->figures.samples.count;
     if (count < 2)
         return;
-    result->mean = kp_mean(samples, count);
+    result->figures.mean = kp_mean(samples, count);
     double squares = 0;
     for (size_t i = 0; i < count; i++)
-        squares += (samples[i] - result->mean) * (samples[i] - result->mean);
-    kp_bounded bounded = kp_equal(result->statistic, "mean")
-                             ? kp_bound_by_deviation(
-                                   result->value, sqrt(squares / (double)(count - 1)), count, false)
-                             : kp_bound_median(result->value, samples, count);
-    result->low = bounded.low;
-    result->high = bounded.high;
-}
-
-void kp_result_enter_suite(kp_result *result, kp_arena *arena, const char *suite)
-{
-    bool has_own = *result->suite && !kp_equal(result->suite, suite);
-    result->suite = has_own ? kp_sprintf(arena, "%s/%s", suite, result->suite) : suite;
+        squares += (samples[i] - result->figures.mean) * (samples[i] - result->figures.mean);
+    kp_bounded bounded =
+        kp_equal(result->figures.statistic, "mean")
+            ? kp_bound_by_deviation(result->figures.value, sqrt(squares / (double)(count - 1)),
+                                    count, false)
+            : kp_bound_median(result->figures.value, samples, count);
+    result->figures.low = bounded.low;
+    result->figures.high = bounded.high;
 }
 
 const char *kp_default_testbed(const kp_properties *environment)
@@ -107,16 +77,6 @@ const char *kp_default_testbed(const kp_properties *environment)
             return name;
     }
     return "unknown";
-}
-
-bool kp_pattern_matches(const char *pattern, const char *suite, const char *name)
-{
-    if (kp_glob_match(pattern, name))
-        return true;
-    kp_arena scratch = {0};
-    bool matches = *suite && kp_glob_match(pattern, kp_sprintf(&scratch, "%s/%s", suite, name));
-    kp_arena_free(&scratch);
-    return matches;
 }
 
 static kp_metric *find_metric(const kp_metrics *metrics, const char *name)

@@ -1,7 +1,7 @@
-/* What one benchmark gave in one run. A benchmark is identified by suite, name and instrument. */
+/* What one benchmark gave in one run. */
 #pragma once
 
-#include "core/base/map.h"
+#include "core/model/benchmark_id.h"
 #include "core/model/direction.h"
 #include "core/model/profile.h"
 #include "core/model/properties.h"
@@ -35,38 +35,43 @@ typedef struct {
 typedef KP_LIST(kp_metric) kp_metrics;
 typedef KP_LIST(double) kp_numbers;
 
+/* What was measured. */
 typedef struct {
-    const char *suite; /* "" if there is none. */
-    const char *name;
-    const char *instrument;
-    const char *group;  /* May be NULL. */
-    const char *device; /* "gpu", "cpu", or NULL if the tool does not say. */
-    kp_properties params;
-    bool higher_is_better;
-    bool direction_unknown; /* Nothing says which way is better; it is shown as lower. */
-    bool archived;          /* On the server. */
-    int64_t stored_id, stored_benchmark_id; /* In the server's store; else 0. */
-
-    kp_result_status status;
-    const char *reason; /* Set unless the status is ok. */
-
     const char *unit; /* Times are always in "ns". */
-    double value;     /* NaN unless the status is ok. */
+    kp_direction better;
+    double value; /* NaN unless the result's status is ok. */
     const char *statistic;
     kp_numbers samples;
     double mean;       /* This and the next two are NaN if unknown. */
     double low, high;  /* The value's 99% interval within its run. */
     int64_t batch;     /* Iterations in a sample; 0 if unknown. */
     double resolution; /* One tick of the clock, as a part of a sample's value; 0 if unknown. */
+} kp_figures;
 
-    kp_metrics metrics;
-    const char *output_hash;   /* May be NULL. */
-    kp_costs functions, calls; /* Of a simulation: its costliest functions, and its call tree. */
-    kp_pairs pairs;            /* In the head of a paired job: its figures against the base. */
-
-    /* In a base that the server gives to the unpaired rule: */
+/* What a server adds to a result that it has stored. Elsewhere it is zeroed. */
+typedef struct {
+    int64_t result_id, benchmark_id;
+    bool archived;
+    /* In a base that is given to the unpaired rule: */
     kp_numbers history; /* Its values on that branch and testbed, oldest first. */
     const char *commit; /* The ancestor that it is from, if its own run lacks it; else NULL. */
+} kp_stored;
+
+typedef struct {
+    kp_benchmark_id id;
+    const char *group; /* May be NULL. */
+    kp_properties params;
+    const char *device; /* "gpu", "cpu", or NULL if the tool does not say. */
+
+    kp_result_status status;
+    const char *reason; /* Set unless the status is ok. */
+    kp_figures figures;
+    kp_metrics metrics;
+    const char *output_hash; /* May be NULL. */
+
+    kp_pairs pairs; /* In the head of a paired job: its figures against the base. */
+    kp_profile profile;
+    kp_stored stored;
 } kp_result;
 
 typedef struct {
@@ -79,26 +84,18 @@ void kp_numbers_thin(kp_numbers *numbers, size_t most);
 
 /* An ok wall time in ns, with no value yet. Borrows the name. */
 kp_result kp_result_named(const char *name);
-/* A string that is equal for the same benchmark, and only then. */
-const char *kp_result_key(kp_arena *arena, const kp_result *result);
-/* From each result's key to its address. */
-kp_map kp_results_by_key(kp_arena *arena, const kp_results *results);
+/* From each result's id to its address. */
+kp_id_map kp_results_by_id(kp_arena *arena, const kp_results *results);
 /* Marks the result as skipped or failed, and drops its figures. Borrows the reason. */
 void kp_result_end(kp_result *result, kp_result_status status, const char *reason);
 
-kp_direction kp_result_direction(const kp_result *result);
 /* Sets the direction that was stated, or if none was, that of the result's unit. */
 void kp_result_set_direction(kp_result *result, kp_direction stated);
 
 /* Sets the mean and the interval from the samples, if there are any. */
 void kp_result_summarise(kp_result *result);
-/* Puts the result into a suite. A suite of its own follows after a slash, to keep names apart. */
-void kp_result_enter_suite(kp_result *result, kp_arena *arena, const char *suite);
 /* What results from this environment are filed under, unless someone says otherwise. */
 const char *kp_default_testbed(const kp_properties *environment);
-
-/* Whether a user's pattern matches the benchmark's name or its suite/name. */
-bool kp_pattern_matches(const char *pattern, const char *suite, const char *name);
 
 /* NaN if absent. */
 double kp_metrics_get(const kp_metrics *metrics, const char *name);

@@ -22,8 +22,8 @@ static void put_text(kp_buf *out, const char *given)
 static void put_row(kp_buf *out, const kp_row *row)
 {
     const kp_result *benchmark = row->benchmark;
-    const char *const texts[] = {benchmark->suite,          benchmark->name,
-                                 benchmark->group,          benchmark->instrument,
+    const char *const texts[] = {benchmark->id.suite,       benchmark->id.name,
+                                 benchmark->group,          benchmark->id.instrument,
                                  benchmark->device,         row->measurement->testbed,
                                  kp_row_evidence_name(row), kp_row_status_names[row->status],
                                  kp_row_unit(row, KP_HEAD)};

@@ -40,13 +40,13 @@ static void write_interval(kp_writer *writer, const kp_row *row)
 static void write_samples(kp_writer *writer, const kp_row *row, kp_side side)
 {
     const kp_result *result = row->sides[side];
-    size_t count = result ? result->samples.count : 0;
+    size_t count = result ? result->figures.samples.count : 0;
     size_t written = count < MOST_SAMPLES ? count : MOST_SAMPLES;
     kp_write_array(writer, kp_side_names[side]);
     for (size_t i = 0; i < written; i++)
         kp_write_number(
             writer, NULL,
-            kp_work_shown(&row->work, side, result->samples.items[i * count / written]));
+            kp_work_shown(&row->work, side, result->figures.samples.items[i * count / written]));
     kp_write_array_end(writer);
 }
 
@@ -55,7 +55,7 @@ static void write_calls(kp_writer *writer, const kp_row *row)
     kp_write_object(writer, "calls");
     for (kp_side side = 0; side < KP_SIDES; side++)
         kp_costs_write(writer, kp_side_names[side],
-                       row->sides[side] ? &row->sides[side]->calls : &(kp_costs){0});
+                       row->sides[side] ? &row->sides[side]->profile.calls : &(kp_costs){0});
     kp_write_object_end(writer);
 }
 
@@ -66,7 +66,7 @@ static void write_depth(kp_writer *writer, const kp_row *row)
         write_samples(writer, row, side);
     kp_write_object_end(writer);
 
-    if (kp_equal(row->benchmark->instrument, KP_CPU_SIMULATION))
+    if (kp_equal(row->benchmark->id.instrument, KP_CPU_SIMULATION))
         write_calls(writer, row);
 
     const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
@@ -93,11 +93,11 @@ static void write_row(kp_writer *writer, const kp_report *report, const kp_row *
 {
     const kp_result *benchmark = row->benchmark;
     kp_write_object(writer, NULL);
-    kp_write_string(writer, "name", benchmark->name);
-    kp_write_string(writer, "suite", benchmark->suite);
+    kp_write_string(writer, "name", benchmark->id.name);
+    kp_write_string(writer, "suite", benchmark->id.suite);
     kp_write_string(writer, "group", benchmark->group);
     kp_properties_write(writer, "params", &benchmark->params);
-    kp_write_string(writer, "instrument", benchmark->instrument);
+    kp_write_string(writer, "instrument", benchmark->id.instrument);
     kp_write_string(writer, "device", benchmark->device);
     kp_write_string(writer, "testbed", row->measurement->testbed);
     kp_write_string(writer, "evidence", kp_row_evidence_name(row));
@@ -110,15 +110,15 @@ static void write_row(kp_writer *writer, const kp_report *report, const kp_row *
         kp_write_string(writer, "base_unit", kp_row_unit(row, KP_BASE));
     kp_write_number(writer, "base", row->values[KP_BASE]);
     kp_write_number(writer, "head", row->values[KP_HEAD]);
-    if (row->sides[KP_HEAD] && row->values[KP_HEAD] != row->sides[KP_HEAD]->value &&
+    if (row->sides[KP_HEAD] && row->values[KP_HEAD] != row->sides[KP_HEAD]->figures.value &&
         !isnan(row->change) && !row->work.rate_unit)
-        kp_write_number(writer, "head_median", row->sides[KP_HEAD]->value);
+        kp_write_number(writer, "head_median", row->sides[KP_HEAD]->figures.value);
     kp_write_number(writer, "change", row->change);
     write_interval(writer, row);
     kp_write_int(writer, "pairs", (int64_t)row->pairs);
     kp_write_number(writer, "threshold", row->threshold);
     kp_write_optional(writer, "base_commit",
-                      row->sides[KP_BASE] ? row->sides[KP_BASE]->commit : NULL);
+                      row->sides[KP_BASE] ? row->sides[KP_BASE]->stored.commit : NULL);
     kp_write_bool(writer, "doubtful", kp_row_is_doubtful(row));
     kp_write_bool(writer, "acceptable", kp_row_awaits_acceptance(row));
     kp_write_bool(writer, "acknowledged", row->acknowledgement);

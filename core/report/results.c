@@ -32,8 +32,8 @@ static const char *throughput(kp_arena *arena, const kp_result *result)
     } kinds[] = {{"bytes_per_second", "bytes", "B/s"}, {"items_per_second", "items", "items/s"}};
     for (size_t i = 0; i < KP_COUNT(kinds); i++) {
         double rate = kp_metrics_get(&result->metrics, kinds[i].rate);
-        if (isnan(rate) && kp_equal(result->unit, "ns") && result->value > 0)
-            rate = 1e9 * kp_metrics_get(&result->metrics, kinds[i].work) / result->value;
+        if (isnan(rate) && kp_equal(result->figures.unit, "ns") && result->figures.value > 0)
+            rate = 1e9 * kp_metrics_get(&result->metrics, kinds[i].work) / result->figures.value;
         if (isfinite(rate))
             return kp_rate_text(arena, rate, kinds[i].unit);
     }
@@ -47,18 +47,19 @@ static const char *printable(kp_arena *arena, const char *text)
 
 static table_row row_of(kp_arena *arena, const kp_result *result)
 {
-    table_row row = {{kp_result_status_names[result->status], "", "", "", "", result->name},
+    table_row row = {{kp_result_status_names[result->status], "", "", "", "", result->id.name},
                      kp_label_text(arena, &(kp_row){.benchmark = result}),
                      result->reason};
     if (result->status != KP_RESULT_OK)
         return row;
-    double margin = (result->high - result->low) / 2 / fabs(result->value);
-    row.cells[VALUE] = printable(arena, kp_value_text(arena, result->value, result->unit));
+    double margin = (result->figures.high - result->figures.low) / 2 / fabs(result->figures.value);
+    row.cells[VALUE] =
+        printable(arena, kp_value_text(arena, result->figures.value, result->figures.unit));
     if (isfinite(margin))
         row.cells[INTERVAL] = kp_sprintf(arena, "±%.1f%%", 100 * margin);
-    row.cells[STATISTIC] = printable(arena, result->statistic);
-    if (result->samples.count)
-        row.cells[SAMPLES] = kp_sprintf(arena, "%zu", result->samples.count);
+    row.cells[STATISTIC] = printable(arena, result->figures.statistic);
+    if (result->figures.samples.count)
+        row.cells[SAMPLES] = kp_sprintf(arena, "%zu", result->figures.samples.count);
     row.cells[THROUGHPUT] = throughput(arena, result);
     return row;
 }

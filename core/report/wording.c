@@ -112,7 +112,7 @@ bool kp_only_simulated(const kp_measurement *measurement)
 {
     const kp_results *head = &measurement->runs[KP_HEAD].results;
     for (size_t i = 0; i < head->benchmarks.count; i++)
-        if (!kp_equal(head->benchmarks.items[i].instrument, KP_CPU_SIMULATION))
+        if (!kp_equal(head->benchmarks.items[i].id.instrument, KP_CPU_SIMULATION))
             return false;
     return head->benchmarks.count && measurement->evidence == KP_PAIRED;
 }
@@ -137,9 +137,9 @@ const char *kp_setting_text(kp_arena *arena, const kp_report *report)
 const char *kp_label_text(kp_arena *arena, const kp_row *row)
 {
     const kp_result *benchmark = row->benchmark;
-    bool group_in_name = benchmark->group && strstr(benchmark->name, benchmark->group);
-    const char *const parts[] = {benchmark->suite, group_in_name ? NULL : benchmark->group,
-                                 benchmark->instrument, benchmark->device};
+    bool group_in_name = benchmark->group && strstr(benchmark->id.name, benchmark->group);
+    const char *const parts[] = {benchmark->id.suite, group_in_name ? NULL : benchmark->group,
+                                 benchmark->id.instrument, benchmark->device};
     kp_buf label = {.arena = arena};
     for (size_t i = 0; i < KP_COUNT(parts); i++)
         if (parts[i] && *parts[i]) {
@@ -169,14 +169,15 @@ static const char *note(kp_arena *arena, const kp_row *row)
     kp_buf text = {.arena = arena};
     if (row->reason)
         kp_buf_puts(&text, row->reason);
-    if (row->sides[KP_BASE] && row->sides[KP_BASE]->commit)
+    if (row->sides[KP_BASE] && row->sides[KP_BASE]->stored.commit)
         kp_buf_printf(&text, "%sthe base is from %.7s", text.size ? "; " : "",
-                      row->sides[KP_BASE]->commit);
+                      row->sides[KP_BASE]->stored.commit);
     if (row->work.rate_unit && row->sides[KP_BASE] && row->sides[KP_HEAD])
         kp_buf_printf(&text,
                       "%sthe work in an iteration changed ×%.3g, so the rate is judged (time %s)",
                       text.size ? "; " : "", kp_work_ratio(&row->work),
-                      times_text(arena, row->sides[KP_BASE]->value, row->sides[KP_HEAD]->value));
+                      times_text(arena, row->sides[KP_BASE]->figures.value,
+                                 row->sides[KP_HEAD]->figures.value));
     if (row->batch_changed)
         kp_buf_printf(&text, "%sbatch time %s", text.size ? "; " : "",
                       times_text(arena, kp_row_metric(row, KP_BASE, KP_BATCH_TIME_NS),
@@ -205,7 +206,7 @@ kp_cells kp_row_cells(kp_arena *arena, const kp_row *row)
 {
     kp_cells cells;
     cells.text[KP_CELL_STATUS] = kp_row_status_names[row->status];
-    cells.text[KP_CELL_NAME] = row->benchmark->name;
+    cells.text[KP_CELL_NAME] = row->benchmark->id.name;
     for (kp_side side = 0; side < KP_SIDES; side++)
         cells.text[KP_CELL_BASE + side] =
             kp_value_text(arena, row->values[side], kp_row_unit(row, side));

@@ -73,7 +73,7 @@ static bool applies(const kp_launch *launch, const suite_ledger *suite)
 {
     for (size_t i = 0; launch->benchmarks && i < suite->entries.count; i++) {
         const kp_result *benchmark = &suite->entries.items[i]->sides[KP_HEAD];
-        if (kp_pattern_matches(launch->benchmarks, benchmark->suite, benchmark->name))
+        if (kp_pattern_matches(launch->benchmarks, benchmark->id))
             return true;
     }
     return launch->group;

@@ -46,20 +46,17 @@ static kp_status find_row(const kp_row **out, bisector *self, const kp_report *r
     *out = NULL;
     for (size_t i = 0; i < report->rows.count; i++) {
         const kp_result *named = report->rows.items[i].benchmark;
-        if (!kp_equal(named->name, spec->benchmark))
+        if (!kp_equal(named->id.name, spec->only.name))
             continue;
         *out = &report->rows.items[i];
         kp_buf_printf(&fitting, "%s suite \"%s\" with instrument \"%s\"", count++ ? "," : "",
-                      named->suite, named->instrument);
+                      named->id.suite, named->id.instrument);
     }
     if (count > 1)
         return kp_fail(err, KP_INVALID, "\"%s\" fits several, so give the suite or instrument:%s",
-                       spec->benchmark, kp_buf_text(&fitting));
-    if (*out) {
-        spec->suite = self->found->suite = kp_strdup(self->arena, (*out)->benchmark->suite);
-        spec->instrument = self->found->instrument =
-            kp_strdup(self->arena, (*out)->benchmark->instrument);
-    }
+                       spec->only.name, kp_buf_text(&fitting));
+    if (*out)
+        spec->only = self->found->id = kp_id_copy(self->arena, (*out)->benchmark->id);
     return KP_OK;
 }
 
@@ -126,7 +123,7 @@ static kp_status probe(void *context, bisect_step *step, kp_error *err)
     kp_status status = measure(step, self, &scratch, err);
     kp_arena_free(&scratch);
     if (status != KP_OK && step->purpose == BISECT_ENDS)
-        return kp_context(err, status, "cannot bisect \"%s\"", spec->benchmark);
+        return kp_context(err, status, "cannot bisect \"%s\"", spec->only.name);
     /* The commit's own fault. The machine's, or a cancellation, ends the search. */
     if (status == KP_INVALID) {
         const char *why =
@@ -160,8 +157,8 @@ static kp_status find_line(kp_commits *out, kp_arena *arena, const job_request *
 
 kp_status bisect_run(bisection *out, kp_arena *arena, const job_request *request, kp_error *err)
 {
-    *out = (bisection){.benchmark = request->spec.benchmark};
-    if (!request->spec.base || !request->spec.benchmark)
+    *out = (bisection){.id.name = request->spec.only.name};
+    if (!request->spec.base || !request->spec.only.name)
         return kp_fail(err, KP_INVALID, "a bisection needs a good commit and a benchmark");
     KP_TRY(find_line(&out->line, arena, request, err));
     observer_note(request->watcher, "commits to search: %zu", out->line.count - 1);
@@ -172,7 +169,7 @@ kp_status bisect_run(bisection *out, kp_arena *arena, const job_request *request
     self.step_request.watcher = &self.of_a_step;
     self.step_request.mirrored = true;
     /* As a pattern a name fits itself, so tools and builds can narrow their work by it. */
-    self.step_request.spec.filter = request->spec.benchmark;
+    self.step_request.spec.filter = request->spec.only.name;
     bisect_line line = {out->line.count, probe, &self};
     KP_TRY(bisect_search(&out->outcome, arena, &line, err));
     out->summary = bisect_summary(arena, out);

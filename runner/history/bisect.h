@@ -6,7 +6,7 @@
 
 typedef struct {
     kp_commits line; /* From the good commit to the bad one. */
-    const char *benchmark, *suite, *instrument;
+    kp_benchmark_id id;
     bisect_outcome outcome;
     const char *summary; /* One line. */
 } bisection;

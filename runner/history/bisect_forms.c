@@ -11,13 +11,13 @@ const char *bisect_summary(kp_arena *arena, const bisection *found)
     const char *change = kp_change_text(arena, proof->reading.change);
     if (found->outcome.result == BISECT_NO_CHANGE)
         return kp_sprintf(arena, "%.7s and %.7s do not clearly differ in %s (%s)", good->sha,
-                          bad->sha, found->benchmark, change);
+                          bad->sha, found->id.name, change);
     if (found->outcome.result == BISECT_FOUND)
         return kp_sprintf(arena, "%s %.7s changed the speed of %s by %s",
-                          bad->parents.count > 1 ? "the merge" : "commit", bad->sha,
-                          found->benchmark, change);
+                          bad->parents.count > 1 ? "the merge" : "commit", bad->sha, found->id.name,
+                          change);
     return kp_sprintf(arena, "the speed of %s changed by %s within the %zu commits %.7s..%.7s; %s",
-                      found->benchmark, change, proof->head - proof->base, good->sha, bad->sha,
+                      found->id.name, change, proof->head - proof->base, good->sha, bad->sha,
                       found->outcome.doubt);
 }
 
@@ -59,9 +59,7 @@ void bisect_write(kp_writer *writer, const bisection *found)
     kp_write_string(writer, "commit", outcome->result == BISECT_FOUND ? bad : NULL);
     write_reading(writer, &outcome->proof.reading);
     kp_write_string(writer, "summary", found->summary);
-    kp_write_string(writer, "benchmark", found->benchmark);
-    kp_write_string(writer, "suite", found->suite);
-    kp_write_string(writer, "instrument", found->instrument);
+    kp_id_write(writer, "benchmark", found->id);
     kp_write_string(writer, "good", found->line.items[outcome->proof.base].sha);
     kp_write_string(writer, "bad", bad);
     kp_write_int(writer, "searched", (int64_t)found->line.count - 1);

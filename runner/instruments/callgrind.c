@@ -114,7 +114,7 @@ static kp_status run_benchmark(kp_result *result, kp_arena *arena, const tool_ta
     KP_TRY(protocol_setup(&harness, result, true, err));
     KP_TRY(protocol_visit(&harness, result, err));
     KP_TRY(protocol_finish(&harness, result, err));
-    result->samples.count = 0;
+    result->figures.samples.count = 0;
     return protocol_close(&harness, err);
 }
 

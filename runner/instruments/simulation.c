@@ -11,7 +11,7 @@ typedef struct {
     tool_target target;
     kp_results *results;
     int64_t deadline_ms;
-    const kp_map *of_head; /* The head's results by their keys, once it has them. */
+    const kp_id_map *of_head; /* The head's results, once it has them. */
 } simulation;
 
 static tool_target cpu_target(const scheduler *s, const job_side *side, const kp_suite *suite,
@@ -35,9 +35,9 @@ static kp_result *add_result(const simulation *run, const char *name)
     kp_arena *arena = run->scheduler->arena;
     kp_result *result = KP_PUSH(arena, &run->results->benchmarks);
     *result = kp_result_named(kp_strdup(arena, name));
-    result->suite = run->target.suite->name;
-    result->instrument = KP_CPU_SIMULATION;
-    result->unit = KP_CYCLES;
+    result->id.suite = run->target.suite->name;
+    result->id.instrument = KP_CPU_SIMULATION;
+    result->figures.unit = KP_CYCLES;
     result->device = "cpu";
     return result;
 }
@@ -72,14 +72,14 @@ static kp_status count_benchmark(kp_result *kept, const simulation *run, kp_erro
     }
     kept->status = counted.status;
     kept->reason = kp_strdup(arena, counted.reason);
-    kept->value = counted.value;
-    kept->statistic = counted.statistic;
+    kept->figures.value = counted.figures.value;
+    kept->figures.statistic = counted.figures.statistic;
     kept->output_hash = kp_strdup(arena, counted.output_hash);
     for (size_t i = 0; i < counted.metrics.count; i++)
         kp_metrics_set(&kept->metrics, arena, counted.metrics.items[i].name,
                        counted.metrics.items[i].value);
-    kept->functions = copy_costs(arena, &counted.functions);
-    kept->calls = copy_costs(arena, &counted.calls);
+    kept->profile.functions = copy_costs(arena, &counted.profile.functions);
+    kept->profile.calls = copy_costs(arena, &counted.profile.calls);
     kp_arena_free(&scratch);
     return status;
 }
@@ -93,18 +93,18 @@ static kp_status count_benchmarks(const simulation *run, kp_error *err)
     kp_properties_merge(&run->results->environment, s->arena, &listed.environment);
     for (size_t i = 0; i < listed.benchmarks.count; i++) {
         const kp_result *benchmark = &listed.benchmarks.items[i];
-        tool_choice choice = tool_choose(&s->selection, suite->name, benchmark->name);
+        tool_choice choice = tool_choose(
+            &s->selection, (kp_benchmark_id){suite->name, benchmark->id.name, KP_CPU_SIMULATION});
         if (choice == FILTERED_OUT)
             continue;
         observer_phase(s->watcher, 0.25, "simulating %s on the %s: %zu of %zu", suite->name,
                        kp_side_names[run->side], i + 1, listed.benchmarks.count);
-        kp_result *result = add_result(run, benchmark->name);
+        kp_result *result = add_result(run, benchmark->id.name);
         result->group = benchmark->group;
         result->params = benchmark->params;
         if (choice == IGNORED)
             kp_result_end(result, KP_RESULT_SKIPPED, "ignored");
-        else if (kp_result_is_out_of_budget(
-                     kp_map_get(run->of_head, kp_result_key(s->arena, result))))
+        else if (kp_result_is_out_of_budget(kp_id_map_get(run->of_head, result->id)))
             kp_result_end(result, KP_RESULT_SKIPPED, KP_OUT_OF_BUDGET);
         else
             KP_TRY(count_benchmark(result, run, err));
@@ -140,13 +140,12 @@ static kp_status simulate_suite(simulation *run, kp_measurement *out, kp_error *
     kp_warn(&out->warnings, arena, "base_failed",
             "The suite %s cannot be simulated on the base: %s", suite->name, reason);
     /* Or the head's would pass as new. */
-    kp_map counted = kp_results_by_key(arena, run->results);
+    kp_id_map counted = kp_results_by_id(arena, run->results);
     const kp_results *head = &out->runs[KP_HEAD].results;
     for (size_t i = 0; i < head->benchmarks.count; i++) {
         const kp_result *theirs = &head->benchmarks.items[i];
-        if (kp_equal(theirs->suite, suite->name) &&
-            !kp_map_get(&counted, kp_result_key(arena, theirs)))
-            kp_result_end(add_result(run, theirs->name), KP_RESULT_FAILED, reason);
+        if (kp_equal(theirs->id.suite, suite->name) && !kp_id_map_get(&counted, theirs->id))
+            kp_result_end(add_result(run, theirs->id.name), KP_RESULT_FAILED, reason);
     }
     return KP_OK;
 }
@@ -165,11 +164,11 @@ static kp_status count_the_heads_way(simulation run, size_t first, const job_sid
     kp_status status = count_benchmarks(&run, err);
     if (!child_is_to_blame(status))
         KP_TRY(status);
-    kp_map by_key = kp_results_by_key(arena, &counted);
+    kp_id_map by_id = kp_results_by_id(arena, &counted);
     bool base_could = true;
     for (size_t i = first; i < own->benchmarks.count; i++) {
         kp_result *before = &own->benchmarks.items[i];
-        const kp_result *now = kp_map_get(&by_key, kp_result_key(arena, before));
+        const kp_result *now = kp_id_map_get(&by_id, before->id);
         if (now && (now->status == KP_RESULT_OK || kp_result_is_out_of_budget(now)))
             *before = *now;
         else if (before->status == KP_RESULT_OK && (now || status != KP_OK))
@@ -181,8 +180,8 @@ static kp_status count_the_heads_way(simulation run, size_t first, const job_sid
 
 static bool is_selected(const tool_selection *selection, const kp_suite *suite)
 {
-    return (!selection->suite || kp_equal(selection->suite, suite->name)) &&
-           (!selection->instrument || kp_equal(selection->instrument, KP_CPU_SIMULATION));
+    return (!selection->only.suite || kp_equal(selection->only.suite, suite->name)) &&
+           (!selection->only.instrument || kp_equal(selection->only.instrument, KP_CPU_SIMULATION));
 }
 
 static bool base_runs_twice(kp_arena *arena, const job_side sides[KP_SIDES])
@@ -202,7 +201,7 @@ kp_status simulate_suites(const scheduler *s, kp_measurement *out, const job_sid
         /* The head leaves each run of the base as long as it takes itself. */
         int64_t runs = base_runs_twice(s->arena, sides) ? 3 : 2;
         int64_t deadline_ms = started_ms + (side == KP_HEAD ? budget_ms / runs : budget_ms);
-        kp_map of_head = kp_results_by_key(s->arena, &out->runs[KP_HEAD].results);
+        kp_id_map of_head = kp_results_by_id(s->arena, &out->runs[KP_HEAD].results);
         for (size_t i = 0; i < sides[side].suites.count; i++) {
             const kp_suite *suite = &sides[side].suites.items[i];
             if (!suite->simulated || !is_selected(&s->selection, suite))

@@ -156,13 +156,13 @@ void base_restore_removed(const built_job *built, kp_measurement *out, kp_arena 
     if (built->before_overlay.benchmarks.count == 0)
         return;
     kp_results *base = &out->runs[KP_BASE].results, added = {0};
-    kp_map of_base = kp_results_by_key(arena, base);
-    kp_map of_head = kp_results_by_key(arena, &out->runs[KP_HEAD].results);
+    kp_id_map of_base = kp_results_by_id(arena, base);
+    kp_id_map of_head = kp_results_by_id(arena, &out->runs[KP_HEAD].results);
     for (size_t i = 0; i < built->before_overlay.benchmarks.count; i++) {
         const kp_result *result = &built->before_overlay.benchmarks.items[i];
-        const char *key = kp_result_key(arena, result);
-        const kp_result *in_head = kp_map_get(&of_head, key);
-        kp_result *in_base = kp_map_get(&of_base, key);
+        kp_benchmark_id id = result->id;
+        const kp_result *in_head = kp_id_map_get(&of_head, id);
+        kp_result *in_base = kp_id_map_get(&of_base, id);
         bool base_has_it = result->status == KP_RESULT_OK || kp_result_is_out_of_budget(result);
         if (!base_has_it || (in_head && in_head->status != KP_RESULT_SKIPPED))
             continue;

@@ -93,7 +93,7 @@ static kp_status measure(kp_measurement *out, kp_arena *arena, const job_request
     base_restore_removed(built, out, arena);
     kp_properties_sort(&base->results.environment);
     kp_properties_sort(&head->results.environment);
-    if (!head->error && out->filter && !request->spec.benchmark &&
+    if (!head->error && out->filter && !request->spec.only.name &&
         base->results.benchmarks.count + head->results.benchmarks.count == 0)
         return kp_fail(err, KP_INVALID,
                        "no benchmark fits \"%s\"; a pattern must fit the whole name, so it may "

@@ -114,11 +114,10 @@ static kp_status measure_locked(scheduler *s, kp_measurement *out, const job_req
 static scheduler scheduler_for(kp_arena *arena, const job_request *request, const kp_policy *policy)
 {
     const kp_job_spec *spec = &request->spec;
-    return (scheduler){
-        .arena = arena,
-        .watcher = request->watcher,
-        .selection = {spec->filter, policy, spec->benchmark, spec->suite, spec->instrument},
-        .gpu = request->gpu};
+    return (scheduler){.arena = arena,
+                       .watcher = request->watcher,
+                       .selection = {spec->filter, policy, spec->only},
+                       .gpu = request->gpu};
 }
 
 kp_status measure_survey(kp_results *out, kp_arena *arena, const job_request *request,

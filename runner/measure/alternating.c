@@ -19,7 +19,7 @@ typedef struct {
     suite_ledger *suite;
     kp_arena *scratch;
     ledger_entries asked;
-    kp_map given[KP_SIDES]; /* Results by their keys; a tool may give more than it was asked. */
+    kp_id_map given[KP_SIDES]; /* A tool may give more than it was asked. */
     size_t processes;
     kp_side turn;
     throttle_watch clocks;
@@ -28,15 +28,15 @@ typedef struct {
 
 static const kp_result *result_of(const chunk *c, kp_side side, const ledger_entry *entry)
 {
-    return kp_map_get(&c->given[side], kp_result_key(c->scratch, &entry->sides[side]));
+    return kp_id_map_get(&c->given[side], entry->sides[side].id);
 }
 
 static void give(chunk *c, kp_side side, kp_result *result)
 {
-    const char *key = kp_result_key(c->scratch, result);
-    const kp_result *earlier = kp_map_get(&c->given[side], key);
+    kp_benchmark_id id = result->id;
+    const kp_result *earlier = kp_id_map_get(&c->given[side], id);
     if (!earlier || result->status > earlier->status)
-        kp_map_put(&c->given[side], c->scratch, key, result);
+        kp_id_map_put(&c->given[side], c->scratch, id, result);
 }
 
 static kp_status take_turn(chunk *c, kp_side side, const observer *watcher, kp_error *err)
@@ -48,7 +48,7 @@ static kp_status take_turn(chunk *c, kp_side side, const observer *watcher, kp_e
             continue;
         const kp_result *theirs = result_of(c, kp_other(side), c->asked.items[i]);
         wanted[count] = c->asked.items[i]->sides[side];
-        wanted[count++].batch = theirs ? theirs->batch : 0;
+        wanted[count++].figures.batch = theirs ? theirs->figures.batch : 0;
     }
     if (count == 0)
         return KP_OK;
@@ -87,12 +87,13 @@ static kp_pair figures_of(const kp_result results[KP_SIDES])
     const double *samples[KP_SIDES];
     size_t counts[KP_SIDES];
     for (kp_side side = 0; side < KP_SIDES; side++) {
-        bool has_samples = results[side].samples.count;
-        samples[side] = has_samples ? results[side].samples.items : &results[side].value;
-        counts[side] = has_samples ? results[side].samples.count : 1;
+        bool has_samples = results[side].figures.samples.count;
+        samples[side] =
+            has_samples ? results[side].figures.samples.items : &results[side].figures.value;
+        counts[side] = has_samples ? results[side].figures.samples.count : 1;
     }
     return kp_pair_of(samples[KP_BASE], counts[KP_BASE], samples[KP_HEAD], counts[KP_HEAD],
-                      results[KP_HEAD].higher_is_better);
+                      results[KP_HEAD].figures.better == KP_HIGHER_IS_BETTER);
 }
 
 /* Only a time comes from a clock: a count that differs by one has changed. */
@@ -100,12 +101,13 @@ static void infer_resolution(ledger_entry *entry, suite_ledger *suite, const kp_
 {
     kp_result *base = &entry->sides[KP_BASE], *head = &entry->sides[KP_HEAD];
     bool on_gpu = kp_equal(head->device ? head->device : suite->device[KP_HEAD], "gpu");
-    bool has_single_launches =
-        kp_equal(latest->instrument, KP_GPU_TIME) && latest->samples.count && latest->batch <= 1;
-    suite->has_fine_events |= has_single_launches && tick_is_fine(&head->samples);
-    if (entry_is_paired(entry) && kp_equal(base->unit, "ns") && kp_equal(head->unit, "ns"))
-        base->resolution = head->resolution =
-            tick_infer_ns(&base->samples, &head->samples, on_gpu && !suite->has_fine_events);
+    bool has_single_launches = kp_equal(latest->id.instrument, KP_GPU_TIME) &&
+                               latest->figures.samples.count && latest->figures.batch <= 1;
+    suite->has_fine_events |= has_single_launches && tick_is_fine(&head->figures.samples);
+    if (entry_is_paired(entry) && kp_equal(base->figures.unit, "ns") &&
+        kp_equal(head->figures.unit, "ns"))
+        base->figures.resolution = head->figures.resolution = tick_infer_ns(
+            &base->figures.samples, &head->figures.samples, on_gpu && !suite->has_fine_events);
 }
 
 /* False if a side that runs it has given nothing. */
@@ -118,7 +120,7 @@ static bool record(const chunk *c, ledger_entry *entry, throttling throttle)
     if (found[KP_BASE] && found[KP_HEAD]) {
         const kp_result results[KP_SIDES] = {*found[KP_BASE], *found[KP_HEAD]};
         scheduler_record_pair(c->scheduler, entry, results, figures_of(results), throttle);
-        if (results[KP_BASE].resolution == 0 && results[KP_HEAD].resolution == 0)
+        if (results[KP_BASE].figures.resolution == 0 && results[KP_HEAD].figures.resolution == 0)
             infer_resolution(entry, c->suite, &results[KP_HEAD]);
         return true;
     }
@@ -199,7 +201,7 @@ static bool fill_chunk(chunk *c, const ledger_entries *left, double left_ms)
         if (ms > caution * left_ms)
             continue;
         weight += entry_weight(left->items[i]);
-        name_bytes += strlen(left->items[i]->sides[KP_HEAD].name) + 1;
+        name_bytes += strlen(left->items[i]->sides[KP_HEAD].id.name) + 1;
         *KP_PUSH(c->scratch, &c->asked) = left->items[i];
     }
     return squeezed;

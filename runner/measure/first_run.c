@@ -21,8 +21,9 @@ static kp_status list_selected(kp_results *selected, isolation *run, kp_error *e
     run->processes++;
     for (size_t i = 0; i < listed.benchmarks.count; i++) {
         kp_result result = listed.benchmarks.items[i];
-        kp_result_enter_suite(&result, run->scratch, run->suite->name);
-        tool_choice choice = tool_choose(run->selection, result.suite, result.name);
+        kp_id_enter_suite(&result.id, run->scratch, run->suite->name);
+        tool_choice choice =
+            tool_choose(run->selection, (kp_benchmark_id){result.id.suite, result.id.name, NULL});
         if (choice == SELECTED)
             *KP_PUSH(run->scratch, &selected->benchmarks) = result;
         kp_result_end(&result, KP_RESULT_SKIPPED, "ignored");

@@ -10,7 +10,7 @@ static size_t most_at_once(const kp_result *wanted, size_t count)
 {
     size_t taken = 0;
     for (size_t bytes = 0; taken < count && bytes < ISOLATION_MOST_NAME_BYTES; taken++)
-        bytes += strlen(wanted[taken].name) + 1;
+        bytes += strlen(wanted[taken].id.name) + 1;
     return taken;
 }
 
@@ -23,10 +23,10 @@ static void keep(isolation *run, const kp_result *result)
 static kp_results keep_wanted(isolation *run, const kp_result *wanted, size_t count,
                               const kp_results *given)
 {
-    kp_map by_key = kp_results_by_key(run->scratch, given);
+    kp_id_map by_id = kp_results_by_id(run->scratch, given);
     kp_results missing = {0};
     for (size_t i = 0; i < count; i++) {
-        const kp_result *result = kp_map_get(&by_key, kp_result_key(run->scratch, &wanted[i]));
+        const kp_result *result = kp_id_map_get(&by_id, wanted[i].id);
         if (result)
             keep(run, result);
         else
@@ -89,7 +89,7 @@ kp_status isolation_resume(isolation *run, const kp_result *wanted, size_t count
     run->hung |= status == KP_TIMEOUT;
     kp_properties_merge(&run->results.environment, run->scratch, &given->environment);
     for (size_t i = 0; i < given->benchmarks.count; i++)
-        kp_result_enter_suite(&given->benchmarks.items[i], run->scratch, run->suite->name);
+        kp_id_enter_suite(&given->benchmarks.items[i].id, run->scratch, run->suite->name);
     kp_policy_set_directions(run->selection->policy, given);
     if (status != KP_OK)
         return recover(run, wanted, count, given, status == KP_TIMEOUT, err);

@@ -10,16 +10,10 @@ enum { MOST_SAMPLES_OF_A_PROCESS = 64 };
 /* Failures in a row that end a side, if it has never worked and if it has. */
 enum { TRIES_IF_BROKEN = 3, TRIES_IF_FLAKY = 5 };
 
-ledger_entry *ledger_find(const suite_ledger *suite, kp_arena *scratch, const kp_result *result)
-{
-    return kp_map_get(&suite->by_key, kp_result_key(scratch, result));
-}
-
 ledger_entry *ledger_add(suite_ledger *suite, kp_arena *arena, const kp_result *result)
 {
-    kp_result identity = kp_result_named(kp_strdup(arena, result->name));
-    identity.suite = kp_strdup(arena, result->suite);
-    identity.instrument = kp_strdup(arena, result->instrument);
+    kp_result identity = kp_result_named(NULL);
+    identity.id = kp_id_copy(arena, result->id);
     identity.group = kp_strdup(arena, result->group);
     kp_properties_merge(&identity.params, arena, &result->params);
 
@@ -27,26 +21,27 @@ ledger_entry *ledger_add(suite_ledger *suite, kp_arena *arena, const kp_result *
     entry->sides[KP_BASE] = entry->sides[KP_HEAD] = identity;
     entry->position = suite->entries.count;
     *KP_PUSH(arena, &suite->entries) = entry;
-    kp_map_put(&suite->by_key, arena, kp_result_key(arena, &identity), entry);
+    kp_id_map_put(&suite->by_id, arena, identity.id, entry);
     return entry;
 }
 
 static void add_samples(kp_result *kept, kp_arena *arena, const kp_result *result)
 {
-    size_t count = result->samples.count;
+    size_t count = result->figures.samples.count;
     size_t taken = count < MOST_SAMPLES_OF_A_PROCESS ? count : MOST_SAMPLES_OF_A_PROCESS;
     for (size_t i = 0; i < taken; i++)
-        *KP_PUSH(arena, &kept->samples) = result->samples.items[i * count / taken];
+        *KP_PUSH(arena, &kept->figures.samples) = result->figures.samples.items[i * count / taken];
     if (count == 0)
-        *KP_PUSH(arena, &kept->samples) = result->value;
-    kept->value = kp_median(kept->samples.items, kept->samples.count);
+        *KP_PUSH(arena, &kept->figures.samples) = result->figures.value;
+    kept->figures.value = kp_median(kept->figures.samples.items, kept->figures.samples.count);
 }
 
 static double best_of(const kp_result *result)
 {
-    double best = result->value;
-    for (size_t i = 0; i < result->samples.count; i++)
-        best = (result->higher_is_better ? fmax : fmin)(best, result->samples.items[i]);
+    double best = result->figures.value;
+    for (size_t i = 0; i < result->figures.samples.count; i++)
+        best = (result->figures.better == KP_HIGHER_IS_BETTER ? fmax : fmin)(
+            best, result->figures.samples.items[i]);
     return best;
 }
 
@@ -63,11 +58,10 @@ static void take_first_run(ledger_entry *entry, kp_arena *arena, kp_side side,
 {
     kp_result *kept = &entry->sides[side];
     kept->device = kp_strdup(arena, result->device);
-    kept->unit = kp_strdup(arena, result->unit);
-    kept->higher_is_better = result->higher_is_better;
-    kept->direction_unknown = result->direction_unknown;
+    kept->figures.unit = kp_strdup(arena, result->figures.unit);
+    kept->figures.better = result->figures.better;
     kept->output_hash = kp_strdup(arena, result->output_hash);
-    kept->value = result->value;
+    kept->figures.value = result->figures.value;
     entry->first_best[side] = best_of(result);
 }
 
@@ -93,7 +87,7 @@ void entry_record(ledger_entry *entry, kp_arena *arena, kp_side side, const kp_r
         kp_result_end(kept, result->status, kp_strdup(arena, result->reason));
         return;
     }
-    if (!kp_equal(kept->unit, result->unit)) {
+    if (!kp_equal(kept->figures.unit, result->figures.unit)) {
         entry_fail(entry, side, "its unit changed from one run to the next");
         return;
     }
@@ -105,8 +99,8 @@ void entry_record(ledger_entry *entry, kp_arena *arena, kp_side side, const kp_r
                        result->metrics.items[i].value);
     if (entry->work_varies)
         kp_work_forget(kept);
-    kept->batch = result->batch;
-    kept->resolution = result->resolution;
+    kept->figures.batch = result->figures.batch;
+    kept->figures.resolution = result->figures.resolution;
     if (recorded)
         add_samples(kept, arena, result);
 }
@@ -162,7 +156,7 @@ static void warn_of_timing(const ledger_entry *entry, kp_arena *arena, kp_measur
         kp_warn(&out->warnings, arena, "launch_delay_timed",
                 "Only on the %s does %s synchronise, so only there do its times include launch "
                 "delays.",
-                kp_side_names[head ? KP_HEAD : KP_BASE], entry->sides[KP_HEAD].name);
+                kp_side_names[head ? KP_HEAD : KP_BASE], entry->sides[KP_HEAD].id.name);
 }
 
 static void close_result(ledger_entry *entry, kp_arena *arena, kp_side side)
@@ -202,7 +196,7 @@ static void close_side(suite_ledger *suite, kp_arena *arena, kp_side side, kp_me
     if (shown || hides_nothing)
         return;
     kp_result whole = kp_result_named(kp_sprintf(arena, "%s (the whole suite)", suite->name));
-    whole.suite = suite->name;
+    whole.id.suite = suite->name;
     kp_result_end(&whole, KP_RESULT_FAILED, failure);
     *KP_PUSH(arena, &results->benchmarks) = whole;
 }

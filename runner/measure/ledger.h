@@ -46,7 +46,7 @@ typedef struct {
     kp_launch_list launches[KP_SIDES];
 
     ledger_entries entries;
-    kp_map by_key;
+    kp_id_map by_id;
     bool live;
     bool has_fine_events; /* One of its benchmarks has shown that; see tick.h. */
     bool squeezed;        /* Its last chunk was cut to the time that was left. */
@@ -56,9 +56,7 @@ typedef struct {
     pace pace;
 } suite_ledger;
 
-/* The entry of a result that has entered the suite; NULL if there is none yet. */
-ledger_entry *ledger_find(const suite_ledger *suite, kp_arena *scratch, const kp_result *result);
-/* Adds a benchmark that ledger_find did not know, on neither side. */
+/* Adds a benchmark that `by_id` lacks, on neither side. */
 ledger_entry *ledger_add(suite_ledger *suite, kp_arena *arena, const kp_result *result);
 
 /* Copies in what a process gave. The samples of an unrecorded run are left out, and its value

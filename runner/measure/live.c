@@ -11,8 +11,8 @@ _Static_assert(KP_COUNT(other_side_visits) / 2 == KP_LIVE_VISITS, "each side has
 
 static kp_pair figures_of(const kp_result results[KP_SIDES])
 {
-    return kp_pair_of_visits(results[KP_BASE].samples.items, results[KP_HEAD].samples.items,
-                             SAMPLES_PER_VISIT);
+    return kp_pair_of_visits(results[KP_BASE].figures.samples.items,
+                             results[KP_HEAD].figures.samples.items, SAMPLES_PER_VISIT);
 }
 
 static bool both_ok(const kp_result results[KP_SIDES])
@@ -28,7 +28,8 @@ static kp_status measure(scheduler *s, harness_process harnesses[KP_SIDES], kp_s
     results[KP_BASE] = results[KP_HEAD] = protocol_blank_result(&entry->sides[KP_HEAD]);
     KP_TRY(protocol_setup(&harnesses[first], &results[first], false, err));
     KP_TRY(protocol_setup(&harnesses[second], &results[second], false, err));
-    results[second].batch = protocol_agree_batch(results[second].batch, results[first].batch);
+    results[second].figures.batch =
+        protocol_agree_batch(results[second].figures.batch, results[first].figures.batch);
 
     throttle_watch clocks = throttle_start(s->gpu, &s->clocks);
     kp_side opener = kp_random_bit() ? KP_HEAD : KP_BASE;
@@ -43,7 +44,7 @@ static kp_status measure(scheduler *s, harness_process harnesses[KP_SIDES], kp_s
     KP_TRY(protocol_finish(&harnesses[second], &results[second], err));
     if (harnesses[KP_BASE].out_of_memory || harnesses[KP_HEAD].out_of_memory) {
         observer_note(s->watcher, "%s: out of memory with both sides set up, so they take turns",
-                      results[KP_HEAD].name);
+                      results[KP_HEAD].id.name);
         entry->alone = true;
         return KP_OK;
     }

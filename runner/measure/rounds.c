@@ -24,7 +24,7 @@ static size_t count_compared(const scheduler *s)
 static bool lacks_samples(const ledger_entry *entry)
 {
     for (kp_side side = 0; side < KP_SIDES; side++)
-        if (entry_runs_on(entry, side) && entry->sides[side].samples.count == 0)
+        if (entry_runs_on(entry, side) && entry->sides[side].figures.samples.count == 0)
             return true;
     return false;
 }

@@ -46,21 +46,19 @@ static tool_target make_target(const scheduler *s, const job_side *side, const k
     return target;
 }
 
-static void enter_results(scheduler *s, kp_arena *scratch, suite_ledger *suite, kp_side side,
-                          const kp_results *given, bool recorded)
+static void enter_results(scheduler *s, suite_ledger *suite, kp_side side, const kp_results *given,
+                          bool recorded)
 {
     for (size_t i = 0; i < given->benchmarks.count; i++) {
         const kp_result *result = &given->benchmarks.items[i];
-        ledger_entry *entry = ledger_find(suite, scratch, result);
-        tool_choice choice = tool_choose(&s->selection, result->suite, result->name);
-        const char *only = s->selection.instrument;
-        if (choice == FILTERED_OUT || (only && !kp_equal(only, result->instrument)))
+        ledger_entry *entry = kp_id_map_get(&suite->by_id, result->id);
+        tool_choice choice = tool_choose(&s->selection, result->id);
+        if (choice == FILTERED_OUT)
             continue;
         if (!entry)
             entry = ledger_add(suite, s->arena, result);
         entry->ignored = choice == IGNORED;
-        entry->threshold =
-            kp_policy_rule(s->selection.policy, result->suite, result->name).threshold;
+        entry->threshold = kp_policy_rule(s->selection.policy, result->id).threshold;
         entry_record(entry, s->arena, side, result, recorded);
     }
 }
@@ -176,7 +174,7 @@ static void adopt(scheduler *s, kp_arena *scratch, suite_ledger *suite, const jo
     suite->targets[side->side] = made->target;
     if (made->failure)
         scheduler_fail_suite(s, suite, side->side, made->failure);
-    enter_results(s, scratch, suite, side->side, &made->results, false);
+    enter_results(s, suite, side->side, &made->results, false);
     describe_programs(s, scratch, suite, side, made, measurement);
     for (size_t i = 0; i < suite->entries.count; i++) {
         ledger_entry *entry = suite->entries.items[i];
@@ -194,13 +192,13 @@ static void adopt(scheduler *s, kp_arena *scratch, suite_ledger *suite, const jo
 static bool measures_as_much(kp_results *out_dropped, kp_arena *scratch, const suite_ledger *suite,
                              const trial *own, const trial *borrowed)
 {
-    kp_map given = kp_results_by_key(scratch, &borrowed->results);
+    kp_id_map given = kp_results_by_id(scratch, &borrowed->results);
     for (size_t i = 0; i < own->results.benchmarks.count; i++) {
         const kp_result *before = &own->results.benchmarks.items[i];
-        const kp_result *now = kp_map_get(&given, kp_result_key(scratch, before));
+        const kp_result *now = kp_id_map_get(&given, before->id);
         if (before->status != KP_RESULT_OK)
             continue;
-        if (!now && !ledger_find(suite, scratch, before))
+        if (!now && !kp_id_map_get(&suite->by_id, before->id))
             *KP_PUSH(scratch, &out_dropped->benchmarks) = *before;
         else if (!now || now->status != KP_RESULT_OK || kp_why_incomparable(scratch, before, now))
             return false;
@@ -251,7 +249,7 @@ static kp_status survey_base(trial *out, scheduler *s, kp_arena *scratch, suite_
     }
     adopt(s, scratch, suite, base, out, measurement);
     /* The head's way cannot run them again, so this run is their record. */
-    enter_results(s, scratch, suite, KP_BASE, &dropped, true);
+    enter_results(s, suite, KP_BASE, &dropped, true);
     return KP_OK;
 }
 
@@ -342,7 +340,7 @@ kp_status survey_suites(scheduler *s, kp_measurement *measurement, const job_sid
         for (size_t i = 0; i < sides[side].suites.count; i++) {
             const kp_suite *written = &sides[side].suites.items[i];
             /* A tool's own suites follow the written one's name. */
-            if (s->selection.suite && !kp_after(s->selection.suite, written->name))
+            if (s->selection.only.suite && !kp_after(s->selection.only.suite, written->name))
                 continue;
             if (!written->timed)
                 continue;

@@ -8,8 +8,8 @@ static kp_status write_wanted(const char *path, kp_arena *arena, const tool_requ
 {
     kp_buf names = {.arena = arena};
     for (size_t i = 0; i < request->wanted_count; i++)
-        if (i == 0 || !kp_equal(request->wanted[i].name, request->wanted[i - 1].name))
-            kp_buf_printf(&names, "%s\n", request->wanted[i].name);
+        if (i == 0 || !kp_equal(request->wanted[i].id.name, request->wanted[i - 1].id.name))
+            kp_buf_printf(&names, "%s\n", request->wanted[i].id.name);
     return kp_file_write_scratch(path, kp_buf_str(&names), err);
 }
 

@@ -28,7 +28,7 @@ static const char *filter_flag(kp_arena *arena, const tool_request *request)
     kp_buf flag = {.arena = arena};
     kp_buf_puts(&flag, "--benchmark_filter=^(");
     for (size_t i = 0; i < request->wanted_count; i++) {
-        const char *name = request->wanted[i].name, *end = end_of_own_name(name);
+        const char *name = request->wanted[i].id.name, *end = end_of_own_name(name);
         for (const char *c = name; c < end; c++)
             kp_buf_printf(&flag, "%s%c", strchr(".[\\()*+?{|^$", *c) ? "\\" : "", *c);
         if (*end)

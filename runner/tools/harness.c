@@ -20,11 +20,12 @@ static void plan_survey(kp_results *out, kp_arena *arena, const harness_process 
     kp_strings instruments = instruments_for(arena, harness);
     for (size_t i = 0; i < harness->listed.benchmarks.count; i++) {
         const kp_result *listed = &harness->listed.benchmarks.items[i];
-        tool_choice choice = tool_choose(selection, harness->target->suite->name, listed->name);
+        tool_choice choice = tool_choose(
+            selection, (kp_benchmark_id){harness->target->suite->name, listed->id.name, NULL});
         for (size_t j = 0; choice != FILTERED_OUT && j < instruments.count; j++) {
             kp_result *result = KP_PUSH(arena, &out->benchmarks);
             *result = protocol_blank_result(listed);
-            result->instrument = instruments.items[j];
+            result->id.instrument = instruments.items[j];
             result->device = harness->on_gpu ? "gpu" : "cpu";
             if (choice == IGNORED)
                 kp_result_end(result, KP_RESULT_SKIPPED, "ignored");
@@ -36,7 +37,7 @@ static kp_status measure(harness_process *harness, kp_result *result, int64_t ot
                          bool survey, kp_error *err)
 {
     KP_TRY(protocol_setup(harness, result, survey, err));
-    result->batch = protocol_agree_batch(result->batch, other_batch);
+    result->figures.batch = protocol_agree_batch(result->figures.batch, other_batch);
     for (int visit = 0; visit < (survey ? 1 : VISITS_ALONE); visit++)
         KP_TRY(protocol_visit(harness, result, err));
     return protocol_finish(harness, result, err);
@@ -61,7 +62,7 @@ static kp_status run(kp_results *out, kp_arena *arena, const tool_request *reque
             out->benchmarks.count = i;
             return status;
         }
-        int64_t other_batch = survey ? 0 : request->wanted[i].batch;
+        int64_t other_batch = survey ? 0 : request->wanted[i].figures.batch;
         KP_TRY(measure(&harness, &out->benchmarks.items[i], other_batch, survey, err));
     }
     return protocol_close(&harness, err);

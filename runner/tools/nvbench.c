@@ -127,8 +127,8 @@ static void restore_names(kp_results *given, kp_arena *arena, const tool_request
         const kp_result *wanted = &request->wanted[i];
         kp_result *state = kp_map_get(&by_key, nvbench_state_key(arena, wanted));
         /* The instruments differ where the list took a CPU-only state for one on the GPU. */
-        if (state && kp_equal(state->instrument, wanted->instrument))
-            state->name = wanted->name;
+        if (state && kp_equal(state->id.instrument, wanted->id.instrument))
+            state->id.name = wanted->id.name;
     }
 }
 

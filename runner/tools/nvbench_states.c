@@ -44,8 +44,8 @@ static kp_result extend(kp_arena *arena, const kp_result *state, const kp_json *
     bool is_power = kp_equal(kp_json_as_string(kp_json_at(axis, "flags")), "pow2");
 
     kp_result longer = *state;
-    longer.name = kp_sprintf(arena, "%s%s%s=%s%s", state->name, *state->name ? " " : "", name,
-                             is_power ? "2^" : "", input);
+    longer.id.name = kp_sprintf(arena, "%s%s%s=%s%s", state->id.name, *state->id.name ? " " : "",
+                                name, is_power ? "2^" : "", input);
     longer.params = (kp_properties){0};
     kp_properties_merge(&longer.params, arena, &state->params);
     kp_properties_set(&longer.params, arena, name, listed_value(arena, entry, input));
@@ -60,8 +60,9 @@ static kp_status add_states(kp_results *out, kp_arena *arena, const kp_result *s
     if (!axis) {
         kp_result *whole = KP_PUSH(arena, &out->benchmarks);
         *whole = *state;
-        whole->name =
-            *state->name ? kp_sprintf(arena, "%s [%s]", state->group, state->name) : state->group;
+        whole->id.name = *state->id.name
+                             ? kp_sprintf(arena, "%s [%s]", state->group, state->id.name)
+                             : state->group;
     }
     KP_JSON_EACH (entry, kp_json_at(axis, "values")) {
         kp_result longer = extend(arena, state, axis, entry);
@@ -103,7 +104,7 @@ static kp_result state_without_axes(kp_arena *arena, const char *benchmark, bool
 {
     kp_result state = kp_result_named(is_cpu_only ? "" : "Device=0");
     state.group = benchmark;
-    state.instrument = is_cpu_only ? KP_WALL_TIME : KP_GPU_TIME;
+    state.id.instrument = is_cpu_only ? KP_WALL_TIME : KP_GPU_TIME;
     state.device = is_cpu_only ? "cpu" : "gpu";
     if (!is_cpu_only)
         kp_properties_set(&state.params, arena, "Device", "0");
@@ -154,7 +155,7 @@ static const char *axis_key(kp_arena *arena, const kp_result *state, const kp_pr
  * hold spaces and look like one another, so the name is read from its start. */
 static bool is_named_as_power(const kp_result *state, size_t index)
 {
-    const char *at = kp_after(state->name, state->group);
+    const char *at = kp_after(state->id.name, state->group);
     for (size_t i = 0; at; i++) {
         const kp_property *param = &state->params.items[i];
         at = kp_after(at + strspn(at, " ["), param->key);
@@ -221,7 +222,7 @@ const char *nvbench_state_key(kp_arena *arena, const kp_result *state)
     kp_properties_merge(&axes, arena, &state->params);
     kp_properties_sort(&axes);
     kp_buf key = {.arena = arena};
-    kp_buf_puts(&key, state->group ? state->group : state->name);
+    kp_buf_puts(&key, state->group ? state->group : state->id.name);
     for (size_t i = 0; i < axes.count; i++) {
         double number; /* The list and a run spell one float with different digits. */
         const kp_property *axis = &axes.items[i];

@@ -6,7 +6,8 @@ static kp_status run(kp_results *out, kp_arena *arena, const tool_request *reque
     const tool_target *target = request->target;
     kp_result *result = KP_PUSH(arena, &out->benchmarks);
     *result = kp_result_named(target->suite->name);
-    if (tool_choose(request->selection, result->name, result->name) != SELECTED) {
+    if (tool_choose(request->selection,
+                    (kp_benchmark_id){result->id.name, result->id.name, NULL}) != SELECTED) {
         kp_result_end(result, KP_RESULT_SKIPPED, "ignored");
         return KP_OK;
     }
@@ -19,7 +20,7 @@ static kp_status run(kp_results *out, kp_arena *arena, const tool_request *reque
         return KP_OK;
     }
     KP_TRY(status);
-    result->value = (double)(process->ended_ns - process->started_ns);
+    result->figures.value = (double)(process->ended_ns - process->started_ns);
     return KP_OK;
 }
 

@@ -236,14 +236,15 @@ static kp_status ask(harness_process *harness, kp_result *result, const char *re
 
 static bool parse_ok(harness_process *harness, kp_result *result, const kp_strings *message)
 {
-    return kp_parse_int(&result->batch, field(message, 1)) && result->batch >= 1 &&
-           result->batch <= 1000000000 && kp_parse_number(&harness->tick_ns, field(message, 2));
+    return kp_parse_int(&result->figures.batch, field(message, 1)) && result->figures.batch >= 1 &&
+           result->figures.batch <= 1000000000 &&
+           kp_parse_number(&harness->tick_ns, field(message, 2));
 }
 
 static bool parse_samples(harness_process *harness, kp_result *result, const kp_strings *message)
 {
     for (size_t i = 1; i <= SAMPLES_PER_VISIT; i++) {
-        double *sample = KP_PUSH(harness->arena, &result->samples);
+        double *sample = KP_PUSH(harness->arena, &result->figures.samples);
         if (!kp_parse_number(sample, field(message, i)) || *sample < 0 || *sample > FLT_MAX)
             return false;
     }
@@ -253,19 +254,20 @@ static bool parse_samples(harness_process *harness, kp_result *result, const kp_
 /* The first harness, which lives on in old commits, measures no tick and declares one of 500 ns. */
 static double sample_tick_ns(const harness_process *harness, const kp_result *result)
 {
-    bool is_unmeasured = kp_equal(result->instrument, KP_GPU_TIME) && harness->tick_ns == 500;
+    bool is_unmeasured = kp_equal(result->id.instrument, KP_GPU_TIME) && harness->tick_ns == 500;
     return is_unmeasured ? KP_COARSE_EVENT_TICK_NS : harness->tick_ns;
 }
 
 static bool parse_done(harness_process *harness, kp_result *result, const kp_strings *message)
 {
     (void)message;
-    result->resolution = sample_tick_ns(harness, result) / (double)result->batch;
+    result->figures.resolution = sample_tick_ns(harness, result) / (double)result->figures.batch;
     double bytes = kp_metrics_get(&result->metrics, "bytes");
     if (bytes > 0)
         kp_metrics_set(&result->metrics, harness->arena, KP_BYTES_PER_ITERATION, bytes);
-    if (result->samples.count)
-        result->value = kp_median(result->samples.items, result->samples.count);
+    if (result->figures.samples.count)
+        result->figures.value =
+            kp_median(result->figures.samples.items, result->figures.samples.count);
     return true;
 }
 
@@ -274,15 +276,15 @@ kp_status protocol_setup(harness_process *harness, kp_result *result, bool verif
     harness->out_of_memory = false;
     result->device = harness->on_gpu ? "gpu" : "cpu";
     const char *request =
-        kp_sprintf(harness->arena, "setup\t%s\t%s\t%d\n", escaped(harness->arena, result->name),
-                   result->instrument, verify);
+        kp_sprintf(harness->arena, "setup\t%s\t%s\t%d\n", escaped(harness->arena, result->id.name),
+                   result->id.instrument, verify);
     return ask(harness, result, request, "ok", parse_ok, err);
 }
 
 kp_status protocol_visit(harness_process *harness, kp_result *result, kp_error *err)
 {
-    const char *request =
-        kp_sprintf(harness->arena, "visit\t%d\t%" PRId64 "\n", SAMPLES_PER_VISIT, result->batch);
+    const char *request = kp_sprintf(harness->arena, "visit\t%d\t%" PRId64 "\n", SAMPLES_PER_VISIT,
+                                     result->figures.batch);
     return ask(harness, result, request, "samples", parse_samples, err);
 }
 
@@ -298,8 +300,8 @@ int64_t protocol_agree_batch(int64_t wish, int64_t other_side)
 
 kp_result protocol_blank_result(const kp_result *benchmark)
 {
-    kp_result blank = kp_result_named(benchmark->name);
-    blank.instrument = benchmark->instrument;
+    kp_result blank = kp_result_named(benchmark->id.name);
+    blank.id.instrument = benchmark->id.instrument;
     blank.group = benchmark->group;
     blank.params = benchmark->params;
     return blank;

@@ -60,7 +60,7 @@ static kp_status write_order(const char *path, kp_arena *arena, const tool_reque
     kp_write_bool(&order, "only_list", only_list);
     kp_write_object(&order, "wanted");
     for (size_t i = 0; i < request->wanted_count; i++)
-        kp_write_int(&order, request->wanted[i].name, request->wanted[i].batch);
+        kp_write_int(&order, request->wanted[i].id.name, request->wanted[i].figures.batch);
     kp_write_object_end(&order);
     kp_write_object_end(&order);
     return kp_file_write_scratch(path, kp_buf_str(&order.text), err) == KP_OK ? KP_OK

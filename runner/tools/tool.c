@@ -24,14 +24,13 @@ kp_status tool_find(const tool **out, const kp_suite *suite, kp_error *err)
     return KP_OK;
 }
 
-tool_choice tool_choose(const tool_selection *selection, const char *suite, const char *name)
+tool_choice tool_choose(const tool_selection *selection, kp_benchmark_id id)
 {
-    if (selection->filter && !kp_pattern_matches(selection->filter, suite, name))
+    if (selection->filter && !kp_pattern_matches(selection->filter, id))
         return FILTERED_OUT;
-    if ((selection->benchmark && !kp_equal(selection->benchmark, name)) ||
-        (selection->suite && !kp_equal(selection->suite, suite)))
+    if (!kp_id_fits(selection->only, id))
         return FILTERED_OUT;
-    return kp_policy_rule(selection->policy, suite, name).ignore ? IGNORED : SELECTED;
+    return kp_policy_rule(selection->policy, id).ignore ? IGNORED : SELECTED;
 }
 
 const char *tool_path(kp_arena *arena, const tool_target *target, const char *path)

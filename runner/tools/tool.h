@@ -28,11 +28,12 @@ typedef struct {
 typedef struct {
     const char *filter; /* May be NULL. */
     const kp_policy *policy;
-    const char *benchmark, *suite, *instrument; /* Within the filter: exact names, or NULL. */
+    kp_benchmark_id only; /* Within the filter. */
 } tool_selection;
 
 typedef enum { SELECTED, IGNORED, FILTERED_OUT } tool_choice;
-tool_choice tool_choose(const tool_selection *selection, const char *suite, const char *name);
+/* The id's instrument may be NULL, if that is not yet known. */
+tool_choice tool_choose(const tool_selection *selection, kp_benchmark_id id);
 
 typedef struct {
     const tool_target *target;

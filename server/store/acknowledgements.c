@@ -14,9 +14,9 @@ kp_status store_acknowledgement_add(kp_acknowledgement *record, store_txn *txn, 
     query_bind_text(&q, ":scope", place.scope);
     query_bind_text(&q, ":sha", place.head);
     query_bind_text(&q, ":cause", kp_causes[record->cause].code);
-    query_bind_text(&q, ":suite", record->suite);
-    query_bind_text(&q, ":name", record->name);
-    query_bind_text(&q, ":instrument", record->instrument);
+    query_bind_text(&q, ":suite", record->benchmark.suite);
+    query_bind_text(&q, ":name", record->benchmark.name);
+    query_bind_text(&q, ":instrument", record->benchmark.instrument);
     query_bind_text(&q, ":testbed", record->testbed);
     query_bind_real(&q, ":change", record->change);
     query_bind_real(&q, ":head", record->head);
@@ -59,9 +59,9 @@ kp_status store_acknowledgements_in(kp_acknowledgements *out, store_txn *txn, in
         kp_acknowledgement *given = KP_PUSH(txn->arena, out);
         given->cause = cause;
         given->id = query_int(&q);
-        given->suite = query_text(&q);
-        given->name = query_text(&q);
-        given->instrument = query_text(&q);
+        given->benchmark.suite = query_text(&q);
+        given->benchmark.name = query_text(&q);
+        given->benchmark.instrument = query_text(&q);
         given->testbed = query_text(&q);
         given->change = query_real(&q);
         given->head = query_real(&q);

@@ -14,12 +14,12 @@ static query about_benchmark(store_txn *txn, const char *sql, const stored_run *
 {
     query q = query_start(txn, sql);
     query_bind_int(&q, ":project", run->project_id);
-    query_bind_text(&q, ":suite", result->suite);
-    query_bind_text(&q, ":name", result->name);
-    query_bind_text(&q, ":instrument", result->instrument);
+    query_bind_text(&q, ":suite", result->id.suite);
+    query_bind_text(&q, ":name", result->id.name);
+    query_bind_text(&q, ":instrument", result->id.instrument);
     query_bind_text(&q, ":group", result->group);
     query_bind_text(&q, ":params", params);
-    if (!isnan(result->value))
+    if (!isnan(result->figures.value))
         query_bind_int(&q, ":time", run->time_ms);
     return q;
 }
@@ -65,10 +65,10 @@ kp_status store_benchmark_save(int64_t *out_id, store_txn *txn, const stored_run
 
 kp_status query_benchmark(kp_result *out, query *q, kp_error *err)
 {
-    out->archived = query_int(q);
-    out->suite = query_text(q);
-    out->name = query_text(q);
-    out->instrument = query_text(q);
+    out->stored.archived = query_int(q);
+    out->id.suite = query_text(q);
+    out->id.name = query_text(q);
+    out->id.instrument = query_text(q);
     out->group = query_text(q);
     return store_properties_parse(&out->params, q->txn->arena, query_text(q), err);
 }
@@ -92,9 +92,9 @@ static query search_benchmarks(store_txn *txn, const char *sql, benchmark_search
     query q = query_start(txn, sql);
     query_bind_int(&q, ":project", search.project_id);
     query_bind_text(&q, ":words", kp_buf_text(&words.text));
-    query_bind_text(&q, ":name", search.name);
-    query_bind_text(&q, ":suite", search.suite);
-    query_bind_text(&q, ":instrument", search.instrument);
+    query_bind_text(&q, ":name", search.id.name);
+    query_bind_text(&q, ":suite", search.id.suite);
+    query_bind_text(&q, ":instrument", search.id.instrument);
     query_bind_text(&q, ":group", search.group);
     query_bind_int(&q, ":least", search.only_archived);
     query_bind_int(&q, ":most", !search.without_archived);

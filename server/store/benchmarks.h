@@ -23,7 +23,8 @@ KP_CHECKED kp_status store_benchmark_save(int64_t *out_id, store_txn *txn, const
 typedef struct {
     int64_t project_id;
     const char *words; /* Each is somewhere in the suite or name, in either case. */
-    const char *name, *suite, *instrument, *group;
+    kp_benchmark_id id;
+    const char *group;
     bool without_archived, only_archived;
 } benchmark_search;
 

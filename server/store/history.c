@@ -33,9 +33,9 @@ kp_status store_history_sources(history_sources *out, store_txn *txn, history_se
 {
     query q = query_start(txn, sources_sql(search));
     query_bind_int(&q, ":project", search.project_id);
-    query_bind_text(&q, ":name", search.name);
-    query_bind_text(&q, ":suite", search.suite);
-    query_bind_text(&q, ":instrument", search.instrument);
+    query_bind_text(&q, ":name", search.id.name);
+    query_bind_text(&q, ":suite", search.id.suite);
+    query_bind_text(&q, ":instrument", search.id.instrument);
     query_bind_text(&q, ":testbed", search.testbed);
     query_bind_text(&q, ":branch", search.branch);
     while (query_next(&q)) {

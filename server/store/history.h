@@ -1,13 +1,14 @@
 /* Benchmarks' values along a branch. Runs that a force push dropped are never among them. */
 #pragma once
 
+#include "core/model/benchmark_id.h"
 #include "core/model/properties.h"
 #include "server/store/store.h"
 
 typedef struct {
     int64_t project_id;
-    const char *name;
-    const char *suite, *instrument, *testbed, *branch; /* NULL: any. */
+    kp_benchmark_id id;           /* It must have a name. */
+    const char *testbed, *branch; /* NULL: any. */
 } history_search;
 
 /* One line of history. */

@@ -31,9 +31,9 @@ static void read_spec(kp_job_spec *out, query *q)
     out->untrusted = query_int(q);
     out->filter = query_text(q);
     out->kind = query_choice(q, kp_job_kind_names);
-    out->benchmark = query_text(q);
-    out->suite = query_text(q);
-    out->instrument = query_text(q);
+    out->only.name = query_text(q);
+    out->only.suite = query_text(q);
+    out->only.instrument = query_text(q);
     out->config_from = query_text(q);
     out->commits = query_int(q);
     out->every = query_int(q);
@@ -103,9 +103,9 @@ kp_status store_job_add(job *record, store_txn *txn, kp_error *err)
     query_bind_int(&q, ":untrusted", record->spec.untrusted);
     query_bind_text(&q, ":filter", record->spec.filter);
     query_bind_text(&q, ":kind", kp_job_kind_names[record->spec.kind]);
-    query_bind_text(&q, ":benchmark", record->spec.benchmark);
-    query_bind_text(&q, ":suite", record->spec.suite);
-    query_bind_text(&q, ":instrument", record->spec.instrument);
+    query_bind_text(&q, ":benchmark", record->spec.only.name);
+    query_bind_text(&q, ":suite", record->spec.only.suite);
+    query_bind_text(&q, ":instrument", record->spec.only.instrument);
     query_bind_text(&q, ":config_from", record->spec.config_from);
     query_bind_id(&q, ":commits", record->spec.commits);
     query_bind_id(&q, ":every", record->spec.every);
@@ -245,7 +245,7 @@ kp_status store_job_like(job *out, store_txn *txn, const job *wanted, kp_error *
     query_bind_int(&q, ":project", wanted->project_id);
     query_bind_text(&q, ":head", wanted->spec.head);
     query_bind_text(&q, ":base", wanted->spec.base);
-    query_bind_text(&q, ":benchmark", wanted->spec.benchmark);
+    query_bind_text(&q, ":benchmark", wanted->spec.only.name);
     query_bind_text(&q, ":origin", job_origin_names[wanted->origin]);
     if (query_next(&q))
         read_job(out, &q);

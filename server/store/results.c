@@ -29,16 +29,16 @@ static kp_status parse_costs(kp_costs *out, kp_arena *arena, const char *text, k
 static kp_status add_samples(store_txn *txn, int64_t result_id, const kp_result *result,
                              kp_error *err)
 {
-    if (result->samples.count == 0 && result->calls.count == 0)
+    if (result->figures.samples.count == 0 && result->profile.calls.count == 0)
         return KP_OK;
-    float *samples = KP_NEW(txn->arena, float, result->samples.count);
-    for (size_t i = 0; i < result->samples.count; i++)
-        samples[i] = (float)result->samples.items[i];
+    float *samples = KP_NEW(txn->arena, float, result->figures.samples.count);
+    for (size_t i = 0; i < result->figures.samples.count; i++)
+        samples[i] = (float)result->figures.samples.items[i];
     query q = query_start(txn, "INSERT INTO result_samples VALUES (:result, :samples, :calls)");
     query_bind_int(&q, ":result", result_id);
     query_bind_blob(&q, ":samples",
-                    (kp_str){(char *)samples, result->samples.count * sizeof *samples});
-    query_bind_text(&q, ":calls", costs_text(txn->arena, &result->calls));
+                    (kp_str){(char *)samples, result->figures.samples.count * sizeof *samples});
+    query_bind_text(&q, ":calls", costs_text(txn->arena, &result->profile.calls));
     return query_finish(&q, err);
 }
 
@@ -58,21 +58,21 @@ static kp_status add_result(int64_t *out_id, store_txn *txn, int64_t run_id, int
     query_bind_text(&q, ":device", result->device);
     query_bind_text(&q, ":status", kp_result_status_names[result->status]);
     query_bind_text(&q, ":reason", result->reason);
-    query_bind_text(&q, ":unit", result->unit);
-    query_bind_int(&q, ":higher", result->higher_is_better);
-    query_bind_int(&q, ":unknown", result->direction_unknown);
-    query_bind_real(&q, ":value", result->value);
-    query_bind_text(&q, ":statistic", result->statistic);
-    query_bind_real(&q, ":mean", result->mean);
-    query_bind_real(&q, ":low", result->low);
-    query_bind_real(&q, ":high", result->high);
-    query_bind_int(&q, ":batch", result->batch);
-    query_bind_real(&q, ":resolution", result->resolution);
+    query_bind_text(&q, ":unit", result->figures.unit);
+    query_bind_int(&q, ":higher", result->figures.better == KP_HIGHER_IS_BETTER);
+    query_bind_int(&q, ":unknown", result->figures.better == KP_DIRECTION_UNKNOWN);
+    query_bind_real(&q, ":value", result->figures.value);
+    query_bind_text(&q, ":statistic", result->figures.statistic);
+    query_bind_real(&q, ":mean", result->figures.mean);
+    query_bind_real(&q, ":low", result->figures.low);
+    query_bind_real(&q, ":high", result->figures.high);
+    query_bind_int(&q, ":batch", result->figures.batch);
+    query_bind_real(&q, ":resolution", result->figures.resolution);
     query_bind_text(&q, ":metrics", kp_buf_text(&metrics.text));
     query_bind_text(&q, ":hash", result->output_hash);
     query_bind_blob(&q, ":pairs",
                     (kp_str){(char *)result->pairs.items, result->pairs.count * sizeof(kp_pair)});
-    query_bind_text(&q, ":functions", costs_text(txn->arena, &result->functions));
+    query_bind_text(&q, ":functions", costs_text(txn->arena, &result->profile.functions));
     KP_TRY(query_finish(&q, err));
     *out_id = sqlite3_last_insert_rowid(txn->sqlite);
     return add_samples(txn, *out_id, result, err);
@@ -95,7 +95,7 @@ static kp_status put_result(int64_t *out_id, store_txn *txn, const stored_run *r
     KP_TRY(query_finish(&q, err));
     status = add_result(out_id, txn, run->id, benchmark_id, result, err);
     if (status == KP_CONFLICT)
-        return kp_fail(err, KP_INVALID, "the benchmark \"%s\" is given twice", result->name);
+        return kp_fail(err, KP_INVALID, "the benchmark \"%s\" is given twice", result->id.name);
     return status;
 }
 
@@ -129,21 +129,21 @@ static kp_status read_result(kp_result *out, query *q, kp_error *err)
     out->device = query_text(q);
     out->status = query_choice(q, kp_result_status_names);
     out->reason = query_text(q);
-    out->unit = query_text(q);
-    out->higher_is_better = query_int(q);
-    out->direction_unknown = query_int(q);
-    out->value = query_real(q);
-    out->statistic = query_text(q);
-    out->mean = query_real(q);
-    out->low = query_real(q);
-    out->high = query_real(q);
-    out->batch = query_int(q);
-    out->resolution = query_real(q);
+    out->figures.unit = query_text(q);
+    kp_direction stated = kp_direction_at((int)query_int(q));
+    out->figures.better = query_int(q) ? KP_DIRECTION_UNKNOWN : stated;
+    out->figures.value = query_real(q);
+    out->figures.statistic = query_text(q);
+    out->figures.mean = query_real(q);
+    out->figures.low = query_real(q);
+    out->figures.high = query_real(q);
+    out->figures.batch = query_int(q);
+    out->figures.resolution = query_real(q);
     out->output_hash = query_text(q);
     read_pairs(out, q);
-    out->stored_id = query_int(q);
-    out->stored_benchmark_id = query_int(q);
-    KP_TRY(parse_costs(&out->functions, q->txn->arena, query_text(q), err));
+    out->stored.result_id = query_int(q);
+    out->stored.benchmark_id = query_int(q);
+    KP_TRY(parse_costs(&out->profile.functions, q->txn->arena, query_text(q), err));
     const kp_json *metrics;
     KP_TRY(kp_json_parse(&metrics, q->txn->arena, kp_str_of(query_text(q)), err));
     return kp_metrics_read(&out->metrics, q->txn->arena, metrics, err);
@@ -174,19 +174,19 @@ kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id, bo
 kp_status store_result_add_samples(kp_result *result, store_txn *txn, kp_error *err)
 {
     query q = query_start(txn, "SELECT samples, calls FROM result_samples WHERE result_id = :id");
-    query_bind_int(&q, ":id", result->stored_id);
+    query_bind_int(&q, ":id", result->stored.result_id);
     const char *calls = NULL;
     if (query_next(&q)) {
         kp_str samples = query_blob(&q);
         size_t count = samples.size / sizeof(float);
-        result->samples = (kp_numbers){KP_NEW(txn->arena, double, count), count, count};
+        result->figures.samples = (kp_numbers){KP_NEW(txn->arena, double, count), count, count};
         for (size_t i = 0; i < count; i++) {
             float sample;
             memcpy(&sample, samples.data + i * sizeof sample, sizeof sample);
-            result->samples.items[i] = sample;
+            result->figures.samples.items[i] = sample;
         }
         calls = query_text(&q);
     }
     KP_TRY(query_finish(&q, err));
-    return parse_costs(&result->calls, txn->arena, calls, err);
+    return parse_costs(&result->profile.calls, txn->arena, calls, err);
 }

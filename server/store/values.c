@@ -131,8 +131,8 @@ static bool next_value(reader *r)
 
 static int by_benchmark(const void *a, const void *b)
 {
-    int64_t x = (*(kp_result *const *)a)->stored_benchmark_id;
-    int64_t y = (*(kp_result *const *)b)->stored_benchmark_id;
+    int64_t x = (*(kp_result *const *)a)->stored.benchmark_id;
+    int64_t y = (*(kp_result *const *)b)->stored.benchmark_id;
     return (x > y) - (x < y);
 }
 
@@ -144,16 +144,17 @@ kp_status store_results_add_history(kp_results *results, store_txn *txn, const i
     int64_t *ids = KP_NEW(txn->arena, int64_t, count);
     for (size_t i = 0; i < count; i++) {
         sorted[i] = &results->benchmarks.items[i];
-        sorted[i]->history = (kp_numbers){KP_NEW(txn->arena, double, run_count), 0, run_count};
+        sorted[i]->stored.history =
+            (kp_numbers){KP_NEW(txn->arena, double, run_count), 0, run_count};
     }
     qsort(sorted, count, sizeof(kp_result *), by_benchmark);
     for (size_t i = 0; i < count; i++)
-        ids[i] = sorted[i]->stored_benchmark_id;
+        ids[i] = sorted[i]->stored.benchmark_id;
     for (size_t i = run_count; i-- > 0;) {
         reader r = start_reading(txn, run_ids[i], ids, count);
         while (next_value(&r)) {
-            kp_numbers *history = &sorted[r.at]->history;
-            if (history->count < run_count && kp_equal(r.unit, sorted[r.at]->unit))
+            kp_numbers *history = &sorted[r.at]->stored.history;
+            if (history->count < run_count && kp_equal(r.unit, sorted[r.at]->figures.unit))
                 history->items[history->count++] = r.value;
         }
         KP_TRY(query_finish(&r.q, err));

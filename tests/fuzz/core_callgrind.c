@@ -21,8 +21,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (kp_callgrind_add(&sum, &arena, (kp_str){(const char *)data, size}, &err) == KP_OK) {
         kp_result result = kp_result_named("any");
         kp_callgrind_fill(&result, &arena, &sum, 3);
-        check_costs(&arena, &result.calls);
-        check_costs(&arena, &result.functions);
+        check_costs(&arena, &result.profile.calls);
+        check_costs(&arena, &result.profile.functions);
     }
     kp_arena_free(&arena);
     return 0;

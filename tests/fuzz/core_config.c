@@ -20,7 +20,8 @@ static void check(kp_arena *arena, const kp_config *config)
         const char *path = policy->overlay.items[i];
         FUZZ_CHECK(*path != '/' && !strstr(kp_sprintf(arena, "/%s/", path), "/../"));
     }
-    kp_benchmark_rule rule = kp_policy_rule(policy, "filters", "blur[type=u8]");
+    kp_benchmark_rule rule =
+        kp_policy_rule(policy, (kp_benchmark_id){"filters", "blur[type=u8]", KP_WALL_TIME});
     FUZZ_CHECK(rule.threshold > 0 && isfinite(rule.threshold));
     FUZZ_CHECK(rule.unpaired_threshold > 0 && isfinite(rule.unpaired_threshold));
 }

@@ -14,15 +14,15 @@ static bool load_samples(kp_str *out, kp_arena *arena, const void *context, cons
 
 static void check_row(const kp_result *row)
 {
-    FUZZ_CHECK(*row->name && row->unit && row->statistic);
+    FUZZ_CHECK(*row->id.name && row->figures.unit && row->figures.statistic);
     if (row->status != KP_RESULT_OK) {
-        FUZZ_CHECK(*row->reason && isnan(row->value) && row->samples.count == 0);
+        FUZZ_CHECK(*row->reason && isnan(row->figures.value) && row->figures.samples.count == 0);
         return;
     }
-    FUZZ_CHECK(isfinite(row->value) &&
-               (row->value + row->resolution > 0 || !kp_equal(row->unit, "ns")));
-    for (size_t i = 0; i < row->samples.count; i++)
-        FUZZ_CHECK(isfinite(row->samples.items[i]));
+    FUZZ_CHECK(isfinite(row->figures.value) && (row->figures.value + row->figures.resolution > 0 ||
+                                                !kp_equal(row->figures.unit, "ns")));
+    for (size_t i = 0; i < row->figures.samples.count; i++)
+        FUZZ_CHECK(isfinite(row->figures.samples.items[i]));
 }
 
 /* `upload` sends what it has read in our own format, which the server must read the same. */
@@ -39,7 +39,8 @@ static void check_round_trip(kp_arena *arena, const kp_results *results)
     FUZZ_CHECK(again.benchmarks.count == results->benchmarks.count);
     for (size_t i = 0; i < again.benchmarks.count; i++) {
         const kp_result *a = &results->benchmarks.items[i], *b = &again.benchmarks.items[i];
-        FUZZ_CHECK(a->status == b->status && (a->status != KP_RESULT_OK || a->value == b->value));
+        FUZZ_CHECK(a->status == b->status &&
+                   (a->status != KP_RESULT_OK || a->figures.value == b->figures.value));
     }
 }
 

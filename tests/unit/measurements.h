@@ -29,7 +29,7 @@ static inline kp_result *add_benchmark(kp_measurement *to, kp_arena *arena, cons
             continue;
         result = KP_PUSH(arena, &to->runs[side].results.benchmarks);
         *result = kp_result_named(name);
-        result->value = *KP_PUSH(arena, &result->samples) = ns;
+        result->figures.value = *KP_PUSH(arena, &result->figures.samples) = ns;
         if (ns < 0)
             kp_result_end(result, ns == SKIPS ? KP_RESULT_SKIPPED : KP_RESULT_FAILED, "because");
     }

@@ -35,7 +35,7 @@ static kp_status check_whole(const kp_report *report, kp_error *err)
         bool left_out = row->status == KP_ROW_IGNORED ||
                         (row->status == KP_ROW_SKIPPED && row->conclusion == KP_PASS);
         if (!left_out && !was_compared(row))
-            return kp_fail(err, KP_FAILED, "%s was not compared: %s", row->benchmark->name,
+            return kp_fail(err, KP_FAILED, "%s was not compared: %s", row->benchmark->id.name,
                            row->reason ? row->reason : "only one side reported it");
         any_compared |= !left_out;
     }
@@ -44,19 +44,14 @@ static kp_status check_whole(const kp_report *report, kp_error *err)
 
 static calibration_row *find_row(calibration *self, const kp_row *row)
 {
-    kp_arena scratch = {0};
-    const char *key = kp_result_key(&scratch, row->benchmark);
-    calibration_row *found = kp_map_get(&self->by_key, key);
+    calibration_row *found = kp_id_map_get(&self->by_id, row->benchmark->id);
     if (!found) {
         found = KP_NEW(self->arena, calibration_row, 1);
-        found->suite = kp_strdup(self->arena, row->benchmark->suite);
-        found->name = kp_strdup(self->arena, row->benchmark->name);
-        found->instrument = kp_strdup(self->arena, row->benchmark->instrument);
+        found->id = kp_id_copy(self->arena, row->benchmark->id);
         found->threshold = row->threshold;
         *KP_PUSH(self->arena, &self->rows) = found;
-        kp_map_put(&self->by_key, self->arena, kp_strdup(self->arena, key), found);
+        kp_id_map_put(&self->by_id, self->arena, found->id, found);
     }
-    kp_arena_free(&scratch);
     return found;
 }
 

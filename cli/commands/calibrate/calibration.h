@@ -13,7 +13,7 @@ typedef struct {
 } calibration_trial;
 
 typedef struct {
-    const char *suite, *name, *instrument;
+    kp_benchmark_id id;
     double threshold;
     size_t false_alarms, inconclusive;
     kp_pairs pairs; /* Of all reports, in order. */
@@ -28,7 +28,7 @@ typedef struct {
     size_t reports, false_alarms; /* The latter counts reports too. */
     int64_t measuring_ms;
     KP_LIST(calibration_row *) rows;
-    kp_map by_key;
+    kp_id_map by_id;
     kp_warnings warnings; /* The first of each code. */
 
     /* Set by calibration_finish. A detectable change is a growth in time, as a fraction; it is

@@ -43,7 +43,7 @@ kp_str calibration_text(kp_arena *arena, const calibration *self)
         const calibration_row *row = self->rows.items[i];
         kp_buf_printf(&text, "%10s  %12zu  %12zu  %5.1f  %s/%s (%s)\n",
                       detectable_text(arena, row->detectable), row->false_alarms, row->inconclusive,
-                      pairs_a_report(row), row->suite, row->name, row->instrument);
+                      pairs_a_report(row), row->id.suite, row->id.name, row->id.instrument);
     }
     return kp_str_of(kp_printable(arena, kp_buf_str(&text), true));
 }
@@ -51,9 +51,7 @@ kp_str calibration_text(kp_arena *arena, const calibration *self)
 static void write_row(kp_writer *writer, const calibration_row *row)
 {
     kp_write_object(writer, NULL);
-    kp_write_string(writer, "name", row->name);
-    kp_write_string(writer, "suite", row->suite);
-    kp_write_string(writer, "instrument", row->instrument);
+    kp_id_write(writer, "name", row->id);
     kp_write_number(writer, "threshold", row->threshold);
     kp_write_number(writer, "smallest_detectable_change", row->detectable);
     kp_write_int(writer, "false_alarms", (int64_t)row->false_alarms);

@@ -96,9 +96,9 @@ static kp_str take_body(kp_arena *arena, kp_results *rest)
          part.benchmarks.count++) {
         kp_result *row = rest->benchmarks.items++;
         rest->benchmarks.count--;
-        kp_numbers_thin(&row->samples, MOST_VALUES); /* Or no body could hold it. */
-        values +=
-            VALUES_OF_A_ROW + row->samples.count + 2 * (row->metrics.count + row->params.count);
+        kp_numbers_thin(&row->figures.samples, MOST_VALUES); /* Or no body could hold it. */
+        values += VALUES_OF_A_ROW + row->figures.samples.count +
+                  2 * (row->metrics.count + row->params.count);
     }
     kp_writer body = kp_writer_new(arena);
     kp_native_write(&body, NULL, &part);

@@ -73,7 +73,7 @@ static kp_status keep_failure(cargo_reader *cargo, kp_str name, const char *othe
 static double scale_for(cargo_reader *cargo, kp_result *result, kp_str unit)
 {
     double ns = kp_ns_in_word(unit);
-    result->unit = ns ? "ns" : kp_reader_copy(&cargo->in, unit);
+    result->figures.unit = ns ? "ns" : kp_reader_copy(&cargo->in, unit);
     kp_result_set_direction(result, KP_DIRECTION_UNKNOWN);
     return ns ? ns : 1;
 }
@@ -93,7 +93,7 @@ static kp_status read_bench(cargo_reader *cargo, kp_str name, kp_str text)
     kp_allow_for_rounding(&result, value.step * scale);
     if (kp_take(&text, "=") && kp_take_figure(&rate, &text) && kp_take(&text, "MB/s")) {
         kp_reader_metric(&cargo->in, &result, kp_str_of("bytes_per_second"), rate.value * 1e6);
-        if (kp_equal(result.unit, "ns"))
+        if (kp_equal(result.figures.unit, "ns"))
             kp_reader_bytes_at(&cargo->in, &result, rate);
     }
     return kp_reader_keep(&cargo->in, &result);
@@ -120,18 +120,18 @@ static kp_status read_estimates(cargo_reader *cargo, kp_str name, kp_str text)
     kp_result result = result_named(cargo, name.size ? name : cargo->previous);
     kp_str inside = {0};
     double values[3];
-    bool whole = kp_take_until(&inside, &text, "]") && *result.name;
+    bool whole = kp_take_until(&inside, &text, "]") && *result.id.name;
     for (size_t i = 0; whole && i < KP_COUNT(values); i++) {
         kp_figure figure = {0};
         whole = kp_is_figure(&figure, kp_take_word(&inside));
         values[i] = figure.value * scale_for(cargo, &result, kp_take_word(&inside));
     }
-    if (!whole || !*result.unit)
+    if (!whole || !*result.figures.unit)
         return kp_refuse_line(&cargo->in, "a benchmark's name and three times");
     double to_99_percent = 2.576 / 1.96;
     kp_set_value(&result, values[1], "middle estimate", NAN, 0);
-    result.low = values[1] - to_99_percent * fabs(values[1] - values[0]);
-    result.high = values[1] + to_99_percent * fabs(values[2] - values[1]);
+    result.figures.low = values[1] - to_99_percent * fabs(values[1] - values[0]);
+    result.figures.high = values[1] + to_99_percent * fabs(values[2] - values[1]);
     cargo->panic = NULL;
     return kp_reader_keep(&cargo->in, &result);
 }
@@ -155,7 +155,7 @@ static void read_throughput(cargo_reader *cargo, kp_str text)
     kp_result *result = &out->benchmarks.items[out->benchmarks.count - 1];
     kp_reader_metric(&cargo->in, result, kp_str_of(bytes ? "bytes_per_second" : "items_per_second"),
                      rate.value * pow(base, prefix ? (double)(prefix - prefixes + 1) : 0));
-    kp_row_derive_work(result, cargo->in.arena, result->value);
+    kp_row_derive_work(result, cargo->in.arena, result->figures.value);
 }
 
 /* Newer releases of Rust put the message on the next line. */
@@ -267,7 +267,7 @@ static kp_status read_cargo(kp_results *out, kp_arena *arena, const kp_source *s
     kp_reader_keep_groups_apart(&cargo.in);
     for (size_t i = 0; i < out->benchmarks.count; i++) {
         kp_result *result = &out->benchmarks.items[i];
-        const char *panic = kp_map_get(&cargo.panics, result->name);
+        const char *panic = kp_map_get(&cargo.panics, result->id.name);
         if (panic && result->status == KP_RESULT_FAILED)
             result->reason = panic;
         if (!cargo.names_targets)

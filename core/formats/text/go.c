@@ -50,7 +50,7 @@ static size_t procs_at(kp_str name)
 static kp_result result_named(go_reader *go, kp_str name)
 {
     kp_result result = kp_result_named(kp_reader_copy(&go->in, name));
-    result.suite = go->package;
+    result.id.suite = go->package;
     kp_reader_params(&go->in, &result, (kp_str){name.data, procs_at(name)}, "=");
     if (*go->note)
         kp_note_add(&result, go->in.arena, go->note);
@@ -62,7 +62,7 @@ static void choose_value(go_reader *go, kp_result *result, kp_figure figure, kp_
     const char *name = kp_reader_copy(&go->in, unit), *better = kp_map_get(&go->directions, name);
     kp_drop_end(&unit, "/op");
     double ns = kp_ns_in_word(unit);
-    result->unit = ns ? "ns" : name;
+    result->figures.unit = ns ? "ns" : name;
     kp_result_set_direction(
         result, kp_direction_at(kp_word_index(better ? better : "", kp_direction_words)));
     kp_set_value(result, figure.value * (ns ? ns : 1), "mean", NAN, 0);
@@ -83,16 +83,17 @@ static kp_status read_figures(go_reader *go, kp_str name, kp_str text)
         if (unit.size == 0 || unit_is_cut)
             return kp_refuse_line(&go->in, "a benchmark's values and units");
         /* The time is the value wherever it stands. */
-        if (finite && (isnan(result.value) || kp_is(unit, "ns/op")))
+        if (finite && (isnan(result.figures.value) || kp_is(unit, "ns/op")))
             choose_value(go, &result, figure, unit);
         if (finite && !kp_is(unit, "ns/op"))
             kp_reader_metric(&go->in, &result, unit, figure.value);
-        if (finite && kp_is(unit, "MB/s") && kp_equal(result.unit, "ns"))
+        if (finite && kp_is(unit, "MB/s") && kp_equal(result.figures.unit, "ns"))
             kp_reader_bytes_at(&go->in, &result, figure);
     }
-    if (kp_equal(result.unit, "ns"))
-        kp_reader_metric(&go->in, &result, kp_str_of("bytes"),
-                         round(kp_metrics_get(&result.metrics, "MB/s") * result.value / 1e3));
+    if (kp_equal(result.figures.unit, "ns"))
+        kp_reader_metric(
+            &go->in, &result, kp_str_of("bytes"),
+            round(kp_metrics_get(&result.metrics, "MB/s") * result.figures.value / 1e3));
     go->started = go->message = (kp_str){0};
     go->wants_reason = false;
     return kp_reader_keep(&go->in, &result);
@@ -105,7 +106,8 @@ static kp_status end_benchmark(go_reader *go, kp_str name, kp_result_status stat
         go->message.size ? kp_reader_copy(&go->in, go->message) : "go test gave no reason";
     size_t count = go->in.out->benchmarks.count;
     const kp_result *last = count ? &go->in.out->benchmarks.items[count - 1] : NULL;
-    const char *below = last && last->status == status ? kp_after(last->name, result.name) : NULL;
+    const char *below =
+        last && last->status == status ? kp_after(last->id.name, result.id.name) : NULL;
     bool only_its_child_failed = below && *below == '/';
     go->wants_reason = !go->message.size && !only_its_child_failed;
     go->package_fails |= status == KP_RESULT_FAILED;
@@ -196,7 +198,7 @@ static void complete_names(kp_results *results, kp_arena *arena)
     const char *procs = NULL;
     for (size_t i = 0; i < results->benchmarks.count; i++) {
         const kp_result *result = &results->benchmarks.items[i];
-        const char *own = result->name + procs_at(kp_str_of(result->name));
+        const char *own = result->id.name + procs_at(kp_str_of(result->id.name));
         if (result->status != KP_RESULT_OK)
             continue;
         if (strlen(own) > 6 || (procs && !kp_equal(procs, own)))
@@ -205,8 +207,8 @@ static void complete_names(kp_results *results, kp_arena *arena)
     }
     for (size_t i = 0; procs && i < results->benchmarks.count; i++) {
         kp_result *result = &results->benchmarks.items[i];
-        if (is_name(kp_str_of(result->name)) && !kp_ends_with(result->name, procs))
-            result->name = kp_sprintf(arena, "%s%s", result->name, procs);
+        if (is_name(kp_str_of(result->id.name)) && !kp_ends_with(result->id.name, procs))
+            result->id.name = kp_sprintf(arena, "%s%s", result->id.name, procs);
     }
 }
 

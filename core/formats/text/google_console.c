@@ -111,9 +111,9 @@ static kp_status start_result(kp_result *out, google_reader *google, kp_str name
     *out = kp_result_named(kp_reader_copy(&google->in, name));
     KP_TRY(kp_google_benchmark_split_name(out, google->in.arena, google->in.err));
     if (!is_last_name(google, name))
-        google->unique = kp_name_apart(&google->names, google->in.arena, out->name);
+        google->unique = kp_name_apart(&google->names, google->in.arena, out->id.name);
     google->last_name = name;
-    out->name = google->unique;
+    out->id.name = google->unique;
     return KP_OK;
 }
 
@@ -169,10 +169,10 @@ static kp_status read_row(google_reader *google, table_row row)
     kp_row_set_summary(&result, aggregated ? aggregates : summary);
     kp_allow_for_rounding(&result, row.time.step);
     if (!aggregated && fabs(row.iterations.value) < 1e15)
-        result.batch = (int64_t)row.iterations.value;
+        result.figures.batch = (int64_t)row.iterations.value;
     read_counters(google, &result, &row);
     /* The work follows from a rate and the CPU time, so that needs three digits. */
-    if (result.batch && row.cpu_time.step <= row.cpu_time.value / 100)
+    if (result.figures.batch && row.cpu_time.step <= row.cpu_time.value / 100)
         kp_google_benchmark_derive_work(&result, google->in.arena, row.time.value);
     return kp_reader_keep(&google->in, &result);
 }

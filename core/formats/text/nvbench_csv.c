@@ -41,8 +41,8 @@ static kp_status read_name(kp_result *result, csv_reader *csv, const kp_csv_row 
                                 csv->in.err));
     }
     result->group = row->cells[KP_CSV_BENCHMARK];
-    result->name = state.size ? kp_sprintf(arena, "%s [%s]", result->group, kp_buf_text(&state))
-                              : result->group;
+    result->id.name = state.size ? kp_sprintf(arena, "%s [%s]", result->group, kp_buf_text(&state))
+                                 : result->group;
     return KP_OK;
 }
 
@@ -66,8 +66,8 @@ static void read_metrics(kp_result *result, csv_reader *csv, const kp_csv_row *r
                              kp_csv_number(&column, &csv->table, row, metrics[i].header));
     kp_reader_metric(
         &csv->in, result, kp_str_of("bytes"),
-        round(kp_metrics_get(&result->metrics, "bytes_per_second") * result->value / 1e9));
-    kp_row_derive_work(result, csv->in.arena, result->value);
+        round(kp_metrics_get(&result->metrics, "bytes_per_second") * result->figures.value / 1e9));
+    kp_row_derive_work(result, csv->in.arena, result->figures.value);
 }
 
 /* The column of the row's time, or 0. */
@@ -136,9 +136,9 @@ static kp_status read_state(csv_reader *csv, const kp_csv_row *row, size_t usual
     size_t own = time_column(table, row), column = own ? own : usual;
     bool on_gpu = column ? !kp_after(table->headers.items[column], "CPU")
                          : *row->cells[KP_CSV_DEVICE] != '\0';
-    result.instrument = on_gpu ? KP_GPU_TIME : KP_WALL_TIME;
+    result.id.instrument = on_gpu ? KP_GPU_TIME : KP_WALL_TIME;
     if (kp_equal(table->headers.items[column], BATCH_HEADER)) {
-        result.instrument = KP_GPU_BATCH_TIME;
+        result.id.instrument = KP_GPU_BATCH_TIME;
         kp_csv_number(&own, table, row, BATCH_HEADER);
     }
     result.device = on_gpu ? "gpu" : "cpu";

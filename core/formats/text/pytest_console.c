@@ -130,10 +130,10 @@ static kp_status read_row(table *of, kp_reader *in)
     kp_row_set_summary(&result, (kp_summary){cells[MEDIAN], cells[MEAN],
                                              by_quartiles ? cells[IQR] / 1.349 : cells[STDDEV],
                                              cells[ROUNDS]});
-    if (isnan(result.value))
+    if (isnan(result.figures.value))
         kp_set_value(&result, cells[MIN], "min", NAN, 0);
     if (fabs(cells[ITERATIONS]) < 1e15)
-        result.batch = (int64_t)cells[ITERATIONS];
+        result.figures.batch = (int64_t)cells[ITERATIONS];
     return kp_reader_keep(in, &result);
 }
 
@@ -193,7 +193,7 @@ static kp_strings id_values(kp_arena *arena, const char *name)
 
 static const char *function_of(kp_arena *arena, const kp_result *result)
 {
-    return kp_str_copy(arena, (kp_str){result->name, strcspn(result->name, "[")});
+    return kp_str_copy(arena, (kp_str){result->id.name, strcspn(result->id.name, "[")});
 }
 
 static void set_params(kp_result *result, kp_arena *arena, const kp_strings *values)
@@ -215,7 +215,7 @@ static kp_status add_params(kp_reader *in)
     for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < in->out->benchmarks.count; i++) {
             kp_arena scratch = {0};
-            kp_strings values = id_values(&scratch, rows[i].name);
+            kp_strings values = id_values(&scratch, rows[i].id.name);
             const char *function = function_of(in->arena, &rows[i]);
             size_t *count = kp_map_get(&counts, function);
             if (!count) {

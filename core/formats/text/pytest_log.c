@@ -169,7 +169,7 @@ kp_status kp_pytest_log_apply(const kp_pytest_log *log, kp_reader *in)
 {
     kp_result *rows = in->out->benchmarks.items;
     size_t count = in->out->benchmarks.count;
-    bool long_names = count && own_name(rows[0].name) != rows[0].name;
+    bool long_names = count && own_name(rows[0].id.name) != rows[0].id.name;
     kp_map by_id = {0}, by_name = {0}, present = {0};
     for (size_t i = 0; i < log->outcomes.count; i++) {
         kp_pytest_outcome *outcome = &log->outcomes.items[i];
@@ -180,7 +180,7 @@ kp_status kp_pytest_log_apply(const kp_pytest_log *log, kp_reader *in)
     bool by_ids = by_id.count > 0;
     const kp_map *outcomes = by_ids ? &by_id : &by_name;
     for (size_t i = 0; i < count; i++) {
-        const char *key = by_ids ? rows[i].name : shortest_name(rows[i].name);
+        const char *key = by_ids ? rows[i].id.name : shortest_name(rows[i].id.name);
         const kp_pytest_outcome *outcome = kp_map_get(outcomes, key);
         const char *source = kp_properties_get(&rows[i].params, KP_NOTE);
         if (source && !kp_equal(source, "NOW"))

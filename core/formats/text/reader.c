@@ -86,7 +86,7 @@ void kp_reader_bytes_at(kp_reader *reader, kp_result *result, kp_figure mb_per_s
 {
     if (mb_per_second.step <= 0.01 * mb_per_second.value)
         kp_reader_metric(reader, result, kp_str_of(KP_BYTES_PER_ITERATION),
-                         (float)(mb_per_second.value * result->value / 1e3));
+                         (float)(mb_per_second.value * result->figures.value / 1e3));
 }
 
 void kp_reader_params(kp_reader *reader, kp_result *result, kp_str name, const char *mark)
@@ -105,7 +105,7 @@ void kp_reader_params(kp_reader *reader, kp_result *result, kp_str name, const c
 /* Text that many results share counts each time, as each of them will be written out with it. */
 static size_t bytes_of(const kp_result *result)
 {
-    size_t size = sizeof *result + strlen(result->name) + strlen(result->suite) +
+    size_t size = sizeof *result + strlen(result->id.name) + strlen(result->id.suite) +
                   (result->group ? strlen(result->group) : 0) +
                   (result->reason ? strlen(result->reason) : 0);
     for (size_t i = 0; i < result->params.count; i++)
@@ -128,7 +128,7 @@ kp_status kp_reader_keep(kp_reader *reader, const kp_result *result)
 {
     KP_TRY(kp_reader_charge(reader, bytes_of(result)));
     kp_result *row;
-    kp_status status = kp_row_add(&row, reader->out, reader->arena, result->name, reader->err);
+    kp_status status = kp_row_add(&row, reader->out, reader->arena, result->id.name, reader->err);
     if (status != KP_OK)
         return kp_context(reader->err, status, "line %zu", reader->number);
     *row = *result;
@@ -148,16 +148,16 @@ void kp_reader_keep_groups_apart(kp_reader *reader)
     size_t count = reader->out->benchmarks.count;
     kp_map firsts = {0}, shared = {0};
     for (size_t i = 0; i < count; i++) {
-        const kp_result *first = kp_map_get(&firsts, rows[i].name);
+        const kp_result *first = kp_map_get(&firsts, rows[i].id.name);
         if (!first)
-            kp_map_put(&firsts, reader->arena, rows[i].name, &rows[i]);
+            kp_map_put(&firsts, reader->arena, rows[i].id.name, &rows[i]);
         else if (!kp_equal(first->group, rows[i].group))
-            kp_map_put(&shared, reader->arena, rows[i].name, &rows[i]);
+            kp_map_put(&shared, reader->arena, rows[i].id.name, &rows[i]);
     }
     for (size_t i = 0; i < count; i++) {
-        if (rows[i].group && kp_map_get(&shared, rows[i].name)) {
-            rows[i].suite = kp_sprintf(reader->arena, "%s%s%s", rows[i].group,
-                                       *rows[i].suite ? " " : "", rows[i].suite);
+        if (rows[i].group && kp_map_get(&shared, rows[i].id.name)) {
+            rows[i].id.suite = kp_sprintf(reader->arena, "%s%s%s", rows[i].group,
+                                          *rows[i].id.suite ? " " : "", rows[i].id.suite);
             rows[i].group = NULL;
         }
     }
@@ -168,18 +168,18 @@ void kp_set_value(kp_result *result, double value, const char *statistic, double
 {
     kp_bounded bounded = kp_bound_by_deviation(
         value, deviation, count > 0 ? (size_t)fmin(count, 1e15) : 0, !kp_equal(statistic, "mean"));
-    result->value = value;
-    result->statistic = statistic;
-    result->low = bounded.low;
-    result->high = bounded.high;
+    result->figures.value = value;
+    result->figures.statistic = statistic;
+    result->figures.low = bounded.low;
+    result->figures.high = bounded.high;
 }
 
 void kp_allow_for_rounding(kp_result *result, double step)
 {
-    result->resolution = step;
+    result->figures.resolution = step;
     /* Fine digits say nothing of the noise, so they give no interval where there was none. */
-    if (isnan(result->low) && step <= 0.01 * fabs(result->value))
+    if (isnan(result->figures.low) && step <= 0.01 * fabs(result->figures.value))
         return;
-    result->low = fmin(result->low, result->value - step / 2);
-    result->high = fmax(result->high, result->value + step / 2);
+    result->figures.low = fmin(result->figures.low, result->figures.value - step / 2);
+    result->figures.high = fmax(result->figures.high, result->figures.value + step / 2);
 }

@@ -267,19 +267,19 @@ static kp_status name_results(timeit_reader *note)
         const char *list = shape == LISTS ? at->heading : "";
         size_t number = ++*count_of(&lengths, arena, list);
         if (shape == LABELS && *at->heading)
-            result->name = at->heading;
+            result->id.name = at->heading;
         else if (!timed || !timed->code.size)
-            result->name = kp_sprintf(arena, "timeit %zu", number);
+            result->id.name = kp_sprintf(arena, "timeit %zu", number);
         else if (timed->setup.size && *count_of(&uses, arena, scoped(arena, list, timed->code)) > 1)
-            result->name = kp_sprintf(arena, "%s; %s", kp_reader_copy(&note->in, timed->setup),
-                                      kp_reader_copy(&note->in, timed->code));
+            result->id.name = kp_sprintf(arena, "%s; %s", kp_reader_copy(&note->in, timed->setup),
+                                         kp_reader_copy(&note->in, timed->code));
         else
-            result->name = kp_reader_copy(&note->in, timed->code);
+            result->id.name = kp_reader_copy(&note->in, timed->code);
         /* What a statement calls may have been redefined, so a repeat is no sample. */
-        KP_TRY(kp_reader_charge(&note->in, strlen(result->name)));
-        size_t repeat = ++*count_of(&names, arena, scoped(arena, list, kp_str_of(result->name)));
+        KP_TRY(kp_reader_charge(&note->in, strlen(result->id.name)));
+        size_t repeat = ++*count_of(&names, arena, scoped(arena, list, kp_str_of(result->id.name)));
         if (repeat > 1)
-            result->name = kp_sprintf(arena, "%s #%zu", result->name, repeat);
+            result->id.name = kp_sprintf(arena, "%s #%zu", result->id.name, repeat);
         if (shape == LISTS)
             kp_note_add(result, arena, *list ? list : "first list");
     }

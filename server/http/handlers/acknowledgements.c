@@ -18,9 +18,7 @@ static kp_status read_request(acknowledgement_request *out, http_exchange *x, kp
     source->base = kp_field_string(&fields, "base", NULL);
     source->job_id = kp_field_int(&fields, "job", 0);
     out->fingerprint = kp_field_string(&fields, "fingerprint", NULL);
-    out->only.name = kp_field_string(&fields, "name", NULL);
-    out->only.suite = kp_field_string(&fields, "suite", NULL);
-    out->only.instrument = kp_field_string(&fields, "instrument", NULL);
+    out->only.id = kp_id_read(&fields, "name");
     out->only.testbed = kp_field_string(&fields, "testbed", NULL);
     out->pattern = kp_field_string(&fields, "benchmark", "*");
     out->by =

@@ -7,11 +7,9 @@
 static void write_benchmark(kp_writer *writer, const benchmark *record)
 {
     kp_write_int(writer, "id", record->id);
-    kp_write_string(writer, "name", record->identity.name);
-    kp_write_string(writer, "suite", record->identity.suite);
-    kp_write_string(writer, "instrument", record->identity.instrument);
+    kp_id_write(writer, "name", record->identity.id);
     kp_write_string(writer, "group", record->identity.group);
-    kp_write_bool(writer, "archived", record->identity.archived);
+    kp_write_bool(writer, "archived", record->identity.stored.archived);
     kp_properties_write(writer, "params", &record->identity.params);
     kp_write_string(writer, "unit", record->unit);
     const kp_series *series = &record->series;
@@ -53,9 +51,7 @@ static kp_status read_search(benchmark_search *out, const http_exchange *x, kp_e
         KP_TRY(kp_word_choose(&archived, "archived", given, truths, err));
     *out = (benchmark_search){.project_id = x->grant.project.id,
                               .words = http_query(x, "search"),
-                              .name = http_query(x, "benchmark"),
-                              .suite = kp_properties_get(&x->query, "suite"),
-                              .instrument = http_query(x, "instrument"),
+                              .id = http_query_id(x),
                               .group = http_query(x, "group"),
                               .without_archived = archived == 0,
                               .only_archived = archived == 1};

@@ -5,16 +5,11 @@
 
 #include <math.h>
 
-/* An empty `suite=` asks for the benchmark that has none. */
 static kp_status read_search(history_search *out, const http_exchange *x, kp_error *err)
 {
-    *out = (history_search){x->grant.project.id,
-                            http_query(x, "benchmark"),
-                            kp_properties_get(&x->query, "suite"),
-                            http_query(x, "instrument"),
-                            http_query(x, "testbed"),
+    *out = (history_search){x->grant.project.id, http_query_id(x), http_query(x, "testbed"),
                             http_query(x, "branch")};
-    return out->name ? KP_OK : kp_fail(err, KP_INVALID, "give benchmark=, with its whole name");
+    return out->id.name ? KP_OK : kp_fail(err, KP_INVALID, "give benchmark=, with its whole name");
 }
 
 static void write_point(kp_writer *writer, const history_point *point)
@@ -154,9 +149,7 @@ kp_status handle_change_points(http_exchange *x, kp_error *err)
     for (int64_t shown = 1; at < changes.count && shown < page.limit; at++, shown++) {
         const level_change *change = &changes.items[at];
         kp_write_object(&writer, NULL);
-        kp_write_string(&writer, "name", change->benchmark->name);
-        kp_write_string(&writer, "suite", change->benchmark->suite);
-        kp_write_string(&writer, "instrument", change->benchmark->instrument);
+        kp_id_write(&writer, "name", change->benchmark->id);
         kp_write_string(&writer, "subject", change->subject);
         kp_write_time(&writer, "time", change->time_ms);
         write_change(&writer, change);

@@ -7,9 +7,7 @@ static void write_bisection(kp_writer *writer, const job *record)
 {
     const kp_json *outcome;
     kp_error unreadable;
-    kp_write_string(writer, "benchmark", record->spec.benchmark);
-    kp_write_string(writer, "suite", record->spec.suite);
-    kp_write_string(writer, "instrument", record->spec.instrument);
+    kp_id_write(writer, "benchmark", record->spec.only);
     if (record->outcome && kp_json_parse(&outcome, writer->text.arena, kp_str_of(record->outcome),
                                          &unreadable) == KP_OK)
         kp_json_copy(writer, "outcome", outcome);
@@ -82,11 +80,11 @@ static void read_bisection(kp_job_spec *spec, kp_fields *fields)
                                         "suite", "instrument", "testbed", NULL};
     kp_fields_only(fields, known);
     spec->base = kp_field_required(fields, "base");
-    spec->benchmark = kp_field_required(fields, "benchmark");
+    spec->only.name = kp_field_required(fields, "benchmark");
     /* Uploads may have no suite, but a runner's results always have one. */
     const char *suite = kp_field_string(fields, "suite", "");
-    spec->suite = *suite ? suite : NULL;
-    spec->instrument = kp_field_string(fields, "instrument", NULL);
+    spec->only.suite = *suite ? suite : NULL;
+    spec->only.instrument = kp_field_string(fields, "instrument", NULL);
 }
 
 kp_status handle_job_create(http_exchange *x, kp_error *err)

@@ -12,9 +12,11 @@ static kp_status reply_report(http_exchange *x, report_source source, kp_error *
     int64_t limit;
     KP_TRY(kp_renderer_find(&form, format ? format : "json", err));
     KP_TRY(http_query_count(&limit, x, "limit", err));
-    row_choice choice = {http_query(x, "benchmark"), http_query(x, "suite"),
-                         http_query(x, "instrument"), http_query(x, "testbed")};
-    bool narrowed = limit || choice.name || choice.suite || choice.instrument || choice.testbed;
+    row_choice choice = {
+        {http_query(x, "suite"), http_query(x, "benchmark"), http_query(x, "instrument")},
+        http_query(x, "testbed")};
+    bool narrowed =
+        limit || choice.id.name || choice.id.suite || choice.id.instrument || choice.testbed;
     /* The other forms would pass off some rows as all. */
     if (narrowed && form->render != kp_render_json)
         return kp_fail(err, KP_INVALID, "format=%s has every row; only json can choose some",
@@ -27,7 +29,7 @@ static kp_status reply_report(http_exchange *x, report_source source, kp_error *
         return http_reply_job(x, 202, &instead);
     return http_reply(
         x, 200, form->content_type,
-        (choice.name ? kp_render_json_in_depth : form->render)(x->call.arena, &report));
+        (choice.id.name ? kp_render_json_in_depth : form->render)(x->call.arena, &report));
 }
 
 kp_status handle_job_report(http_exchange *x, kp_error *err)

@@ -21,6 +21,12 @@ const char *http_query(const http_exchange *x, const char *name)
     return value && *value ? value : NULL;
 }
 
+kp_benchmark_id http_query_id(const http_exchange *x)
+{
+    return (kp_benchmark_id){kp_properties_get(&x->query, "suite"), http_query(x, "benchmark"),
+                             http_query(x, "instrument")};
+}
+
 kp_status http_query_count(int64_t *out, const http_exchange *x, const char *name, kp_error *err)
 {
     const char *text = http_query(x, name);

@@ -47,6 +47,8 @@ KP_CHECKED kp_status http_body_fields(kp_fields *out, http_exchange *x, const ch
                                       kp_error *err);
 /* NULL if the parameter is absent or empty. */
 const char *http_query(const http_exchange *x, const char *name);
+/* `suite`, `benchmark` and `instrument`. An empty `suite=` asks for the benchmark that has none. */
+kp_benchmark_id http_query_id(const http_exchange *x);
 /* A whole number from 0 up; 0 if absent. */
 KP_CHECKED kp_status http_query_count(int64_t *out, const http_exchange *x, const char *name,
                                       kp_error *err);

@@ -29,7 +29,7 @@ static kp_status read_history(history_points *out, store_txn *txn, kp_arena *are
     KP_TRY(store_history_sources(&found, txn, search, err));
     if (found.count == 0)
         return kp_fail(err, KP_NOT_FOUND, "the branch %s has no results of \"%s\"", search.branch,
-                       search.name);
+                       search.id.name);
     if (found.count == 1)
         return store_history(out, txn, search.project_id, found.items, page, err);
     kp_buf choices = {.arena = arena};

@@ -31,14 +31,12 @@ static bool add_rows(kp_acknowledgements *out, kp_arena *arena, const kp_report 
         const kp_row *row = &report->rows.items[i];
         const kp_result *benchmark = row->benchmark;
         if (!row_is_chosen(row, request->only) ||
-            !kp_pattern_matches(request->pattern, benchmark->suite, benchmark->name))
+            !kp_pattern_matches(request->pattern, benchmark->id))
             continue;
         any |= row->acknowledgement || kp_row_awaits_acceptance(row);
         if (kp_row_awaits_acceptance(row))
             *KP_PUSH(arena, out) = (kp_acknowledgement){.cause = row->cause,
-                                                        .suite = benchmark->suite,
-                                                        .name = benchmark->name,
-                                                        .instrument = benchmark->instrument,
+                                                        .benchmark = benchmark->id,
                                                         .testbed = row->measurement->testbed,
                                                         .change = row->change,
                                                         .head = row->values[KP_HEAD]};
@@ -50,7 +48,7 @@ static bool add_shortfalls(kp_acknowledgements *out, kp_arena *arena, const kp_r
                            const acknowledgement_request *request)
 {
     const row_choice *only = &request->only;
-    if (!kp_equal(request->pattern, "*") || only->name || only->suite || only->instrument)
+    if (!kp_equal(request->pattern, "*") || only->id.name || only->id.suite || only->id.instrument)
         return false;
     bool any = false;
     for (size_t i = 0; i < report->shortfalls.count; i++) {
@@ -93,7 +91,7 @@ kp_status acknowledge_in(kp_acknowledgements *out, lineage in, acknowledgement_r
     any |= add_shortfalls(out, in.arena, &report, &request);
     if (!any)
         return kp_fail(err, KP_NOT_FOUND, "the report has nothing to accept that fits \"%s\"",
-                       request.only.name ? request.only.name : request.pattern);
+                       request.only.id.name ? request.only.id.name : request.pattern);
     for (size_t i = 0; i < out->count; i++) {
         out->items[i].by = request.by;
         out->items[i].reason = request.reason;

@@ -174,7 +174,7 @@ static kp_status complete_base(kp_run *base, lineage in, const stored_run *run, 
     if (!run->partial)
         return KP_OK;
     ancestors line = lineage_ancestors(in, run->sha);
-    kp_map known = kp_results_by_key(in.arena, &base->results); /* Only its keys are used. */
+    kp_id_map known = kp_results_by_id(in.arena, &base->results); /* Only its keys are used. */
     for (size_t i = 1, used = 0; used < MOST_PARTIAL_ANCESTORS && i <= line.shas.count; i++) {
         const stored_run *donor;
         kp_results older = {0};
@@ -183,11 +183,11 @@ static kp_status complete_base(kp_run *base, lineage in, const stored_run *run, 
             continue;
         for (size_t j = 0; j < older.benchmarks.count; j++) {
             kp_result *result = &older.benchmarks.items[j];
-            const char *key = kp_result_key(in.arena, result);
-            if (kp_map_get(&known, key))
+            kp_benchmark_id id = result->id;
+            if (kp_id_map_get(&known, id))
                 continue;
-            kp_map_put(&known, in.arena, key, result);
-            result->commit = donor->sha;
+            kp_id_map_put(&known, in.arena, id, result);
+            result->stored.commit = donor->sha;
             *KP_PUSH(in.arena, &base->results.benchmarks) = *result;
         }
         used = donor->partial ? used + 1 : MOST_PARTIAL_ANCESTORS;
@@ -199,17 +199,17 @@ static kp_status complete_base(kp_run *base, lineage in, const stored_run *run, 
 static void take_values(kp_results *base, kp_results *wanted, kp_arena *arena,
                         const kp_results *donor, const char *sha)
 {
-    kp_map given = kp_results_by_key(arena, donor), there = kp_results_by_key(arena, base);
+    kp_id_map given = kp_results_by_id(arena, donor), there = kp_results_by_id(arena, base);
     kp_results added = {0};
     size_t left = 0;
     for (size_t i = 0; i < wanted->benchmarks.count; i++) {
-        const char *key = kp_result_key(arena, &wanted->benchmarks.items[i]);
-        kp_result *found = kp_map_get(&given, key), *failed = kp_map_get(&there, key);
+        kp_benchmark_id id = wanted->benchmarks.items[i].id;
+        kp_result *found = kp_id_map_get(&given, id), *failed = kp_id_map_get(&there, id);
         if (!found || found->status != KP_RESULT_OK) {
             wanted->benchmarks.items[left++] = wanted->benchmarks.items[i];
             continue;
         }
-        found->commit = sha;
+        found->stored.commit = sha;
         *(failed ? failed : KP_PUSH(arena, &added.benchmarks)) = *found;
     }
     wanted->benchmarks.count = left;
@@ -224,10 +224,10 @@ static kp_status borrow_values(kp_measurement *out, lineage in, const stored_run
 {
     kp_results *base = &out->runs[KP_BASE].results, wanted = {0};
     const kp_results *head = &out->runs[KP_HEAD].results;
-    kp_map known = kp_results_by_key(in.arena, base);
+    kp_id_map known = kp_results_by_id(in.arena, base);
     for (size_t i = 0; i < head->benchmarks.count; i++) {
         const kp_result *result = &head->benchmarks.items[i];
-        const kp_result *before = kp_map_get(&known, kp_result_key(in.arena, result));
+        const kp_result *before = kp_id_map_get(&known, result->id);
         if (result->status == KP_RESULT_OK && (!before || before->status != KP_RESULT_OK))
             *KP_PUSH(in.arena, &wanted.benchmarks) = *result;
     }

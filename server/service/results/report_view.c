@@ -4,16 +4,10 @@
 
 #include <inttypes.h>
 
-static bool fits(const char *wanted, const char *actual)
-{
-    return !wanted || kp_equal(wanted, actual);
-}
-
 bool row_is_chosen(const kp_row *row, row_choice choice)
 {
-    return fits(choice.name, row->benchmark->name) && fits(choice.suite, row->benchmark->suite) &&
-           fits(choice.instrument, row->benchmark->instrument) &&
-           fits(choice.testbed, row->measurement->testbed);
+    return kp_id_fits(choice.id, row->benchmark->id) &&
+           (!choice.testbed || kp_equal(choice.testbed, row->measurement->testbed));
 }
 
 kp_status report_of_source_in(kp_report *out, job *instead, lineage in, report_source source,
@@ -53,7 +47,7 @@ static kp_status narrow(kp_report *report, lineage in, row_choice choice, size_t
         if (row_is_chosen(&report->rows.items[i], choice))
             report->rows.items[kept++] = report->rows.items[i];
     report->rows.count = kept;
-    for (size_t i = 0; choice.name && i < kept; i++)
+    for (size_t i = 0; choice.id.name && i < kept; i++)
         KP_TRY(add_samples(&report->rows.items[i], in, err));
     return KP_OK;
 }

@@ -11,7 +11,8 @@ typedef struct {
 
 /* Each is compared exactly. NULL fits any. */
 typedef struct {
-    const char *name, *suite, *instrument, *testbed;
+    kp_benchmark_id id;
+    const char *testbed;
 } row_choice;
 
 bool row_is_chosen(const kp_row *row, row_choice choice);

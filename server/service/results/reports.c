@@ -98,17 +98,17 @@ static kp_status add_paired(section_list *sections, lineage in, int64_t job_id, 
 /* Pairs replace unpaired evidence for the benchmarks that they cover. */
 static void drop_covered(kp_measurement *unpaired, kp_arena *arena, const kp_measurement *paired)
 {
-    kp_map covered = {0};
+    kp_id_map covered = {0};
     for (kp_side side = 0; side < KP_SIDES; side++)
         for (size_t i = 0; i < paired->runs[side].results.benchmarks.count; i++) {
             kp_result *result = &paired->runs[side].results.benchmarks.items[i];
-            kp_map_put(&covered, arena, kp_result_key(arena, result), result);
+            kp_id_map_put(&covered, arena, result->id, result);
         }
     for (kp_side side = 0; side < KP_SIDES; side++) {
         kp_results *results = &unpaired->runs[side].results;
         size_t kept = 0;
         for (size_t i = 0; i < results->benchmarks.count; i++)
-            if (!kp_map_get(&covered, kp_result_key(arena, &results->benchmarks.items[i])))
+            if (!kp_id_map_get(&covered, results->benchmarks.items[i].id))
                 results->benchmarks.items[kept++] = results->benchmarks.items[i];
         results->benchmarks.count = kept;
     }

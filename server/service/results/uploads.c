@@ -147,14 +147,14 @@ static kp_status place_run(bool *moved, stored_run *run, lineage in, const uploa
 static void enter_suite(kp_results *results, kp_arena *arena, const char *suite)
 {
     for (size_t i = 0; suite && i < results->benchmarks.count; i++)
-        kp_result_enter_suite(&results->benchmarks.items[i], arena, suite);
+        kp_id_enter_suite(&results->benchmarks.items[i].id, arena, suite);
 }
 
-static kp_status load_by_key(kp_map *out, lineage in, int64_t run_id, kp_error *err)
+static kp_status load_by_id(kp_id_map *out, lineage in, int64_t run_id, kp_error *err)
 {
     kp_results there = {0};
     KP_TRY(store_results_load(&there, in.txn, run_id, false, err));
-    *out = kp_results_by_key(in.arena, &there);
+    *out = kp_results_by_id(in.arena, &there);
     return KP_OK;
 }
 
@@ -162,14 +162,15 @@ static kp_status load_by_key(kp_map *out, lineage in, int64_t run_id, kp_error *
 static kp_status is_still_there(bool *out, lineage in, int64_t run_id, const kp_results *results,
                                 kp_error *err)
 {
-    kp_map stored;
-    KP_TRY(load_by_key(&stored, in, run_id, err));
+    kp_id_map stored;
+    KP_TRY(load_by_id(&stored, in, run_id, err));
     *out = true;
     for (size_t i = 0; *out && i < results->benchmarks.count; i++) {
         const kp_result *sent = &results->benchmarks.items[i];
-        const kp_result *kept = kp_map_get(&stored, kp_result_key(in.arena, sent));
-        *out = kept && kept->status == sent->status && kp_equal(kept->unit, sent->unit) &&
-               (kept->value == sent->value || isnan(sent->value));
+        const kp_result *kept = kp_id_map_get(&stored, sent->id);
+        *out = kept && kept->status == sent->status &&
+               kp_equal(kept->figures.unit, sent->figures.unit) &&
+               (kept->figures.value == sent->figures.value || isnan(sent->figures.value));
     }
     return KP_OK;
 }
@@ -188,14 +189,14 @@ static kp_status set_directions(kp_results *results, lineage in, const char *sha
 static kp_status would_replace(bool *out, lineage in, int64_t run_id, const upload *given,
                                kp_error *err)
 {
-    kp_map keys;
-    KP_TRY(load_by_key(&keys, in, run_id, err));
+    kp_id_map stored;
+    KP_TRY(load_by_id(&stored, in, run_id, err));
     *out = false;
     for (size_t i = 0; !*out && i < given->results->benchmarks.count; i++) {
         kp_result result = given->results->benchmarks.items[i];
         if (given->suite)
-            kp_result_enter_suite(&result, in.arena, given->suite);
-        *out = kp_map_get(&keys, kp_result_key(in.arena, &result)) != NULL;
+            kp_id_enter_suite(&result.id, in.arena, given->suite);
+        *out = kp_id_map_get(&stored, result.id) != NULL;
     }
     return KP_OK;
 }

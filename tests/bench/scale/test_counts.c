@@ -82,7 +82,7 @@ static kp_status report(world *w, const char *head, kp_error *err)
 static kp_status history(world *w, const char *name, kp_error *err)
 {
     history_points points;
-    return history_of_benchmark(&points, &w->call, (history_search){w->owner.id, .name = name},
+    return history_of_benchmark(&points, &w->call, (history_search){w->owner.id, .id.name = name},
                                 (store_page){.limit = 100}, err);
 }
 
@@ -112,7 +112,7 @@ static kp_status add_upload(world *w, const char *commit, kp_error *err)
     kp_results results = {0};
     kp_result *result = KP_PUSH(w->call.arena, &results.benchmarks);
     *result = kp_result_named("new");
-    result->value = 1;
+    result->figures.value = 1;
     upload given = {w->owner.id,
                     commit,
                     "main",

@@ -39,15 +39,15 @@ static void add_benchmark(past *p, kp_arena *arena, size_t index)
     *result = kp_result_named(kp_sprintf(arena, "kernel%zu[size=%zu]", index / 10, index % 10));
     result->group = kp_sprintf(arena, "kernel%zu", index / 10);
     kp_properties_set(&result->params, arena, "size", kp_sprintf(arena, "%zu", index % 10));
-    result->instrument = KP_GPU_TIME;
+    result->id.instrument = KP_GPU_TIME;
     result->device = "gpu";
-    result->batch = 200;
-    result->resolution = 0.16;
+    result->figures.batch = 200;
+    result->figures.resolution = 0.16;
     result->output_hash = "9f2c41d07be3a655";
     kp_metrics_set(&result->metrics, arena, "bytes", 4147200);
     kp_metrics_set(&result->metrics, arena, "max_error", 0);
     for (int i = 0; i < YEARS_SAMPLES; i++)
-        *KP_PUSH(arena, &result->samples) = 10000 * (1 + noise(p));
+        *KP_PUSH(arena, &result->figures.samples) = 10000 * (1 + noise(p));
     for (int i = 0; i < PAIRS; i++)
         *KP_PUSH(arena, &result->pairs) = (kp_pair){noise(p) / 4, noise(p) / 4};
 }
@@ -61,15 +61,15 @@ static kp_results measure(past *p, kp_arena *arena, int64_t age, bool with_pairs
         kp_result *result = &run.benchmarks.items[i];
         *result = p->results.benchmarks.items[i];
         double level = (age + 37 * (int64_t)i) / 400 % 2 ? 12000 : 10000;
-        result->value = result->mean = level * (1 + noise(p));
-        result->low = 0.997 * result->value;
-        result->high = 1.003 * result->value;
+        result->figures.value = result->figures.mean = level * (1 + noise(p));
+        result->figures.low = 0.997 * result->figures.value;
+        result->figures.high = 1.003 * result->figures.value;
         result->pairs.count = with_pairs ? PAIRS : 0;
     }
     if (age < YEARS_BRIEF_COMMITS)
-        run.benchmarks.items[count - 1].name = "recent";
+        run.benchmarks.items[count - 1].id.name = "recent";
     else if (age >= p->plan.commits - YEARS_BRIEF_COMMITS)
-        run.benchmarks.items[count - 1].name = "retired";
+        run.benchmarks.items[count - 1].id.name = "retired";
     return run;
 }
 

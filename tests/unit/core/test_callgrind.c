@@ -30,13 +30,13 @@ TEST(a_call_is_counted_once_and_only_names_matter)
                                  "fn=(2)\n9 500 0 0 0 2 0 0 1\nfl=(2) /head/b.c\n"
                                  "fn=(3) work'0xab'0xcd'main\n-2 30\n",
                                  err);
-    assert_near(result.value, 541 + 10 * 3 + 100 * 1, 0);
+    assert_near(result.figures.value, 541 + 10 * 3 + 100 * 1, 0);
     assert_near(kp_metrics_get(&result.metrics, "instructions"), 541, 0);
     assert_near(kp_metrics_get(&result.metrics, "l1_misses"), 3, 0);
     assert_near(kp_metrics_get(&result.metrics, "ll_misses"), 1, 0);
-    assert_string_equal(text_of(arena, &result.calls),
+    assert_string_equal(text_of(arena, &result.profile.calls),
                         "0:main=671 1:work=620 1:(no symbol)=30 2:work=30 ");
-    assert_string_equal(text_of(arena, &result.functions), "0:work=650 0:main=21 ");
+    assert_string_equal(text_of(arena, &result.profile.functions), "0:work=650 0:main=21 ");
 }
 
 TEST(a_large_profile_is_cut_without_inventing_growth)
@@ -45,13 +45,13 @@ TEST(a_large_profile_is_cut_without_inventing_growth)
     for (int i = 1; i <= 1000; i++)
         kp_buf_printf(&lines, "fn=f%d'main\n1 %d\n", i, i);
     kp_result base = result_of(arena, lines.data, err);
-    assert_int_equal(base.calls.count, KP_MOST_CALLS);
-    assert_int_equal(base.functions.count, KP_MOST_FUNCTIONS);
-    assert_near(base.calls.items[0].cycles, 500500, 0);
+    assert_int_equal(base.profile.calls.count, KP_MOST_CALLS);
+    assert_int_equal(base.profile.functions.count, KP_MOST_FUNCTIONS);
+    assert_near(base.profile.calls.items[0].cycles, 500500, 0);
 
     kp_buf_puts(&lines, "fn=f936'main\n1 20\nfn=f1000'main\n1 300\n");
     kp_result head = result_of(arena, lines.data, err);
-    kp_costs grown = kp_costs_growth(arena, &base.functions, &head.functions, 0);
+    kp_costs grown = kp_costs_growth(arena, &base.profile.functions, &head.profile.functions, 0);
     assert_string_equal(text_of(arena, &grown), "0:f1000=300 0:f936=19 ");
 }
 

@@ -50,11 +50,13 @@ TEST(every_key_is_read)
                 suites[2].pin);
 
     /* The first rule that matches wins whole. */
-    kp_benchmark_rule rule = kp_policy_rule(&config.policy, "filters", "variance[n=1]");
+    kp_benchmark_rule rule =
+        kp_policy_rule(&config.policy, (kp_benchmark_id){"filters", "variance[n=1]", KP_WALL_TIME});
     assert_true(rule.threshold == 0.05 && !rule.ignore);
-    rule = kp_policy_rule(&config.policy, "filters", "blur");
+    rule = kp_policy_rule(&config.policy, (kp_benchmark_id){"filters", "blur", KP_WALL_TIME});
     assert_true(rule.threshold == 0.03 && rule.ignore);
-    assert_false(kp_policy_rule(&config.policy, "again", "blur").ignore);
+    assert_false(
+        kp_policy_rule(&config.policy, (kp_benchmark_id){"again", "blur", KP_WALL_TIME}).ignore);
 }
 
 TEST(a_file_saved_on_windows_reads_the_same)

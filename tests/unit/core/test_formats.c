@@ -17,11 +17,13 @@ TEST(a_name_and_a_figure_are_enough)
                    "{\"name\": \"c\", \"status\": \"failed\", \"value\": 1}",
                    err));
     const kp_result *rows = results.benchmarks.items;
-    assert_near(rows[0].value, 2500, 0);
-    assert_string_equal(rows[0].unit, "ns");
-    assert_string_equal(rows[0].instrument, "wall_time");
-    assert_true(rows[1].value == 5 && rows[1].higher_is_better && kp_equal(rows[1].unit, "MB/s"));
-    assert_true(rows[2].status == KP_RESULT_FAILED && isnan(rows[2].value) && rows[2].reason);
+    assert_near(rows[0].figures.value, 2500, 0);
+    assert_string_equal(rows[0].figures.unit, "ns");
+    assert_string_equal(rows[0].id.instrument, "wall_time");
+    assert_true(rows[1].figures.value == 5 && rows[1].figures.better == KP_HIGHER_IS_BETTER &&
+                kp_equal(rows[1].figures.unit, "MB/s"));
+    assert_true(rows[2].status == KP_RESULT_FAILED && isnan(rows[2].figures.value) &&
+                rows[2].reason);
 }
 
 TEST(repeats_become_samples_and_a_failed_repeat_wins)
@@ -35,9 +37,9 @@ TEST(repeats_become_samples_and_a_failed_repeat_wins)
                          err));
     const kp_result *rows = results.benchmarks.items;
     assert_int_equal(results.benchmarks.count, 3);
-    assert_true(rows[0].samples.count == 3 && rows[0].value == 2);
+    assert_true(rows[0].figures.samples.count == 3 && rows[0].figures.value == 2);
     assert_string_equal(rows[1].reason, "crash");
-    assert_near(rows[2].value, 7, 0);
+    assert_near(rows[2].figures.value, 7, 0);
 }
 
 TEST(what_is_written_reads_back_the_same)
@@ -99,7 +101,8 @@ TEST(an_interval_without_samples_outlives_being_written)
     kp_native_write(&writer, NULL, &given);
     assert_ok(kp_results_parse(&again, arena, kp_buf_str(&writer.text), (kp_read_options){0}, err));
     const kp_result *before = given.benchmarks.items, *after = again.benchmarks.items;
-    assert_true(after->low == before->low && after->high == before->high && after->mean == 8);
+    assert_true(after->figures.low == before->figures.low &&
+                after->figures.high == before->figures.high && after->figures.mean == 8);
 }
 
 TEST(a_time_of_zero_or_less_is_a_failure)

@@ -35,11 +35,12 @@ static const char *outline(kp_arena *arena, const kp_results *results)
     for (size_t i = 0; i < results->benchmarks.count; i++) {
         const kp_result *row = &results->benchmarks.items[i];
         if (row->status == KP_RESULT_OK)
-            kp_buf_printf(&text, "%s: %s %g %s of %zu%s\n", row->name, row->statistic, row->value,
-                          row->unit, row->samples.count, row->higher_is_better ? ", higher" : "");
+            kp_buf_printf(&text, "%s: %s %g %s of %zu%s\n", row->id.name, row->figures.statistic,
+                          row->figures.value, row->figures.unit, row->figures.samples.count,
+                          row->figures.better == KP_HIGHER_IS_BETTER ? ", higher" : "");
         else
-            kp_buf_printf(&text, "%s: %s, %.17s\n", row->name, kp_result_status_names[row->status],
-                          row->reason);
+            kp_buf_printf(&text, "%s: %s, %.17s\n", row->id.name,
+                          kp_result_status_names[row->status], row->reason);
     }
     return kp_buf_text(&text);
 }
@@ -162,11 +163,11 @@ TEST(nvbench_states)
     assert_listed(rows[2].params, "Device=0;N=1073741824;Sigma=1;");
     assert_listed(rows[4].params, "");
     for (size_t i = 0; i < 5; i++) {
-        assert_string_equal(rows[i].instrument, i < 4 ? "gpu_time" : "wall_time");
+        assert_string_equal(rows[i].id.instrument, i < 4 ? "gpu_time" : "wall_time");
         assert_string_equal(rows[i].device, i < 4 ? "gpu" : "cpu");
     }
     assert_string_equal(rows[0].group, "blur");
-    assert_near(rows[0].high, 2000 + 9.925 * 20 / sqrt(3), 0.1);
+    assert_near(rows[0].figures.high, 2000 + 9.925 * 20 / sqrt(3), 0.1);
     assert_near(kp_metrics_get(&rows[0].metrics, "bytes"), 128, 0);
     assert_near(kp_metrics_get(&rows[0].metrics, "my/occupancy"), 0.5, 0);
     assert_listed(results.environment,
@@ -207,10 +208,10 @@ TEST(google_benchmark_rows)
     const kp_result *rows = results.benchmarks.items;
     assert_string_equal(rows[0].group, "Fix/blur");
     assert_listed(rows[0].params, "arg0=8;n=2;");
-    assert_true(rows[0].batch == 50 && rows[0].metrics.count == 1);
+    assert_true(rows[0].figures.batch == 50 && rows[0].metrics.count == 1);
     assert_near(kp_metrics_get(&rows[0].metrics, "cpu_time_ns"), 500, 0);
     assert_near(kp_metrics_get(&rows[1].metrics, "items_per_second"), 4e8, 0);
-    assert_near(rows[1].high, 10 + 3.355 * sqrt(M_PI_2) / 3, 0.01);
+    assert_near(rows[1].figures.high, 10 + 3.355 * sqrt(M_PI_2) / 3, 0.01);
     assert_listed(results.environment,
                   "cpu.cores=8;host.name=box;state.cpu_mhz=3000;state.date=2026-01-31;"
                   "cpu.caches=L1 Data 32 KiB;state.load=0.5;state.commit=abc;gpu.name=Card;");
@@ -227,8 +228,8 @@ TEST(pytest_benchmark_tests)
     const kp_result *rows = results.benchmarks.items;
     assert_listed(rows[0].params, "shape=[8,8];dtype=torch.float32;compile=false;");
     assert_true(kp_equal(rows[0].group, "test_blur") && kp_equal(rows[1].group, "filters"));
-    assert_true(rows[0].batch == 10 && kp_metrics_get(&rows[0].metrics, "flops") == 9);
-    assert_true(rows[1].low < 2e9 && rows[1].low > 1.9e9);
+    assert_true(rows[0].figures.batch == 10 && kp_metrics_get(&rows[0].metrics, "flops") == 9);
+    assert_true(rows[1].figures.low < 2e9 && rows[1].figures.low > 1.9e9);
     assert_listed(results.environment,
                   "cpu.model=Chip;cpu.architecture=x86_64;cpu.cores=8;lib.python=3.12.1;"
                   "lib.pytest-benchmark=5.1.0;host.name=box;gpu.name=Card;lib.torch=2.11.0;");

@@ -31,7 +31,7 @@ TEST(each_way_that_a_benchmark_can_go_has_its_status_and_conclusion)
         add_benchmark(&measurement, arena, "case", cases[i].base, cases[i].head);
         add_benchmark(&measurement, arena, "steady", 100, 100);
         kp_report report = judge(arena, &measurement);
-        assert_string_equal(report.rows.items[0].benchmark->name, "case");
+        assert_string_equal(report.rows.items[0].benchmark->id.name, "case");
         assert_int_equal(report.rows.items[0].status, cases[i].status);
         assert_int_equal(report.conclusion, cases[i].conclusion);
 
@@ -144,7 +144,7 @@ TEST(rows_run_from_failed_through_worst_to_best)
     add_benchmark(&measurement, arena, "a", 100, FAILS);
     kp_report report = judge(arena, &measurement);
     for (size_t i = 0; i < report.rows.count; i++)
-        assert_int_equal(report.rows.items[i].benchmark->name[0], 'a' + i);
+        assert_int_equal(report.rows.items[i].benchmark->id.name[0], 'a' + i);
     assert_near(report.impact, -0.5, 1e-12);
     assert_near(report.geomean, pow(2, 0.2) - 1, 1e-12);
     assert_string_equal(

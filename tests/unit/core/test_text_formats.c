@@ -50,8 +50,8 @@ TEST(a_file_cut_anywhere_is_refused_or_gives_only_true_values)
             size_t count = status == KP_OK ? results.benchmarks.count : 0;
             assert_true(size == whole ? count == 2 : count <= 2);
             for (size_t i = 0; i < count && i < KP_COUNT(values); i++) {
-                assert_string_equal(results.benchmarks.items[i].unit, "ns");
-                assert_near(results.benchmarks.items[i].value, values[i], 1e-6);
+                assert_string_equal(results.benchmarks.items[i].figures.unit, "ns");
+                assert_near(results.benchmarks.items[i].figures.value, values[i], 1e-6);
             }
         }
     }

@@ -327,7 +327,7 @@ TEST(results_are_stored_whole_and_once_or_not_at_all)
     lease_proof proof = claim(w, 1, err);
     kp_measurement measurement = new_measurement();
     kp_result *head = add_benchmark(&measurement, arena, "a", 100, 150);
-    *KP_PUSH(arena, &head->samples) = 150.5;
+    *KP_PUSH(arena, &head->figures.samples) = 150.5;
 
     kp_measurement doubled = measurement;
     add_benchmark(&doubled, arena, "a", LACKS, 1);
@@ -340,8 +340,8 @@ TEST(results_are_stored_whole_and_once_or_not_at_all)
     kp_results results;
     assert_ok(results_of_job(&results, &w->call, proof.job_id, KP_HEAD, err));
     assert_int_equal(results.benchmarks.count, 1);
-    assert_memory_equal(results.benchmarks.items[0].samples.items, head->samples.items,
-                        2 * sizeof(double));
+    assert_memory_equal(results.benchmarks.items[0].figures.samples.items,
+                        head->figures.samples.items, 2 * sizeof(double));
     kp_report report;
     assert_ok(report_of_commits(&report, &w->call, w->owner.id, "1111", "main", err));
     assert_near(report.impact, 100 / 150.0 - 1, 1e-12);
