@@ -1,5 +1,6 @@
 // Every request to the server. The dashboard uses the public API and nothing else.
 import { useCallback, useEffect, useState } from "preact/hooks";
+import type { Schemas } from "./types";
 
 export const API = "/api/v1";
 const POLL_MS = 1000;
@@ -32,7 +33,7 @@ export async function call<T>(
     const value: unknown = isJson ? await reply.json() : await reply.text();
     if (reply.ok) return { state: "ready", value: value as T };
     const message = isJson
-      ? (value as { error: { message: string } }).error.message
+      ? (value as Schemas["Error"]).error.message
       : `the server answered ${reply.status}`;
     return { state: "error", status: reply.status, message };
   } catch {

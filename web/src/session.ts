@@ -1,12 +1,9 @@
 // Who has signed in, and the projects that they may see. The shell loads both before any page.
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Project, Token } from "./types";
+import type { Project, Schemas } from "./types";
 
-export interface Session {
-  token: Token | null;
-  /** The server's public address. */
-  url: string;
+export interface Session extends Pick<Schemas["Session"], "token" | "url"> {
   projects: Project[];
   /** Call it after anything above has changed. */
   reload: () => void;

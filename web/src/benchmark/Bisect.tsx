@@ -4,6 +4,7 @@ import { Action } from "../components/Action";
 import { type BenchmarkKey, jobLink } from "../links";
 import { navigate } from "../router";
 import { useIsAdmin, useSession } from "../session";
+import type { Reply } from "../types";
 import type { ChangePoint } from "./types";
 
 interface Props {
@@ -30,7 +31,7 @@ export function Bisect({ project, benchmark, point }: Props): JSX.Element | null
   };
   return (
     <Action
-      run={() => call<{ id: number }>("POST", `/projects/${project}/jobs`, job)}
+      run={() => call<Reply<"queueJob">>("POST", `/projects/${project}/jobs`, job)}
       onDone={({ id }) => {
         navigate(jobLink(project, id));
       }}

@@ -6,23 +6,14 @@ import { Empty } from "../components/Empty";
 import { Name } from "../components/Name";
 import { Time } from "../components/Time";
 import { countText, valueText } from "../format";
-import { type BenchmarkKey, historyLink } from "../links";
+import { historyLink } from "../links";
 import { address, here, useQuery } from "../router";
+import type { Reply } from "../types";
 import { Bisect } from "./Bisect";
 import { differencesText } from "./marks";
 import { Change, Choice, CommitLink, kindText } from "./parts";
-import type { ChangePoint, Moment } from "./types";
 
-type Listed = ChangePoint & BenchmarkKey & Moment;
-
-interface Reply {
-  branch: string;
-  testbed: string | null;
-  testbeds: string[];
-  commits: number;
-  change_points: Listed[];
-  next: number | null;
-}
+type Listed = Reply<"listChangePoints">["change_points"][number];
 
 function Entry({
   project,
@@ -31,7 +22,7 @@ function Entry({
 }: {
   project: string;
   point: Listed;
-  reply: Reply;
+  reply: Reply<"listChangePoints">;
 }): JSX.Element {
   const benchmark = { ...point, testbed: reply.testbed };
   return (
@@ -74,7 +65,7 @@ export function ChangePoints({
   const wanted = { branch: query.get("branch"), testbed: query.get("testbed") };
   const page = brief ? { limit: 5 } : { limit: 50, cursor: query.get("cursor") };
   return (
-    <Await loaded={useApi<Reply>(address(path, { ...wanted, ...page }))}>
+    <Await loaded={useApi<Reply<"listChangePoints">>(address(path, { ...wanted, ...page }))}>
       {(reply) =>
         (!brief || reply.change_points.length > 0) && (
           <Card

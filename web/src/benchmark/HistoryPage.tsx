@@ -5,6 +5,7 @@ import { Badge } from "../components/Badge";
 import { Empty } from "../components/Empty";
 import { Name } from "../components/Name";
 import { address, here, navigate, useQuery, useTitle } from "../router";
+import type { Reply } from "../types";
 import { AxisPlot } from "./AxisPlot";
 import { Archive, Choice, withSuite } from "./parts";
 import { Timeline } from "./Timeline";
@@ -93,7 +94,7 @@ export function HistoryPage({ project }: { project: string }): JSX.Element {
   const query = useQuery();
   const name = query.get("benchmark") ?? "";
   useTitle(name || "History");
-  const loaded = useApi<{ branch: string; sources: Source[] }>(
+  const loaded = useApi<Reply<"listHistorySources">>(
     name
       ? address(`/projects/${project}/history/sources`, {
           benchmark: name,

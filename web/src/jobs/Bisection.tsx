@@ -2,7 +2,9 @@ import type { JSX } from "preact";
 import { Card } from "../components/Card";
 import { countText, percentText, shortCommit } from "../format";
 import { historyLink } from "../links";
-import type { Bisection as Outcome, Job } from "../types";
+import type { Job, Schemas } from "../types";
+
+type Outcome = Schemas["Bisection"];
 
 const PURPOSES = { ends: "The ends", search: "Search", confirm: "Confirm" };
 

@@ -5,7 +5,7 @@ import { Card } from "../components/Card";
 import { Heading } from "../components/Heading";
 import { address, here, useQuery } from "../router";
 import { useSession } from "../session";
-import type { Job } from "../types";
+import type { Reply } from "../types";
 import { Actions } from "./Actions";
 import { JobRow } from "./JobRow";
 import { type Queue, useQueue } from "./queue";
@@ -48,7 +48,7 @@ export function JobsPage({ project }: { project?: string }): JSX.Element {
   const query = useQuery();
   const { token } = useSession();
   const [state, cursor] = [query.get("state") ?? "", query.get("cursor")];
-  const recent = useApi<{ jobs: Job[]; next: number | null }>(
+  const recent = useApi<Reply<"listJobs">>(
     address(`${root}/jobs`, { state, cursor, pull: query.get("pull"), limit: PAGE }),
   );
   const queue = useQueue(root, recent.reload);

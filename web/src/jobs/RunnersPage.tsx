@@ -9,28 +9,11 @@ import { Heading } from "../components/Heading";
 import { SignIn } from "../components/SignIn";
 import { Time } from "../components/Time";
 import { useSession } from "../session";
-import type { Job } from "../types";
+import type { Reply } from "../types";
 import { Facts } from "./Facts";
 import { JobRow } from "./JobRow";
 
-interface Runner {
-  runner: string;
-  testbed: string;
-  labels: string[];
-  gpu: string | null;
-  driver: string | null;
-  cpu: string | null;
-  health: {
-    sm_clock_mhz?: number;
-    memory_clock_mhz?: number;
-    temperature_c?: number;
-    throttle?: string;
-  };
-  state: "busy" | "idle" | "offline";
-  project: string | null;
-  seen: string;
-  job?: Job;
-}
+type Runner = Reply<"listRunners">["runners"][number];
 
 const DOING = {
   busy: "It is busy with another project's job.",
@@ -79,7 +62,7 @@ function RunnerCard({ runner }: { runner: Runner }): JSX.Element {
 
 export function RunnersPage(): JSX.Element {
   const { token, url } = useSession();
-  const loaded = useApi<{ runners: Runner[] }>(token && "/runners?limit=1000", () => true);
+  const loaded = useApi<Reply<"listRunners">>(token && "/runners?limit=1000", () => true);
   if (!token) return <SignIn />;
   return (
     <div class="stack">

@@ -1,11 +1,8 @@
 import { useEffect, useRef } from "preact/hooks";
 import { type Loaded, useApi } from "../api";
-import type { Job } from "../types";
+import type { Schemas } from "../types";
 
-export interface Queue {
-  jobs: Job[];
-  more: boolean;
-}
+export type Queue = Schemas["Queue"];
 
 /**
  * Follows the queue under `root`, which is cheap, and calls `onMove` whenever a job joins it, leaves

@@ -13,18 +13,12 @@ import { compareLink } from "../links";
 import { ReportPage } from "../report/ReportPage";
 import { address, navigate, useQuery } from "../router";
 import { useIsAdmin } from "../session";
-import type { Job } from "../types";
+import type { Job, Reply } from "../types";
 
 interface Pair {
   project: string;
   base: string;
   head: string;
-}
-
-interface Available {
-  evidence: "paired" | "unpaired" | "none";
-  reason?: string;
-  job?: Job;
 }
 
 interface FieldProps {
@@ -35,7 +29,7 @@ interface FieldProps {
 }
 
 function RefField({ project, name, value, onInput }: FieldProps): JSX.Element {
-  const known = useApi<{ refs: Record<string, string> }>(
+  const known = useApi<Reply<"listRefs">>(
     address(`/projects/${project}/refs`, { prefix: value, limit: 50 }),
   );
   return (
@@ -112,7 +106,9 @@ function Followed({ id, onEnd }: { id: number; onEnd: () => void }): JSX.Element
 }
 
 function Comparison({ project, base, head }: Pair): JSX.Element {
-  const loaded = useApi<Available>(address(`/projects/${project}/evidence`, { base, head }));
+  const loaded = useApi<Reply<"getEvidence">>(
+    address(`/projects/${project}/evidence`, { base, head }),
+  );
   const isAdmin = useIsAdmin(project);
   // The server queues a fork's commit by its id, and then does not find the job by these names.
   const [queued, setQueued] = useState<Job>();

@@ -5,39 +5,12 @@ import { percentText, sentence, shortCommit } from "../format";
 import { Progress } from "../jobs/Progress";
 import { compareLink, jobLink, pullLink } from "../links";
 import { here } from "../router";
-import type { Job, Status } from "../types";
+import type { Job, Reply, Schemas } from "../types";
 import { ForgeLink } from "./ForgeLink";
 
-interface Verdict {
-  state: string;
-  summary: string;
-  /** The job that keeps it from a conclusion. */
-  job?: number;
-  /** These come with a report. */
-  impact?: number;
-  counts?: Record<Status, number>;
-}
-
-export interface Pulls {
-  pulls: (Verdict & {
-    number: number;
-    title: string | null;
-    head: string;
-    fork: boolean;
-    updated: string | null;
-  })[];
-  next: number | null;
-}
-
-export interface Branch {
-  branch: string;
-  commits: (Verdict & {
-    commit: string;
-    subject: string | null;
-    author: string | null;
-    time: string;
-  })[];
-}
+type Verdict = Schemas["Verdict"];
+export type Pulls = Reply<"listPulls">;
+export type Branch = Reply<"listVerdicts">;
 
 interface RowProps {
   project: string;

@@ -69,7 +69,7 @@ export function Commits({
   if (whole.commits.length === 0) return null;
 
   const [base, head] = [report.base?.commit, report.head.commit];
-  const first = whole.base ? [{ author: null, time: null, ...whole.base, measured: true }] : [];
+  const first = whole.base ? [{ ...whole.base, measured: true }] : [];
   const commits = [...first, ...whole.commits];
   const at = (sha?: string): number => commits.findIndex(({ commit }) => commit === sha);
   const link = (from: string | undefined, to: string): string =>

@@ -9,7 +9,7 @@ import { Distributions, Pairs } from "./charts";
 import { Environment, SideBySide } from "./Environment";
 import { FlameGraph } from "./FlameGraph";
 import { bandwidth, certainty, rateText } from "./notes";
-import { SIDES, type DeepRow, type Facts, type Report, type Row, type Side } from "./types";
+import { SIDES, type DeepReport, type DeepRow, type Facts, type Row, type Side } from "./types";
 import { rowKey } from "./view";
 
 /** NVBench gives the share itself. A GPU's peak says nothing of what ran on the CPU. */
@@ -88,7 +88,7 @@ function Evidence({ row }: { row: DeepRow }): JSX.Element {
 /** An open row. Only now are its samples read. */
 export function Detail({ row, ...acting }: Acting & { row: Row }): JSX.Element {
   const { name, suite, instrument, testbed } = row;
-  const loaded = useApi<Report<DeepRow> | Job>(
+  const loaded = useApi<DeepReport | Job>(
     acting.source.at({ benchmark: name, suite, instrument, testbed }),
   );
   const threshold = `the threshold is ${Number((100 * row.threshold).toPrecision(3))}%`;

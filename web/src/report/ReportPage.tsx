@@ -6,7 +6,7 @@ import { Heading } from "../components/Heading";
 import { shortCommit } from "../format";
 import { JobStatus, jobTitle } from "../jobs/JobStatus";
 import { jobLink } from "../links";
-import type { Job, Run } from "../types";
+import type { Job, Schemas } from "../types";
 import { Benchmarks } from "./Benchmarks";
 import { Commits } from "./Commits";
 import { Environment } from "./Environment";
@@ -21,7 +21,7 @@ interface Props {
   source: Source;
 }
 
-function Ref({ run }: { run: Run | null }): JSX.Element {
+function Ref({ run }: { run: Schemas["Side"] | null }): JSX.Element {
   if (run === null) return <>nothing</>;
   return (
     <code class="report-ref" title={run.subject ?? ""}>

@@ -1,5 +1,7 @@
 import type { JSX } from "preact";
-import type { Warning } from "../types";
+import type { Schemas } from "../types";
+
+type Warning = Schemas["Warning"];
 
 /** A title for each code, and what to make of it where the server's message does not say. */
 const MEANINGS: Partial<Record<string, [string, string?]>> = {

@@ -89,7 +89,7 @@ export function axesOf(rows: Row[]): [string, string[]][] {
   const axes = new Map<string, Set<string>>();
   for (const row of rows)
     for (const [name, value] of Object.entries(row.params))
-      axes.set(name, (axes.get(name) ?? new Set<string>()).add(value ?? ""));
+      axes.set(name, (axes.get(name) ?? new Set<string>()).add(value));
   return [...axes]
     .filter(([, values]) => values.size > 1)
     .map(([name, values]) => [name, [...values].filter(Boolean).sort(naturally.compare)]);

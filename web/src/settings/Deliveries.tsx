@@ -7,18 +7,10 @@ import { Empty } from "../components/Empty";
 import { Time } from "../components/Time";
 import { sentence } from "../format";
 import { jobLink } from "../links";
-
-interface Delivery {
-  id: number;
-  event: string | null;
-  outcome: "taken" | "ignored" | "refused";
-  reason: string | null;
-  job?: number;
-  received: string;
-}
+import type { Reply } from "../types";
 
 export function Deliveries({ project }: { project: string }): JSX.Element {
-  const loaded = useApi<{ deliveries: Delivery[] }>(
+  const loaded = useApi<Reply<"listDeliveries">>(
     `/projects/${project}/deliveries?limit=20`,
     () => true,
   );

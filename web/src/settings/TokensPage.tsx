@@ -9,7 +9,7 @@ import { Heading } from "../components/Heading";
 import { SignIn } from "../components/SignIn";
 import { Time } from "../components/Time";
 import { useSession } from "../session";
-import type { Token } from "../types";
+import type { Reply, Token } from "../types";
 import { ChoiceField, readForm, TextField } from "./fields";
 
 const ROLES = {
@@ -69,7 +69,7 @@ function NewToken({ onMade }: { onMade: () => void }): JSX.Element {
 
 export function TokensPage(): JSX.Element {
   const own = useSession().token;
-  const loaded = useApi<{ tokens: Token[] }>(own && "/tokens?limit=1000");
+  const loaded = useApi<Reply<"listTokens">>(own && "/tokens?limit=1000");
   if (!own) return <SignIn />;
   return (
     <Await loaded={loaded}>

@@ -12,7 +12,7 @@ import { reportRoutes } from "../report/routes";
 import { useQuery } from "../router";
 import { SessionContext, useSession } from "../session";
 import { settingsRoutes } from "../settings/routes";
-import type { Project, Token } from "../types";
+import type { Reply } from "../types";
 import { Header } from "./Header";
 
 /** A page has the address of its API route, without the prefix. The first that fits wins. */
@@ -46,8 +46,8 @@ function Page({ path, hidden }: { path: string; hidden: string | undefined }): J
 export function App(): JSX.Element {
   useQuery();
   const path = location.pathname;
-  const who = useApi<{ token: Token | null; url: string }>("/session");
-  const listed = useApi<{ projects: Project[] }>("/projects?limit=1000");
+  const who = useApi<Reply<"getSession">>("/session");
+  const listed = useApi<Reply<"listProjects">>("/projects?limit=1000");
   const projects = listed.state === "ready" ? listed.value.projects : [];
   const { token, url } = who.state === "ready" ? who.value : { token: null, url: "" };
   const reload = (): void => {
