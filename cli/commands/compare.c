@@ -33,7 +33,7 @@ kp_status cli_compare(cli_call *call, kp_error *err)
     KP_TRY(status);
 
     kp_report report;
-    KP_TRY(kp_report_make(&report, arena, &measurement, err));
+    kp_report_make(&report, arena, &measurement);
     terminal_print(form->render(arena, &report));
     call->conclusion = report.conclusion;
     return KP_OK;

@@ -46,26 +46,23 @@ kp_status cli_diff(cli_call *call, kp_error *err)
         {0},
     };
     const kp_renderer *form;
-    double fraction;
+    kp_measurement files = {.evidence = KP_UNPAIRED_FILES, .policy = kp_policy_default()};
     KP_TRY(cli_parse(call, flags, 1, 2, err));
     KP_TRY(terminal_report_form(&form, chosen, err));
-    if (threshold && !kp_parse_percentage(&fraction, threshold))
+    if (threshold && !kp_parse_percentage(&files.policy.unpaired_threshold, threshold))
         return kp_fail(err, KP_INVALID, "--threshold must be a percentage above zero, such as 5%%");
 
     int direction = -1;
     if (better)
         KP_TRY(kp_word_choose(&direction, "--better", better, kp_direction_words, err));
 
-    kp_measurement files = {
-        .evidence = KP_UNPAIRED_FILES,
-        .config = threshold ? kp_sprintf(arena, "unpaired_threshold: %s", threshold) : ""};
     KP_TRY(read_sides(&files, arena, &call->operands, format, axis, err));
     for (kp_side side = 0; better && side < KP_SIDES; side++)
         fill_in_direction(&files.runs[side].results, kp_direction_at(direction));
     files.testbed = kp_default_testbed(&files.runs[KP_HEAD].results.environment);
 
     kp_report report;
-    KP_TRY(kp_report_make(&report, arena, &files, err));
+    kp_report_make(&report, arena, &files);
     terminal_print(form->render(arena, &report));
     call->conclusion = report.conclusion;
     return KP_OK;

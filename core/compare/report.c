@@ -3,7 +3,6 @@
 #include "core/compare/conclusion.h"
 #include "core/compare/row.h"
 #include "core/compare/warnings.h"
-#include "core/config/config.h"
 #include "core/stats/unpaired.h"
 
 #include <math.h>
@@ -100,17 +99,13 @@ static void add_totals(kp_report *report)
     report->geomean = compared ? expm1(log_sum / (double)compared) : 0;
 }
 
-kp_status kp_report_make(kp_report *out, kp_arena *arena, const kp_measurement *measurement,
-                         kp_error *err)
+void kp_report_make(kp_report *out, kp_arena *arena, const kp_measurement *measurement)
 {
-    kp_config config;
-    KP_TRY(kp_config_parse(&config, arena, kp_str_of(measurement->config), err));
-
     *out = (kp_report){.measurement = measurement, .conclusion = KP_PASS};
     match_rows(out, arena);
     kp_differences differences = kp_measurement_differences(arena, measurement);
     kp_report_warn_of_runs(out, arena, &differences);
-    kp_judging judging = {.policy = &config.policy, .compared = count_compared(out)};
+    kp_judging judging = {.policy = &measurement->policy, .compared = count_compared(out)};
     judging.quantiles = kp_quantiles_for(judging.compared);
     judging.unpaired_quantiles = KP_NEW(arena, double, KP_MOST_HISTORY);
     judging.mismatch = kp_mismatch_of(arena, &differences);
@@ -122,7 +117,6 @@ kp_status kp_report_make(kp_report *out, kp_arena *arena, const kp_measurement *
     kp_report_warn_of_rows(out, arena);
     kp_report_find_shortfalls(out, arena, judging.mismatch);
     kp_report_conclude(out, arena);
-    return KP_OK;
 }
 
 static void add_section(kp_report *report, kp_arena *arena, const kp_report *section)
@@ -141,22 +135,23 @@ static void add_section(kp_report *report, kp_arena *arena, const kp_report *sec
         *KP_PUSH(arena, &report->shortfalls) = section->shortfalls.items[i];
 }
 
-kp_status kp_report_join(kp_report *out, kp_arena *arena, const kp_measurement *measurements,
-                         size_t count, kp_error *err)
+void kp_report_join(kp_report *out, kp_arena *arena, const kp_measurement *measurements,
+                    size_t count)
 {
-    if (count == 1)
-        return kp_report_make(out, arena, measurements, err);
+    if (count == 1) {
+        kp_report_make(out, arena, measurements);
+        return;
+    }
     *out = (kp_report){.measurement = measurements, .conclusion = KP_PASS};
     for (size_t i = 0; i < count; i++) {
         kp_report *section = KP_PUSH(arena, &out->sections);
-        KP_TRY(kp_report_make(section, arena, &measurements[i], err));
+        kp_report_make(section, arena, &measurements[i]);
         add_section(out, arena, section);
     }
     if (out->rows.count)
         qsort(out->rows.items, out->rows.count, sizeof *out->rows.items, in_report_order);
     add_totals(out);
     kp_report_conclude(out, arena);
-    return KP_OK;
 }
 
 const kp_report *kp_report_sections(size_t *out_count, const kp_report *report)

@@ -60,19 +60,16 @@ typedef struct kp_report {
     KP_LIST(kp_row) rows;
 } kp_report;
 
-/* Judges by the policy in the measurement's own kernelpace.yml, and fails only if that is bad. */
-KP_CHECKED kp_status kp_report_make(kp_report *out, kp_arena *arena,
-                                    const kp_measurement *measurement, kp_error *err);
-
+void kp_report_make(kp_report *out, kp_arena *arena, const kp_measurement *measurement);
 /* One report with one conclusion, from at least one measurement: a section for each. */
-KP_CHECKED kp_status kp_report_join(kp_report *out, kp_arena *arena,
-                                    const kp_measurement *measurements, size_t count,
-                                    kp_error *err);
+void kp_report_join(kp_report *out, kp_arena *arena, const kp_measurement *measurements,
+                    size_t count);
 /* The report's sections, or else the report itself. */
 const kp_report *kp_report_sections(size_t *out_count, const kp_report *report);
 
-/* Whether one job simulated both sides, so that the threshold alone judges it. */
-bool kp_row_is_simulated(const kp_row *row);
+/* Whether one job measured both sides with an exact instrument, so the threshold alone judges it.
+ */
+bool kp_row_is_exact(const kp_row *row);
 /* The few functions whose own cost grew most, if the row is a regression that has any. */
 kp_costs kp_row_growth(kp_arena *arena, const kp_row *row);
 

@@ -32,10 +32,10 @@ double kp_row_metric(const kp_row *row, kp_side side, const char *name)
     return row->sides[side] ? kp_metrics_get(&row->sides[side]->metrics, name) : NAN;
 }
 
-bool kp_row_is_simulated(const kp_row *row)
+bool kp_row_is_exact(const kp_row *row)
 {
     return row->measurement->evidence == KP_PAIRED &&
-           kp_equal(row->benchmark->id.instrument, KP_CPU_SIMULATION);
+           kp_instrument_is_exact(row->benchmark->id.instrument);
 }
 
 kp_costs kp_row_growth(kp_arena *arena, const kp_row *row)
@@ -109,10 +109,10 @@ static kp_direction direction_of(const kp_row *row, const kp_policy *policy)
     return base == head ? base : KP_DIRECTION_UNKNOWN;
 }
 
-static kp_verdict simulated_verdict(const kp_row *row)
+static kp_verdict exact_verdict(const kp_row *row)
 {
-    double estimate =
-        kp_worsening(row->sides[KP_BASE]->figures.value, row->sides[KP_HEAD]->figures.value, false);
+    const kp_figures *base = &row->sides[KP_BASE]->figures, *head = &row->sides[KP_HEAD]->figures;
+    double estimate = kp_worsening(base->value, head->value, head->better == KP_HIGHER_IS_BETTER);
     kp_verdict verdict = {KP_UNCLEAR, estimate, NAN, NAN, NAN, .pairs = 0};
     if (fabs(estimate) < log1p(row->threshold) * (1 - 1e-12))
         verdict.finding = KP_SAME;
@@ -124,8 +124,8 @@ static kp_verdict simulated_verdict(const kp_row *row)
 static kp_verdict paired_verdict(const kp_row *row, kp_arena *arena, const kp_judging *judging)
 {
     const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
-    if (kp_row_is_simulated(row))
-        return simulated_verdict(row);
+    if (kp_row_is_exact(row))
+        return exact_verdict(row);
     kp_rule rule = kp_rule_for(&judging->quantiles, row->threshold, base, head);
     kp_pairs pairs = kp_pairs_at_equal_work(arena, base, head);
     return kp_paired_verdict(&rule, &pairs);
@@ -221,7 +221,7 @@ static void judge_unclear(kp_row *row, const kp_verdict *verdict, kp_direction d
 {
     double bar = log1p(fmax(least_ruled_out, 2 * row->threshold));
     bool rules_out_slowdown = verdict->worst_case < bar && (direction || verdict->low > -bar);
-    if (is_paired(row) && !kp_row_is_simulated(row) && verdict->pairs == 0)
+    if (is_paired(row) && !kp_row_is_exact(row) && verdict->pairs == 0)
         decide(row, KP_ROW_INCONCLUSIVE, KP_CAUSE_NO_PAIR, KP_OUT_OF_BUDGET);
     else if (isnan(verdict->estimate))
         decide(row, KP_ROW_INCONCLUSIVE, KP_CAUSE_NOT_COMPARABLE,

@@ -17,7 +17,7 @@ static bool differ(double a, double b, double tolerance)
 
 static bool is_time(const kp_result *result)
 {
-    return kp_equal(result->figures.unit, "ns") && result->figures.value > 0;
+    return kp_result_is_time(result) && result->figures.value > 0;
 }
 
 /* Google Benchmark takes a run's total, and programs often give it one iteration's by mistake. A

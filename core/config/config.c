@@ -153,14 +153,13 @@ static void read_instruments(kp_suite *suite, reader *from, const kp_yaml *node)
     unsigned seen = 0;
     const kp_yaml *items = list_items(&count, from, node);
     for (size_t i = 0; i < count; i++) {
-        int index = read_choice(from, &items[i], kp_instruments, 0);
-        if (kp_equal(kp_instruments[index], KP_CPU_SIMULATION))
-            suite->simulated = true;
-        else if (!(seen & 1U << index))
-            *KP_PUSH(from->arena, &suite->instruments) = kp_instruments[index];
+        int index = read_choice(from, &items[i], kp_instrument_names, 0);
+        kp_strings *list =
+            kp_instruments[index].rule == KP_RULE_EXACT ? &suite->counters : &suite->timers;
+        if (!(seen & 1U << index))
+            *KP_PUSH(from->arena, list) = kp_instruments[index].name;
         seen |= 1U << index;
     }
-    suite->timed = suite->instruments.count || !suite->simulated;
 }
 
 static kp_suite read_suite(reader *from, const kp_yaml *node)
@@ -184,8 +183,8 @@ static kp_suite read_suite(reader *from, const kp_yaml *node)
 
     if (suite.each ? suite.name || suite.run : !suite.name || !suite.run)
         fail(from, node, "a suite needs \"name\" and \"run\", or else \"each\"");
-    if (suite.device == KP_DEVICE_CPU && suite.instruments.count == 1 &&
-        kp_equal(suite.instruments.items[0], KP_GPU_TIME))
+    if (suite.device == KP_DEVICE_CPU && suite.timers.count == 1 &&
+        kp_equal(suite.timers.items[0], KP_GPU_TIME))
         fail(from, node, "gpu_time cannot be measured with device: cpu");
     return suite;
 }
@@ -221,8 +220,7 @@ static kp_properties read_env(reader *from, const kp_yaml *node)
     return env;
 }
 
-/* Gives the number of the rule's keys that are about kernels. */
-static size_t read_launches(kp_launch_list *launches, reader *from, const kp_yaml *rule)
+static void read_launches(kp_launch_list *launches, reader *from, const kp_yaml *rule)
 {
     const kp_yaml *kernels = member(rule, "kernels"), *block = member(rule, "block_size");
     kp_launch launch = {.benchmarks = rule->key};
@@ -239,34 +237,37 @@ static size_t read_launches(kp_launch_list *launches, reader *from, const kp_yam
         launch.kernels = read_text(from, &items[i], "");
         *KP_PUSH(from->arena, launches) = launch;
     }
-    return (size_t)(kernels != NULL) + (block != NULL);
 }
 
-static void read_rules(kp_config *config, reader *from, const kp_yaml *node)
+static void read_rule(kp_policy *policy, reader *from, const kp_yaml *node)
 {
-    static const char *const keys[] = {"threshold", "unpaired_threshold", "ignore", "better",
-                                       "kernels",   "block_size",         NULL};
-    if (!is_kind(from, node, KP_YAML_MAP))
+    kp_direction better =
+        kp_direction_at(read_choice(from, member(node, "better"), kp_direction_words, -1));
+    if (better)
+        *KP_PUSH(from->arena, &policy->directions) = (kp_direction_rule){node->key, better};
+    const kp_yaml *threshold = member(node, "threshold"), *ignore = member(node, "ignore");
+    const kp_yaml *unpaired_threshold = member(node, "unpaired_threshold");
+    /* One that only describes its benchmarks must not hide a later one's threshold. */
+    if (node->children.count && !threshold && !unpaired_threshold && !ignore)
         return;
-    for (size_t i = 0; i < node->children.count; i++) {
-        const kp_yaml *child = &node->children.items[i];
-        if (!is_map_of(from, child, keys))
-            continue;
-        kp_direction better =
-            kp_direction_at(read_choice(from, member(child, "better"), kp_direction_words, -1));
-        if (better)
-            *KP_PUSH(from->arena, &config->policy.directions) =
-                (kp_direction_rule){child->key, better};
-        /* One that only describes its benchmarks must not hide a later one's threshold. */
-        size_t describing = read_launches(&config->launches, from, child) + (better ? 1 : 0);
-        if (describing && describing == child->children.count)
-            continue;
-        kp_benchmark_rule rule = {.pattern = child->key};
-        rule.threshold = read_percentage(from, member(child, "threshold"), 0);
-        rule.unpaired_threshold = read_percentage(from, member(child, "unpaired_threshold"), 0);
-        rule.ignore = read_bool(from, member(child, "ignore"), false);
-        *KP_PUSH(from->arena, &config->policy.rules) = rule;
-    }
+    kp_benchmark_rule rule = {.pattern = node->key};
+    rule.threshold = read_percentage(from, threshold, 0);
+    rule.unpaired_threshold = read_percentage(from, unpaired_threshold, 0);
+    rule.ignore = read_bool(from, ignore, false);
+    *KP_PUSH(from->arena, &policy->rules) = rule;
+}
+
+static void read_policy(kp_policy *policy, reader *from, const kp_yaml *root)
+{
+    policy->threshold = read_percentage(from, member(root, "threshold"), policy->threshold);
+    policy->unpaired_threshold =
+        read_percentage(from, member(root, "unpaired_threshold"), policy->unpaired_threshold);
+    policy->budget_ms = read_duration(from, member(root, "budget"), policy->budget_ms);
+    policy->overlay = read_paths(from, member(root, "overlay"));
+    const kp_yaml *rules = member(root, "benchmarks");
+    for (size_t i = 0; is_kind(from, rules, KP_YAML_MAP) && i < rules->children.count; i++)
+        if (is_kind(from, &rules->children.items[i], KP_YAML_MAP))
+            read_rule(policy, from, &rules->children.items[i]);
 }
 
 static void read_config(kp_config *config, reader *from, const kp_yaml *root)
@@ -274,6 +275,8 @@ static void read_config(kp_config *config, reader *from, const kp_yaml *root)
     static const char *const keys[] = {
         "build",  "build_timeout", "env",        "overlay", "threshold", "unpaired_threshold",
         "budget", "suites",        "benchmarks", NULL};
+    static const char *const rule_keys[] = {"threshold", "unpaired_threshold", "ignore", "better",
+                                            "kernels",   "block_size",         NULL};
     if (!is_map_of(from, root, keys))
         return;
     config->build = read_text(from, member(root, "build"), NULL);
@@ -281,28 +284,48 @@ static void read_config(kp_config *config, reader *from, const kp_yaml *root)
         read_duration(from, member(root, "build_timeout"), config->build_timeout_ms);
     config->env = read_env(from, member(root, "env"));
     config->suites = read_suites(from, member(root, "suites"));
-
-    kp_policy *policy = &config->policy;
-    policy->threshold = read_percentage(from, member(root, "threshold"), policy->threshold);
-    policy->unpaired_threshold =
-        read_percentage(from, member(root, "unpaired_threshold"), policy->unpaired_threshold);
-    policy->budget_ms = read_duration(from, member(root, "budget"), policy->budget_ms);
-    policy->overlay = read_paths(from, member(root, "overlay"));
-    read_rules(config, from, member(root, "benchmarks"));
+    const kp_yaml *rules = member(root, "benchmarks");
+    for (size_t i = 0; is_kind(from, rules, KP_YAML_MAP) && i < rules->children.count; i++)
+        if (is_map_of(from, &rules->children.items[i], rule_keys))
+            read_launches(&config->launches, from, &rules->children.items[i]);
+    read_policy(&config->policy, from, root);
 }
 
-kp_status kp_config_parse(kp_config *out, kp_arena *arena, kp_str text, kp_error *err)
+static kp_status parse_yaml(kp_yaml *out, kp_arena *arena, kp_str text, kp_error *err)
 {
-    *out = (kp_config){.build_timeout_ms = 60 * 60000, .policy = kp_policy_default()};
     if (text.size > KP_CONFIG_LIMIT_BYTES)
         return kp_fail(err, KP_INVALID, KP_CONFIG_FILE " is larger than %d bytes",
                        KP_CONFIG_LIMIT_BYTES);
     /* The text travels in JSON and is judged by again, so it must be UTF-8. */
     if (memchr(text.data, '\0', text.size))
         return kp_fail(err, KP_INVALID, KP_CONFIG_FILE " is not UTF-8; save it as UTF-8");
+    kp_status status = kp_yaml_parse(out, arena, text, err);
+    return status == KP_OK ? KP_OK : kp_context(err, status, KP_CONFIG_FILE);
+}
+
+static kp_status finish(const reader *from)
+{
+    return from->status == KP_OK ? KP_OK : kp_context(from->err, from->status, KP_CONFIG_FILE);
+}
+
+kp_status kp_config_parse(kp_config *out, kp_arena *arena, kp_str text, kp_error *err)
+{
+    *out = (kp_config){.build_timeout_ms = 60 * 60000, .policy = kp_policy_default()};
     kp_yaml root;
-    reader from = {.arena = arena, .err = err, .status = kp_yaml_parse(&root, arena, text, err)};
-    if (from.status == KP_OK && root.kind != KP_YAML_NULL)
+    KP_TRY(parse_yaml(&root, arena, text, err));
+    reader from = {.arena = arena, .err = err};
+    if (root.kind != KP_YAML_NULL)
         read_config(out, &from, &root);
-    return from.status == KP_OK ? KP_OK : kp_context(err, from.status, KP_CONFIG_FILE);
+    return finish(&from);
+}
+
+kp_status kp_policy_read(kp_policy *out, kp_arena *arena, kp_str text, kp_error *err)
+{
+    *out = kp_policy_default();
+    kp_yaml root;
+    KP_TRY(parse_yaml(&root, arena, text, err));
+    reader from = {.arena = arena, .err = err};
+    if (root.kind != KP_YAML_NULL && is_kind(&from, &root, KP_YAML_MAP))
+        read_policy(out, &from, &root);
+    return finish(&from);
 }

@@ -19,14 +19,19 @@ typedef struct {
     const char *tool;       /* Not checked here: only a runner knows its tools. */
     size_t tool_line;
     kp_device device;
-    kp_strings instruments; /* Those that time it. Empty: the tool's choice. */
-    bool simulated, timed;  /* Whether it has cpu_simulation, and whether anything else. */
+    kp_strings timers; /* Its instruments that go by pairs. With no instrument, the tool chooses. */
+    kp_strings counters; /* Its exact instruments. */
     kp_strings inspect;
     int64_t timeout_ms;
     bool pin; /* Whether a harness program is held to one core. */
 } kp_suite;
 
 typedef KP_LIST(kp_suite) kp_suites;
+
+static inline bool kp_suite_is_timed(const kp_suite *suite)
+{
+    return suite->timers.count || !suite->counters.count;
+}
 
 typedef struct {
     const char *build; /* May be NULL. */
@@ -39,3 +44,6 @@ typedef struct {
 
 /* KP_INVALID names the file, the line and the cause. */
 KP_CHECKED kp_status kp_config_parse(kp_config *out, kp_arena *arena, kp_str text, kp_error *err);
+/* Only the policy, and with no regard for keys that are not known. So a server judges by a file
+ * that a newer runner has checked, and a stored report opens whatever keys come later. */
+KP_CHECKED kp_status kp_policy_read(kp_policy *out, kp_arena *arena, kp_str text, kp_error *err);

@@ -31,7 +31,7 @@ static kp_status read_row(kp_results *out, kp_arena *arena, const kp_json *item,
         row->figures.value = kp_field_number(&fields, "value", NAN);
     double scale = ns_in_free_text(arena, unit);
     row->figures.value *= scale > 0 ? scale : 1;
-    row->figures.unit = scale > 0 ? "ns" : unit;
+    row->figures.unit = scale > 0 ? KP_NS : unit;
     row->figures.statistic = "value";
     kp_result_set_direction(row, direction);
     return fields.status;

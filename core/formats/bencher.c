@@ -10,8 +10,8 @@ static const struct measure {
     const char *slug, *name, *unit;
     double scale;
 } known[] = {
-    {"latency", "Latency", "ns", 1},
-    {"build-time", "Build Time", "ns", 1e9},
+    {"latency", "Latency", KP_NS, 1},
+    {"build-time", "Build Time", KP_NS, 1e9},
     {"throughput", "Throughput", "ops/s", 1},
     {"file-size", "File Size", "bytes", 1},
 };
@@ -32,7 +32,7 @@ static const kp_json *main_measure(const kp_json *measures)
         struct measure measure = measure_named(kp_json_name(member));
         if (kp_equal(measure.slug, "latency"))
             return member;
-        if (kp_equal(measure.unit, "ns"))
+        if (kp_equal(measure.unit, KP_NS))
             chosen = member;
     }
     return chosen;
@@ -51,11 +51,14 @@ static kp_status read_row(kp_results *out, kp_arena *arena, const kp_json *measu
         double value = kp_field_number(&fields, "value", NAN);
         if (fields.status != KP_OK)
             return kp_context(err, fields.status, "measure \"%.200s\"", key);
+        struct measure measure = measure_named(key);
         if (member != chosen) {
             KP_TRY(kp_row_set_metric(row, arena, key, value, err));
+            kp_metric *metric = kp_metrics_find(&row->metrics, key);
+            if (metric && measure.unit != key)
+                metric->unit = measure.scale == 1 ? measure.unit : "s";
             continue;
         }
-        struct measure measure = measure_named(key);
         row->figures.value = measure.scale * value;
         row->figures.unit = measure.unit;
         kp_result_set_direction(row, KP_DIRECTION_UNKNOWN);

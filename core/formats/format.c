@@ -55,12 +55,12 @@ static kp_status check_row(kp_result *row, kp_error *err)
     }
     if (largest > FLT_MAX) /* Samples are stored as float32. */
         return kp_fail(err, KP_INVALID, "a figure is beyond 3e38");
-    if (kp_equal(row->figures.unit, "ns") && row->figures.low < 0)
+    if (kp_result_is_time(row) && row->figures.low < 0)
         row->figures.low = 0;
     /* A coarse clock can give a sample of zero, and a table with few digits a value. */
     bool has_time =
         row->figures.value > 0 || (row->figures.value == 0 && row->figures.resolution > 0);
-    if (kp_equal(row->figures.unit, "ns") && !(has_time && least >= 0))
+    if (kp_result_is_time(row) && !(has_time && least >= 0))
         kp_result_end(row, KP_RESULT_FAILED, KP_NO_TIME);
     else if (isnan(row->figures.value))
         kp_result_end(row, KP_RESULT_FAILED, "the tool gave no value");

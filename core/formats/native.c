@@ -17,7 +17,7 @@ static void read_figures(kp_result *result, kp_arena *arena, kp_fields *fields)
     if (scale == 0)
         scale = 1;
     else
-        result->figures.unit = "ns";
+        result->figures.unit = KP_NS;
 
     /* Samples are stored as float32, which bounds them. */
     result->figures.value = scale * kp_field_number(fields, "value", NAN);
@@ -92,6 +92,7 @@ static kp_status read_result(kp_result *result, kp_arena *arena, const kp_json *
 
     const kp_json *params = kp_field_object(&fields, "params");
     const kp_json *metrics = kp_field_object(&fields, "metrics");
+    const kp_json *metric_units = kp_field_object(&fields, "metric_units");
     const kp_json *functions = kp_field_array(&fields, "functions");
     const kp_json *calls = kp_field_array(&fields, "calls");
     KP_TRY(fields.status);
@@ -100,7 +101,7 @@ static kp_status read_result(kp_result *result, kp_arena *arena, const kp_json *
     KP_TRY(kp_costs_read(&result->profile.functions, arena, functions, err));
     KP_TRY(kp_costs_read(&result->profile.calls, arena, calls, err));
     KP_TRY(kp_properties_read(&result->params, arena, params, err));
-    return kp_metrics_read(&result->metrics, arena, metrics, err);
+    return kp_metrics_read(&result->metrics, arena, metrics, metric_units, err);
 }
 
 kp_status kp_native_read(kp_results *out, kp_arena *arena, const kp_json *object, kp_error *err)
@@ -175,6 +176,8 @@ static void write_result(kp_writer *writer, const kp_result *result)
     if (result->status == KP_RESULT_OK)
         write_figures(writer, result);
     kp_metrics_write(writer, "metrics", &result->metrics);
+    if (kp_metrics_state_units(&result->metrics))
+        kp_metrics_write_units(writer, "metric_units", &result->metrics);
     kp_write_optional(writer, "output_hash", result->output_hash);
     if (result->profile.functions.count)
         kp_costs_write(writer, "functions", &result->profile.functions);

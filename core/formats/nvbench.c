@@ -119,7 +119,10 @@ static kp_status read_metrics(kp_result *row, kp_arena *arena, const kp_json *st
                               const timing *tags, kp_error *err)
 {
     double byte_rate = figure(state, tags->byte_rate);
-    const kp_metric metrics[] = {
+    const struct {
+        const char *name;
+        double value;
+    } metrics[] = {
         {"bytes", round(byte_rate * figure(state, tags->mean))},
         {"bytes_per_second", byte_rate},
         {"items_per_second", figure(state, tags->item_rate)},

@@ -4,6 +4,7 @@
 
 #include "core/model/cause.h"
 #include "core/model/kernel_findings.h"
+#include "core/model/policy.h"
 #include "core/model/result.h"
 
 typedef enum { KP_BASE, KP_HEAD, KP_SIDES } kp_side;
@@ -91,8 +92,9 @@ typedef struct {
     int64_t job_id; /* 0 unless a server stored it from a job. */
     const char *testbed;
     const char *base_testbed; /* NULL unless the base ran on another. */
-    const char *config;       /* The kernelpace.yml that sets the policy. */
-    const char *filter;       /* May be NULL. */
+    kp_policy policy;
+    const char *config; /* The kernelpace.yml that it is from, which is what is sent and stored. */
+    const char *filter; /* May be NULL. */
     int64_t measuring_ms;
     kp_run runs[KP_SIDES];
     kp_commits commits;       /* Those that the head has and the base lacks, oldest first. */

@@ -1,10 +1,7 @@
-/* Where a simulated benchmark spent its cost, by the names of functions alone. */
+/* Where a benchmark spent its cost, by the names of functions alone. */
 #pragma once
 
 #include "core/base/json_read.h"
-
-#define KP_CPU_SIMULATION "cpu_simulation"
-#define KP_CYCLES "cycles"
 
 enum { KP_MOST_CALLS = 256, KP_MOST_FUNCTIONS = 64, KP_LONGEST_FUNCTION_BYTES = 200 };
 

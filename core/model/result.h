@@ -2,42 +2,25 @@
 #pragma once
 
 #include "core/model/benchmark_id.h"
-#include "core/model/direction.h"
+#include "core/model/instrument.h"
+#include "core/model/metrics.h"
 #include "core/model/profile.h"
 #include "core/model/properties.h"
 #include "core/stats/paired.h"
 
-#define KP_GPU_TIME "gpu_time"
-#define KP_WALL_TIME "wall_time"
 /* CUDA's events fall on this grid on many GPUs, and on one of 32 ns on the others. */
 #define KP_COARSE_EVENT_TICK_NS 1024.0
 /* The reason of a result that is skipped only for lack of time. */
 #define KP_OUT_OF_BUDGET "the budget ended before it was measured"
-/* The instruments that the runner can ask for; ends with NULL. Result files may name others. */
-extern const char *const kp_instruments[];
 
 typedef enum { KP_RESULT_OK, KP_RESULT_SKIPPED, KP_RESULT_FAILED } kp_result_status;
 extern const char *const kp_result_status_names[];
 
-typedef struct {
-    const char *name;
-    double value;
-} kp_metric;
-
-/* The metrics that a verdict heeds. The first two give the work in one iteration. */
-#define KP_ITEMS_PER_ITERATION "items_per_iteration"
-#define KP_BYTES_PER_ITERATION "bytes_per_iteration"
-/* On a base's failed result: it gave a value this many times before it failed for good. */
-#define KP_GOOD_RUNS "good_runs"
-/* NVBench's time for launches back to back, with warm caches. It is shown, and not judged. */
-#define KP_BATCH_TIME_NS "batch_time_ns"
-
-typedef KP_LIST(kp_metric) kp_metrics;
 typedef KP_LIST(double) kp_numbers;
 
 /* What was measured. */
 typedef struct {
-    const char *unit; /* Times are always in "ns". */
+    const char *unit; /* Times are always in KP_NS. */
     kp_direction better;
     double value; /* NaN unless the result's status is ok. */
     const char *statistic;
@@ -89,6 +72,7 @@ kp_id_map kp_results_by_id(kp_arena *arena, const kp_results *results);
 /* Marks the result as skipped or failed, and drops its figures. Borrows the reason. */
 void kp_result_end(kp_result *result, kp_result_status status, const char *reason);
 
+bool kp_result_is_time(const kp_result *result);
 /* Sets the direction that was stated, or if none was, that of the result's unit. */
 void kp_result_set_direction(kp_result *result, kp_direction stated);
 
@@ -97,13 +81,5 @@ void kp_result_summarise(kp_result *result);
 /* What results from this environment are filed under, unless someone says otherwise. */
 const char *kp_default_testbed(const kp_properties *environment);
 
-/* NaN if absent. */
-double kp_metrics_get(const kp_metrics *metrics, const char *name);
-/* Adds or replaces, and copies the name. */
-void kp_metrics_set(kp_metrics *metrics, kp_arena *arena, const char *name, double value);
-void kp_metrics_write(kp_writer *writer, const char *key, const kp_metrics *metrics);
-/* Leaves out nulls. `object` may be NULL. */
-KP_CHECKED kp_status kp_metrics_read(kp_metrics *out, kp_arena *arena, const kp_json *object,
-                                     kp_error *err);
 /* False for NULL. */
 bool kp_result_is_out_of_budget(const kp_result *result);

@@ -66,7 +66,7 @@ static void write_depth(kp_writer *writer, const kp_row *row)
         write_samples(writer, row, side);
     kp_write_object_end(writer);
 
-    if (kp_equal(row->benchmark->id.instrument, KP_CPU_SIMULATION))
+    if (kp_instrument_is_exact(row->benchmark->id.instrument))
         write_calls(writer, row);
 
     const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
@@ -87,6 +87,20 @@ static void write_depth(kp_writer *writer, const kp_row *row)
         kp_properties_write(writer, kp_side_names[side],
                             &row->measurement->runs[side].results.environment);
     kp_write_object_end(writer);
+}
+
+static void write_metric_units(kp_writer *writer, const kp_row *row)
+{
+    kp_metrics known = {0};
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        for (size_t i = 0; row->sides[side] && i < row->sides[side]->metrics.count; i++) {
+            const kp_metric *metric = &row->sides[side]->metrics.items[i];
+            const char *unit = kp_metric_unit(metric);
+            if (unit)
+                kp_metrics_set(&known, writer->text.arena, metric->name, 0)->unit = unit;
+        }
+    if (known.count)
+        kp_metrics_write_units(writer, "metric_units", &known);
 }
 
 static void write_row(kp_writer *writer, const kp_report *report, const kp_row *row, bool in_depth)
@@ -135,6 +149,7 @@ static void write_row(kp_writer *writer, const kp_report *report, const kp_row *
         kp_metrics_write(writer, kp_side_names[side],
                          row->sides[side] ? &row->sides[side]->metrics : &(kp_metrics){0});
     kp_write_object_end(writer);
+    write_metric_units(writer, row);
     kp_costs grown = kp_row_growth(writer->text.arena, row);
     if (grown.count)
         kp_costs_write(writer, "grew_most", &grown);
@@ -161,7 +176,7 @@ static void write_outcome(kp_writer *writer, const kp_report *report)
     kp_write_string(writer, "cause", kp_causes[report->cause].code);
     kp_write_string(writer, "summary", report->summary);
     kp_write_string(writer, "evidence", evidence);
-    if (count == 1 && kp_only_simulated(measurement))
+    if (count == 1 && kp_equal(kp_exact_evidence_name(measurement), "simulated"))
         kp_write_bool(writer, "simulated", true);
     kp_write_number(writer, "impact", report->impact);
     kp_write_number(writer, "geomean", report->geomean);

@@ -32,7 +32,7 @@ static const char *throughput(kp_arena *arena, const kp_result *result)
     } kinds[] = {{"bytes_per_second", "bytes", "B/s"}, {"items_per_second", "items", "items/s"}};
     for (size_t i = 0; i < KP_COUNT(kinds); i++) {
         double rate = kp_metrics_get(&result->metrics, kinds[i].rate);
-        if (isnan(rate) && kp_equal(result->figures.unit, "ns") && result->figures.value > 0)
+        if (isnan(rate) && kp_result_is_time(result) && result->figures.value > 0)
             rate = 1e9 * kp_metrics_get(&result->metrics, kinds[i].work) / result->figures.value;
         if (isfinite(rate))
             return kp_rate_text(arena, rate, kinds[i].unit);

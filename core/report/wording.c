@@ -2,6 +2,7 @@
 
 #include "core/report/kernels.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -30,7 +31,7 @@ const char *kp_value_text(kp_arena *arena, double value, const char *unit)
     static const char *const large_units[] = {KP_CYCLES, "B/s", "items/s", NULL};
     if (kp_word_index(unit, large_units) >= 0 && fabs(value) >= 999.5)
         return kp_rate_text(arena, value, unit);
-    if (!kp_equal(unit, "ns"))
+    if (!kp_equal(unit, KP_NS))
         return kp_sprintf(arena, "%.6g %s", value, unit);
     size_t scale = 0;
     for (; scale + 1 < KP_COUNT(time_units) && fabs(value) >= 999.5; scale++)
@@ -105,16 +106,28 @@ const char *kp_evidence_name(const kp_measurement *measurement)
 
 const char *kp_row_evidence_name(const kp_row *row)
 {
-    return kp_row_is_simulated(row) ? "simulated" : kp_evidence_name(row->measurement);
+    if (kp_row_is_exact(row))
+        return kp_instrument_named(row->benchmark->id.instrument)->evidence;
+    return kp_evidence_name(row->measurement);
 }
 
-bool kp_only_simulated(const kp_measurement *measurement)
+const char *kp_exact_evidence_name(const kp_measurement *measurement)
 {
     const kp_results *head = &measurement->runs[KP_HEAD].results;
-    for (size_t i = 0; i < head->benchmarks.count; i++)
-        if (!kp_equal(head->benchmarks.items[i].id.instrument, KP_CPU_SIMULATION))
-            return false;
-    return head->benchmarks.count && measurement->evidence == KP_PAIRED;
+    const char *shared = NULL;
+    for (size_t i = 0; i < head->benchmarks.count; i++) {
+        const kp_row row = {.benchmark = &head->benchmarks.items[i], .measurement = measurement};
+        if (!kp_row_is_exact(&row) || (shared && !kp_equal(shared, kp_row_evidence_name(&row))))
+            return NULL;
+        shared = kp_row_evidence_name(&row);
+    }
+    return shared;
+}
+
+static const char *method_text(kp_arena *arena, const kp_measurement *paired)
+{
+    const char *word = kp_exact_evidence_name(paired);
+    return word ? kp_sprintf(arena, "%c%s once a side", toupper(*word), word + 1) : "Paired";
 }
 
 const char *kp_setting_text(kp_arena *arena, const kp_report *report)
@@ -122,8 +135,7 @@ const char *kp_setting_text(kp_arena *arena, const kp_report *report)
     const kp_measurement *measurement = report->measurement;
     kp_buf text = {.arena = arena};
     if (measurement->evidence == KP_PAIRED)
-        kp_buf_printf(&text, "%s on %s in %.1f s",
-                      kp_only_simulated(measurement) ? "Simulated once a side" : "Paired",
+        kp_buf_printf(&text, "%s on %s in %.1f s", method_text(arena, measurement),
                       measurement->testbed, (double)measurement->measuring_ms / 1e3);
     else if (kp_equal(measurement->testbed, "unknown"))
         kp_buf_puts(&text, "Unpaired");
@@ -160,8 +172,8 @@ const char *kp_shared_label(kp_arena *arena, const kp_report *report)
 
 static const char *times_text(kp_arena *arena, double base_ns, double head_ns)
 {
-    return kp_sprintf(arena, "%s → %s", kp_value_text(arena, base_ns, "ns"),
-                      kp_value_text(arena, head_ns, "ns"));
+    return kp_sprintf(arena, "%s → %s", kp_value_text(arena, base_ns, KP_NS),
+                      kp_value_text(arena, head_ns, KP_NS));
 }
 
 static const char *note(kp_arena *arena, const kp_row *row)
@@ -215,8 +227,8 @@ kp_cells kp_row_cells(kp_arena *arena, const kp_row *row)
         isnan(row->low)
             ? ""
             : kp_sprintf(arena, "%s to %s", percent(arena, row->low), percent(arena, row->high));
-    if (kp_row_is_simulated(row) && !isnan(row->change))
-        cells.text[KP_CELL_INTERVAL] = "simulated";
+    if (kp_row_is_exact(row) && !isnan(row->change))
+        cells.text[KP_CELL_INTERVAL] = kp_row_evidence_name(row);
     cells.text[KP_CELL_PAIRS] = row->pairs ? kp_sprintf(arena, "%zu", row->pairs) : "";
     cells.text[KP_CELL_NOTE] = note(arena, row);
     return cells;

@@ -23,10 +23,10 @@ const char *kp_run_text(kp_arena *arena, const kp_run *run);
 const char *kp_commit_text(kp_arena *arena, const kp_commit *commit);
 /* "paired" or "unpaired" */
 const char *kp_evidence_name(const kp_measurement *measurement);
-/* The same, or "simulated". */
+/* The same, or the word of its exact instrument. */
 const char *kp_row_evidence_name(const kp_row *row);
-/* Whether a job simulated all of its benchmarks, and timed none. */
-bool kp_only_simulated(const kp_measurement *measurement);
+/* That word, if all of a job's benchmarks share it; else NULL. */
+const char *kp_exact_evidence_name(const kp_measurement *measurement);
 /* "Paired on NVIDIA H100, in 41 s" */
 const char *kp_setting_text(kp_arena *arena, const kp_report *report);
 

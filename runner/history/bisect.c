@@ -91,7 +91,7 @@ static kp_status measure(bisect_step *step, bisector *self, kp_arena *scratch, k
     kp_report report;
     const kp_row *row;
     KP_TRY(job_run(&measurement, scratch, &self->step_request, err));
-    KP_TRY(kp_report_make(&report, scratch, &measurement, err));
+    kp_report_make(&report, scratch, &measurement);
     KP_TRY(find_row(&row, self, &report, err));
     const char *why = why_no_change(scratch, &report, row);
     if (!row || why) {

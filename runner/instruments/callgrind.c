@@ -1,7 +1,8 @@
-#include "runner/instruments/callgrind.h"
-
-#include "core/base/file.h"
+/* The cpu_simulation instrument: a suite's command under Callgrind, in one fresh process for each
+ * benchmark, so that no count depends on which others there are. */
 #include "core/formats/callgrind.h"
+#include "core/base/file.h"
+#include "runner/instruments/collector.h"
 #include "runner/tools/protocol.h"
 
 #include <dirent.h>
@@ -36,8 +37,8 @@ static const struct {
     {"the 'impossible' happened", "valgrind itself failed", true},
 };
 
-kp_status callgrind_version(const char **out, kp_arena *arena, const tool_target *target,
-                            kp_error *err)
+static kp_status describe(kp_properties *environment, kp_arena *arena, const tool_target *target,
+                          kp_error *err)
 {
     child *process;
     child_spec spec = tool_child_spec(target);
@@ -52,26 +53,8 @@ kp_status callgrind_version(const char **out, kp_arena *arena, const tool_target
     KP_TRY(status);
     char *version = kp_printable(arena, (kp_str){process->tail, process->tail_bytes}, true);
     version[strcspn(version, "\n")] = '\0';
-    *out = version;
+    kp_properties_set(environment, arena, "cpu.simulator", version);
     return KP_OK;
-}
-
-bool callgrind_takes(const tool *driver)
-{
-    return driver->speaks_protocol || driver->times_process;
-}
-
-kp_status callgrind_list(kp_results *out, kp_arena *arena, const tool *driver,
-                         const tool_target *target, kp_error *err)
-{
-    if (driver->times_process) {
-        *KP_PUSH(arena, &out->benchmarks) = kp_result_named(target->suite->name);
-        return KP_OK;
-    }
-    harness_process harness;
-    KP_TRY(protocol_open(&harness, arena, target, err));
-    *out = harness.listed;
-    return protocol_close(&harness, err);
 }
 
 /* An option that names one file for each process. In it, a percent sign is special. */
@@ -179,8 +162,8 @@ static kp_status read_counts(kp_result *result, kp_arena *arena, const tool *dri
     return KP_OK;
 }
 
-kp_status callgrind_count(kp_result *result, kp_arena *arena, const tool *driver,
-                          const tool_target *target, kp_error *err)
+static kp_status collect(kp_result *result, kp_arena *arena, const tool *driver,
+                         const tool_target *target, kp_error *err)
 {
     const char *folder;
     KP_TRY(tool_output_folder(&folder, arena, target, err));
@@ -199,3 +182,6 @@ kp_status callgrind_count(kp_result *result, kp_arena *arena, const tool *driver
                       kp_sprintf(arena, "Callgrind's counts cannot be used: %s", err->message));
     return KP_OK;
 }
+
+static const char *const tools[] = {"kernelpace", "process", NULL};
+const collector callgrind_collector = {tools, collect, describe};

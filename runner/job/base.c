@@ -40,7 +40,7 @@ static kp_status build_with_overlay(const base_builder *b, kp_error *err)
     bool builds_on_its_own = !run->error;
     if (builds_on_its_own)
         KP_TRY(measure_survey(&b->built->before_overlay, b->arena, b->request, &own,
-                              &b->built->policy, err));
+                              &b->out->policy, err));
     KP_TRY(build_side(b, base, err));
     if (!run->error || run->unavailable || !builds_on_its_own)
         return KP_OK;
@@ -58,7 +58,7 @@ static kp_status build_present(const base_builder *b, kp_error *err)
     job_side *base = &b->built->sides[KP_BASE];
     b->out->warnings.count = b->other_warnings;
     b->built->before_overlay = (kp_results){0};
-    KP_TRY(configs_read_base(b->built->sides, &b->built->policy, b->out, b->arena, b->source, err));
+    KP_TRY(configs_read_base(b->built->sides, b->out, b->arena, b->source, err));
     if (!run->commit.sha || run->error)
         return KP_OK;
     bool overlay_replaces_files = run->config && !kp_equal(base->tree, b->source->trees[KP_BASE]);
@@ -120,7 +120,7 @@ static kp_status fall_back(const base_builder *b, kp_error *err)
     }
     KP_TRY(source_move_base(b->source, b->out, b->arena, b->request, wanted.commit.sha, err));
     b->out->warnings.count = b->other_warnings;
-    KP_TRY(configs_read_base(b->built->sides, &b->built->policy, b->out, b->arena, b->source, err));
+    KP_TRY(configs_read_base(b->built->sides, b->out, b->arena, b->source, err));
     run->error = wanted.error;
     run->unavailable = wanted.unavailable;
     return KP_OK;

@@ -7,7 +7,6 @@
 /* A job's two sides, as far as they are built. */
 typedef struct {
     job_side sides[KP_SIDES];
-    kp_policy policy;
     /* What the base measured before the head's `overlay` replaced its benchmarks. */
     kp_results before_overlay;
 } built_job;

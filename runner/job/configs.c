@@ -31,10 +31,10 @@ static kp_status check_suites(const kp_config *config, kp_error *err)
     return KP_OK;
 }
 
-static kp_status read_base(job_side *base, const job_side *head, kp_policy *policy,
-                           kp_measurement *measurement, kp_arena *arena, const job_source *source,
-                           kp_error *err)
+static kp_status read_base(job_side *base, const job_side *head, kp_measurement *measurement,
+                           kp_arena *arena, const job_source *source, kp_error *err)
 {
+    kp_policy *policy = &measurement->policy;
     const char *text;
     kp_status status = configs_read_file(&base->config, &text, arena, source, base->tree, err);
     if (status == KP_OK) {
@@ -75,9 +75,8 @@ kp_status configs_read_head(job_side *head, kp_measurement *measurement, kp_aren
     return check_suites(&head->config, err);
 }
 
-kp_status configs_read_base(job_side sides[KP_SIDES], kp_policy *out_policy,
-                            kp_measurement *measurement, kp_arena *arena, const job_source *source,
-                            kp_error *err)
+kp_status configs_read_base(job_side sides[KP_SIDES], kp_measurement *measurement, kp_arena *arena,
+                            const job_source *source, kp_error *err)
 {
     job_side *base = &sides[KP_BASE];
     kp_run *run = &measurement->runs[KP_BASE];
@@ -85,12 +84,11 @@ kp_status configs_read_base(job_side sides[KP_SIDES], kp_policy *out_policy,
     base->tree = source->trees[KP_BASE];
     base->suites = (kp_suites){0};
     measurement->config = measurement->runs[KP_HEAD].config;
-    *out_policy = sides[KP_HEAD].config.policy;
+    measurement->policy = sides[KP_HEAD].config.policy;
     if (!base->commit)
         return KP_OK;
 
-    kp_status status =
-        read_base(base, &sides[KP_HEAD], out_policy, measurement, arena, source, err);
+    kp_status status = read_base(base, &sides[KP_HEAD], measurement, arena, source, err);
     if (status != KP_INVALID)
         return status;
     run->error = kp_strdup(arena, err->message);

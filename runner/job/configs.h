@@ -12,8 +12,7 @@ bool configs_exist_in(const job_source *source, const char *tree);
 /* Sets the head's config, commit and tree. A bad file is KP_INVALID. */
 KP_CHECKED kp_status configs_read_head(job_side *head, kp_measurement *measurement, kp_arena *arena,
                                        const job_source *source, kp_error *err);
-/* The same for the base, whose tree gets the head's `overlay`, and the policy with the
- * measurement's config. A bad file is the run's error. */
-KP_CHECKED kp_status configs_read_base(job_side sides[KP_SIDES], kp_policy *out_policy,
-                                       kp_measurement *measurement, kp_arena *arena,
-                                       const job_source *source, kp_error *err);
+/* The same for the base, whose tree gets the head's `overlay`, and the measurement's
+ * policy. A bad file is the run's error. */
+KP_CHECKED kp_status configs_read_base(job_side sides[KP_SIDES], kp_measurement *measurement,
+                                       kp_arena *arena, const job_source *source, kp_error *err);

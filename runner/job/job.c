@@ -79,7 +79,7 @@ static kp_status build(built_job *built, kp_measurement *out, kp_arena *arena, k
     observer_phase(request->watcher, 0.05, "building the head");
     KP_TRY(side_build(&sides[KP_HEAD], &out->runs[KP_HEAD], arena, request, &source, err));
     if (out->runs[KP_HEAD].error)
-        return configs_read_base(sides, &built->policy, out, arena, &source, err);
+        return configs_read_base(sides, out, arena, &source, err);
     observer_phase(request->watcher, 0.15, "building the base");
     return base_build(built, out, arena, request, &source, err);
 }
@@ -89,7 +89,7 @@ static kp_status measure(kp_measurement *out, kp_arena *arena, const job_request
 {
     kp_run *base = &out->runs[KP_BASE], *head = &out->runs[KP_HEAD];
     if (!head->error)
-        KP_TRY(measure_sides(out, arena, request, built->sides, &built->policy, err));
+        KP_TRY(measure_sides(out, arena, request, built->sides, err));
     base_restore_removed(built, out, arena);
     kp_properties_sort(&base->results.environment);
     kp_properties_sort(&head->results.environment);

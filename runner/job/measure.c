@@ -2,7 +2,7 @@
 
 #include "core/base/clock.h"
 #include "runner/explain/kernel_changes.h"
-#include "runner/instruments/simulation.h"
+#include "runner/instruments/counting.h"
 #include "runner/job/locks.h"
 #include "runner/measure/rounds.h"
 #include "runner/measure/survey.h"
@@ -74,32 +74,47 @@ static bool has_timed_suite(const job_side sides[KP_SIDES])
 {
     for (kp_side side = 0; side < KP_SIDES; side++)
         for (size_t i = 0; i < sides[side].suites.count; i++)
-            if (sides[side].suites.items[i].timed)
+            if (kp_suite_is_timed(&sides[side].suites.items[i]))
                 return true;
     return false;
 }
 
-/* Simulating needs no device, so it comes before the lock. It leaves timing half of the budget. */
-static kp_status simulate(const scheduler *s, kp_measurement *out, const job_side sides[KP_SIDES],
-                          kp_error *err)
+/* Runs the exact instruments that do, or do not, hold the GPU. Each gets an equal share of the
+ * budget, and so does the timing. */
+static kp_status count(const scheduler *s, kp_measurement *out, const job_side sides[KP_SIDES],
+                       bool with_gpu, kp_error *err)
 {
-    int64_t started_ms = kp_monotonic_ms(), budget_ms = s->selection.policy->budget_ms;
-    KP_TRY(simulate_suites(s, out, sides, has_timed_suite(sides) ? budget_ms / 2 : budget_ms, err));
-    out->measuring_ms = kp_monotonic_ms() - started_ms;
+    int64_t shares = has_timed_suite(sides);
+    for (const kp_instrument *each = kp_instruments; each->name; each++)
+        shares += counting_is_wanted(s, each, sides);
+    int64_t share_ms = s->selection.policy->budget_ms / (shares ? shares : 1);
+    int64_t started_ms = kp_monotonic_ms();
+    for (const kp_instrument *each = kp_instruments; each->name; each++)
+        if (each->holds_gpu == with_gpu)
+            KP_TRY(counting_run(s, each, out, sides, share_ms, err));
+    out->measuring_ms += kp_monotonic_ms() - started_ms;
     return KP_OK;
 }
 
-static kp_status measure_locked(scheduler *s, kp_measurement *out, const job_request *request,
-                                const job_side sides[KP_SIDES], kp_error *err)
+static bool needs_gpu(const scheduler *s, const job_side sides[KP_SIDES])
 {
-    int64_t locked_ms = kp_monotonic_ms();
+    bool needed = has_timed_suite(sides);
+    for (const kp_instrument *each = kp_instruments; each->name; each++)
+        needed |= each->holds_gpu && counting_is_wanted(s, each, sides);
+    return needed;
+}
+
+static kp_status time_in_pairs(scheduler *s, kp_measurement *out, const job_request *request,
+                               const job_side sides[KP_SIDES], kp_error *err)
+{
+    int64_t started_ms = kp_monotonic_ms();
     look_for_neighbours(s, out);
     KP_TRY(survey_suites(s, out, sides, err));
     KP_TRY(check_size(s, request->most_benchmarks, err));
     /* The survey counts, but cold caches must not leave the pairs with no time at all. */
     int64_t budget_ms = s->selection.policy->budget_ms - out->measuring_ms;
-    int64_t survey_ms = kp_monotonic_ms() - locked_ms;
-    s->deadline_ms = locked_ms + budget_ms;
+    int64_t survey_ms = kp_monotonic_ms() - started_ms;
+    s->deadline_ms = started_ms + budget_ms;
     if (survey_ms > budget_ms / 2) {
         s->deadline_ms += survey_ms - budget_ms / 2;
         observer_note(s->watcher, "the unrecorded runs took %.1f s, so the job outlasts its budget",
@@ -107,7 +122,28 @@ static kp_status measure_locked(scheduler *s, kp_measurement *out, const job_req
     }
     KP_TRY(rounds_run(s, err));
     look_for_neighbours(s, out);
-    out->measuring_ms += kp_monotonic_ms() - locked_ms;
+    out->measuring_ms += kp_monotonic_ms() - started_ms;
+    return KP_OK;
+}
+
+/* With no `pairs`, the timed suites get only their survey. */
+static kp_status run_instruments(scheduler *s, kp_measurement *out, const job_request *request,
+                                 const job_side sides[KP_SIDES], bool pairs, kp_error *err)
+{
+    KP_TRY(count(s, out, sides, false, err));
+    if (!needs_gpu(s, sides))
+        return KP_OK;
+    kp_arena held = {0};
+    kp_status status = lock_device(&held, request->gpu, request->watcher, err);
+    if (status == KP_OK)
+        status = count(s, out, sides, true, err);
+    if (status == KP_OK)
+        status =
+            pairs ? time_in_pairs(s, out, request, sides, err) : survey_suites(s, out, sides, err);
+    kp_arena_free(&held);
+    KP_TRY(status);
+    for (size_t i = 0; i < s->suites.count; i++)
+        ledger_close(&s->suites.items[i], s->arena, out);
     return KP_OK;
 }
 
@@ -127,34 +163,16 @@ kp_status measure_survey(kp_results *out, kp_arena *arena, const job_request *re
     job_side sides[KP_SIDES] = {0};
     sides[side->side] = *side;
     kp_measurement surveyed = {0};
-    KP_TRY(simulate(&s, &surveyed, sides, err));
-    kp_arena held = {0};
-    kp_status status = KP_OK;
-    if (has_timed_suite(sides) &&
-        (status = lock_device(&held, request->gpu, request->watcher, err)) == KP_OK)
-        status = survey_suites(&s, &surveyed, sides, err);
-    kp_arena_free(&held);
-    for (size_t i = 0; i < s.suites.count; i++)
-        ledger_close(&s.suites.items[i], arena, &surveyed);
+    KP_TRY(run_instruments(&s, &surveyed, request, sides, false, err));
     *out = surveyed.runs[side->side].results;
-    return status;
+    return KP_OK;
 }
 
 kp_status measure_sides(kp_measurement *out, kp_arena *arena, const job_request *request,
-                        const job_side sides[KP_SIDES], const kp_policy *policy, kp_error *err)
+                        const job_side sides[KP_SIDES], kp_error *err)
 {
-    scheduler s = scheduler_for(arena, request, policy);
-    KP_TRY(simulate(&s, out, sides, err));
-    kp_arena held = {0};
-    kp_status status = KP_OK;
-    if (has_timed_suite(sides) &&
-        (status = lock_device(&held, request->gpu, request->watcher, err)) == KP_OK)
-        status = measure_locked(&s, out, request, sides, err);
-    kp_arena_free(&held);
-    KP_TRY(status);
-
-    for (size_t i = 0; i < s.suites.count; i++)
-        ledger_close(&s.suites.items[i], arena, out);
+    scheduler s = scheduler_for(arena, request, &out->policy);
+    KP_TRY(run_instruments(&s, out, request, sides, true, err));
     for (kp_side side = 0; side < KP_SIDES; side++)
         throttle_describe(&s.clocks, &out->runs[side].results.environment, arena);
     warn_of_throttling(&s, out);

@@ -104,8 +104,7 @@ static void infer_resolution(ledger_entry *entry, suite_ledger *suite, const kp_
     bool has_single_launches = kp_equal(latest->id.instrument, KP_GPU_TIME) &&
                                latest->figures.samples.count && latest->figures.batch <= 1;
     suite->has_fine_events |= has_single_launches && tick_is_fine(&head->figures.samples);
-    if (entry_is_paired(entry) && kp_equal(base->figures.unit, "ns") &&
-        kp_equal(head->figures.unit, "ns"))
+    if (entry_is_paired(entry) && kp_result_is_time(base) && kp_result_is_time(head))
         base->figures.resolution = head->figures.resolution = tick_infer_ns(
             &base->figures.samples, &head->figures.samples, on_gpu && !suite->has_fine_events);
 }

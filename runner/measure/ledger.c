@@ -36,6 +36,25 @@ static void add_samples(kp_result *kept, kp_arena *arena, const kp_result *resul
     kept->figures.value = kp_median(kept->figures.samples.items, kept->figures.samples.count);
 }
 
+/* Each is the median over the recorded processes. One that only the survey gives, such as the error
+ * of its check, stays as that gave it. */
+static void add_metrics(ledger_entry *entry, kp_arena *arena, kp_side side, const kp_result *result,
+                        bool recorded)
+{
+    kp_metrics *kept = &entry->sides[side].metrics;
+    kp_metrics_merge(kept, arena, &result->metrics);
+    for (size_t i = 0; recorded && i < result->metrics.count; i++) {
+        kp_metric *metric = kp_metrics_find(kept, result->metrics.items[i].name);
+        kp_numbers *values = kp_map_get(&entry->metric_values[side], metric->name);
+        if (!values) {
+            values = KP_NEW(arena, kp_numbers, 1);
+            kp_map_put(&entry->metric_values[side], arena, metric->name, values);
+        }
+        *KP_PUSH(arena, values) = metric->value;
+        metric->value = kp_median(values->items, values->count);
+    }
+}
+
 static double best_of(const kp_result *result)
 {
     double best = result->figures.value;
@@ -94,9 +113,7 @@ void entry_record(ledger_entry *entry, kp_arena *arena, kp_side side, const kp_r
     entry->good_runs[side]++;
     entry->failures[side] = 0;
     entry->work_varies |= !kp_work_is_steady(kept, result);
-    for (size_t i = 0; i < result->metrics.count; i++)
-        kp_metrics_set(&kept->metrics, arena, result->metrics.items[i].name,
-                       result->metrics.items[i].value);
+    add_metrics(entry, arena, side, result, recorded);
     if (entry->work_varies)
         kp_work_forget(kept);
     kept->figures.batch = result->figures.batch;

@@ -16,6 +16,8 @@ typedef enum {
 typedef struct {
     kp_result sides[KP_SIDES];
     presence presence[KP_SIDES];
+    kp_map
+        metric_values[KP_SIDES]; /* From a metric's name to its kp_numbers, one for each process. */
     double first_best[KP_SIDES]; /* The best sample of the first run. */
     size_t position;             /* In its suite. */
     double threshold;

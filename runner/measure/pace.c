@@ -7,7 +7,7 @@ static const double usual_pair_ms = 60000, start_ups_in_a_pair = 5;
 
 double pace_weight(const kp_result *result)
 {
-    bool is_time = kp_equal(result->figures.unit, "ns") && result->figures.value > 0;
+    bool is_time = kp_result_is_time(result) && result->figures.value > 0;
     return least_weight + (is_time ? calls_in_a_run * result->figures.value / 1e6 : 0);
 }
 

@@ -13,6 +13,24 @@ double scheduler_budget_spent(const scheduler *s)
     return 1 - left_ms / (double)s->selection.policy->budget_ms;
 }
 
+tool_target scheduler_target(const scheduler *s, const job_side *side, const kp_suite *suite,
+                             kp_device device, const kp_properties *env)
+{
+    /* Runners on one host differ in their GPU, and so get different cores. */
+    tool_target target = {.suite = suite,
+                          .checkout = side->checkout,
+                          .scratch_dir = side->scratch_dir,
+                          .box = side->box,
+                          .core_from_last = 1 + (s->gpu ? gpu_index(s->gpu) : 0),
+                          .may_use_gpu = s->gpu && device != KP_DEVICE_CPU,
+                          .watcher = s->watcher};
+    kp_properties_merge(&target.env, s->arena, env);
+    kp_properties_set(&target.env, s->arena, "KERNELPACE_DEVICE", kp_device_names[device]);
+    if (device == KP_DEVICE_CPU)
+        kp_properties_set(&target.env, s->arena, "CUDA_VISIBLE_DEVICES", "");
+    return target;
+}
+
 /* Tells the observer how far measuring has come, at most a few times a second. */
 static void show_progress(scheduler *s)
 {

@@ -3,6 +3,7 @@
 
 #include "runner/measure/ledger.h"
 #include "runner/measure/throttle.h"
+#include "runner/workspace/side.h"
 
 typedef struct {
     kp_arena *arena;
@@ -18,6 +19,10 @@ typedef struct {
 } scheduler;
 
 double scheduler_budget_spent(const scheduler *s);
+
+/* The suite, ready to run on that side and device with those variables. */
+tool_target scheduler_target(const scheduler *s, const job_side *side, const kp_suite *suite,
+                             kp_device device, const kp_properties *env);
 
 /* Records a failure that no benchmark accounts for, unless the side has one already. */
 void scheduler_fail_suite(scheduler *s, suite_ledger *suite, kp_side side, const char *reason);

@@ -27,21 +27,10 @@ static suite_ledger *ledger_named(scheduler *s, const char *name)
 static tool_target make_target(const scheduler *s, const job_side *side, const kp_suite *suite,
                                const kp_properties *env)
 {
-    /* Runners on one host differ in their GPU, and so get different cores. */
-    tool_target target = {.suite = suite,
-                          .checkout = side->checkout,
-                          .scratch_dir = side->scratch_dir,
-                          .box = side->box,
-                          .core_from_last = 1 + (s->gpu ? gpu_index(s->gpu) : 0),
-                          .may_use_gpu = s->gpu && suite->device != KP_DEVICE_CPU,
-                          .watcher = s->watcher};
-    kp_properties_merge(&target.env, s->arena, env);
-    kp_properties_set(&target.env, s->arena, "KERNELPACE_DEVICE", kp_device_names[suite->device]);
-    if (suite->device == KP_DEVICE_CPU)
-        kp_properties_set(&target.env, s->arena, "CUDA_VISIBLE_DEVICES", "");
+    tool_target target = scheduler_target(s, side, suite, suite->device, env);
     kp_buf instruments = {.arena = s->arena};
-    for (size_t i = 0; i < suite->instruments.count; i++)
-        kp_buf_printf(&instruments, "%s%s", i ? "," : "", suite->instruments.items[i]);
+    for (size_t i = 0; i < suite->timers.count; i++)
+        kp_buf_printf(&instruments, "%s%s", i ? "," : "", suite->timers.items[i]);
     kp_properties_set(&target.env, s->arena, "KERNELPACE_INSTRUMENTS", instruments.data);
     return target;
 }
@@ -178,8 +167,10 @@ static void adopt(scheduler *s, kp_arena *scratch, suite_ledger *suite, const jo
     describe_programs(s, scratch, suite, side, made, measurement);
     for (size_t i = 0; i < suite->entries.count; i++) {
         ledger_entry *entry = suite->entries.items[i];
-        if (made->unusable)
+        if (made->unusable) { /* What it gave was never a good run. */
             entry_fail(entry, side->side, suite->failure[side->side]);
+            entry->good_runs[side->side] = 0;
+        }
         /* A hang takes so long that it counts as two of the tries. */
         entry->failures[side->side] *= made->hung ? 2 : 1;
     }
@@ -342,7 +333,7 @@ kp_status survey_suites(scheduler *s, kp_measurement *measurement, const job_sid
             /* A tool's own suites follow the written one's name. */
             if (s->selection.only.suite && !kp_after(s->selection.only.suite, written->name))
                 continue;
-            if (!written->timed)
+            if (!kp_suite_is_timed(written))
                 continue;
             suite_ledger *suite = ledger_named(s, written->name);
             KP_TRY(tool_find(&suite->tools[side], written, err));

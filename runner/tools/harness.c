@@ -1,5 +1,5 @@
 /* A program on our harness, run by itself: for the survey, and where two cannot be alive at once.
- * Its usual schedule is in job/live.c. */
+ * Its usual schedule is in runner/measure/live.c. */
 #include "runner/tools/protocol.h"
 
 enum { VISITS_ALONE = 4 };
@@ -7,7 +7,7 @@ enum { VISITS_ALONE = 4 };
 /* With no GPU, wall time stands in for GPU time, and the result says so. */
 static kp_strings instruments_for(kp_arena *arena, const harness_process *harness)
 {
-    kp_strings asked = harness->target->suite->instruments, instruments = {0};
+    kp_strings asked = harness->target->suite->timers, instruments = {0};
     if (harness->on_gpu && asked.count)
         return asked;
     *KP_PUSH(arena, &instruments) = harness->on_gpu ? KP_GPU_TIME : KP_WALL_TIME;

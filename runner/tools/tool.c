@@ -16,8 +16,8 @@ kp_status tool_find(const tool **out, const kp_suite *suite, kp_error *err)
     if (kp_word_choose(&index, "tool", suite->tool, names, err) != KP_OK)
         return kp_context(err, KP_INVALID, KP_CONFIG_FILE ": line %zu", suite->tool_line);
     *out = tools[index];
-    for (size_t i = 0; (*out)->times_process && i < suite->instruments.count; i++)
-        if (!kp_equal(suite->instruments.items[i], KP_WALL_TIME))
+    for (size_t i = 0; (*out)->times_process && i < suite->timers.count; i++)
+        if (!kp_equal(suite->timers.items[i], KP_WALL_TIME))
             return kp_fail(err, KP_INVALID,
                            KP_CONFIG_FILE ": line %zu: a %s has only wall_time and cpu_simulation",
                            suite->tool_line, suite->tool);

@@ -146,7 +146,7 @@ static kp_status read_result(kp_result *out, query *q, kp_error *err)
     KP_TRY(parse_costs(&out->profile.functions, q->txn->arena, query_text(q), err));
     const kp_json *metrics;
     KP_TRY(kp_json_parse(&metrics, q->txn->arena, kp_str_of(query_text(q)), err));
-    return kp_metrics_read(&out->metrics, q->txn->arena, metrics, err);
+    return kp_metrics_read(&out->metrics, q->txn->arena, metrics, NULL, err);
 }
 
 kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id, bool with_samples,

@@ -16,7 +16,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """No test sees this machine's GPU, caches, locks or git settings."""
-    for name in [name for name in os.environ if name.startswith(("KERNELPACE_", "GIT_"))]:
+    inherited = ("KERNELPACE_", "GIT_", "PYTEST_XDIST_")
+    for name in [name for name in os.environ if name.startswith(inherited)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))

@@ -34,7 +34,7 @@ def test_any_other_tool_fails_it_only_if_it_looked_for_the_gpu(repo, standin_gpu
     repo.commit(files)
     assert statuses(repo.compare()) == {"a": "untouched"}
     assert "`device: cpu`" in repo.run_compare(env=UNREACHABLE, status=3).stderr
-    repo.write({"kernelpace.yml": files["kernelpace.yml"].replace("}", ", device: cpu}")})
+    repo.commit({"kernelpace.yml": files["kernelpace.yml"].replace("}", ", device: cpu}")})
     assert statuses(repo.compare(env=UNREACHABLE)) == {"a": "untouched"}
 
 

@@ -101,7 +101,8 @@ def last_line(said):
 @pytest.mark.only_with_all
 def test_the_first_stage(host):
     said = host.run("1", status=0)
-    assert last_line(said) == "Passed: harness, verdicts, sandbox, demo. Failed: none. Skipped: none."
+    passed = "harness, verdicts, sandbox, demo"
+    assert last_line(said) == f"Passed: {passed}. Failed: none. Skipped: none."
     assert "The events tick every 1024 ns." in said and "ok     slower: short_tenth: regr" in said
     files = host.archived()
     assert files["transcript.log"].decode() == said

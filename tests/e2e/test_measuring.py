@@ -65,7 +65,8 @@ def test_live_visits_two_fresh_processes_on_one_core_in_abba_baab(repo, tmp_path
     assert len({pid for _, pid, *_ in starts}) == 2 + 2 * 8
     assert len({(cores, core, seed) for _, _, cores, _, core, seed in starts}) == 1
     assert starts[0][2] == "1"
-    assert Counter(line[0] for line in starts[2::2]) == {"A": 4, "B": 4}
+    setups = [line for line in lines if line[3] == "setup"]
+    assert Counter(line[0] for line in setups[2::2]) == {"A": 4, "B": 4}
     visits = [line for line in lines if line[3] == "visit"][2:]
     for at in range(0, len(visits), 8):
         assert "".join(line[0] for line in visits[at:at + 8]) in ("ABBABAAB", "BAABABBA")

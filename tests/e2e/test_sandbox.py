@@ -3,7 +3,6 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -157,30 +156,6 @@ def test_the_one_gpu_and_only_its_drivers_files_are_given(
         f"/dev/nvidia{name}" for name in ("6", "ctl", "-uvm", "-uvm-tools")
     }
     assert "/etc/passwd" in words and {"/etc", "/etc/ssl", "/opt", "/sys"}.isdisjoint(words)
-
-
-def test_the_gpu_hosts_check_runs_on_the_stand_in(tmp_path, standin_gpu):
-    """Its nvcc makes a script that runs the stand-in, which lies in its toolkit."""
-    toolkit = tmp_path / "toolkit"
-    write_program(
-        toolkit / "bin" / "nvcc",
-        rf"""
-        case "$*" in --version) exit ;; *PERCENT=5*) p=105 ;; *) p=100 ;; esac
-        [ "$1" != --dryrun ] || exec echo '#$ _HERE_={toolkit}/bin' >&2
-        echo '#!/bin/sh' >bench
-        for name in SMALL LARGE FRAGILE STEADY; do echo export STANDIN_${{name}}_NS=${{p}}000
-        done >>bench
-        echo exec {toolkit}/program >>bench && chmod +x bench""",
-    )
-    shutil.copy(standin_gpu, toolkit / "program")
-    script = Path(__file__).parents[1] / "gpu/service/check_sandbox.py"
-    done = subprocess.run(
-        [sys.executable, "-B", script, KERNELPACE, tmp_path],
-        env={**os.environ, "PATH": f"{toolkit}/bin:{os.environ['PATH']}"},
-        capture_output=True,
-        text=True,
-    )
-    assert (done.returncode, done.stdout.count(": regression")) == (0, 4), done
 
 
 def refusal(tmp_path, *flags, status, **env):

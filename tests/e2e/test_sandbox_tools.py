@@ -21,16 +21,19 @@ def measure(server, repo, start_runner):
     return run
 
 
-def test_a_live_harness_program_is_held_to_one_core(measure, standin_gpu):
-    def config(time):
-        run = "test $(env -u OMP_NUM_THREADS nproc) = 1 && ./bench"
-        return {
-            "kernelpace.yml": f"suites: [{{name: s, run: '{run}'}}]",
-            "bench": launcher(standin_gpu, STANDIN_STEADY_NS=time),
-        }
-
-    report = measure(config(10000), config(12000), "--mount", standin_gpu.parent)
-    assert statuses(report)["steady"] == "regression" and report["counts"]["untouched"] == 3
+@pytest.mark.parametrize("device", ["cpu", "gpu"])
+def test_a_live_harness_program_is_held_to_one_core(measure, standin_gpu, device):
+    bench = rf"""#!/usr/bin/python3 -S
+import os
+link = open(3, "r+b", 0)
+link.write(b"hello\t1\nbenchmark\tk\tk\nready\t{device}\n")
+for line in link:
+    done = b"metric\tcores\t%d\ndone" % len(os.sched_getaffinity(0))
+    replies = {{b"setup": b"ok\t1\t32", b"visit": b"samples" + b"\t9000" * 3}}
+    link.write(replies.get(line.split()[0], done) + b"\n")
+"""
+    report = measure({"kernelpace.yml": "suites: [{name: s, run: ./bench}]", "bench": bench}, {})
+    assert rows(report)["k"]["metrics"] == {"base": {"cores": 1}, "head": {"cores": 1}}
 
 
 def test_nvbench_lists_and_runs(measure):

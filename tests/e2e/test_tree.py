@@ -1,4 +1,5 @@
 """What holds for the source tree, the manual and the bundle."""
+import graphlib
 import json
 import os
 import re
@@ -6,14 +7,37 @@ import subprocess
 
 import pytest
 
-from support import NVCC, TOP, kernelpace
+from support import KERNELPACE, NVCC, TOP, kernelpace
 
-MAY_USE = {
-    "core": {"core"},
-    "server": {"server", "core"},
-    "runner": {"runner", "core"},
-    "cli": {"cli", "server", "runner", "core"},
+# A folder may include those in earlier layers of its own part, and the parts that it may use.
+LAYERS = {
+    "core": ["base", "stats", "model", "config binaries formats", "compare", "report files client"],
+    "server": [
+        ".",
+        "store forge",
+        "service",
+        *(f"service/{name}" for name in "access history results queue pulls outbox".split()),
+        "http/transport",
+        "http/handlers",
+        "http",
+    ],
+    "runner": [
+        ".",
+        "sandbox",
+        "git probe",
+        "tools",
+        "workspace",
+        "measure",
+        "instruments explain",
+        "job",
+        "history",
+        "daemon",
+    ],
+    "cli": [".", "manual", "commands"],
 }
+MAY_USE = {"core": [], "server": ["core"], "runner": ["core"], "cli": ["server", "runner", "core"]}
+# These put a part's layers together, or say what its lowest layers are given.
+OUTLINES = {"server/server.c", "server/server.h", "cli/main.c", "runner/request.h"}
 LIBRARY_HOMES = {
     "sqlite3.h": "server/store",
     "microhttpd.h": "server/http",
@@ -26,26 +50,76 @@ LIBRARY_HOMES = {
     "lz4.h": "core/binaries",
     "zstd.h": "core/binaries",
 }
-PURE = ("core/model", "core/formats", "core/stats", "core/compare", "core/config", "core/binaries")
+PURE = tuple(
+    f"core/{name}/" for name in "model formats stats compare config binaries report".split()
+)
+# What a file that touches the world calls, in the C library or in core/base.
+IMPURE = re.compile(
+    r"f?open(at|dir)?|f?read|f?write|f?printf|f?puts|getenv|socket|clock_gettime|time|rand"
+    r"|kp_(file|folder|log|http|client|random|unix|monotonic|sleep)_\w+"
+)
 
 
 def sources():
-    for folder in MAY_USE:
+    for folder in LAYERS:
         for path in (TOP / folder).rglob("*.[ch]"):
             yield str(path.relative_to(TOP)), path.read_text()
 
 
-def test_each_part_uses_only_what_it_may():
+def place_of(path):
+    """Its part, its layer's number, and the folder that puts it there."""
+    part, *folders, _ = path.split("/")
+    for depth in (2, 1, 0):
+        folder = "/".join(folders[:depth]) or "."
+        for number, layer in enumerate(LAYERS[part]):
+            if folder in layer.split() and (depth or not folders):
+                return part, number, folder
+    raise AssertionError(f"{path} is in no layer")
+
+
+def test_each_folder_uses_only_those_below_it():
     for path, text in sources():
+        part, number, folder = place_of(path)
         for header in re.findall(r'#include "(.*)"', text):
-            assert header.split("/")[0] in MAY_USE[path.split("/")[0]], (path, header)
-            if path.startswith(PURE):
-                assert not re.search(r"/(file|clock|log|client)\.h", header), (path, header)
+            its_part, its_number, its_folder = place_of(header)
+            if its_part != part:
+                assert its_part in MAY_USE[part], (path, header)
+            elif path not in OUTLINES:
+                assert its_number < number or its_folder == folder, (path, header)
             if header == "server/store/query.h":
-                assert path.startswith("server/store/"), path
+                assert folder == "store", path
+            if path.startswith("server/http/"):
+                assert its_folder != "store", (path, header)
         for header in re.findall(r"#include <(.*)>", text):
             for library, home in LIBRARY_HOMES.items():
                 assert not header.startswith(library) or path.startswith(home + "/"), (path, header)
+
+
+@pytest.fixture(scope="module")
+def symbols():
+    """For each source file, the functions that it defines and the symbols that it uses."""
+    found = {}
+    for part in LAYERS:
+        for made in (KERNELPACE.parent / part / "CMakeFiles").glob("k*.dir/**/*.c.o"):
+            path = f"{part}/{str(made).partition('.dir/')[2].removesuffix('.o')}"
+            if (TOP / path).exists():
+                listing = subprocess.check_output(["nm", "-g", made], text=True)
+                found[path] = [set(re.findall(rf" {kind} (\w+)", listing)) for kind in "TU"]
+    assert len(found) > 200
+    return found
+
+
+def test_no_files_call_each_other_in_a_circle(symbols):
+    """A table's rows may call the file that holds it, since it only points to them."""
+    homes = {name: path for path, (defined, _) in symbols.items() for name in defined}
+    calls = {path: {homes[n] for n in used if n in homes} for path, (_, used) in symbols.items()}
+    graphlib.TopologicalSorter(calls).prepare()
+
+
+def test_the_pure_folders_touch_no_file_clock_or_network(symbols):
+    pure = {path: used for path, (_, used) in symbols.items() if path.startswith(PURE)}
+    assert "core/report/json.c" in pure
+    assert [(path, n) for path, used in pure.items() for n in used if IMPURE.fullmatch(n)] == []
 
 
 def test_every_child_starts_in_one_function():
@@ -63,7 +137,7 @@ def test_every_child_starts_in_one_function():
 
 
 def pages():
-    return [TOP / "README.md", TOP / "CHANGELOG.md", *sorted((TOP / "docs").glob("*.md"))]
+    return [*sorted(TOP.glob("*.md")), *sorted((TOP / "docs").glob("*.md"))]
 
 
 def test_the_manuals_links_lead_somewhere():

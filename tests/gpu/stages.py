@@ -55,7 +55,7 @@ def find_programs() -> Programs:
 def output_of(*command: str | Path) -> str:
     """Empty if the command fails, hangs or is absent."""
     try:
-        return subprocess.run(command, capture_output=True, text=True, check=True, timeout=30).stdout
+        return subprocess.check_output(command, stderr=subprocess.PIPE, text=True, timeout=30)
     except (OSError, subprocess.SubprocessError):
         return ""
 

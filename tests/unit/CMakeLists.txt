@@ -12,6 +12,17 @@ endforeach()
 add_executable(forge_calls "${PROJECT_SOURCE_DIR}/tests/support/forge_calls.c")
 target_link_libraries(forge_calls PRIVATE kp_server)
 
+# The executable with one more instrument, for tests/e2e/test_instruments.py. The two files that
+# expand the table come before the libraries, which give it the rest ready-made.
+add_executable(kernelpace_with_lines $<TARGET_OBJECTS:kernelpace>
+               "${PROJECT_SOURCE_DIR}/tests/support/lines_instrument.c"
+               "${PROJECT_SOURCE_DIR}/core/model/instrument.c"
+               "${PROJECT_SOURCE_DIR}/runner/instruments/counting.c")
+target_compile_definitions(kernelpace_with_lines PRIVATE
+  "KERNELPACE_TEST_INSTRUMENT=COUNTER(\"lines\",\"lines\",KP_HIGHER_IS_BETTER,\"counted\",true,lines_collector)")
+target_link_libraries(kernelpace_with_lines PRIVATE kp_server kp_runner)
+add_dependencies(kernelpace_with_lines kernelpace)
+
 # The executable with its server and core under ThreadSanitizer, for tests/e2e/test_threads.py. These
 # objects come before the libraries, which give it the rest ready-made. It cannot go with ASan.
 if(NOT KERNELPACE_SANITIZE)

@@ -10,6 +10,7 @@ enum { LACKS = -1, SKIPS = -2, FAILS = -3 };
 static inline kp_measurement new_measurement(void)
 {
     return (kp_measurement){.testbed = "bench",
+                            .policy = kp_policy_default(),
                             .config = "",
                             .runs = {{.commit = {"1111111111111111111111111111111111111111", "Old",
                                                  "kernelpace", .time_ms = 1000},

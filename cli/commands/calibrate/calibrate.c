@@ -41,7 +41,7 @@ static kp_status take(void *context, kp_arena *scratch, const kp_measurement *me
     calibrating *self = context;
     size_t number = self->found.reports + 1;
     kp_report report;
-    KP_TRY(kp_report_make(&report, scratch, measurement, err));
+    kp_report_make(&report, scratch, measurement);
     kp_status status = calibration_add(&self->found, &report, err);
     if (status != KP_OK)
         return kp_context(err, status, "cannot calibrate, in report %zu", number);

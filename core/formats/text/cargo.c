@@ -73,7 +73,7 @@ static kp_status keep_failure(cargo_reader *cargo, kp_str name, const char *othe
 static double scale_for(cargo_reader *cargo, kp_result *result, kp_str unit)
 {
     double ns = kp_ns_in_word(unit);
-    result->figures.unit = ns ? "ns" : kp_reader_copy(&cargo->in, unit);
+    result->figures.unit = ns ? KP_NS : kp_reader_copy(&cargo->in, unit);
     kp_result_set_direction(result, KP_DIRECTION_UNKNOWN);
     return ns ? ns : 1;
 }
@@ -93,7 +93,7 @@ static kp_status read_bench(cargo_reader *cargo, kp_str name, kp_str text)
     kp_allow_for_rounding(&result, value.step * scale);
     if (kp_take(&text, "=") && kp_take_figure(&rate, &text) && kp_take(&text, "MB/s")) {
         kp_reader_metric(&cargo->in, &result, kp_str_of("bytes_per_second"), rate.value * 1e6);
-        if (kp_equal(result.figures.unit, "ns"))
+        if (kp_result_is_time(&result))
             kp_reader_bytes_at(&cargo->in, &result, rate);
     }
     return kp_reader_keep(&cargo->in, &result);

@@ -62,7 +62,7 @@ static void choose_value(go_reader *go, kp_result *result, kp_figure figure, kp_
     const char *name = kp_reader_copy(&go->in, unit), *better = kp_map_get(&go->directions, name);
     kp_drop_end(&unit, "/op");
     double ns = kp_ns_in_word(unit);
-    result->figures.unit = ns ? "ns" : name;
+    result->figures.unit = ns ? KP_NS : name;
     kp_result_set_direction(
         result, kp_direction_at(kp_word_index(better ? better : "", kp_direction_words)));
     kp_set_value(result, figure.value * (ns ? ns : 1), "mean", NAN, 0);
@@ -87,10 +87,10 @@ static kp_status read_figures(go_reader *go, kp_str name, kp_str text)
             choose_value(go, &result, figure, unit);
         if (finite && !kp_is(unit, "ns/op"))
             kp_reader_metric(&go->in, &result, unit, figure.value);
-        if (finite && kp_is(unit, "MB/s") && kp_equal(result.figures.unit, "ns"))
+        if (finite && kp_is(unit, "MB/s") && kp_result_is_time(&result))
             kp_reader_bytes_at(&go->in, &result, figure);
     }
-    if (kp_equal(result.figures.unit, "ns"))
+    if (kp_result_is_time(&result))
         kp_reader_metric(
             &go->in, &result, kp_str_of("bytes"),
             round(kp_metrics_get(&result.metrics, "MB/s") * result.figures.value / 1e3));

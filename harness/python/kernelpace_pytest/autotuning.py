@@ -31,7 +31,7 @@ def without_line_numbers(kernel: Any) -> Any:
 
 class TritonChoices:
     """Has Triton store each choice of its autotuner under a name that is the same on both sides for
-    the same kernel, so that runner/measure/tuning.c can share it. Notes the choices that are used."""
+    the same kernel, so that runner/measure/tuning.c can share it. Notes the choices in use."""
 
     def __init__(self) -> None:
         self.used: dict[str, str] = {}

@@ -1,5 +1,6 @@
 #include "server/service/results/reports.h"
 
+#include "core/config/config.h"
 #include "server/service/results/baseline.h"
 #include "server/store/acknowledgements.h"
 #include "server/store/measurements.h"
@@ -84,10 +85,13 @@ static kp_status judge(kp_report *out, lineage in, const section_list *sections,
     KP_TRY(find_acknowledgements(&acknowledged, in, first, err));
     for (size_t i = 0; i < sections->count; i++) {
         sections->items[i].acknowledgements = acknowledged;
+        KP_TRY(kp_policy_read(&sections->items[i].policy, in.arena,
+                              kp_str_of(sections->items[i].config), err));
         for (kp_side side = 0; side < KP_SIDES; side++)
             KP_TRY(warn_of_force_push(&sections->items[i], in, side, err));
     }
-    return kp_report_join(out, in.arena, sections->items, sections->count, err);
+    kp_report_join(out, in.arena, sections->items, sections->count);
+    return KP_OK;
 }
 
 static kp_status add_paired(section_list *sections, lineage in, int64_t job_id, kp_error *err)

@@ -179,10 +179,10 @@ static kp_status is_still_there(bool *out, lineage in, int64_t run_id, const kp_
 static kp_status set_directions(kp_results *results, lineage in, const char *sha, kp_error *err)
 {
     const char *text;
-    kp_config config;
+    kp_policy policy;
     KP_TRY(store_commit_config(&text, in.txn, in.project_id, sha, err));
-    if (text && kp_config_parse(&config, in.arena, kp_str_of(text), err) == KP_OK)
-        kp_policy_set_directions(&config.policy, results);
+    if (text && kp_policy_read(&policy, in.arena, kp_str_of(text), err) == KP_OK)
+        kp_policy_set_directions(&policy, results);
     return KP_OK;
 }
 

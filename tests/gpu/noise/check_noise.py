@@ -94,7 +94,7 @@ def replay(program: str, logs: Path, case: str, threshold_percent: int) -> tuple
 def main(include: str, replay_program: str, logs: Path, scratch: Path) -> None:
     deadline = time.monotonic() + check_seconds() - 10
     program, source = scratch / "varied_kernels", Path(__file__).with_name("varied_kernels.cu")
-    subprocess.run(["nvcc", "-arch=native", "-O2", "-I", include, source, "-o", program], check=True)
+    subprocess.check_call(["nvcc", "-arch=native", "-O2", "-I", include, source, "-o", program])
     pairs = record(program, logs, deadline)
     print_changes(pairs)
     print_costs(pairs)

@@ -40,7 +40,7 @@ TEST(every_key_is_read)
     const kp_suite *suites = config.suites.items;
     assert_int_equal(config.suites.count, 3);
     assert_string_equal(suites[0].tool, "kernelpace");
-    assert_int_equal(suites[0].instruments.count, 2);
+    assert_int_equal(suites[0].timers.count, 2);
     assert_string_equal(suites[0].inspect.items[0], "build/libfilters.so");
     assert_string_equal(suites[1].name, "again");
     assert_true(suites[1].device == KP_DEVICE_GPU && suites[1].timeout_ms == 30000 &&

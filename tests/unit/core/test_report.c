@@ -1,12 +1,20 @@
+#include "core/config/config.h"
 #include "core/report/render.h"
 #include "core/report/wording.h"
 #include "tests/unit/measurements.h"
 
-static kp_report judge(kp_arena *arena, const kp_measurement *measurement)
+static kp_policy policy_of(kp_arena *arena, const char *config)
 {
     kp_error failure, *err = &failure;
+    kp_policy policy;
+    assert_ok(kp_policy_read(&policy, arena, kp_str_of(config), err));
+    return policy;
+}
+
+static kp_report judge(kp_arena *arena, const kp_measurement *measurement)
+{
     kp_report report;
-    assert_ok(kp_report_make(&report, arena, measurement, err));
+    kp_report_make(&report, arena, measurement);
     return report;
 }
 
@@ -35,7 +43,7 @@ TEST(each_way_that_a_benchmark_can_go_has_its_status_and_conclusion)
         assert_int_equal(report.rows.items[0].status, cases[i].status);
         assert_int_equal(report.conclusion, cases[i].conclusion);
 
-        measurement.config = "benchmarks: {case: {ignore: true}}";
+        measurement.policy = policy_of(arena, "benchmarks: {case: {ignore: true}}");
         report = judge(arena, &measurement);
         assert_true(report.conclusion == KP_PASS && report.counts[KP_ROW_IGNORED] == 1);
     }
@@ -97,7 +105,7 @@ TEST(an_unsettled_row_passes_only_if_it_rules_out_a_slowdown)
         {5, 0.12, 0.001, "", KP_CAUSE_SUSPECT}};
     for (size_t i = 0; i < KP_COUNT(cases); i++) {
         kp_measurement measurement = new_measurement();
-        measurement.config = cases[i].config;
+        measurement.policy = policy_of(arena, cases[i].config);
         script_pairs(add_benchmark(&measurement, arena, "a", 100, 100), arena, cases[i].pairs,
                      cases[i].figure, cases[i].spread);
         add_benchmark(&measurement, arena, "steady", 100, 100);
@@ -157,7 +165,7 @@ TEST(stored_pairs_are_judged_by_the_threshold_of_the_day)
     kp_measurement measurement = new_measurement();
     add_benchmark(&measurement, arena, "a", 100, 104);
     assert_int_equal(judge(arena, &measurement).conclusion, KP_FAIL);
-    measurement.config = "benchmarks: {a: {threshold: 10%}}";
+    measurement.policy = policy_of(arena, "benchmarks: {a: {threshold: 10%}}");
     assert_int_equal(judge(arena, &measurement).counts[KP_ROW_UNTOUCHED], 1);
 }
 

@@ -8,7 +8,7 @@ import { Acknowledge, type Acting } from "./Acknowledge";
 import { Distributions, Pairs } from "./charts";
 import { Environment, SideBySide } from "./Environment";
 import { FlameGraph } from "./FlameGraph";
-import { bandwidth, certainty, rateText } from "./notes";
+import { bandwidth, certainty, isExact, rateText } from "./notes";
 import { SIDES, type DeepReport, type DeepRow, type Facts, type Row, type Side } from "./types";
 import { rowKey } from "./view";
 
@@ -59,22 +59,27 @@ function Bandwidth({ row }: { row: DeepRow }): JSX.Element | null {
   );
 }
 
-function figures(metrics: Row["metrics"][Side]): Facts {
+function figures(row: Row, side: Side): Facts {
   const text = (value = 0): string =>
     Number.isSafeInteger(value)
       ? value.toLocaleString("en")
       : Number(value.toPrecision(4)).toString();
-  return Object.fromEntries(Object.entries(metrics).map(([name, value]) => [name, text(value)]));
+  return Object.fromEntries(
+    Object.entries(row.metrics[side]).map(([name, value]) => [
+      name,
+      `${text(value)} ${row.metric_units?.[name] ?? ""}`.trimEnd(),
+    ]),
+  );
 }
 
 function Evidence({ row }: { row: DeepRow }): JSX.Element {
-  const [base, head] = [figures(row.metrics.base), figures(row.metrics.head)];
+  const [base, head] = [figures(row, "base"), figures(row, "head")];
   return (
     <>
       <FlameGraph row={row} />
       <div class="columns">
-        {row.evidence !== "simulated" && <Distributions row={row} />}
-        {row.evidence !== "simulated" && <Pairs row={row} />}
+        {!isExact(row) && <Distributions row={row} />}
+        {!isExact(row) && <Pairs row={row} />}
         <Bandwidth row={row} />
         {Object.keys({ ...base, ...head }).length > 0 && (
           <SideBySide title="Metric" base={base} head={head} />

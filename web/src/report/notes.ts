@@ -10,9 +10,14 @@ export function intervalText([low, high]: [number, number]): string {
   return `${percentText(low)} to ${percentText(high)}`;
 }
 
+/** Its instrument repeats exactly, so it has neither samples nor pairs. */
+export function isExact({ evidence }: Row): boolean {
+  return evidence !== "paired" && evidence !== "unpaired";
+}
+
 export function certainty(row: Row): string {
   if (row.change === null) return "";
-  if (row.evidence === "simulated") return "simulated once a side";
+  if (isExact(row)) return `${row.evidence} once a side`;
   const basis = row.evidence === "paired" ? `over ${countText(row.pairs, "pair")}` : "unpaired";
   if (row.interval === null) return `${basis}, and its noise is unknown`;
   const found = row.status === "regression" || row.status === "improvement";
