@@ -6,7 +6,9 @@ kp_status store_acknowledgement_add(kp_acknowledgement *record, store_txn *txn, 
                                     acknowledgement_place place, kp_error *err)
 {
     query q =
-        query_start(txn, "INSERT INTO acknowledgement VALUES (NULL, :project, :scope, :sha, :cause,"
+        query_start(txn, "INSERT INTO acknowledgement (project_id, scope, commit_sha, cause,"
+                         " benchmark_id, testbed, change, head, who, reason, created_ms)"
+                         " VALUES (:project, :scope, :sha, :cause,"
                          " (SELECT id FROM benchmark WHERE project_id = :project AND name = :name"
                          "  AND suite = :suite AND instrument = :instrument),"
                          " :testbed, :change, :head, :who, :reason, :now) RETURNING id");

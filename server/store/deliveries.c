@@ -5,7 +5,8 @@
 kp_status store_delivery_add(store_txn *txn, int64_t project_id, const char *id, int64_t now_ms,
                              kp_error *err)
 {
-    query q = query_start(txn, "INSERT INTO delivery VALUES (:project, :id, :now)");
+    query q = query_start(txn, "INSERT INTO delivery (project_id, id, received_ms)"
+                               " VALUES (:project, :id, :now)");
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":id", id);
     query_bind_int(&q, ":now", now_ms);
@@ -15,9 +16,9 @@ kp_status store_delivery_add(store_txn *txn, int64_t project_id, const char *id,
 kp_status store_delivery_note(store_txn *txn, int64_t project_id, const delivery_note *note,
                               kp_error *err)
 {
-    query q = query_start(
-        txn,
-        "INSERT INTO delivery_log VALUES (NULL, :project, :event, :outcome, :reason, :job, :now)");
+    query q =
+        query_start(txn, "INSERT INTO delivery_log (project_id, event, outcome, reason, job_id,"
+                         " received_ms) VALUES (:project, :event, :outcome, :reason, :job, :now)");
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":event", note->event);
     query_bind_text(&q, ":outcome", note->outcome);

@@ -13,7 +13,8 @@ kp_status store_log_size(int64_t *out, store_txn *txn, int64_t job_id, kp_error 
 kp_status store_log_append(store_txn *txn, int64_t job_id, int64_t size, kp_str bytes,
                            kp_error *err)
 {
-    query q = query_start(txn, "INSERT INTO job_log VALUES (:job, :end, :bytes)");
+    query q = query_start(txn, "INSERT INTO job_log (job_id, end_offset, bytes)"
+                               " VALUES (:job, :end, :bytes)");
     query_bind_int(&q, ":job", job_id);
     query_bind_int(&q, ":end", size + (int64_t)bytes.size);
     query_bind_blob(&q, ":bytes", bytes);

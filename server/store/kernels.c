@@ -9,7 +9,8 @@ kp_status store_kernels_add(store_txn *txn, int64_t job_id, const kp_kernel_find
         return KP_OK;
     kp_writer writer = kp_writer_new(txn->arena);
     kp_kernel_findings_write(&writer, NULL, findings);
-    query q = query_start(txn, "INSERT INTO kernel_findings VALUES (:job, :findings)");
+    query q = query_start(txn, "INSERT INTO kernel_findings (job_id, findings)"
+                               " VALUES (:job, :findings)");
     query_bind_int(&q, ":job", job_id);
     query_bind_text(&q, ":findings", kp_buf_text(&writer.text));
     return query_finish(&q, err);

@@ -35,8 +35,8 @@ static kp_status add_run(int64_t *out_id, store_txn *txn, const job *owner,
 static kp_status add_warning(store_txn *txn, int64_t job_id, const kp_warning *warning,
                              kp_error *err)
 {
-    query q =
-        query_start(txn, "INSERT INTO warning VALUES (NULL, :job, :code, :text, :wanted, :used)");
+    query q = query_start(txn, "INSERT INTO warning (job_id, code, message, wanted, used)"
+                               " VALUES (:job, :code, :text, :wanted, :used)");
     query_bind_int(&q, ":job", job_id);
     query_bind_text(&q, ":code", warning->code);
     query_bind_text(&q, ":text", warning->message);
@@ -57,7 +57,8 @@ kp_status store_measurement_add(store_txn *txn, const job *owner, const kp_measu
         if (measurement->runs[side].commit.sha)
             KP_TRY(add_run(&run_ids[side], txn, owner, measurement, side, now_ms, err));
 
-    query q = query_start(txn, "INSERT INTO measurement VALUES (:job, :base, :head, :config, :ms)");
+    query q = query_start(txn, "INSERT INTO measurement (job_id, base_run_id, head_run_id, config,"
+                               " measuring_ms) VALUES (:job, :base, :head, :config, :ms)");
     query_bind_int(&q, ":job", owner->id);
     query_bind_id(&q, ":base", run_ids[KP_BASE]);
     query_bind_id(&q, ":head", run_ids[KP_HEAD]);

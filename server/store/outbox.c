@@ -89,9 +89,10 @@ kp_status store_outbox_defer(store_txn *txn, const outbox_entry *entry, int64_t 
 kp_status store_outbox_finish(store_txn *txn, const outbox_entry *entry, kp_error *err)
 {
     if (entry->posted_hash) {
-        query q =
-            about_subject(txn, "REPLACE INTO posted VALUES (:project, :kind, :subject, :hash, :id)",
-                          entry->project_id, entry->kind, entry->subject);
+        query q = about_subject(txn,
+                                "REPLACE INTO posted (project_id, kind, subject, hash, comment_id)"
+                                " VALUES (:project, :kind, :subject, :hash, :id)",
+                                entry->project_id, entry->kind, entry->subject);
         query_bind_text(&q, ":hash", entry->posted_hash);
         query_bind_id(&q, ":id", entry->comment_id);
         KP_TRY(query_finish(&q, err));

@@ -4,6 +4,10 @@
 
 #include <inttypes.h>
 
+#define COLUMNS                                                                                \
+    "project_id, number, head, job_id, old_head, title, branch, base, base_branch, fetch_ref," \
+    " closed, from_fork, wanted, approved, note, head_ms, updated_ms, merge_commit"
+
 static void read_pull(pull_request *out, query *q)
 {
     out->project_id = query_int(q);
@@ -37,8 +41,8 @@ static kp_status read_pulls(pull_list *out, query *q, kp_error *err)
 kp_status store_pull_get(pull_request *out, store_txn *txn, int64_t project_id, int64_t number,
                          kp_error *err)
 {
-    query q =
-        query_start(txn, "SELECT * FROM pull WHERE project_id = :project AND number = :number");
+    query q = query_start(txn, "SELECT " COLUMNS
+                               " FROM pull WHERE project_id = :project AND number = :number");
     query_bind_int(&q, ":project", project_id);
     query_bind_int(&q, ":number", number);
     *out = (pull_request){.project_id = project_id, .number = number};
@@ -51,7 +55,8 @@ kp_status store_pull_get(pull_request *out, store_txn *txn, int64_t project_id, 
 kp_status store_pulls_at(pull_list *out, store_txn *txn, int64_t project_id, const char *head,
                          kp_error *err)
 {
-    query q = query_start(txn, "SELECT * FROM pull WHERE project_id = :project AND head = :head");
+    query q = query_start(txn, "SELECT " COLUMNS
+                               " FROM pull WHERE project_id = :project AND head = :head");
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":head", head);
     return read_pulls(out, &q, err);
@@ -60,7 +65,8 @@ kp_status store_pulls_at(pull_list *out, store_txn *txn, int64_t project_id, con
 kp_status store_pulls_open(pull_list *out, store_txn *txn, int64_t project_id, store_page page,
                            kp_error *err)
 {
-    query q = query_start(txn, "SELECT * FROM pull INDEXED BY pull_open WHERE project_id = :project"
+    query q = query_start(txn, "SELECT " COLUMNS
+                               " FROM pull INDEXED BY pull_open WHERE project_id = :project"
                                " AND NOT closed AND number < :cursor"
                                " ORDER BY number DESC LIMIT :limit");
     query_bind_int(&q, ":project", project_id);
@@ -71,7 +77,8 @@ kp_status store_pulls_open(pull_list *out, store_txn *txn, int64_t project_id, s
 
 kp_status store_pull_save(store_txn *txn, const pull_request *pull, kp_error *err)
 {
-    query q = query_start(txn, "REPLACE INTO pull VALUES (:project, :number, :head, :job, :old,"
+    query q = query_start(txn, "REPLACE INTO pull (" COLUMNS
+                               ") VALUES (:project, :number, :head, :job, :old,"
                                " :title, :branch, :base, :base_branch, :fetch_ref, :closed, :fork,"
                                " :wanted, :approved, :note, :head_time, :time, :merge)");
     query_bind_int(&q, ":project", pull->project_id);
@@ -99,7 +106,9 @@ kp_status store_command_add(store_txn *txn, int64_t project_id, const forge_comm
                             int64_t now_ms, kp_error *err)
 {
     query q =
-        query_start(txn, "INSERT INTO command VALUES (:project, :id, :pull,"
+        query_start(txn, "INSERT INTO command (project_id, comment_id, pull, head, text, author,"
+                         " author_id, created_ms, received_ms)"
+                         " VALUES (:project, :id, :pull,"
                          " (SELECT head FROM pull WHERE project_id = :project AND number = :pull),"
                          " :text, :author, :author_id, :time, :now)");
     query_bind_int(&q, ":project", project_id);

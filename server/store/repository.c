@@ -9,7 +9,8 @@ kp_status store_ref_set(store_txn *txn, int64_t project_id, const char *name, co
                         kp_error *err)
 {
     query q =
-        query_start(txn, sha ? "REPLACE INTO ref VALUES (:project, :name, :sha)"
+        query_start(txn, sha ? "REPLACE INTO ref (project_id, name, sha)"
+                               " VALUES (:project, :name, :sha)"
                              : "DELETE FROM ref WHERE project_id = :project AND name = :name");
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":name", name);
@@ -45,7 +46,8 @@ kp_status store_commit_add(store_txn *txn, int64_t project_id, const kp_commit *
     /* Someone who names one parent must not erase a merge's other. */
     query q = about_commit(
         txn,
-        "INSERT INTO git_commit VALUES (:project, :sha, :parents, :subject, :author, :time, NULL)"
+        "INSERT INTO git_commit (project_id, sha, parents, subject, author, time_ms,"
+        " config) VALUES (:project, :sha, :parents, :subject, :author, :time, NULL)"
         " ON CONFLICT DO UPDATE SET subject = coalesce(:subject, subject),"
         " author = coalesce(:author, author), time_ms = coalesce(:time, time_ms),"
         " parents = iif(:parents IS NULL OR instr(parents, :parents), parents, :parents)",

@@ -37,9 +37,12 @@ static void bind_health(query *q, const kp_health *health, int64_t now_ms)
 kp_status store_runner_seen(store_txn *txn, int64_t token_id, const kp_runner *said,
                             const kp_lease *got, int64_t now_ms, kp_error *err)
 {
-    query q = query_start(txn, "REPLACE INTO runner VALUES (:token, :name, :testbed,"
-                               " coalesce(:uuid, ''), :labels, :gpu, :driver, :cpu, :sm, :memory,"
-                               " :temperature, :throttle, :job, :attempt, :now)");
+    query q = query_start(
+        txn, "REPLACE INTO runner (token_id, name, testbed, gpu_uuid, labels, gpu, driver,"
+             " cpu, sm_clock_mhz, memory_clock_mhz, temperature_c, throttle, job_id,"
+             " attempt, seen_ms) VALUES (:token, :name, :testbed,"
+             " coalesce(:uuid, ''), :labels, :gpu, :driver, :cpu, :sm, :memory,"
+             " :temperature, :throttle, :job, :attempt, :now)");
     query_bind_int(&q, ":token", token_id);
     query_bind_text(&q, ":name", said->name);
     query_bind_text(&q, ":testbed", said->testbed);

@@ -77,7 +77,8 @@ kp_status store_session_add(store_txn *txn, const char *hash, int64_t token_id, 
     query q = query_start(txn, "DELETE FROM session WHERE expires_ms <= :now");
     query_bind_int(&q, ":now", now_ms);
     KP_TRY(query_finish(&q, err));
-    q = query_start(txn, "INSERT INTO session VALUES (:hash, :token, :expires)");
+    q = query_start(txn, "INSERT INTO session (hash, token_id, expires_ms)"
+                         " VALUES (:hash, :token, :expires)");
     query_bind_text(&q, ":hash", hash);
     query_bind_int(&q, ":token", token_id);
     query_bind_int(&q, ":expires", expires_ms);

@@ -4,9 +4,9 @@
 
 kp_status store_upload_add(store_txn *txn, int64_t run_id, upload_record record, kp_error *err)
 {
-    query q = query_start(
-        txn,
-        "INSERT INTO upload SELECT id, :hash, project_id, :file, :apart FROM run WHERE id = :run");
+    query q =
+        query_start(txn, "INSERT INTO upload (run_id, hash, project_id, file, apart)"
+                         " SELECT id, :hash, project_id, :file, :apart FROM run WHERE id = :run");
     query_bind_int(&q, ":run", run_id);
     query_bind_text(&q, ":hash", record.hash);
     query_bind_text(&q, ":file", record.file);

@@ -53,7 +53,8 @@ kp_status store_values_renew(store_txn *txn, int64_t run_id, kp_error *err)
     KP_TRY(query_finish(&q, err));
     for (size_t i = 0; i < sheets.count; i++) {
         const sheet *item = sheets.items[i];
-        q = query_start(txn, "INSERT INTO run_values VALUES (:run, :unit, :higher, :entries)");
+        q = query_start(txn, "INSERT INTO run_values (run_id, unit, higher_is_better, entries)"
+                             " VALUES (:run, :unit, :higher, :entries)");
         query_bind_int(&q, ":run", run_id);
         query_bind_text(&q, ":unit", item->unit);
         query_bind_int(&q, ":higher", item->higher_is_better);
