@@ -81,6 +81,20 @@ static kp_status begin(store_txn **out, store_txn *txn, kp_arena *arena, const c
     return status;
 }
 
+static kp_status check_foreign_keys(store_txn *txn, kp_error *err)
+{
+    query q = query_start(txn, "SELECT \"table\", parent FROM pragma_foreign_key_check LIMIT 1");
+    const char *child = query_next(&q) ? query_text(&q) : NULL;
+    const char *parent = child ? query_text(&q) : NULL;
+    KP_TRY(query_finish(&q, err));
+    if (child)
+        return kp_fail(err, KP_FAILED,
+                       "nothing was changed, as a row of the table %s refers to a missing %s;"
+                       " PRAGMA foreign_key_check lists such rows",
+                       child, parent);
+    return KP_OK;
+}
+
 /* All in one transaction, so that after a failure the former executable can still open the file. */
 static kp_status migrate(store_txn *txn, int version, kp_error *err)
 {
@@ -92,6 +106,7 @@ static kp_status migrate(store_txn *txn, int version, kp_error *err)
                               version + 1);
     }
     KP_TRY(store_values_restore(txn, err));
+    KP_TRY(check_foreign_keys(txn, err));
     return execute(txn, kp_sprintf(txn->arena, "PRAGMA user_version = %d", version), err);
 }
 
@@ -131,14 +146,18 @@ static kp_status prepare_file(store *db, kp_arena *arena, kp_error *err)
     /* FULL has each commit on the disk before it returns, so that a power cut cannot undo it.
      * The limit gives back the room that the log took during a backup. */
     KP_TRY(execute(txn,
-                   "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+                   "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                    " PRAGMA journal_size_limit = 67108864",
                    err));
     store_take_checkpoints(db);
-    if (version == known)
-        return KP_OK;
-    KP_TRY(store_write(&txn, db, arena, err));
-    return store_end(txn, migrate(txn, version, err), err);
+    if (version < known) {
+        /* A migration drops the tables that it rebuilds, which must not cascade. Inside a
+         * transaction, SQLite would ignore this setting. */
+        KP_TRY(execute(txn, "PRAGMA foreign_keys = OFF", err));
+        KP_TRY(store_write(&txn, db, arena, err));
+        KP_TRY(store_end(txn, migrate(txn, version, err), err));
+    }
+    return execute(txn, "PRAGMA foreign_keys = ON", err);
 }
 
 static void close_store(void *object)

@@ -66,6 +66,32 @@ TEST(a_failed_migration_undoes_those_before_it_too)
     assert_string_equal(contents(arena, path), "3 note,other,once A,B");
 }
 
+TEST(a_migration_that_leaves_an_orphan_is_undone)
+{
+    const char *path = first_version(arena);
+    ask(arena, path, "CREATE TABLE reply (text REFERENCES note (text) ON UPDATE CASCADE)");
+    ask(arena, path, "INSERT INTO reply VALUES ('a')");
+    store *db;
+    assert_fails(store_open(&db, arena, path, err), KP_FAILED,
+                 "nothing was changed, as a row of the table reply refers to a missing note");
+    assert_string_equal(contents(arena, path), "1 note,reply a,b");
+}
+
+TEST(foreign_keys_are_enforced_after_a_migration_and_without_one)
+{
+    const char *path = first_version(arena);
+    for (int opening = 0; opening < 2; opening++) {
+        store *db;
+        store_txn *txn;
+        assert_ok(store_open(&db, arena, path, err));
+        assert_ok(store_write(&txn, db, arena, err));
+        query q = query_start(txn, "PRAGMA foreign_keys");
+        assert_true(query_next(&q));
+        assert_int_equal(query_int(&q), 1);
+        assert_ok(store_end(txn, query_finish(&q, err), err));
+    }
+}
+
 TEST(every_commit_is_synced_for_a_power_cut)
 {
     store *db;
@@ -139,6 +165,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_failed_migration_undoes_those_before_it_too),
+        cmocka_unit_test(a_migration_that_leaves_an_orphan_is_undone),
+        cmocka_unit_test(foreign_keys_are_enforced_after_a_migration_and_without_one),
         cmocka_unit_test(every_commit_is_synced_for_a_power_cut),
         cmocka_unit_test(nothing_is_written_after_sqlite_has_ended_a_transaction),
         cmocka_unit_test(an_urgent_writer_goes_before_those_that_wait),
