@@ -31,10 +31,12 @@ static kp_status finish_with_id(int64_t *out_id, query *q, kp_error *err)
     return query_finish(q, err);
 }
 
-#define UP_TO_DATE                                                            \
+#define NAMED                                                                 \
     "SELECT id FROM benchmark WHERE project_id = :project AND suite = :suite" \
-    " AND name = :name AND instrument = :instrument AND group_name IS :group" \
-    " AND params = :params AND (:time IS NULL OR :time BETWEEN from_ms AND until_ms)"
+    " AND name = :name AND instrument = :instrument"
+#define UP_TO_DATE                                         \
+    NAMED " AND group_name IS :group AND params = :params" \
+          " AND (:time IS NULL OR :time BETWEEN from_ms AND until_ms)"
 
 kp_status store_benchmark_save(int64_t *out_id, store_txn *txn, const stored_run *run,
                                const kp_result *result, int64_t likely_id, kp_error *err)
@@ -51,10 +53,12 @@ kp_status store_benchmark_save(int64_t *out_id, store_txn *txn, const stored_run
     if (*out_id)
         return KP_OK;
 
+    /* Given no id, even a row that is only updated would use one up. */
     q = about_benchmark(
         txn,
-        "INSERT INTO benchmark VALUES (NULL, :project, :suite, :name, :instrument, :group, :params,"
-        " 0, :time, :time + :slack) ON CONFLICT DO UPDATE SET group_name = :group,"
+        "INSERT INTO benchmark (id, project_id, suite, name, instrument, group_name, params,"
+        " from_ms, until_ms) VALUES ((" NAMED "), :project, :suite, :name, :instrument, :group,"
+        " :params, :time, :time + :slack) ON CONFLICT DO UPDATE SET group_name = :group,"
         " params = :params, from_ms = coalesce(min(from_ms, :time), from_ms, :time),"
         " until_ms = coalesce(max(until_ms, :time + :slack), until_ms, :time + :slack)"
         " RETURNING id",

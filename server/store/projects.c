@@ -11,13 +11,14 @@
     " :app_key, :measure, :label, :informational, :network, :poll, :drift_tag, :drift, :notify," \
     " :runner_labels"
 #define COLUMNS \
-    "id, name, " SETTINGS ", created_ms, polled_ms, paused_ms, forge_error, notify_error"
+    "id, key, name, " SETTINGS ", created_ms, polled_ms, paused_ms, forge_error, notify_error"
 
 const char *const project_measure_names[] = {"all", "ready", "labelled", "none", NULL};
 
 static void read_project(project *out, query *q)
 {
     out->id = query_int(q);
+    out->key = query_text(q);
     out->name = query_text(q);
     out->repository = query_text(q);
     out->default_branch = query_text(q);
@@ -45,14 +46,29 @@ static void read_project(project *out, query *q)
     out->notify_error = query_text(q);
 }
 
+/* No name has a '~', so a key with a suffix cannot be another project's without one. */
+static kp_status new_key(const char **out, store_txn *txn, const char *name, kp_error *err)
+{
+    query q = query_start(txn, "INSERT INTO used_name (name, uses) VALUES (:name, 1)"
+                               " ON CONFLICT DO UPDATE SET uses = uses + 1"
+                               " RETURNING :name || iif(uses > 1, '~' || uses, '')");
+    query_bind_text(&q, ":name", name);
+    if (query_next(&q))
+        *out = query_text(&q);
+    return query_finish(&q, err);
+}
+
 kp_status store_project_save(project *record, store_txn *txn, kp_error *err)
 {
+    if (!record->id)
+        KP_TRY(new_key(&record->key, txn, record->name, err));
     query q =
-        query_start(txn, "INSERT INTO project (id, name, created_ms, " SETTINGS ")"
-                         " VALUES (:id, :name, :created, " SETTING_VALUES ")"
+        query_start(txn, "INSERT INTO project (id, key, name, created_ms, " SETTINGS ")"
+                         " VALUES (:id, :key, :name, :created, " SETTING_VALUES ")"
                          " ON CONFLICT (id) DO UPDATE SET (" SETTINGS ") = (" SETTING_VALUES "),"
                          " paused_ms = 0, forge_error = NULL, notify_error = NULL RETURNING id");
     query_bind_id(&q, ":id", record->id);
+    query_bind_text(&q, ":key", record->key);
     query_bind_text(&q, ":name", record->name);
     query_bind_text(&q, ":repository", record->repository);
     query_bind_text(&q, ":branch", record->default_branch);

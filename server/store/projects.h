@@ -10,6 +10,7 @@ extern const char *const project_measure_names[];
 
 typedef struct {
     int64_t id;
+    const char *key; /* Never changes, and no other project ever has it. See kp_lease. */
     const char *name;
     const char *repository, *default_branch; /* May be NULL. */
     bool is_public, informational, build_network;
@@ -33,7 +34,7 @@ typedef KP_LIST(project) project_list;
 /* The setting, else "master" if that is known and "main" is not, else "main". */
 KP_CHECKED kp_status store_project_default_branch(const char **out, store_txn *txn,
                                                   int64_t project_id, kp_error *err);
-/* Inserts if `id` is 0, and then sets it. KP_CONFLICT if the name is taken. */
+/* Inserts if `id` is 0, and then sets it and `key`. KP_CONFLICT if the name is taken. */
 KP_CHECKED kp_status store_project_save(project *record, store_txn *txn, kp_error *err);
 KP_CHECKED kp_status store_project_named(project *out, store_txn *txn, const char *name,
                                          kp_error *err);

@@ -34,7 +34,8 @@ static kp_status add_samples(store_txn *txn, int64_t result_id, const kp_result 
     float *samples = KP_NEW(txn->arena, float, result->figures.samples.count);
     for (size_t i = 0; i < result->figures.samples.count; i++)
         samples[i] = (float)result->figures.samples.items[i];
-    query q = query_start(txn, "INSERT INTO result_samples VALUES (:result, :samples, :calls)");
+    query q = query_start(txn, "INSERT INTO result_samples (result_id, samples, calls)"
+                               " VALUES (:result, :samples, :calls)");
     query_bind_int(&q, ":result", result_id);
     query_bind_blob(&q, ":samples",
                     (kp_str){(char *)samples, result->figures.samples.count * sizeof *samples});
@@ -50,9 +51,12 @@ static kp_status add_result(int64_t *out_id, store_txn *txn, int64_t run_id, int
     kp_metrics_write(&metrics, NULL, &result->metrics);
 
     query q = query_start(
-        txn, "INSERT INTO result VALUES (NULL, :run, :benchmark, :device,"
+        txn, "INSERT INTO result (run_id, benchmark_id, device, status, reason, unit,"
+             " higher_is_better, value, statistic, mean, low, high, batch, resolution,"
+             " metrics, output_hash, pairs, functions, direction_unknown, metric_units)"
+             " VALUES (:run, :benchmark, :device,"
              " :status, :reason, :unit, :higher, :value, :statistic, :mean, :low, :high, :batch,"
-             " :resolution, :metrics, :hash, :pairs, :functions, :unknown)");
+             " :resolution, :metrics, :hash, :pairs, :functions, :unknown, :units)");
     query_bind_int(&q, ":run", run_id);
     query_bind_int(&q, ":benchmark", benchmark_id);
     query_bind_text(&q, ":device", result->device);
@@ -69,6 +73,7 @@ static kp_status add_result(int64_t *out_id, store_txn *txn, int64_t run_id, int
     query_bind_int(&q, ":batch", result->figures.batch);
     query_bind_real(&q, ":resolution", result->figures.resolution);
     query_bind_text(&q, ":metrics", kp_buf_text(&metrics.text));
+    query_bind_text(&q, ":units", NULL);
     query_bind_text(&q, ":hash", result->output_hash);
     query_bind_blob(&q, ":pairs",
                     (kp_str){(char *)result->pairs.items, result->pairs.count * sizeof(kp_pair)});

@@ -157,12 +157,21 @@ def check(server, forge, record):
     assert server.queue("v1", "main") == 4
 
 
+def unpacked(migration):
+    return gzip.decompress((DATABASES / migration.stem).with_suffix(".db.gz").read_bytes())
+
+
+def tables(connection):
+    """Ours, without SQLite's own."""
+    listed = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
+    return [name for name, in connection.execute(listed)]
+
+
 def empty_tables(database):
     with opened(database) as connection:
-        tables = connection.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")
         return [
             name
-            for name, in tables.fetchall()
+            for name in tables(connection)
             if not connection.execute(f"SELECT 1 FROM {name}").fetchone()
         ]
 

@@ -1,5 +1,4 @@
 """A database of any released version opens with all its data, and any other is left as it is."""
-import gzip
 import json
 from urllib.parse import quote
 
@@ -21,7 +20,7 @@ def test_a_stored_database_of_each_version_has_all_its_data(migration, tmp_path,
     )
     database = tmp_path / "data" / "kernelpace.db"
     with GitHub() as forge:
-        stored.restore(tmp_path, gzip.decompress(name.with_suffix(".db.gz").read_bytes()), forge)
+        stored.restore(tmp_path, stored.unpacked(migration), forge)
         assert version_of(database) == stored.MIGRATIONS.index(migration) + 1
         assert stored.empty_tables(database) == []
         server = keep(Server(tmp_path))
@@ -56,9 +55,8 @@ def test_a_newer_database_is_refused_untouched(tmp_path):
 
 def test_nvbench_histories_from_other_gpu_indexes_carry_on(tmp_path, keep):
     """In schema 1, one state ran on the GPUs 3 and 5 in turn, and so had two histories."""
-    first = (stored.DATABASES / stored.MIGRATIONS[0].stem).with_suffix(".db.gz")
     with GitHub() as forge:
-        stored.restore(tmp_path, gzip.decompress(first.read_bytes()), forge)
+        stored.restore(tmp_path, stored.unpacked(stored.MIGRATIONS[0]), forge)
     with opened(tmp_path / "data" / "kernelpace.db") as connection:
         connection.executescript(
             """
