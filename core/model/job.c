@@ -3,8 +3,26 @@
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 const char *const kp_job_kind_names[] = {"pair", "bisect", "list", "single", NULL};
+
+/* Of the project's name that starts the text; 0 if none does. */
+static size_t name_size(const char *text)
+{
+    size_t size = 0;
+    while (isalnum((unsigned char)text[size]) ||
+           (size && (text[size] == '.' || text[size] == '_' || text[size] == '-')))
+        size++;
+    return size <= 100 ? size : 0;
+}
+
+static bool is_project_key(const char *key)
+{
+    size_t size = name_size(key);
+    size_t digits = key[size] == '~' ? strspn(key + size + 1, "0123456789") : 0;
+    return size && !key[digits ? size + 1 + digits : size];
+}
 
 void kp_lease_write(kp_writer *writer, const char *key, const kp_lease *lease)
 {
@@ -15,6 +33,7 @@ void kp_lease_write(kp_writer *writer, const char *key, const kp_lease *lease)
     kp_write_int(writer, "log_bytes", lease->log_bytes);
     kp_write_string(writer, "token", lease->token);
     kp_write_string(writer, "project", lease->project);
+    kp_write_string(writer, "project_key", lease->project_key);
     kp_write_string(writer, "repository", lease->repository);
     kp_write_string(writer, "base", lease->spec.base);
     kp_write_string(writer, "head", lease->spec.head);
@@ -44,6 +63,7 @@ kp_status kp_lease_read(kp_lease *out, const kp_json *object, kp_error *err)
     out->log_bytes = kp_field_int(&fields, "log_bytes", 0);
     out->token = kp_field_required(&fields, "token");
     out->project = kp_field_required(&fields, "project");
+    out->project_key = kp_field_string(&fields, "project_key", out->project);
     out->repository = kp_field_string(&fields, "repository", NULL);
     out->spec.base = kp_field_string(&fields, "base", NULL);
     out->spec.head = kp_field_required(&fields, "head");
@@ -62,6 +82,8 @@ kp_status kp_lease_read(kp_lease *out, const kp_json *object, kp_error *err)
     out->spec.every = kp_field_int(&fields, "every", 0);
     if (!kp_is_project_name(out->project))
         kp_fields_fail(&fields, "\"%s\" is no project name", out->project);
+    if (!is_project_key(out->project_key))
+        kp_fields_fail(&fields, "\"%s\" is no project key", out->project_key);
     return fields.status;
 }
 
@@ -83,9 +105,6 @@ kp_status kp_progress_read(kp_progress *out, const kp_json *object, kp_error *er
 
 bool kp_is_project_name(const char *name)
 {
-    size_t size = 0;
-    while (isalnum((unsigned char)name[size]) ||
-           (size && (name[size] == '.' || name[size] == '_' || name[size] == '-')))
-        size++;
-    return size >= 1 && size <= 100 && !name[size];
+    size_t size = name_size(name);
+    return size && !name[size];
 }

@@ -42,6 +42,9 @@ typedef struct {
     int64_t log_bytes; /* Where this attempt's log starts. */
     const char *token; /* Writes to this attempt of this job, and does nothing else. */
     const char *project;
+    /* Names the project's folder. It is the name that the project was created with, followed by
+     * "~N" if it was the Nth to be. So it survives a renaming, and is never another project's. */
+    const char *project_key;
     const char *repository; /* NULL if the project has none. */
     int64_t pull;           /* 0 if it is for no pull request. */
     bool build_network;     /* The project's administrator lets builds use the network. */

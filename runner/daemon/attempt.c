@@ -120,7 +120,7 @@ static kp_status run_job(job_output *out, kp_arena *arena, const slot *self, con
                            .build_network = lease->build_network,
                            .most_benchmarks = KP_MOST_MEASURED_BENCHMARKS,
                            .watcher = watcher};
-    KP_TRY(disk_use_project(&request.work_dir, arena, self->work_dir, lease->project, err));
+    KP_TRY(disk_use_project(&request.work_dir, arena, self->work_dir, lease->project_key, err));
     kp_status status = run_its_kind(out, arena, &request, err);
     if (status == KP_CANCELLED && kp_monotonic_ms() >= watcher->deadline_ms)
         return kp_fail(err, KP_FAILED, "the job took over %s (the runner's --time-limit)",

@@ -68,9 +68,9 @@ static kp_status lock(kp_arena *held, const char *folder, const char *name, kp_e
 }
 
 kp_status disk_use_project(const char **out, kp_arena *held, const char *work_dir,
-                           const char *project, kp_error *err)
+                           const char *project_key, kp_error *err)
 {
-    KP_TRY(kp_folder_make(out, held, kp_sprintf(held, "%s/%s", work_dir, project), 0700, err));
+    KP_TRY(kp_folder_make(out, held, kp_sprintf(held, "%s/%s", work_dir, project_key), 0700, err));
     if (kp_folder_entries(held, *out).count && !kp_file_exists(kp_sprintf(held, "%s/" MARK, *out)))
         return kp_fail(err, KP_FAILED,
                        "%s has files that are not the runner's, so it leaves them alone; give "

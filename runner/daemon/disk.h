@@ -7,7 +7,7 @@
 int64_t disk_free_bytes(const char *folder);
 /* Gives the project's folder, and keeps it from being emptied while `held` lives. */
 KP_CHECKED kp_status disk_use_project(const char **out, kp_arena *held, const char *work_dir,
-                                      const char *project, kp_error *err);
+                                      const char *project_key, kp_error *err);
 /* Empties projects' folders, the one used longest ago first, until they hold at most `limit_bytes`
  * and the disk has room to start a job. Fails if it still has none. */
 KP_CHECKED kp_status disk_make_room(const char *work_dir, int64_t limit_bytes, kp_error *err);

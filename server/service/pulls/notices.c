@@ -253,7 +253,7 @@ kp_status notice_comment(comment_notice *out, const notice_context *context, int
     KP_TRY(of_pull(&now, &jobs, context, &pull, err));
 
     kp_buf text = {.arena = arena};
-    out->marker = kp_sprintf(arena, "<!-- kernelpace %s -->", context->owner->name);
+    out->marker = kp_sprintf(arena, "<!-- kernelpace %s -->", context->owner->key);
     kp_buf_printf(&text, "%s\n", out->marker);
     if (now.report) {
         kp_buf_append(&text, kp_render_markdown_within(arena, now.report,

@@ -32,6 +32,7 @@ static kp_status claim(kp_lease *out, store_txn *txn, job_claim terms, kp_error 
     out->attempt = claimed.attempt;
     out->lease_ms = terms.until_ms - terms.now_ms;
     out->project = owner.name;
+    out->project_key = owner.key;
     out->repository = owner.repository;
     out->pull = claimed.pull;
     out->build_network = owner.build_network;

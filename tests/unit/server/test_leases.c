@@ -347,6 +347,29 @@ TEST(results_are_stored_whole_and_once_or_not_at_all)
     assert_near(report.impact, 100 / 150.0 - 1, 1e-12);
 }
 
+static kp_status read_lease(kp_lease *out, kp_arena *arena, const char *key, kp_error *err)
+{
+    const char *field = key ? kp_sprintf(arena, ", \"project_key\": \"%s\"", key) : "";
+    const char *text =
+        kp_sprintf(arena, "{\"token\": \"t\", \"head\": \"main\", \"project\": \"lib\"%s}", field);
+    const kp_json *object;
+    KP_TRY(kp_json_parse(&object, arena, kp_str_of(text), err));
+    return kp_lease_read(out, object, err);
+}
+
+TEST(a_leases_project_key_is_a_folders_name_and_by_default_the_projects)
+{
+    kp_lease lease;
+    assert_ok(read_lease(&lease, arena, NULL, err));
+    assert_string_equal(lease.project_key, "lib");
+    const char *longest = kp_sprintf(arena, "%0100d~12", 0);
+    assert_ok(read_lease(&lease, arena, longest, err));
+    assert_string_equal(lease.project_key, longest);
+    static const char *const refused[] = {"", "..", ".spool", "a/b", "~2", "a~", "a~2/b", "a~b"};
+    for (size_t i = 0; i < KP_COUNT(refused); i++)
+        assert_fails(read_lease(&lease, arena, refused[i], err), KP_INVALID, "is no project key");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -366,6 +389,7 @@ int main(void)
         cmocka_unit_test(the_wait_for_a_runner_starts_anew_with_the_server_and_with_each_absence),
         cmocka_unit_test(a_repeated_piece_of_log_is_stored_once),
         cmocka_unit_test(results_are_stored_whole_and_once_or_not_at_all),
+        cmocka_unit_test(a_leases_project_key_is_a_folders_name_and_by_default_the_projects),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
