@@ -128,13 +128,17 @@ install_kornia() {
 }
 
 # Usage: [build_target=TARGET] build_in DIR CMAKE_OPTION...
-# Run it from the top of the repository. The build's output is shown only if it fails.
+# Set KERNELPACE_WERROR=ON to make warnings errors. Run it from the top of the repository.
+# The build's output is shown only if it fails.
 build_in() {
     local dir=$1
     shift
     echo "Building in $dir/" >&2
     mkdir -p "$dir"
-    if ! { cmake -S . -B "$dir" "$@" &&
+    # Through ccache, builds with the same flags share their objects, as do branches.
+    local options=(-DCMAKE_{C,CXX,CUDA}_COMPILER_LAUNCHER=ccache --no-warn-unused-cli
+        "-DKERNELPACE_WERROR=${KERNELPACE_WERROR:-OFF}")
+    if ! { cmake -S . -B "$dir" "${options[@]}" "$@" &&
         cmake --build "$dir" -j "$(nproc)" --target "${build_target:-all}"; } >"$dir/build.log" 2>&1; then
         tail -n 60 "$dir/build.log" >&2
         echo "The build failed; $dir/build.log has all of its output." >&2

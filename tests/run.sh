@@ -61,10 +61,9 @@ install_cuda_headers
 [ "${1:-}" != --all ] || unpack_packages build/slurm slurmctld slurmd slurm-client \
     slurm-wlm-basic-plugins munge libmunge2 libhwloc15 libnuma1
 
-options=(-DKERNELPACE_TESTS=ON "-DKERNELPACE_WERROR=${KERNELPACE_WERROR:-OFF}")
-build_in build "${options[@]}"
-[ "${1:-}" != --all ] || build_target=kernelpace_tsan build_in build "${options[@]}"
-build_in build/sanitize "${options[@]}" -DKERNELPACE_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug
+build_in build -DKERNELPACE_TESTS=ON
+[ "${1:-}" != --all ] || build_target=kernelpace_tsan build_in build -DKERNELPACE_TESTS=ON
+build_in build/sanitize -DKERNELPACE_TESTS=ON -DKERNELPACE_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug
 
 for dir in build/sanitize build; do
     ctest --test-dir "$dir" -j "$(nproc)" --output-on-failure --no-tests=error

@@ -18,6 +18,15 @@ static const char *costs_text(kp_arena *arena, const kp_costs *costs)
     return kp_buf_text(&writer.text);
 }
 
+static const char *units_text(kp_arena *arena, const kp_metrics *metrics)
+{
+    if (!kp_metrics_state_units(metrics))
+        return NULL;
+    kp_writer writer = kp_writer_new(arena);
+    kp_metrics_write_units(&writer, NULL, metrics);
+    return kp_buf_text(&writer.text);
+}
+
 static kp_status parse_costs(kp_costs *out, kp_arena *arena, const char *text, kp_error *err)
 {
     const kp_json *array = NULL;
@@ -73,7 +82,7 @@ static kp_status add_result(int64_t *out_id, store_txn *txn, int64_t run_id, int
     query_bind_int(&q, ":batch", result->figures.batch);
     query_bind_real(&q, ":resolution", result->figures.resolution);
     query_bind_text(&q, ":metrics", kp_buf_text(&metrics.text));
-    query_bind_text(&q, ":units", NULL);
+    query_bind_text(&q, ":units", units_text(txn->arena, &result->metrics));
     query_bind_text(&q, ":hash", result->output_hash);
     query_bind_blob(&q, ":pairs",
                     (kp_str){(char *)result->pairs.items, result->pairs.count * sizeof(kp_pair)});
@@ -149,9 +158,12 @@ static kp_status read_result(kp_result *out, query *q, kp_error *err)
     out->stored.result_id = query_int(q);
     out->stored.benchmark_id = query_int(q);
     KP_TRY(parse_costs(&out->profile.functions, q->txn->arena, query_text(q), err));
-    const kp_json *metrics;
+    const kp_json *metrics, *units = NULL;
     KP_TRY(kp_json_parse(&metrics, q->txn->arena, kp_str_of(query_text(q)), err));
-    return kp_metrics_read(&out->metrics, q->txn->arena, metrics, NULL, err);
+    const char *stated = query_text(q);
+    if (stated)
+        KP_TRY(kp_json_parse(&units, q->txn->arena, kp_str_of(stated), err));
+    return kp_metrics_read(&out->metrics, q->txn->arena, metrics, units, err);
 }
 
 kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id, bool with_samples,
@@ -161,7 +173,7 @@ kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id, bo
         query_start(txn, "SELECT " BENCHMARK_COLUMNS ", device, status, reason, unit,"
                          " higher_is_better, direction_unknown, value, statistic, mean, low, high,"
                          " batch, resolution, output_hash, pairs, result.id, benchmark_id,"
-                         " functions, metrics"
+                         " functions, metrics, metric_units"
                          " FROM result JOIN benchmark ON benchmark.id = benchmark_id"
                          " WHERE run_id = :run ORDER BY result.id");
     query_bind_int(&q, ":run", run_id);

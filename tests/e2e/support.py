@@ -17,7 +17,8 @@ from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[2]
 BUILD = TOP / "build"
-KERNELPACE = BUILD / "sanitize" / "kernelpace"
+# tests/run.sh takes the optimised build, which is quicker, unless it is given --all.
+KERNELPACE = BUILD / os.environ.get("TESTED_BUILD", "sanitize") / "kernelpace"
 STANDIN_DRIVER = BUILD / "tests" / "driver"
 FIRST_GPU = "GPU-00000000-0000-0000-0000-00000000000a"
 SECOND_GPU = "GPU-11111111-1111-1111-1111-11111111111b"

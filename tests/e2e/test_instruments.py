@@ -9,9 +9,19 @@ import pytest
 
 from measured import finish_job, paired
 from noisy import noisy
-from support import BUILD, Daemon, Server, kernelpace, opened, result_file, rows, statuses, wait_for
+from support import (
+    KERNELPACE,
+    Daemon,
+    Server,
+    kernelpace,
+    opened,
+    result_file,
+    rows,
+    statuses,
+    wait_for,
+)
 
-WITH_LINES = BUILD / "sanitize/tests/unit/kernelpace_with_lines"
+WITH_LINES = KERNELPACE.parent / "tests/unit/kernelpace_with_lines"
 
 
 @pytest.fixture
