@@ -74,7 +74,8 @@ void *kp_arena_alloc(kp_arena *arena, size_t count, size_t size)
     if (bytes + 1 > block_bytes / 4)
         return add_block(arena, bytes);
 
-    bytes = (bytes / alignof(max_align_t) + 1) * alignof(max_align_t);
+    const size_t step = alignof(max_align_t);
+    bytes = bytes ? (bytes + step - 1) / step * step : step;
     if (bytes > arena->left_bytes) {
         arena->next = add_block(arena, block_bytes);
         arena->left_bytes = block_bytes;

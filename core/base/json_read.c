@@ -1,76 +1,82 @@
 #include "core/base/json_read.h"
 
-#include "core/base/json_value.h"
-
+#include <cjson/cJSON.h>
 #include <math.h>
 #include <stdio.h>
 
-static bool is(const kp_json *value, json_type type)
+enum { BOOL_TYPES = cJSON_True | cJSON_False, CONTAINER_TYPES = cJSON_Array | cJSON_Object };
+
+/* A kp_json is a cJSON under another name, so that callers need not see the library. */
+static const cJSON *node(const kp_json *value)
 {
-    return value && value->type == type;
+    return (const cJSON *)value;
+}
+
+/* Each of cJSON's types is one bit. */
+static bool is(const kp_json *value, int types)
+{
+    return value && node(value)->type & types;
 }
 
 const kp_json *kp_json_at(const kp_json *object, const char *dotted_path)
 {
-    KP_JSON_EACH (member, is(object, JSON_OBJECT) ? object : NULL) {
-        if (member->initial != *dotted_path)
-            continue;
-        const char *name = member->name, *path = dotted_path;
+    KP_JSON_EACH (member, is(object, cJSON_Object) ? object : NULL) {
+        const char *name = node(member)->string, *path = dotted_path;
         while (*name && *name == *path && *path != '.')
             name++, path++;
         if (!*name && *path == '.')
             return kp_json_at(member, path + 1);
         if (!*name && !*path)
-            return is(member, JSON_NULL) ? NULL : member;
+            return is(member, cJSON_NULL) ? NULL : member;
     }
     return NULL;
 }
 
 const kp_json *kp_json_first(const kp_json *array_or_object)
 {
-    return array_or_object && array_or_object->count ? array_or_object->first : NULL;
+    return array_or_object ? (const kp_json *)node(array_or_object)->child : NULL;
 }
 
 const kp_json *kp_json_next(const kp_json *item)
 {
-    return item ? item->next : NULL;
+    return item ? (const kp_json *)node(item)->next : NULL;
 }
 
 const char *kp_json_name(const kp_json *member)
 {
-    return member ? member->name : NULL;
+    return member ? node(member)->string : NULL;
 }
 
 const char *kp_json_as_string(const kp_json *value)
 {
-    return is(value, JSON_STRING) ? value->string : NULL;
+    return is(value, cJSON_String) ? node(value)->valuestring : NULL;
 }
 
 bool kp_json_as_number(double *out, const kp_json *value)
 {
-    if (!is(value, JSON_NUMBER) || !isfinite(value->number))
+    if (!is(value, cJSON_Number) || !isfinite(node(value)->valuedouble))
         return false;
-    *out = value->number;
+    *out = node(value)->valuedouble;
     return true;
 }
 
 const char *kp_json_as_text(kp_arena *arena, const kp_json *value)
 {
-    bool spelled = is(value, JSON_NUMBER) || is(value, JSON_BOOL);
+    bool spelled = is(value, cJSON_Number | BOOL_TYPES);
     return spelled ? kp_json_text(arena, value) : kp_json_as_string(value);
 }
 
 void kp_json_copy(kp_writer *writer, const char *key, const kp_json *value)
 {
     double number;
-    if (is(value, JSON_OBJECT) || is(value, JSON_ARRAY)) {
-        bool is_object = is(value, JSON_OBJECT);
+    if (is(value, CONTAINER_TYPES)) {
+        bool is_object = is(value, cJSON_Object);
         (is_object ? kp_write_object : kp_write_array)(writer, key);
         KP_JSON_EACH (item, value)
-            kp_json_copy(writer, item->name, item);
+            kp_json_copy(writer, kp_json_name(item), item);
         (is_object ? kp_write_object_end : kp_write_array_end)(writer);
-    } else if (is(value, JSON_BOOL)) {
-        kp_write_bool(writer, key, value->truth);
+    } else if (is(value, BOOL_TYPES)) {
+        kp_write_bool(writer, key, is(value, cJSON_True));
     } else if (kp_json_as_number(&number, value)) {
         kp_write_number(writer, key, number);
     } else {
@@ -87,23 +93,23 @@ const char *kp_json_text(kp_arena *arena, const kp_json *value)
 
 bool kp_json_is_array(const kp_json *value)
 {
-    return is(value, JSON_ARRAY);
+    return is(value, cJSON_Array);
 }
 
 bool kp_json_is_object(const kp_json *value)
 {
-    return is(value, JSON_OBJECT);
+    return is(value, cJSON_Object);
 }
 
 size_t kp_json_count(const kp_json *array_or_object)
 {
-    return array_or_object ? array_or_object->count : 0;
+    return (size_t)cJSON_GetArraySize(node(array_or_object));
 }
 
 kp_fields kp_fields_of(const kp_json *object, kp_error *err)
 {
     kp_fields fields = {.object = object, .err = err};
-    if (!is(object, JSON_OBJECT))
+    if (!is(object, cJSON_Object))
         kp_fields_fail(&fields, "expected a JSON object");
     return fields;
 }
@@ -124,16 +130,15 @@ void kp_fields_only(kp_fields *fields, const char *const *known)
     if (fields->status != KP_OK)
         return;
     KP_JSON_EACH (member, fields->object)
-        if (kp_word_index(member->name, known) < 0)
+        if (kp_word_index(kp_json_name(member), known) < 0)
             kp_fields_fail(fields, "unknown field \"%s\"; the nearest known is \"%s\"",
-                           member->name, kp_word_nearest(member->name, known));
+                           kp_json_name(member), kp_word_nearest(kp_json_name(member), known));
 }
 
-static const kp_json *typed(kp_fields *fields, const char *path, json_type type,
-                            const char *type_name)
+static const kp_json *typed(kp_fields *fields, const char *path, int types, const char *type_name)
 {
     const kp_json *value = kp_json_at(fields->object, path);
-    if (!value || value->type == type)
+    if (!value || is(value, types))
         return value;
     kp_fields_fail(fields, "\"%s\" must be %s", path, type_name);
     return NULL;
@@ -141,8 +146,8 @@ static const kp_json *typed(kp_fields *fields, const char *path, json_type type,
 
 const char *kp_field_string(kp_fields *fields, const char *path, const char *fallback)
 {
-    const kp_json *value = typed(fields, path, JSON_STRING, "a string");
-    return value ? value->string : fallback;
+    const kp_json *value = typed(fields, path, cJSON_String, "a string");
+    return value ? node(value)->valuestring : fallback;
 }
 
 const char *kp_field_required(kp_fields *fields, const char *path)
@@ -181,16 +186,16 @@ int64_t kp_field_int(kp_fields *fields, const char *path, int64_t fallback)
 
 bool kp_field_bool(kp_fields *fields, const char *path, bool fallback)
 {
-    const kp_json *value = typed(fields, path, JSON_BOOL, "true or false");
-    return value ? value->truth : fallback;
+    const kp_json *value = typed(fields, path, BOOL_TYPES, "true or false");
+    return value ? is(value, cJSON_True) : fallback;
 }
 
 const kp_json *kp_field_array(kp_fields *fields, const char *path)
 {
-    return typed(fields, path, JSON_ARRAY, "an array");
+    return typed(fields, path, cJSON_Array, "an array");
 }
 
 const kp_json *kp_field_object(kp_fields *fields, const char *path)
 {
-    return typed(fields, path, JSON_OBJECT, "an object");
+    return typed(fields, path, cJSON_Object, "an object");
 }

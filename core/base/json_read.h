@@ -6,7 +6,7 @@
 typedef struct kp_json kp_json;
 
 /* Refuses, with line and column, whatever is not one whole JSON value in UTF-8, and strings that
- * hold a NUL. KP_TOO_LARGE past five million values, which take 160 MB once parsed. */
+ * hold a NUL. KP_TOO_LARGE past five million values, each of which takes about 100 bytes. */
 KP_CHECKED kp_status kp_json_parse(const kp_json **out, kp_arena *arena, kp_str text,
                                    kp_error *err);
 /* The same with another limit on values. */
@@ -28,7 +28,7 @@ bool kp_json_as_number(double *out, const kp_json *value); /* Finite numbers onl
 const char *kp_json_as_text(kp_arena *arena, const kp_json *value);
 bool kp_json_is_array(const kp_json *value);
 bool kp_json_is_object(const kp_json *value);
-size_t kp_json_count(const kp_json *array_or_object);
+size_t kp_json_count(const kp_json *array_or_object); /* Walks the items. */
 /* Writes a value out again. */
 void kp_json_copy(kp_writer *writer, const char *key, const kp_json *value);
 const char *kp_json_text(kp_arena *arena, const kp_json *value);

@@ -12,7 +12,7 @@ source deploy/packages.sh
 
 install_missing "${BUILD_NEEDS[@]}" "command git git" "library cmocka libcmocka-dev" \
     "library benchmark libbenchmark-dev" "python scipy python3-scipy" \
-    "python pytest_benchmark python3-pytest-benchmark" "library libcjson libcjson-dev" \
+    "python pytest_benchmark python3-pytest-benchmark" \
     "file /usr/share/benchmark/compare.py libbenchmark-tools" "file /usr/bin/time time"
 install_cuda_headers
 build_in build -DKERNELPACE_TESTS=ON

@@ -18,6 +18,7 @@ LIBRARY_HOMES = {
     "sqlite3.h": "server/store",
     "microhttpd.h": "server/http",
     "git2": "runner/git",
+    "cjson/": "core/base",
     "openssl/": "core/base",
     "curl/": "core/client",
     "yaml.h": "core/config",

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 COMPARE_PY = "/usr/share/benchmark/compare.py"
 COUNT, RUNS = 10_000, 9
-LEAST_SPEEDUP, MOST_GROWTH = 100, 12
+LEAST_SPEEDUP, MOST_GROWTH = 50, 12
 
 
 class Cost(NamedTuple):

@@ -125,6 +125,12 @@ TEST(bad_json_is_refused_with_its_place)
         {"[1 2]", "column 4: this is not valid JSON"},
         {"[1.2.3]", "column 2: this is not valid JSON"},
         {"{\"a\" 1}", "column 6: this is not valid JSON"},
+        {"{\"a\": 1, }", "column 10: this is not valid JSON"},
+        {"[{\"a\": 1\n{\"b\": 2}]\n\n", "line 2, column 1: this is not valid JSON"},
+        {"[.5, +1, 1 2]", "column 12: this is not valid JSON"},
+        {"[1,\f2]", "column 4: this is not valid JSON"},
+        {"[TRUE]", "column 2: this is not valid JSON"},
+        {"[\"a\\u00zz\"]", "column 4: this is not valid JSON"},
         {"[\"\\x\"]", "column 3: this is not valid JSON"},
         {"[\"\\ud83d\\u0041\"]", "column 3: this is not valid JSON"},
     };
@@ -136,6 +142,44 @@ TEST(bad_json_is_refused_with_its_place)
     assert_ok(kp_json_parse(&parsed, arena,
                             kp_str_of("\"\\u0041\\u00b5\\u20AC\\ud83d\\ude00\\/\\n\""), err));
     assert_string_equal(kp_json_as_string(parsed), "Aµ€😀/\n");
+}
+
+TEST(json_that_stops_anywhere_is_called_cut_short)
+{
+    kp_str whole = kp_str_of("{\"é\\u00e9\": [-1.5e-3, true, NaN, {}],\n \"b\": \"\\\"😀\"}");
+    const kp_json *parsed;
+    assert_ok(kp_json_parse_within(&parsed, &(size_t){0}, arena, whole, err));
+    for (kp_str part = {whole.data, 1}; part.size < whole.size; part.size++)
+        assert_fails(kp_json_parse_within(&parsed, &(size_t){0}, arena, part, err), KP_INVALID,
+                     "the JSON is cut short");
+}
+
+TEST(what_tools_write_for_json_is_read)
+{
+    const char *text = kp_sprintf(arena,
+                                  "log [NaN, -Infinity, inf, -nan, True, +1, .5, 2., 007, %.1f,"
+                                  " 1e999, \"NaN\\t\t\", {\"a\": 1, \"a\": 2}] log",
+                                  1e100);
+    const kp_json *parsed;
+    size_t offset = strlen("log ");
+    assert_ok(kp_json_parse_within(&parsed, &offset, arena, kp_str_of(text), err));
+    assert_string_equal(text + offset, " log");
+    assert_string_equal(kp_json_text(arena, parsed),
+                        "[null,null,null,null,true,1,0.5,2,7,1e+100,null,\"NaN\\u0009\\u0009\","
+                        "{\"a\":1,\"a\":2}]");
+
+    assert_ok(kp_json_parse(&parsed, arena,
+                            kp_str_of("\xef\xbb\xbf{\"id\": 9007199254740991, \"id\": 2}"), err));
+    kp_fields fields = kp_fields_of(parsed, err);
+    assert_int_equal(kp_field_int(&fields, "id", 0), 9007199254740991);
+}
+
+TEST(the_limit_on_values_counts_neither_names_nor_commas)
+{
+    kp_str five = kp_str_of("{\"a\": [], \"b\": {\"c\": \",:\"}, \"d\": null}");
+    const kp_json *parsed;
+    assert_ok(kp_json_parse_up_to(&parsed, arena, five, 5, err));
+    assert_fails(kp_json_parse_up_to(&parsed, arena, five, 4, err), KP_TOO_LARGE, "than 4 values");
 }
 
 TEST(json_that_would_exhaust_memory_is_refused)
@@ -174,6 +218,9 @@ int main(void)
         cmocka_unit_test(decimals_are_read_as_strtod_reads_them),
         cmocka_unit_test(the_writer_always_gives_valid_json),
         cmocka_unit_test(bad_json_is_refused_with_its_place),
+        cmocka_unit_test(json_that_stops_anywhere_is_called_cut_short),
+        cmocka_unit_test(what_tools_write_for_json_is_read),
+        cmocka_unit_test(the_limit_on_values_counts_neither_names_nor_commas),
         cmocka_unit_test(json_that_would_exhaust_memory_is_refused),
         cmocka_unit_test(fields_are_case_sensitive_and_remember_the_first_error),
     };
