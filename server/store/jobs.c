@@ -19,6 +19,11 @@ const char *const job_state_names[] = {"held",   "queued",    "running", "done",
                                        "failed", "cancelled", NULL};
 const char *const job_origin_names[] = {"pull_request", "merge_queue", "api", "push",
                                         "drift",        "backfill",    NULL};
+/* Lower goes first, as people wait for those jobs. Stored jobs hold these numbers. */
+static const int priorities[] = {
+    [ORIGIN_PULL_REQUEST] = 0, [ORIGIN_MERGE_QUEUE] = 0, [ORIGIN_API] = 0,
+    [ORIGIN_PUSH] = 1,         [ORIGIN_DRIFT] = 2,       [ORIGIN_BACKFILL] = 3,
+};
 
 static void read_spec(kp_job_spec *out, query *q)
 {
@@ -89,7 +94,7 @@ kp_status store_job_add(job *record, store_txn *txn, kp_error *err)
     query_bind_text(&q, ":state", job_state_names[record->state]);
     query_bind_text(&q, ":reason", record->reason);
     query_bind_text(&q, ":origin", job_origin_names[record->origin]);
-    query_bind_int(&q, ":priority", record->origin > ORIGIN_API ? record->origin - ORIGIN_API : 0);
+    query_bind_int(&q, ":priority", priorities[record->origin]);
     query_bind_id(&q, ":pull", record->pull);
     query_bind_text(&q, ":title", record->title);
     query_bind_text(&q, ":testbed", record->testbed);

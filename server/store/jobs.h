@@ -7,7 +7,6 @@
 typedef enum { JOB_HELD, JOB_QUEUED, JOB_RUNNING, JOB_DONE, JOB_FAILED, JOB_CANCELLED } job_state;
 extern const char *const job_state_names[];
 
-/* Those from pushes on are served last, in this order, since people wait for the others. */
 typedef enum {
     ORIGIN_PULL_REQUEST,
     ORIGIN_MERGE_QUEUE,
