@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <openssl/asn1.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -197,23 +198,11 @@ const char *kp_duration_text(kp_arena *arena, int64_t ms)
 
 size_t kp_utf8_size(kp_str bytes)
 {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *at = (const unsigned char *)bytes.data;
-    if (bytes.size == 0)
-        return 0;
-    if (at[0] < 0x80)
-        return 1;
-    size_t size = at[0] >= 0xf8 ? 0 : at[0] >= 0xf0 ? 4 : at[0] >= 0xe0 ? 3 : at[0] >= 0xc0 ? 2 : 0;
-    if (size == 0 || size > bytes.size)
-        return 0;
-    uint32_t code = at[0] & (0x7fU >> size);
-    for (size_t i = 1; i < size; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (at[i] & 0x3fU);
-    }
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= smallest[size] && code <= 0x10ffff && !surrogate ? size : 0;
+    enum { LONGEST_BYTES = 4, LAST_CODE_POINT = 0x10ffff };
+    unsigned long code = 0;
+    int size = UTF8_getc((const unsigned char *)bytes.data,
+                         bytes.size < LONGEST_BYTES ? (int)bytes.size : LONGEST_BYTES, &code);
+    return size > 0 && code <= LAST_CODE_POINT ? (size_t)size : 0;
 }
 
 /* The size of a sequence such as a colour code, or 0 if `bytes` does not start with one. */

@@ -42,6 +42,25 @@ TEST(times_with_an_offset_are_the_same_moment)
     assert_false(kp_parse_time(&utc, "2019-05-15"));
 }
 
+TEST(utf8_is_only_the_shortest_form_of_a_character)
+{
+    const char *const good[] = {"a", "\xc2\x80", "\xed\x9f\xbf", "\xf4\x8f\xbf\xbf"};
+    for (size_t i = 0; i < KP_COUNT(good); i++)
+        assert_int_equal(kp_utf8_size(kp_str_of(good[i])), i + 1);
+    const char *const bad[] = {"",
+                               "\x80",
+                               "\xc0\xaf",
+                               "\xe0\x80\xaf",
+                               "\xe2\x82",
+                               "\xe2\x82z",
+                               "\xed\xa0\x80",
+                               "\xf0\x8f\xbf\xbf",
+                               "\xf4\x90\x80\x80",
+                               "\xf8\x88\x80\x80\x80"};
+    for (size_t i = 0; i < KP_COUNT(bad); i++)
+        assert_int_equal(kp_utf8_size(kp_str_of(bad[i])), 0);
+}
+
 TEST(printable_text_cannot_steer_a_terminal)
 {
     kp_str text = kp_str_of("\033[31mred\033[0m\r\n\033]0;x\a \xff \xc2\x9b é");
@@ -211,6 +230,7 @@ int main(void)
         cmocka_unit_test(only_star_and_question_mark_are_special),
         cmocka_unit_test(durations_need_their_unit),
         cmocka_unit_test(times_with_an_offset_are_the_same_moment),
+        cmocka_unit_test(utf8_is_only_the_shortest_form_of_a_character),
         cmocka_unit_test(printable_text_cannot_steer_a_terminal),
         cmocka_unit_test(a_map_keeps_every_key_as_it_grows),
         cmocka_unit_test(hmac_matches_rfc_4231),
