@@ -205,15 +205,33 @@ size_t kp_utf8_size(kp_str bytes)
     return size > 0 && code <= LAST_CODE_POINT ? (size_t)size : 0;
 }
 
-/* The size of a sequence such as a colour code, or 0 if `bytes` does not start with one. */
-static size_t escape_sequence_size(kp_str bytes)
+static bool has_byte_in(kp_str bytes, size_t at, char first, char last)
 {
-    if (bytes.size < 3 || bytes.data[0] != '\033' || bytes.data[1] != '[')
+    return at < bytes.size && bytes.data[at] >= first && bytes.data[at] <= last;
+}
+
+size_t kp_ansi_size(kp_str bytes)
+{
+    if (!has_byte_in(bytes, 0, '\033', '\033'))
         return 0;
-    size_t size = 2;
-    while (size < bytes.size && bytes.data[size] >= ' ' && bytes.data[size] < '@')
+    size_t size = 1;
+    if (has_byte_in(bytes, 1, ']',
+                    ']')) { /* A title or a link, up to a bell or a further sequence. */
+        while (size < bytes.size && !strchr("\a\033\r\n", bytes.data[size]))
+            size++;
+        return size + has_byte_in(bytes, size, '\a', '\a');
+    }
+    bool has_parameters = has_byte_in(bytes, 1, '[', '[');
+    size += has_parameters;
+    while (has_byte_in(bytes, size, ' ', has_parameters ? '?' : '/'))
         size++;
-    return size < bytes.size && bytes.data[size] >= '@' && bytes.data[size] <= '~' ? size + 1 : 0;
+    return size + has_byte_in(bytes, size, '0', '~');
+}
+
+/* Whether a sequence is ESC [, parameters and a final letter, as colours and cursor moves are. */
+static bool is_whole_control_sequence(kp_str sequence)
+{
+    return sequence.size > 2 && sequence.data[1] == '[' && sequence.data[sequence.size - 1] >= '@';
 }
 
 char *kp_printable(kp_arena *arena, kp_str bytes, bool keep_lines)
@@ -226,8 +244,9 @@ char *kp_printable(kp_arena *arena, kp_str bytes, bool keep_lines)
     kp_buf_append(&out, (kp_str){bytes.data, at});
     while (at < bytes.size) {
         kp_str rest = {bytes.data + at, bytes.size - at};
-        size_t size = escape_sequence_size(rest);
-        if (size) {
+        size_t size = kp_ansi_size(rest);
+        /* Any other sequence is shown, disarmed, since it can hold text. */
+        if (is_whole_control_sequence((kp_str){rest.data, size})) {
             at += size;
             continue;
         }

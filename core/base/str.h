@@ -54,6 +54,9 @@ const char *kp_duration_text(kp_arena *arena, int64_t ms);
 
 /* The size of the valid UTF-8 character that starts `bytes`, or 0. */
 size_t kp_utf8_size(kp_str bytes);
+/* The size of the ANSI escape sequence that starts `bytes`, or 0. One that is cut short counts as
+ * far as it goes, and none takes a line's end. */
+size_t kp_ansi_size(kp_str bytes);
 /* Text that is safe on a terminal: valid UTF-8 with no escape sequences or control characters.
  * Line ends become spaces unless `keep_lines`. */
 char *kp_printable(kp_arena *arena, kp_str bytes, bool keep_lines);

@@ -113,19 +113,11 @@ static const char *after_line_prefix(bool *out_continues, const char *line)
 }
 
 /* `text` starts with the escape character. A sequence never takes a line's end. */
-static const char *after_escape(const char *text)
+static const char *after_escape(const char *text, const char *end)
 {
     if (kp_after(text, "\033[8mha:")) /* Jenkins hides its notes so. */
         return text + 1 + strcspn(text + 1, "\033\r\n");
-    if (*++text == ']') { /* A title or a link, which a bell or a further sequence ends. */
-        text += strcspn(text, "\a\033\r\n");
-        return text + (*text == '\a');
-    }
-    char last_inner = *text == '[' ? '?' : '/';
-    text += *text == '[';
-    while (*text >= ' ' && *text <= last_inner)
-        text++;
-    return text + (*text >= '0' && *text <= '~');
+    return text + kp_ansi_size((kp_str){text, (size_t)(end - text)});
 }
 
 /* Most files have nothing to clean, and this finds that several times faster. */
@@ -144,14 +136,15 @@ static bool is_clean(const char *text)
 /* In place, since it only takes away. Gives the new size. */
 static size_t clean(char *text)
 {
+    const char *end = text + strlen(text);
     char *to = text;
     for (const char *from = text; *from;) {
         bool continues;
         while (*from == '\033')
-            from = after_escape(from);
+            from = after_escape(from, end);
         from = after_line_prefix(&continues, from);
         to -= continues && to > text;
-        for (;; from = after_escape(from)) {
+        for (;; from = after_escape(from, end)) {
             size_t size = strcspn(from, "\033\r\n");
             memmove(to, from, size);
             to += size;
