@@ -1,6 +1,7 @@
 #include "runner/git/credentials.h"
 
 #include "core/base/file.h"
+#include "core/client/url.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -38,15 +39,15 @@ static kp_status read_line(credential *out, kp_arena *arena, char *line, const c
         return address_parse(&out->place, arena, url, err);
     }
     /* Whatever git would read in another way than we do is refused. */
-    const char *user = kp_after(url, kp_after(url, "http://") ? "http://" : "https://");
-    const char *colon = user ? user + strcspn(user, ":/@?#") : "";
-    const char *at = *colon == ':' ? colon + strcspn(colon, "/@?#") : "";
-    if (*at != '@' || at == colon + 1 || strchr(at + 1, '@') || strlen(url) != size ||
-        address_parse(&out->place, arena, url, err) != KP_OK || strlen(out->place.path) > 1)
+    kp_url parts;
+    bool has_token = kp_after(url, "http") && kp_url_parse(&parts, arena, url) && parts.password &&
+                     *parts.password;
+    if (!has_token || strlen(url) != size || address_parse(&out->place, arena, url, err) != KP_OK ||
+        strlen(out->place.path) > 1)
         return kp_fail(err, KP_INVALID,
                        "expected https://USER:TOKEN@HOST, with no path, blank or carriage return "
                        "and with @ / ? # percent-encoded, or ssh://HOST key=FILE known_hosts=FILE");
-    out->token = kp_str_copy(arena, (kp_str){colon + 1, (size_t)(at - colon - 1)});
+    out->token = parts.password;
     return KP_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "server/forge/client.h"
 
 #include "core/base/clock.h"
+#include "core/client/url.h"
 
 #include <string.h>
 #include <strings.h>
@@ -53,8 +54,10 @@ const char *client_cut(kp_arena *arena, const char *text, size_t limit_bytes,
 /* The whole address if `target` is on the configured host, and else NULL. */
 static const char *on_our_host(const forge_client *client, kp_arena *arena, const char *target)
 {
-    const char *host = strstr(client->api_url, "//") + 2;
-    size_t size = (size_t)(host - client->api_url) + strcspn(host, "/");
+    kp_url api;
+    if (!kp_url_parse(&api, arena, client->api_url))
+        return NULL;
+    size_t size = (size_t)(api.rest - client->api_url);
     if (strncasecmp(target, client->api_url, size) == 0)
         target += size;
     if (target[0] != '/' || target[1] == '/')

@@ -1,5 +1,7 @@
 #include "cli/commands/project/forge_address.h"
 
+#include "runner/git/address.h"
+
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,21 +26,17 @@ static const char *api_url_of(kp_arena *arena, const char *kind, const char *sit
     return kp_sprintf(arena, "%s/api/v%d", site, version);
 }
 
-/* Takes scheme://[USER@]HOST[:PORT]/PATH and [USER@]HOST:PATH. */
 static void read_url(forge_address *out, kp_arena *arena, const char *url)
 {
-    const char *scheme_end = strstr(url, "://"), *host = scheme_end ? scheme_end + 3 : url;
-    const char *path = host + strcspn(host, scheme_end ? "/" : ":/");
-    if (!*path || path == host || (!scheme_end && *path == '/'))
+    address place;
+    kp_error ignored;
+    if (address_parse(&place, arena, url, &ignored) != KP_OK || !place.scheme || !*place.path)
         return;
-    const char *at = memchr(host, '@', (size_t)(path - host));
-    host = at ? at + 1 : host;
-    const char *bare_host = kp_str_copy(arena, (kp_str){host, strcspn(host, ":/")});
-    out->site = kp_after(url, "http") && scheme_end
-                    ? kp_sprintf(arena, "%.*s://%.*s", (int)(scheme_end - url), url,
-                                 (int)(path - host), host)
+    const char *bare_host = kp_str_copy(arena, (kp_str){place.host, strcspn(place.host, ":")});
+    out->site = kp_after(place.scheme, "http")
+                    ? kp_sprintf(arena, "%s://%s", place.scheme, place.host)
                     : kp_sprintf(arena, "https://%s", bare_host);
-    out->repo = path + 1 + (path[1] == '/');
+    out->repo = place.path + strspn(place.path, "/");
     out->kind = out->kind ? out->kind : kind_by_host(bare_host);
     if (!out->kind)
         return;
