@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 enum { TIMEOUT_MS = 30 * 60000 };
-#define NO_GIT "git: not found"
 #define MOVED "returned error: 30"
 
 static void push_all(kp_strings *list, kp_arena *arena, const char *const *words)
@@ -134,7 +133,6 @@ static const char *advice_for(const remote *from, const char *output)
     static const struct {
         const char *sign, *advice, *with_login;
     } causes[] = {
-        {NO_GIT, "git is not installed", NULL},
         {"'lfs' is not a git command", "git-lfs is not installed", NULL},
         {"ssh: not found", "ssh is not installed", NULL},
         {"Host key verification failed", "the host's SSH key is not the one in known_hosts", NULL},
@@ -168,6 +166,17 @@ static kp_status explain(const remote *from, kp_status status, const char *what,
     return kp_fail(err, KP_FAILED, "cannot fetch %s%s: %s%s", what, from->place.text,
                    advice ? advice : "the fetch ",
                    advice ? output + strcspn(output, "\n") : output);
+}
+
+static bool has_git(const remote *from)
+{
+    return child_find_program(from->arena, "git");
+}
+
+static kp_status fail_without_git(const remote *from, const char *what, kp_error *err)
+{
+    return kp_fail(err, KP_FAILED, "cannot fetch %s%s: git is not installed", what,
+                   from->place.text);
 }
 
 /* A fetch that was killed leaves its locks, and they would stop every later one. */
@@ -242,11 +251,11 @@ static kp_status mirror(const remote *from, git_call call, const kp_strings *wan
     if (!scheme && !kp_file_exists(from->place.text))
         return kp_fail(err, KP_FAILED, "cannot fetch %s: the runner's machine has no such folder",
                        from->place.text);
-    kp_status status = scheme ? mirror_with_git(from, call, wanted, err) : KP_OK;
-    if (!scheme || (status == KP_FAILED && strstr(err->message, NO_GIT) &&
-                    !kp_equal(scheme, "ssh") && !credentials_find(from->known, &from->place)))
-        status = mirror_with_libgit2(from, call.git_dir, wanted, err);
-    return explain(from, status, "", err);
+    if (scheme && has_git(from))
+        return explain(from, mirror_with_git(from, call, wanted, err), "", err);
+    if (kp_equal(scheme, "ssh") || credentials_find(from->known, &from->place))
+        return fail_without_git(from, "", err);
+    return explain(from, mirror_with_libgit2(from, call.git_dir, wanted, err), "", err);
 }
 
 kp_status remote_mirror(const remote *from, const char *git_dir, const kp_strings *wanted,
@@ -260,7 +269,7 @@ kp_status remote_fetch_commit(const remote *from, const char *git_dir, const cha
                               kp_error *err)
 {
     KP_TRY(prepare(from, git_dir, err));
-    if (from->place.scheme) {
+    if (from->place.scheme && has_git(from)) {
         git_call call = fetch_call(from->arena, git_dir, "--depth=1");
         *KP_PUSH(from->arena, &call.after_url) =
             kp_sprintf(from->arena, "+%s:refs/kept/%s", sha, sha);
@@ -275,6 +284,8 @@ kp_status remote_fetch_commit(const remote *from, const char *git_dir, const cha
 
 kp_status remote_fetch_lfs(const remote *from, const char *git_dir, const char *sha, kp_error *err)
 {
+    if (!has_git(from))
+        return fail_without_git(from, "LFS files from ", err);
     git_call call = {.git_dir = git_dir};
     PUSH_WORDS(&call.before_url, from->arena, "-c", "lfs.storage=lfs", "-c",
                "lfs.fetchrecentalways=false", "-c", "lfs.transfer.maxretries=3", "lfs", "fetch",

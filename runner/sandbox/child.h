@@ -10,6 +10,7 @@
 
 /* This executable, for the work that it does in a process of its own. */
 #define CHILD_SELF "/proc/self/exe"
+#define CHILD_USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 #define CHILD_FIRST_CORE (~0U)
 enum { CHILD_SOCKET_FD = 3, CHILD_TAIL_BYTES = 16384 };
 
@@ -59,6 +60,8 @@ typedef struct {
 
 /* Our environment, without our token and whatever would mislead a build or a harness. */
 kp_properties child_environment(kp_arena *arena);
+/* The path of a program on our own PATH, or NULL. */
+const char *child_find_program(kp_arena *arena, const char *name);
 /* The text as one word for sh. */
 const char *child_quote(kp_arena *arena, const char *text);
 

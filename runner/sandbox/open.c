@@ -11,7 +11,6 @@
 
 #define DRIVER_FOLDER SANDBOX_TOP "/driver"
 #define RESOLVER "/etc/resolv.conf"
-#define USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 enum { TRIAL_TIMEOUT_MS = 60000 };
 
 extern const kp_embedded_file sandbox_files[];
@@ -154,7 +153,7 @@ static kp_status choose_variables(sandbox *box, kp_arena *arena, const kp_string
                                   kp_error *err)
 {
     static const char *const passed[] = {"PATH", "LD_LIBRARY_PATH", "LANG", "LC_ALL", "TZ"};
-    kp_properties_set(&box->env, arena, "PATH", USUAL_PATH ":/usr/local/cuda/bin");
+    kp_properties_set(&box->env, arena, "PATH", CHILD_USUAL_PATH ":/usr/local/cuda/bin");
     kp_properties_set(&box->env, arena, "HOME", SANDBOX_SIDE "cache");
     for (size_t i = 0; !box->rootfs && i < KP_COUNT(passed); i++)
         kp_properties_set(&box->env, arena, passed[i], getenv(passed[i]));
@@ -169,17 +168,6 @@ static kp_status choose_variables(sandbox *box, kp_arena *arena, const kp_string
         kp_properties_set(&box->env, arena, name, value);
     }
     return KP_OK;
-}
-
-static const char *find_bwrap(kp_arena *arena)
-{
-    char *rest = kp_strdup(arena, getenv("PATH") ? getenv("PATH") : USUAL_PATH);
-    for (const char *folder; (folder = strsep(&rest, ":"));) {
-        const char *path = kp_sprintf(arena, "%s/bwrap", folder);
-        if (*folder == '/' && access(path, X_OK) == 0)
-            return path;
-    }
-    return NULL;
 }
 
 static kp_status try_out(sandbox *box, kp_arena *arena, kp_error *err)
@@ -199,7 +187,7 @@ static kp_status try_out(sandbox *box, kp_arena *arena, kp_error *err)
 
 kp_status sandbox_open(sandbox *out, kp_arena *arena, const sandbox_options *options, kp_error *err)
 {
-    *out = (sandbox){.bwrap = find_bwrap(arena), .limits = options->limits};
+    *out = (sandbox){.bwrap = child_find_program(arena, "bwrap"), .limits = options->limits};
     if (!out->bwrap)
         return kp_fail(err, KP_FAILED,
                        "the sandbox needs bwrap, which is not on $PATH; install it (apt install "

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -33,6 +34,17 @@ kp_properties child_environment(kp_arena *arena)
             kp_properties_set(&env, arena, name, *entry + size + 1);
     }
     return env;
+}
+
+const char *child_find_program(kp_arena *arena, const char *name)
+{
+    char *rest = kp_strdup(arena, getenv("PATH") ? getenv("PATH") : CHILD_USUAL_PATH);
+    for (const char *folder; (folder = strsep(&rest, ":"));) {
+        const char *path = kp_sprintf(arena, "%s/%s", folder, name);
+        if (*folder == '/' && access(path, X_OK) == 0)
+            return path;
+    }
+    return NULL;
 }
 
 const char *child_quote(kp_arena *arena, const char *text)
