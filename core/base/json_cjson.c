@@ -70,30 +70,29 @@ static kp_status fail_at(kp_str text, size_t offset, const char *cause, kp_error
     return kp_fail(err, KP_INVALID, "line %zu, column %zu: %s", line, column, cause);
 }
 
-static kp_status parse_screened(const kp_json **out, kp_arena *arena, kp_json_input input,
-                                const kp_json_screened *screened, kp_error *err)
+/* `*out_end` is the offset past the value. */
+static kp_status screen_and_parse(const kp_json **out, size_t *out_end, kp_arena *arena,
+                                  kp_arena *scratch, kp_json_input input, kp_error *err)
 {
+    kp_json_screened screened;
+    KP_TRY(kp_json_screen(&screened, scratch, input, err));
     size_t stop;
-    *out = run_cjson(&stop, arena, screened->json);
+    *out = run_cjson(&stop, arena, screened.json);
+    *out_end = screened.end;
     /* Of two errors the first is reported. A stop at the last byte means that cJSON ran out. */
-    if (screened->flaw && stop + 1 >= screened->json.size)
-        return fail_at(input.text, screened->end, screened->flaw, err);
-    if (!*out || stop < screened->json.size)
-        return fail_at(input.text, kp_json_token_start(screened, input, stop), KP_JSON_INVALID,
-                       err);
-    return KP_OK;
+    if (screened.flaw && stop + 1 >= screened.json.size)
+        return fail_at(input.text, screened.end, screened.flaw, err);
+    if (*out && stop == screened.json.size)
+        return KP_OK;
+    kp_arena_free(scratch);
+    return fail_at(input.text, kp_json_offset_in_text(scratch, input, stop), KP_JSON_INVALID, err);
 }
 
-/* `*out_end` is the offset past the value. */
 static kp_status parse(const kp_json **out, size_t *out_end, kp_arena *arena, kp_json_input input,
                        kp_error *err)
 {
     kp_arena scratch = {0};
-    kp_json_screened screened;
-    kp_status status = kp_json_screen(&screened, &scratch, input, err);
-    if (status == KP_OK)
-        status = parse_screened(out, arena, input, &screened, err);
-    *out_end = screened.end;
+    kp_status status = screen_and_parse(out, out_end, arena, &scratch, input, err);
     kp_arena_free(&scratch);
     return status;
 }

@@ -2,16 +2,16 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_DEPTH = 64, CJSON_NUMBER_BYTES = 63 };
+enum { MAX_DEPTH = 64, MAX_NUMBER_BYTES = 400, CJSON_NUMBER_BYTES = 63 };
 #define NOT_UTF8 "this is not UTF-8 text"
 
 typedef struct {
     kp_json_input input;
-    kp_json_screened *out;
     size_t at;
     size_t values;
     int depth;
@@ -98,13 +98,18 @@ static const char *pass_string(screen *s)
 }
 
 /* For a number that cJSON refuses: one that starts with + or a point, or is very long. */
-static const char *spelling_of_number(kp_arena *arena, kp_str word)
+static const char *spelling_of_number(char room[MAX_NUMBER_BYTES + 1], kp_str word)
 {
+    if (word.size > MAX_NUMBER_BYTES)
+        return NULL;
+    memcpy(room, word.data, word.size);
+    room[word.size] = '\0';
     char *end;
-    double number = strtod(kp_str_copy(arena, word), &end);
+    double number = strtod(room, &end);
     if (*end)
         return NULL;
-    return isinf(number) ? "1e999" : kp_sprintf(arena, "%.17g", number);
+    snprintf(room, MAX_NUMBER_BYTES + 1, "%.17g", number);
+    return isinf(number) ? "1e999" : room;
 }
 
 static const char *spelling_of_word(kp_str word, bool lenient)
@@ -131,8 +136,6 @@ static void respell(screen *s, kp_str word, const char *spelling)
     copy_up_to(s, s->at);
     kp_buf_puts(&s->respelled, spelling);
     s->copied = s->at + word.size;
-    *KP_PUSH(s->respelled.arena, &s->out->respelled_ends) =
-        (kp_json_place){s->copied, s->respelled.size};
 }
 
 /* A word is a number, true, false or null. */
@@ -152,8 +155,9 @@ static const char *pass_word(screen *s)
     bool is_number = word.size == number_size;
     bool starts_as_in_json = word.data[0] == '-' || isdigit((unsigned char)word.data[0]);
     if (!is_number || !starts_as_in_json || word.size > CJSON_NUMBER_BYTES) {
-        const char *spelling = is_number ? spelling_of_number(s->respelled.arena, word)
-                                         : spelling_of_word(word, s->input.lenient);
+        char room[MAX_NUMBER_BYTES + 1];
+        const char *spelling =
+            is_number ? spelling_of_number(room, word) : spelling_of_word(word, s->input.lenient);
         if (!spelling)
             return KP_JSON_INVALID;
         if (strlen(spelling) != word.size || memcmp(spelling, word.data, word.size) != 0)
@@ -197,10 +201,14 @@ static const char *pass_token(screen *s)
     return NULL;
 }
 
+static screen screen_of(kp_arena *arena, kp_json_input input)
+{
+    return (screen){input, .at = input.start, .respelled.arena = arena, .copied = input.start};
+}
+
 kp_status kp_json_screen(kp_json_screened *out, kp_arena *arena, kp_json_input input, kp_error *err)
 {
-    *out = (kp_json_screened){0};
-    screen s = {input, out, .at = input.start, .respelled.arena = arena, .copied = input.start};
+    screen s = screen_of(arena, input);
     size_t token;
     do {
         token = s.at = kp_json_skip_blanks(input.text, s.at);
@@ -220,15 +228,15 @@ kp_status kp_json_screen(kp_json_screened *out, kp_arena *arena, kp_json_input i
     return KP_OK;
 }
 
-size_t kp_json_token_start(const kp_json_screened *screened, kp_json_input input, size_t in_json)
+size_t kp_json_offset_in_text(kp_arena *arena, kp_json_input input, size_t in_json)
 {
-    kp_str json = screened->json;
-    while (in_json > 0 && in_json < json.size && is_in_word(json.data[in_json]) &&
-           is_in_word(json.data[in_json - 1]))
-        in_json--;
-    kp_json_place known = {input.start, 0};
-    for (size_t i = 0; i < screened->respelled_ends.count; i++)
-        if (screened->respelled_ends.items[i].in_json <= in_json)
-            known = screened->respelled_ends.items[i];
-    return known.in_text + (in_json - known.in_json);
+    screen s = screen_of(arena, input);
+    for (;;) {
+        size_t token = s.at = kp_json_skip_blanks(input.text, s.at);
+        if (pass_token(&s))
+            return token;
+        size_t end_in_json = s.respelled.size + (s.at - s.copied);
+        if (end_in_json > in_json)
+            return is_in_word(input.text.data[token]) ? token : s.at - (end_in_json - in_json);
+    }
 }

@@ -12,18 +12,12 @@ typedef struct {
     bool lenient; /* Words may be in any case, and a bare NaN or Infinity stands for null. */
 } kp_json_input;
 
-/* One place, as an offset in the text and as one in what cJSON is given. */
-typedef struct {
-    size_t in_text, in_json;
-} kp_json_place;
-
 typedef struct {
     /* For cJSON. With a flaw it ends just inside the flawed token, so that cJSON can still find an
      * earlier error of grammar. */
     kp_str json;
     size_t end;       /* In the text: past the value, or at the flaw. */
     const char *flaw; /* A message, or NULL. */
-    KP_LIST(kp_json_place) respelled_ends;
 } kp_json_screened;
 
 #define KP_JSON_INVALID "this is not valid JSON"
@@ -32,7 +26,8 @@ typedef struct {
 /* Fails only with KP_TOO_LARGE, past `most_values`. */
 KP_CHECKED kp_status kp_json_screen(kp_json_screened *out, kp_arena *arena, kp_json_input input,
                                     kp_error *err);
-/* The offset in the text of the token that holds an offset in `screened->json`. */
-size_t kp_json_token_start(const kp_json_screened *screened, kp_json_input input, size_t in_json);
+/* Turns an offset in the screened `json` into one in the text. One within a word gives its start.
+ * It passes over the text again, so it is for errors. */
+size_t kp_json_offset_in_text(kp_arena *arena, kp_json_input input, size_t in_json);
 /* The offset of the first byte from `offset` on that is not JSON's white space. */
 size_t kp_json_skip_blanks(kp_str text, size_t offset);
