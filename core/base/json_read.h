@@ -6,7 +6,7 @@
 typedef struct kp_json kp_json;
 
 /* Refuses, with line and column, whatever is not one whole JSON value in UTF-8, and strings that
- * hold a NUL. KP_TOO_LARGE past five million values, each of which takes about 100 bytes. */
+ * hold a NUL. KP_TOO_LARGE past five million values, which take about 500 MB once parsed. */
 KP_CHECKED kp_status kp_json_parse(const kp_json **out, kp_arena *arena, kp_str text,
                                    kp_error *err);
 /* The same with another limit on values. */
