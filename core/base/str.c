@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <openssl/asn1.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -197,34 +198,40 @@ const char *kp_duration_text(kp_arena *arena, int64_t ms)
 
 size_t kp_utf8_size(kp_str bytes)
 {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *at = (const unsigned char *)bytes.data;
-    if (bytes.size == 0)
-        return 0;
-    if (at[0] < 0x80)
-        return 1;
-    size_t size = at[0] >= 0xf8 ? 0 : at[0] >= 0xf0 ? 4 : at[0] >= 0xe0 ? 3 : at[0] >= 0xc0 ? 2 : 0;
-    if (size == 0 || size > bytes.size)
-        return 0;
-    uint32_t code = at[0] & (0x7fU >> size);
-    for (size_t i = 1; i < size; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (at[i] & 0x3fU);
-    }
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= smallest[size] && code <= 0x10ffff && !surrogate ? size : 0;
+    enum { LONGEST_BYTES = 4, LAST_CODE_POINT = 0x10ffff };
+    unsigned long code = 0;
+    int size = UTF8_getc((const unsigned char *)bytes.data,
+                         bytes.size < LONGEST_BYTES ? (int)bytes.size : LONGEST_BYTES, &code);
+    return size > 0 && code <= LAST_CODE_POINT ? (size_t)size : 0;
 }
 
-/* The size of a sequence such as a colour code, or 0 if `bytes` does not start with one. */
-static size_t escape_sequence_size(kp_str bytes)
+static bool has_byte_in(kp_str bytes, size_t at, char first, char last)
 {
-    if (bytes.size < 3 || bytes.data[0] != '\033' || bytes.data[1] != '[')
+    return at < bytes.size && bytes.data[at] >= first && bytes.data[at] <= last;
+}
+
+size_t kp_ansi_size(kp_str bytes)
+{
+    if (!has_byte_in(bytes, 0, '\033', '\033'))
         return 0;
-    size_t size = 2;
-    while (size < bytes.size && bytes.data[size] >= ' ' && bytes.data[size] < '@')
+    size_t size = 1;
+    if (has_byte_in(bytes, 1, ']',
+                    ']')) { /* A title or a link, up to a bell or a further sequence. */
+        while (size < bytes.size && !strchr("\a\033\r\n", bytes.data[size]))
+            size++;
+        return size + has_byte_in(bytes, size, '\a', '\a');
+    }
+    bool has_parameters = has_byte_in(bytes, 1, '[', '[');
+    size += has_parameters;
+    while (has_byte_in(bytes, size, ' ', has_parameters ? '?' : '/'))
         size++;
-    return size < bytes.size && bytes.data[size] >= '@' && bytes.data[size] <= '~' ? size + 1 : 0;
+    return size + has_byte_in(bytes, size, '0', '~');
+}
+
+/* Whether a sequence is ESC [, parameters and a final letter, as colours and cursor moves are. */
+static bool is_whole_control_sequence(kp_str sequence)
+{
+    return sequence.size > 2 && sequence.data[1] == '[' && sequence.data[sequence.size - 1] >= '@';
 }
 
 char *kp_printable(kp_arena *arena, kp_str bytes, bool keep_lines)
@@ -237,8 +244,9 @@ char *kp_printable(kp_arena *arena, kp_str bytes, bool keep_lines)
     kp_buf_append(&out, (kp_str){bytes.data, at});
     while (at < bytes.size) {
         kp_str rest = {bytes.data + at, bytes.size - at};
-        size_t size = escape_sequence_size(rest);
-        if (size) {
+        size_t size = kp_ansi_size(rest);
+        /* Any other sequence is shown, disarmed, since it can hold text. */
+        if (is_whole_control_sequence((kp_str){rest.data, size})) {
             at += size;
             continue;
         }

@@ -42,6 +42,25 @@ TEST(times_with_an_offset_are_the_same_moment)
     assert_false(kp_parse_time(&utc, "2019-05-15"));
 }
 
+TEST(utf8_is_only_the_shortest_form_of_a_character)
+{
+    const char *const good[] = {"a", "\xc2\x80", "\xed\x9f\xbf", "\xf4\x8f\xbf\xbf"};
+    for (size_t i = 0; i < KP_COUNT(good); i++)
+        assert_int_equal(kp_utf8_size(kp_str_of(good[i])), i + 1);
+    const char *const bad[] = {"",
+                               "\x80",
+                               "\xc0\xaf",
+                               "\xe0\x80\xaf",
+                               "\xe2\x82",
+                               "\xe2\x82z",
+                               "\xed\xa0\x80",
+                               "\xf0\x8f\xbf\xbf",
+                               "\xf4\x90\x80\x80",
+                               "\xf8\x88\x80\x80\x80"};
+    for (size_t i = 0; i < KP_COUNT(bad); i++)
+        assert_int_equal(kp_utf8_size(kp_str_of(bad[i])), 0);
+}
+
 TEST(printable_text_cannot_steer_a_terminal)
 {
     kp_str text = kp_str_of("\033[31mred\033[0m\r\n\033]0;x\a \xff \xc2\x9b é");
@@ -125,6 +144,12 @@ TEST(bad_json_is_refused_with_its_place)
         {"[1 2]", "column 4: this is not valid JSON"},
         {"[1.2.3]", "column 2: this is not valid JSON"},
         {"{\"a\" 1}", "column 6: this is not valid JSON"},
+        {"{\"a\": 1, }", "column 10: this is not valid JSON"},
+        {"[{\"a\": 1\n{\"b\": 2}]\n\n", "line 2, column 1: this is not valid JSON"},
+        {"[.5, +1, 1 2]", "column 12: this is not valid JSON"},
+        {"[1,\f2]", "column 4: this is not valid JSON"},
+        {"[TRUE]", "column 2: this is not valid JSON"},
+        {"[\"a\\u00zz\"]", "column 4: this is not valid JSON"},
         {"[\"\\x\"]", "column 3: this is not valid JSON"},
         {"[\"\\ud83d\\u0041\"]", "column 3: this is not valid JSON"},
     };
@@ -136,6 +161,44 @@ TEST(bad_json_is_refused_with_its_place)
     assert_ok(kp_json_parse(&parsed, arena,
                             kp_str_of("\"\\u0041\\u00b5\\u20AC\\ud83d\\ude00\\/\\n\""), err));
     assert_string_equal(kp_json_as_string(parsed), "Aµ€😀/\n");
+}
+
+TEST(json_that_stops_anywhere_is_called_cut_short)
+{
+    kp_str whole = kp_str_of("{\"é\\u00e9\": [-1.5e-3, true, NaN, {}],\n \"b\": \"\\\"😀\"}");
+    const kp_json *parsed;
+    assert_ok(kp_json_parse_within(&parsed, &(size_t){0}, arena, whole, err));
+    for (kp_str part = {whole.data, 1}; part.size < whole.size; part.size++)
+        assert_fails(kp_json_parse_within(&parsed, &(size_t){0}, arena, part, err), KP_INVALID,
+                     "the JSON is cut short");
+}
+
+TEST(what_tools_write_for_json_is_read)
+{
+    const char *text = kp_sprintf(arena,
+                                  "log [NaN, -Infinity, inf, -nan, True, +1, .5, 2., 007, %.1f,"
+                                  " 1e999, \"NaN\\t\t\", {\"a\": 1, \"a\": 2}] log",
+                                  1e100);
+    const kp_json *parsed;
+    size_t offset = strlen("log ");
+    assert_ok(kp_json_parse_within(&parsed, &offset, arena, kp_str_of(text), err));
+    assert_string_equal(text + offset, " log");
+    assert_string_equal(kp_json_text(arena, parsed),
+                        "[null,null,null,null,true,1,0.5,2,7,1e+100,null,\"NaN\\u0009\\u0009\","
+                        "{\"a\":1,\"a\":2}]");
+
+    assert_ok(kp_json_parse(&parsed, arena,
+                            kp_str_of("\xef\xbb\xbf{\"id\": 9007199254740991, \"id\": 2}"), err));
+    kp_fields fields = kp_fields_of(parsed, err);
+    assert_int_equal(kp_field_int(&fields, "id", 0), 9007199254740991);
+}
+
+TEST(the_limit_on_values_counts_neither_names_nor_commas)
+{
+    kp_str five = kp_str_of("{\"a\": [], \"b\": {\"c\": \",:\"}, \"d\": null}");
+    const kp_json *parsed;
+    assert_ok(kp_json_parse_up_to(&parsed, arena, five, 5, err));
+    assert_fails(kp_json_parse_up_to(&parsed, arena, five, 4, err), KP_TOO_LARGE, "than 4 values");
 }
 
 TEST(json_that_would_exhaust_memory_is_refused)
@@ -167,6 +230,7 @@ int main(void)
         cmocka_unit_test(only_star_and_question_mark_are_special),
         cmocka_unit_test(durations_need_their_unit),
         cmocka_unit_test(times_with_an_offset_are_the_same_moment),
+        cmocka_unit_test(utf8_is_only_the_shortest_form_of_a_character),
         cmocka_unit_test(printable_text_cannot_steer_a_terminal),
         cmocka_unit_test(a_map_keeps_every_key_as_it_grows),
         cmocka_unit_test(hmac_matches_rfc_4231),
@@ -174,6 +238,9 @@ int main(void)
         cmocka_unit_test(decimals_are_read_as_strtod_reads_them),
         cmocka_unit_test(the_writer_always_gives_valid_json),
         cmocka_unit_test(bad_json_is_refused_with_its_place),
+        cmocka_unit_test(json_that_stops_anywhere_is_called_cut_short),
+        cmocka_unit_test(what_tools_write_for_json_is_read),
+        cmocka_unit_test(the_limit_on_values_counts_neither_names_nor_commas),
         cmocka_unit_test(json_that_would_exhaust_memory_is_refused),
         cmocka_unit_test(fields_are_case_sensitive_and_remember_the_first_error),
     };
