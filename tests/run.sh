@@ -31,7 +31,6 @@ needs=(
     "command file file"
     "command ip iproute2"
     "library cmocka libcmocka-dev"
-    "library libcjson libcjson-dev"
     "library benchmark libbenchmark-dev"
     "python pytest python3-pytest"
     "python xdist python3-pytest-xdist"
