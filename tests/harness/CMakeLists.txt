@@ -3,7 +3,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 
 function(add_harness_test name)
   add_executable(harness_${name} ${ARGN})
-  target_include_directories(harness_${name} PRIVATE "${PROJECT_SOURCE_DIR}/harness")
+  target_include_directories(harness_${name} PRIVATE "${PROJECT_SOURCE_DIR}/harness/c")
   target_link_libraries(harness_${name} PRIVATE PkgConfig::cmocka)
   add_test(NAME harness_${name} COMMAND harness_${name})
 endfunction()
