@@ -160,9 +160,9 @@ static kp_status read_result(kp_result *out, query *q, kp_error *err)
     KP_TRY(parse_costs(&out->profile.functions, q->txn->arena, query_text(q), err));
     const kp_json *metrics, *units = NULL;
     KP_TRY(kp_json_parse(&metrics, q->txn->arena, kp_str_of(query_text(q)), err));
-    const char *stated = query_text(q);
-    if (stated)
-        KP_TRY(kp_json_parse(&units, q->txn->arena, kp_str_of(stated), err));
+    const char *stated_units = query_text(q);
+    if (stated_units)
+        KP_TRY(kp_json_parse(&units, q->txn->arena, kp_str_of(stated_units), err));
     return kp_metrics_read(&out->metrics, q->txn->arena, metrics, units, err);
 }
 
