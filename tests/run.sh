@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds and tests. --all adds the tests that need root or Gitea, the
-# bundle, TSan and the fuzzers.
+# Installs what is missing, builds and tests. --all runs the end-to-end tests under the sanitizers,
+# and adds the slow tests, those that need root or Gitea, the bundle, TSan and the fuzzers.
 # Set KERNELPACE_WERROR=ON to make compiler warnings errors.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source deploy/packages.sh
 
 case ${1:-} in
-"") selection=(-m "not only_with_all") ;;
---all) selection=() ;;
+"") programs=(--label-exclude only_with_all) selection=(-m "not only_with_all") tested=. ;;
+--all) programs=() selection=() tested=sanitize ;;
 *)
     echo "usage: tests/run.sh [--all]" >&2
     exit 2
@@ -65,9 +65,9 @@ build_in build -DKERNELPACE_TESTS=ON
 build_in build/sanitize -DKERNELPACE_TESTS=ON -DKERNELPACE_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug
 
 for dir in build/sanitize build; do
-    ctest --test-dir "$dir" -j "$(nproc)" --output-on-failure --no-tests=error
+    ctest --test-dir "$dir" -j "$(nproc)" --output-on-failure --no-tests=error "${programs[@]}"
 done
 # Many tests mostly wait, so there is one worker more than cores.
-/usr/bin/python3 -B -m pytest -q -rs -p no:cacheprovider -p no:benchmark \
+TESTED_BUILD=$tested /usr/bin/python3 -B -m pytest -q -rs -p no:cacheprovider -p no:benchmark \
     -n "$(($(nproc) < 8 ? $(nproc) + 1 : 8))" tests/e2e "${selection[@]}"
 [ "${1:-}" != --all ] || tests/fuzz/run.sh

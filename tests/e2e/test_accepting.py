@@ -116,6 +116,7 @@ def test_a_broken_build_or_benchmark_cannot_be_accepted(change, files):
 
 
 @pytest.mark.parametrize("how", ["--no-ff", "--ff-only", "--squash"])
+@pytest.mark.only_with_all
 def test_what_was_accepted_holds_for_the_push_that_merges_it_and_no_later_one(
     change, server, repo, how
 ):

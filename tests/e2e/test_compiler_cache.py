@@ -45,6 +45,7 @@ def forget_counts(cache):
 
 
 @pytest.mark.parametrize("system", BUILDS)
+@pytest.mark.only_with_all
 def test_in_the_sandbox_only_the_changed_file_is_compiled(
     server, repo, start_runner, tmp_path, system
 ):
@@ -86,6 +87,7 @@ def test_what_the_assembler_includes_is_seen(repo, name, source):
 
 
 @pytest.mark.skipif(not NVCC, reason="needs nvcc")
+@pytest.mark.only_with_all
 def test_cuda_is_cached_and_an_edit_that_only_the_host_compiles_is_seen(repo, tmp_path):
     source = """__global__ void kernel() {}
         #ifndef __CUDA_ARCH__

@@ -127,6 +127,7 @@ def expected_values(numbers):
     return sorted((sha(n), [1000 * n + row + 1 for row in range(ROWS)]) for n in numbers)
 
 
+@pytest.mark.only_with_all
 def test_a_hundred_kills_lose_nothing_and_double_nothing(server, tmp_path, keep):
     def restart(lease="1h"):
         """The optimised build, as it starts several times faster."""

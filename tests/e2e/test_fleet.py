@@ -133,6 +133,7 @@ def test_a_stopped_runner_gives_its_job_back(server, repo, start_runner, gate):
     assert server.job(job)["state"] == "queued" and not processes_with(f"{gate}/go")
 
 
+@pytest.mark.only_with_all
 def test_a_job_outlives_two_lost_runners_but_not_three(tmp_path, keep, repo, start_runner, gate):
     server = keep(Server(tmp_path, "--lease", "3s"))
     server.add_project(repository=str(repo.path))

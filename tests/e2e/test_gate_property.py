@@ -135,6 +135,7 @@ class Story:
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.only_with_all
 def test_a_conclusion_follows_from_its_two_commits_whatever_came_before(
     server, repo, start_runner, gate, seed
 ):

@@ -199,6 +199,7 @@ def test_throttling_that_ends_with_its_process_is_seen(
     assert capped == ("0x4 " in on_run)
 
 
+@pytest.mark.only_with_all
 def test_whole_processes_with_unequal_clocks_under_the_cap_warn(repo, standin_gpu, load):
     report, _ = counted_runs(repo, load, "echo 0x4 $mhz; sleep 0.25", 1600, 1300)
     assert "different clocks during 1" in warnings(report)["throttled"]["message"]

@@ -73,6 +73,7 @@ def measured(repo, files):
 @pytest.mark.parametrize(
     "build", [{"CMakeLists.txt": CMAKE}, {"Makefile": MAKEFILE}, {"meson.build": MESON}], ids=min
 )
+@pytest.mark.only_with_all
 def test_a_first_benchmark_can_call_the_library_on_both_sides(repo, build):
     repo.commit({**LIBRARY, **build})
     said = init(repo).stdout
@@ -107,6 +108,7 @@ target_link_libraries(adding benchmark::benchmark)
     assert measured(repo, files) == {("adding", "add")}
 
 
+@pytest.mark.only_with_all
 def test_programs_with_computed_names_are_found_and_removed_ones_are_not(repo):
     loop = """file(GLOB sources CONFIGURE_DEPENDS perf/*.c)
 foreach(source IN LISTS sources)

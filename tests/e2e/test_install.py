@@ -113,6 +113,7 @@ def check_cmake_project(tmp_path, import_it, *options):
     check_benchmark(project / "build/bench")
 
 
+@pytest.mark.only_with_all
 def test_the_demo_works_under_a_prefix(prefix, tmp_path):
     check_demo(prefix, tmp_path)
 

@@ -68,6 +68,7 @@ def bytes_taken(connection, piece):
     return sent
 
 
+@pytest.mark.only_with_all
 def test_oversized_endless_and_slow_requests_are_refused_while_others_are_served(server, dial):
     kept = dial(server, head("/healthz", method="GET"))
     assert reply_of(kept).read()

@@ -17,6 +17,7 @@ HOG = "dd if=/dev/zero bs=200M count=1 2>/dev/null | sleep 600"
         ("--disk-limit", "5M", "head -c 4M /dev/zero | tee big >$HOME/big", "over 5 MiB"),
     ],
 )
+@pytest.mark.only_with_all
 def test_a_build_past_a_limit_fails_by_its_name_and_the_next_is_unharmed(
     server, repo, start_runner, flag, value, build, cause
 ):

@@ -11,6 +11,7 @@ def compare(repo, base, head, **options):
     return repo.compare("main", "change", **options)
 
 
+@pytest.mark.only_with_all
 def test_noisy_benchmarks_fail_no_unchanged_pull_request(repo):
     timings = {f"noisy{i}": "1e6 * draw.lognormvariate(0, 0.3)" for i in range(10)}
     repo.commit(noisy(quiet="draw.gauss(1e6, 1e3)", **timings))

@@ -38,6 +38,7 @@ def process(run="./main", instruments="cpu_simulation"):
     return f"run: '{run}', tool: process, instruments: [{instruments}]"
 
 
+@pytest.mark.only_with_all
 def test_a_sandboxed_harness_counts_its_loop_and_shows_what_grew(server, repo, start_runner, page):
     base = repo.commit(project(HARNESS, "run: ./main, instruments: [cpu_simulation]"))
     head = repo.commit({"rounds.h": "#define ROUNDS 12000\n"})

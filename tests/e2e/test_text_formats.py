@@ -159,6 +159,7 @@ def test_wrong(benchmark):
 
 
 @pytest.mark.parametrize("flags", [["-v", "--benchmark-name=long"], ["-rN"], ["-q", "--tb=no"]])
+@pytest.mark.only_with_all
 def test_real_pytest_output_does_not_hide_failures(tmp_path, flags):
     pytest.importorskip("pytest_benchmark")
 

@@ -101,11 +101,11 @@ def symbols():
     """For each source file, the functions that it defines and the symbols that it uses."""
     found = {}
     for part in LAYERS:
-        for made in (KERNELPACE.parent / part / "CMakeFiles").glob("k*.dir/**/*.c.o"):
-            path = f"{part}/{str(made).partition('.dir/')[2].removesuffix('.o')}"
-            if (TOP / path).exists():
-                listing = subprocess.check_output(["nm", "-g", made], text=True)
-                found[path] = [set(re.findall(rf" {kind} (\w+)", listing)) for kind in "TU"]
+        made = (KERNELPACE.parent / part / "CMakeFiles").glob("k*.dir/**/*.c.o")
+        listing = subprocess.check_output(["nm", "-g", "--print-file-name", *made], text=True)
+        for source, kind, name in re.findall(r"\.dir/(\S+)\.o:.* ([TU]) (\w+)", listing):
+            found.setdefault(f"{part}/{source}", (set(), set()))[kind == "U"].add(name)
+    found = {path: names for path, names in found.items() if (TOP / path).exists()}
     assert len(found) > 200
     return found
 

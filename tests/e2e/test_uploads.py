@@ -328,6 +328,7 @@ def test_a_bad_upload_is_refused_and_stores_nothing(server, query, body, cause):
     assert server.get(f"/projects/lib/compare?head={sha(1)[:8]}").status == 404
 
 
+@pytest.mark.only_with_all
 def test_a_real_history_meets_its_targets():
     data = SHARED_DATA / "histories" / "cuda-jl-ns.csv"
     if not data.exists():

@@ -109,6 +109,7 @@ def test_an_uploaded_report_shows_its_testbeds_and_leads_to_its_commits(server, 
     assert console_errors(browser) == []
 
 
+@pytest.mark.only_with_all
 def test_the_demo_measures_real_kernels_and_serves_the_report(tmp_path, keep, browser):
     """Its changes are of a factor of two or more, which no noise hides."""
     demo = keep(
