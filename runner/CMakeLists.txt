@@ -8,10 +8,10 @@ target_link_libraries(kp_runner PUBLIC kp_core PRIVATE PkgConfig::runner_libs ${
 kernelpace_embed(kp_runner harness_files "kernelpace.h=${CMAKE_BINARY_DIR}/include/kernelpace.h")
 kernelpace_embed(kp_runner compiler_cache_files
   "compiler_cache.sh=${CMAKE_CURRENT_SOURCE_DIR}/workspace/compiler_cache.sh")
-file(GLOB plugin_files CONFIGURE_DEPENDS
-     "${PROJECT_SOURCE_DIR}/harness/python/kernelpace_pytest/*.py")
-list(TRANSFORM plugin_files REPLACE "^(.*/([^/]+))$" "\\2=\\1")
-kernelpace_embed(kp_runner pytest_files ${plugin_files})
+set(python "${PROJECT_SOURCE_DIR}/harness/python")
+file(GLOB_RECURSE python_files CONFIGURE_DEPENDS RELATIVE "${python}" "${python}/*.py")
+list(TRANSFORM python_files REPLACE "^.+$" "\\0=${python}/\\0")
+kernelpace_embed(kp_runner python_files ${python_files})
 
 # A sandbox's first process. It is static, so that it starts in any image.
 add_executable(sandbox_init sandbox/init/init.c)

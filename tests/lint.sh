@@ -21,7 +21,7 @@ echo "flake8"
 files '*.py' | xargs -0 /usr/bin/python3 -m flake8
 echo "mypy"
 /usr/bin/python3 -m mypy --strict --allow-untyped-decorators --cache-dir=build/mypy \
-    harness/python/kernelpace_pytest
+    harness/python
 echo "tsc, eslint, prettier"
 (cd web && npm ci --ignore-scripts --no-audit --no-fund --silent && npm run --silent check)
 echo "clang-tidy"

@@ -164,8 +164,9 @@ static void read_instruments(kp_suite *suite, reader *from, const kp_yaml *node)
 
 static kp_suite read_suite(reader *from, const kp_yaml *node)
 {
-    static const char *const keys[] = {"name",        "run",     "each",    "tool", "device",
-                                       "instruments", "inspect", "timeout", "pin",  NULL};
+    static const char *const keys[] = {"name",   "run",         "each",    "tool",
+                                       "device", "instruments", "inspect", "timeout",
+                                       "pin",    "paths",       NULL};
     kp_suite suite = {.line = node->line};
     if (!is_map_of(from, node, keys))
         return suite;
@@ -178,6 +179,7 @@ static kp_suite read_suite(reader *from, const kp_yaml *node)
     suite.device = read_choice(from, member(node, "device"), kp_device_names, KP_DEVICE_AUTO);
     read_instruments(&suite, from, member(node, "instruments"));
     suite.inspect = read_paths(from, member(node, "inspect"));
+    suite.paths = read_paths(from, member(node, "paths"));
     suite.timeout_ms = read_duration(from, member(node, "timeout"), 5 * 60000);
     suite.pin = read_bool(from, member(node, "pin"), true);
 
@@ -264,6 +266,7 @@ static void read_policy(kp_policy *policy, reader *from, const kp_yaml *root)
         read_percentage(from, member(root, "unpaired_threshold"), policy->unpaired_threshold);
     policy->budget_ms = read_duration(from, member(root, "budget"), policy->budget_ms);
     policy->overlay = read_paths(from, member(root, "overlay"));
+    policy->ignore_paths = read_paths(from, member(root, "ignore_paths"));
     const kp_yaml *rules = member(root, "benchmarks");
     for (size_t i = 0; is_kind(from, rules, KP_YAML_MAP) && i < rules->children.count; i++)
         if (is_kind(from, &rules->children.items[i], KP_YAML_MAP))
@@ -272,9 +275,9 @@ static void read_policy(kp_policy *policy, reader *from, const kp_yaml *root)
 
 static void read_config(kp_config *config, reader *from, const kp_yaml *root)
 {
-    static const char *const keys[] = {
-        "build",  "build_timeout", "env",        "overlay", "threshold", "unpaired_threshold",
-        "budget", "suites",        "benchmarks", NULL};
+    static const char *const keys[] = {"build",      "build_timeout",      "env",    "overlay",
+                                       "threshold",  "unpaired_threshold", "budget", "suites",
+                                       "benchmarks", "ignore_paths",       NULL};
     static const char *const rule_keys[] = {"threshold", "unpaired_threshold", "ignore", "better",
                                             "kernels",   "block_size",         NULL};
     if (!is_map_of(from, root, keys))

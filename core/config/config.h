@@ -22,6 +22,7 @@ typedef struct {
     kp_strings timers; /* Its instruments that go by pairs. With no instrument, the tool chooses. */
     kp_strings counters; /* Its exact instruments. */
     kp_strings inspect;
+    kp_strings paths; /* Patterns of all the files that it depends on. Empty: any file. */
     int64_t timeout_ms;
     bool pin; /* Whether a harness program is held to one core. */
 } kp_suite;

@@ -11,6 +11,13 @@ typedef enum {
 } kp_job_kind;
 extern const char *const kp_job_kind_names[];
 
+/* How far a job may go in leaving out what its change cannot reach; see docs/reach.md. */
+typedef enum {
+    KP_SPARE_NOTHING,
+    KP_SPARE_SUITES,     /* By paths and by inputs. */
+    KP_SPARE_BENCHMARKS, /* By reach too. */
+} kp_sparing;
+
 enum { KP_MOST_BACKFILLED = 1000 };
 
 /* What to compare. The runner resolves the names, since the server never touches git. */
@@ -22,6 +29,7 @@ typedef struct {
     bool untrusted;                        /* The head is a stranger's, as from a fork. */
     const char *filter;                    /* May be NULL. */
 
+    kp_sparing sparing;
     kp_job_kind kind;
     kp_benchmark_id only;    /* Within the filter. */
     const char *config_from; /* Lends its kernelpace.yml to commits with none; may be NULL. */

@@ -50,11 +50,22 @@ static bool same_directions(const kp_policy *a, const kp_policy *b)
     return same;
 }
 
-static bool same_overlay(const kp_policy *a, const kp_policy *b)
+bool kp_paths_cover(const kp_strings *patterns, const char *path)
 {
-    bool same = a->overlay.count == b->overlay.count;
-    for (size_t i = 0; same && i < a->overlay.count; i++)
-        same = kp_equal(a->overlay.items[i], b->overlay.items[i]);
+    kp_arena scratch = {0};
+    bool covered = false;
+    for (size_t i = 0; !covered && i < patterns->count; i++)
+        covered = kp_glob_match(patterns->items[i], path) ||
+                  kp_glob_match(kp_sprintf(&scratch, "%s/*", patterns->items[i]), path);
+    kp_arena_free(&scratch);
+    return covered;
+}
+
+static bool same_paths(const kp_strings *a, const kp_strings *b)
+{
+    bool same = a->count == b->count;
+    for (size_t i = 0; same && i < a->count; i++)
+        same = kp_equal(a->items[i], b->items[i]);
     return same;
 }
 
@@ -78,7 +89,8 @@ const char *kp_policy_differences(kp_arena *arena, const kp_policy *a, const kp_
         {"threshold", a->threshold == b->threshold},
         {"unpaired_threshold", a->unpaired_threshold == b->unpaired_threshold},
         {"budget", a->budget_ms == b->budget_ms},
-        {"overlay", same_overlay(a, b)},
+        {"overlay", same_paths(&a->overlay, &b->overlay)},
+        {"ignore_paths", same_paths(&a->ignore_paths, &b->ignore_paths)},
         {"benchmarks", same_rules(a, b) && same_directions(a, b)},
     };
     kp_buf list = {.arena = arena};

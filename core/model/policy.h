@@ -20,6 +20,7 @@ typedef struct {
     double threshold, unpaired_threshold;
     int64_t budget_ms;
     kp_strings overlay;
+    kp_strings ignore_paths; /* Patterns of files that no benchmark depends on. */
     KP_LIST(kp_benchmark_rule) rules;
     KP_LIST(kp_direction_rule) directions;
 } kp_policy;
@@ -31,5 +32,7 @@ kp_benchmark_rule kp_policy_rule(const kp_policy *policy, kp_benchmark_id id);
 kp_direction kp_policy_direction(const kp_policy *policy, kp_benchmark_id id);
 /* Gives each result the direction that the policy states for it, if any. */
 void kp_policy_set_directions(const kp_policy *policy, kp_results *results);
+/* Whether one of the patterns fits the path in the repository, or a folder that it is in. */
+bool kp_paths_cover(const kp_strings *patterns, const char *path);
 /* The keys of kernelpace.yml in which two policies differ, joined by commas; NULL if none. */
 const char *kp_policy_differences(kp_arena *arena, const kp_policy *a, const kp_policy *b);

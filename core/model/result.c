@@ -23,6 +23,13 @@ kp_result kp_result_named(const char *name)
                                    .low = NAN, .high = NAN}};
 }
 
+kp_result kp_result_of_whole_suite(kp_arena *arena, const char *suite)
+{
+    kp_result whole = kp_result_named(kp_sprintf(arena, "%s (the whole suite)", suite));
+    whole.id.suite = suite;
+    return whole;
+}
+
 kp_id_map kp_results_by_id(kp_arena *arena, const kp_results *results)
 {
     kp_id_map by_id = {0};

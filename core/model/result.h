@@ -18,6 +18,16 @@ extern const char *const kp_result_status_names[];
 
 typedef KP_LIST(double) kp_numbers;
 
+/* Why a job did not time a benchmark in full: the change cannot reach it. docs/reach.md has the
+ * levels. Such a result is skipped on both sides, with the reason in words. */
+typedef enum {
+    KP_AFFECTED,
+    KP_UNAFFECTED_BY_PATHS,
+    KP_UNAFFECTED_BY_INPUTS,
+    KP_UNAFFECTED_BY_REACH,
+    KP_UNGUARDED, /* By reach, but the budget ended before a guard pair had cleared it. */
+} kp_unaffected;
+
 /* What was measured. */
 typedef struct {
     const char *unit; /* Times are always in KP_NS. */
@@ -48,6 +58,7 @@ typedef struct {
 
     kp_result_status status;
     const char *reason; /* Set unless the status is ok. */
+    kp_unaffected unaffected;
     kp_figures figures;
     kp_metrics metrics;
     const char *output_hash; /* May be NULL. */
@@ -69,6 +80,8 @@ void kp_numbers_thin(kp_numbers *numbers, size_t most);
 kp_result kp_result_named(const char *name);
 /* From each result's id to its address. */
 kp_id_map kp_results_by_id(kp_arena *arena, const kp_results *results);
+/* A stand-in for all of a suite's benchmarks, where their names are not known. */
+kp_result kp_result_of_whole_suite(kp_arena *arena, const char *suite);
 /* Marks the result as skipped or failed, and drops its figures. Borrows the reason. */
 void kp_result_end(kp_result *result, kp_result_status status, const char *reason);
 

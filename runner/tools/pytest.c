@@ -8,7 +8,7 @@
 
 #define PLUGIN "kernelpace_pytest"
 
-extern const kp_embedded_file pytest_files[];
+extern const kp_embedded_file python_files[];
 
 static const char *plugin_dir(kp_arena *arena, const tool_target *target)
 {
@@ -17,12 +17,12 @@ static const char *plugin_dir(kp_arena *arena, const tool_target *target)
 
 static kp_status prepare(tool_target *target, kp_arena *arena, kp_error *err)
 {
-    const char *package = kp_sprintf(arena, "%s/" PLUGIN, plugin_dir(arena, target));
+    const char *package = kp_sprintf(arena, "%s/kernelpace_harness", plugin_dir(arena, target));
     if (kp_folder_make(&package, arena, package, 0755, err) != KP_OK)
         return KP_UNAVAILABLE;
-    for (const kp_embedded_file *file = pytest_files; file->name; file++)
-        if (kp_file_write_scratch(kp_sprintf(arena, "%s/%s", package, file->name),
-                                  kp_embedded_find(pytest_files, file->name), err) != KP_OK)
+    for (const kp_embedded_file *file = python_files; file->name; file++)
+        if (kp_file_write_scratch(kp_sprintf(arena, "%s/%s", plugin_dir(arena, target), file->name),
+                                  kp_embedded_find(python_files, file->name), err) != KP_OK)
             return KP_UNAVAILABLE;
     return KP_OK;
 }

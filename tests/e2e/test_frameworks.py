@@ -89,7 +89,7 @@ def test_the_real_libcuda_is_not_started(tmp_path):
 @with_real_frameworks
 def test_the_real_jax_is_waited_for(tmp_path):
     tests = """
-        import jax, pytest, kernelpace_pytest
+        import jax, pytest, kernelpace_harness.waiting
         from jax._src import xla_bridge
         ended, results = [], []
 
@@ -100,7 +100,7 @@ def test_the_real_jax_is_waited_for(tmp_path):
         @pytest.mark.benchmark(timer=lambda: sum(result.is_ready() for result in results))
         def test_a_dropped_result(benchmark, monkeypatch):
             # The test keeps it, to see when it is ready, and hides it from the plugin.
-            monkeypatch.setattr(kernelpace_pytest.waiting, "wait_for_jax_arrays", lambda: False)
+            monkeypatch.setattr(kernelpace_harness.waiting, "wait_for_jax_arrays", lambda: False)
             matrix = jax.numpy.ones((1000, 1000))
             benchmark.pedantic(lambda: results.append(matrix @ matrix), rounds=2)
 

@@ -16,10 +16,10 @@ from typing import Any, Generator
 
 import pytest
 
-from .autotuning import TritonChoices
-from .fallback import MissingGpu
-from .imports import ImportWatcher
-from .waiting import CudaDriver, WaitingTimer
+from kernelpace_harness.autotuning import TritonChoices
+from kernelpace_harness.fallback import MissingGpu
+from kernelpace_harness.imports import ImportWatcher
+from kernelpace_harness.waiting import CudaDriver, WaitingTimer
 
 SHORT_RUN = [
     "--benchmark-enable",

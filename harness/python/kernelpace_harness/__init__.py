@@ -1,0 +1,1 @@
+"""The Python harness. It needs only the standard library."""
