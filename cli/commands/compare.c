@@ -6,11 +6,12 @@ kp_status cli_compare(cli_call *call, kp_error *err)
 {
     kp_arena *arena = call->arena;
     local_job job = {0};
-    bool exact = false;
+    bool exact = false, all = false;
     report_flags chosen = {0};
     const cli_flag flags[] = {
         LOCAL_JOB_FLAGS(job),
         {"--exact", .help = "Use BASE itself, not its merge base with the head", .given = &exact},
+        {"--all", .help = "Also measure what the change cannot reach", .given = &all},
         REPORT_FLAGS(chosen),
         {0},
     };
@@ -20,6 +21,7 @@ kp_status cli_compare(cli_call *call, kp_error *err)
     job.request.spec.base = call->operands.items[0];
     job.request.spec.head = call->operands.count > 1 ? call->operands.items[1] : NULL;
     job.request.spec.merge_base = !exact;
+    job.request.spec.sparing = all ? KP_SPARE_NOTHING : KP_SPARE_BENCHMARKS;
 
     signals_hold();
     KP_TRY(local_job_open(&job, arena, err));

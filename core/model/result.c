@@ -47,6 +47,12 @@ void kp_result_end(kp_result *result, kp_result_status status, const char *reaso
     result->figures.samples.count = 0;
 }
 
+void kp_result_spare(kp_result *result, kp_unaffected level, const char *reason)
+{
+    kp_result_end(result, KP_RESULT_SKIPPED, reason);
+    result->unaffected = level;
+}
+
 bool kp_result_is_time(const kp_result *result)
 {
     return kp_equal(result->figures.unit, KP_NS);

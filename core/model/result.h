@@ -85,6 +85,9 @@ kp_result kp_result_of_whole_suite(kp_arena *arena, const char *suite);
 /* Marks the result as skipped or failed, and drops its figures. Borrows the reason. */
 void kp_result_end(kp_result *result, kp_result_status status, const char *reason);
 
+/* Ends the result as unaffected. Borrows the reason. */
+void kp_result_spare(kp_result *result, kp_unaffected level, const char *reason);
+
 bool kp_result_is_time(const kp_result *result);
 /* Sets the direction that was stated, or if none was, that of the result's unit. */
 void kp_result_set_direction(kp_result *result, kp_direction stated);

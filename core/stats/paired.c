@@ -84,10 +84,11 @@ kp_pair kp_pair_of(const double *base, size_t base_count, const double *head, si
     return isnan(pair.best) || isnan(pair.mean) ? (kp_pair){NAN, NAN} : pair;
 }
 
-kp_pair kp_pair_of_visits(const double *base, const double *head, size_t samples_per_visit)
+kp_pair kp_pair_of_visits(const double *base, const double *head, size_t visits,
+                          size_t samples_per_visit)
 {
     double best[KP_LIVE_VISITS], mean[KP_LIVE_VISITS];
-    for (size_t visit = 0; visit < KP_LIVE_VISITS; visit++) {
+    for (size_t visit = 0; visit < visits; visit++) {
         size_t at = visit * samples_per_visit;
         kp_pair pair =
             kp_pair_of(base + at, samples_per_visit, head + at, samples_per_visit, false);
@@ -96,7 +97,7 @@ kp_pair kp_pair_of_visits(const double *base, const double *head, size_t samples
         best[visit] = pair.best;
         mean[visit] = pair.mean;
     }
-    return (kp_pair){kp_median(best, KP_LIVE_VISITS), kp_median(mean, KP_LIVE_VISITS)};
+    return (kp_pair){kp_median(best, visits), kp_median(mean, visits)};
 }
 
 /* The 20% trimmed mean, with Yuen's standard error. */
@@ -281,6 +282,14 @@ static void weigh_unsettled(kp_verdict *verdict, const kp_rule *rule, const kp_p
     *verdict =
         (kp_verdict){KP_SUSPECT, kp_median(shown, pairs->count), shown[0], shown[pairs->count - 1],
                      NAN,        .pairs = pairs->count};
+}
+
+size_t kp_paired_next_look(size_t pairs)
+{
+    for (int look = 0; look < KP_LOOKS; look++)
+        if (looks[look] > pairs)
+            return looks[look];
+    return pairs + 1;
 }
 
 bool kp_paired_settled(const kp_rule *rule, const kp_pairs *pairs)

@@ -61,9 +61,12 @@ double kp_worsening(double before, double after, bool higher_is_better);
 /* Compares two runs of samples. */
 kp_pair kp_pair_of(const double *base, size_t base_count, const double *head, size_t head_count,
                    bool higher_is_better);
-/* Compares the times of KP_LIVE_VISITS visits to each side, each with its neighbour. */
-kp_pair kp_pair_of_visits(const double *base, const double *head, size_t samples_per_visit);
+/* Compares the times of up to KP_LIVE_VISITS visits to each side, each with its neighbour. */
+kp_pair kp_pair_of_visits(const double *base, const double *head, size_t visits,
+                          size_t samples_per_visit);
 
+/* The number of pairs at which the rule looks next. */
+size_t kp_paired_next_look(size_t pairs);
 /* Whether more pairs could no longer change the verdict. */
 bool kp_paired_settled(const kp_rule *rule, const kp_pairs *pairs);
 /* The verdict if measuring ends here; never KP_UNSETTLED. */

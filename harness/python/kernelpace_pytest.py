@@ -1,65 +1,45 @@
 """The plugin with which kernelpace drives pytest-benchmark. It needs pytest 7 or later.
 
-pytest.c writes the order that it follows. Each test's result is added to a journal as the test
-ends, so that a crash loses no other. pytest-benchmark's own JSON would not do: it leaves out a test
-that raises, shows one that fails after its timing as healthy, and is written only at the end.
+runner/tools/pytest.c writes the order that it follows. It serves the runner by the harness protocol
+where it can. Else it runs alone, and adds each test's result to a journal as the test ends, so that
+a crash loses no other.
 """
 from __future__ import annotations
 
+import contextlib
 import json
 import math
 import os
-import platform
 import sys
 from pathlib import Path
-from typing import Any, Generator
+from typing import Any, Callable, Generator
 
 import pytest
 
-from kernelpace_harness.autotuning import TritonChoices
-from kernelpace_harness.fallback import MissingGpu
-from kernelpace_harness.imports import ImportWatcher
-from kernelpace_harness.waiting import CudaDriver, WaitingTimer
+from kernelpace_harness.facts import Facts
+from kernelpace_harness.protocol import Benchmark, Outcome, Server, connect
+from kernelpace_harness.sampling import SLOW_NS, Sampler, Skipped, Workload
+from kernelpace_harness.tracing import Trace
+from kernelpace_harness.waiting import CudaDriver
 
-SHORT_RUN = [
+OUR_FLAGS = [
     "--benchmark-enable",
     "--benchmark-only",
-    # A round is long enough to hide the timer's own cost, which includes a synchronise.
-    "--benchmark-min-time=0.0005",
-    "--benchmark-max-time=0.01",
-    "--benchmark-min-rounds=3",
-    # Or the first call, which may compile, would decide how many calls a round has.
-    "--benchmark-warmup=on",
-    "--benchmark-warmup-iterations=1",
     "--maxfail=0",
     "--no-header",  # Some projects spend seconds on describing the machine there.
 ]
 # These plugins disable or distort timing.
 SWITCHED_OFF = {"xdist": "--numprocesses=0", "pytest_cov": "--no-cov"}
-PACKAGE_FOLDERS = [".", "src", "lib", "python", "*/src", "*/python", "packages/*", "packages/*/src"]
-FOREIGN_FOLDERS = {"third_party", "3rdparty", "vendor", "external", "extern"}
-
-# These start with the plugin, as a conftest.py is imported before pytest is configured.
-missing_gpu, triton_choices = MissingGpu(), TritonChoices()
-ImportWatcher("torch", missing_gpu.watch_torch).start()
-ImportWatcher("cupy_backends.cuda.api.runtime", missing_gpu.watch_cupy).start()
-ImportWatcher("triton.runtime.autotuner", triton_choices.watch).start()
 
 
-def own_modules(checkout: Path) -> set[str]:
-    """The names under which the repository's code is imported."""
-    names = {path.stem for folder in (".", "src") for path in (checkout / folder).glob("*.py")}
-    for folder in PACKAGE_FOLDERS:
-        for path in checkout.glob(f"{folder}/*/__init__.py"):
-            is_top = not (path.parent.parent / "__init__.py").exists()
-            if is_top and FOREIGN_FOLDERS.isdisjoint(path.relative_to(checkout).parts):
-                names.add(path.parent.name)
-    return names - set(getattr(sys, "stdlib_module_names", ())) - {"__main__", "conftest", "setup"}
-
-
-def plain(value: Any) -> Any:
-    if isinstance(value, (str, bool, int)) or isinstance(value, float) and math.isfinite(value):
-        return value
+def plain(value: Any) -> str | None:
+    """A parameter as text, unless that would differ from process to process."""
+    if isinstance(value, str):
+        return value[:200]
+    if isinstance(value, (bool, int)):
+        return json.dumps(value)
+    if isinstance(value, float) and math.isfinite(value):
+        return str(int(value) if value.is_integer() else float(value))
     text = getattr(value, "__name__", None) or repr(value)
     return None if " at 0x" in text or len(text) > 200 else text
 
@@ -71,40 +51,61 @@ def reason_of(report: pytest.TestReport) -> str:
     return f"{crash.message} (line {crash.lineno})" if crash else report.longreprtext[-1500:]
 
 
-def agree_on_batch(fixture: Any, other_side: int) -> None:
-    """A round shares one synchronise among its calls, so unequal rounds would show as a change.
-    This takes the other side's number of calls, unless the speeds are far apart."""
-    calibrate = fixture._calibrate_timer
+def describe(item: pytest.Item) -> Benchmark:
+    given = item.callspec.params if hasattr(item, "callspec") else {}
+    params = {name: text for name, value in given.items() if (text := plain(value)) is not None}
+    marker = item.get_closest_marker("benchmark")
+    group = marker and marker.kwargs.get("group")
+    return Benchmark(item.nodeid, str(group or item.name.partition("[")[0]), params)
 
-    def calibrate_to_agree(runner: Any) -> tuple[float, int, range]:
-        duration, wish, _ = calibrate(runner)
-        calls = other_side if wish / 4 <= other_side <= wish * 4 else wish
-        return duration * calls / wish, calls, range(calls)
 
-    fixture._calibrate_timer = calibrate_to_agree
+def take_over(fixture: Any, measure: Callable[[Workload], Sampler]) -> None:
+    """Has the `benchmark` fixture time by our harness, with its own timer and settings."""
+
+    def run(work: Workload) -> Any:
+        work.timer, work.disable_gc = fixture._timer, fixture._disable_gc
+        try:
+            sampler = measure(work)
+        except Skipped as reason:
+            pytest.skip(str(reason))
+        stats = fixture._make_stats(sampler.batch)  # Tests may read them.
+        for sample_ns in sampler.samples_ns or [sampler.call_ns]:
+            stats.update(sample_ns * sampler.batch / 1e9)
+        return sampler.result
+
+    def usual(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return run(Workload(function, args, kwargs))
+
+    def pedantic(target: Any, **given: Any) -> Any:
+        work = Workload(target, tuple(given["args"]), given["kwargs"] or {}, given["setup"])
+        work.clean_up, work.warm_up_rounds = given.get("teardown"), given["warmup_rounds"]
+        work.batch, work.most_rounds = given["iterations"], given["rounds"]
+        return run(work)
+
+    fixture._raw, fixture._raw_pedantic = usual, pedantic
 
 
 class Driver:
-    def __init__(self, order: dict[str, Any], root: Path) -> None:
-        self.output: str = order["output"]
-        self.only_list: bool = order["only_list"]
-        # Each test, with the calls in a round of the other side's; 0 if that has not run yet.
-        self.wanted: dict[str, int] = order["wanted"]
-        self.checkout = Path(order["checkout"]).resolve()
-        self.own_modules = own_modules(self.checkout)
-        self.files = {root / name.partition("::")[0] for name in self.wanted}
-        if not all(path.is_file() for path in self.files):
-            self.files = set()
-        self.row: dict[str, Any] = {}
-        self.found_tests = self.collection_failed = False
-        self.cuda = CudaDriver()
+    """What the two ways of running share: choosing the tests, and running one of them."""
 
-    def write(self, rows: list[dict[str, Any]], **more: Any) -> None:
-        entry = {"kernelpace": 1, "benchmarks": rows, **more}
-        with open(self.output, "a", encoding="utf-8", errors="replace") as journal:
-            journal.write(
-                json.dumps(entry, ensure_ascii=False).replace("\\u0000", "\\ufffd") + "\n"
-            )
+    def __init__(self, order: dict[str, Any]) -> None:
+        self.order = order
+        # Each test, with the other side's batch; 0 if that is not known.
+        self.wanted: dict[str, int] = order["wanted"]
+        self.files: set[Path] = set()
+        self.items: dict[str, pytest.Item] = {}
+        self.outcome = Outcome()
+        self.found_tests = self.collection_failed = self.all_reported = False
+
+    def measure(self, work: Workload) -> Sampler:
+        raise NotImplementedError
+
+    def run_tests(self) -> None:
+        raise NotImplementedError
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        files = {config.rootpath / name.partition("::")[0] for name in self.wanted}
+        self.files = files if all(path.is_file() for path in files) else set()
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         """Importing the files that hold nothing wanted would cost every process time."""
@@ -114,38 +115,29 @@ class Driver:
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self.collection_failed |= report.failed
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        """Ids as arguments would not narrow a folder, and an unknown one would be fatal."""
-        items[:] = [item for item in items if "benchmark" in getattr(item, "fixturenames", ())]
-        self.found_tests = bool(items)
-        if self.only_list:
-            self.write([{"name": item.nodeid, "status": "skipped"} for item in items])
-            items.clear()
-        elif self.wanted:
-            items[:] = [item for item in items if item.nodeid in self.wanted]
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
+        if self.collection_failed:
+            return None  # pytest then says why, and fails.
+        timed = [item for item in session.items if "benchmark" in getattr(item, "fixturenames", ())]
+        self.found_tests = bool(timed)
+        # Ids as arguments would not narrow a folder, and an unknown one would be fatal.
+        self.items = {it.nodeid: it for it in timed if not self.wanted or it.nodeid in self.wanted}
+        self.run_tests()
+        return True
 
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
-        params = item.callspec.params if hasattr(item, "callspec") else {}
-        self.row = {
-            "name": item.nodeid,
-            "group": item.name.partition("[")[0],
-            "params": {name: plain(value) for name, value in params.items()},
-            "status": "skipped",
-            "reason": "it did not call its benchmark fixture",
-        }
-        yield
-        self.write([self.row], environment=self.environment(), misplaced=self.misplaced())
+    def run_test(self, name: str) -> Outcome:
+        """The next test is not known, so shared fixtures stay until one comes that lacks them."""
+        item: Any = self.items[name]
+        self.outcome = Outcome("skipped", "it did not call its benchmark fixture")
+        item.session._setupstate.teardown_exact(item)
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
+        return self.outcome
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_call(self, item: pytest.Function) -> Generator[None, Any, None]:
-        # Wrapping the fixture's timer, rather than setting the default, also covers a marker's.
         fixture: Any = item.funcargs["benchmark"]
-        fixture._timer = WaitingTimer(fixture._timer, self.cuda)
-        # Finding it takes up to a second, and our rounds are far longer than any clock's tick.
-        fixture._get_precision = lambda timer: 1e-7
-        agree_on_batch(fixture, self.wanted.get(item.nodeid, 0))
+        take_over(fixture, self.measure)
         yield
         if getattr(fixture, "stats", None) and not fixture.has_error:
             numbers = {
@@ -153,69 +145,122 @@ class Driver:
                 for name, value in fixture.extra_info.items()
                 if type(value) in (int, float) and math.isfinite(value)
             }
-            self.row.update(status="ok", unit="s", samples=fixture.stats.stats.data)
-            self.row.update(batch=fixture.stats.iterations, metrics=numbers)
-            self.row["group"] = str(fixture.group or self.row["group"])
+            self.outcome = Outcome(metrics=numbers, group=fixture.group and str(fixture.group))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.outcome in ("failed", "skipped") and self.row["status"] != "failed":
-            self.row.update(status=report.outcome, reason=reason_of(report))
+        if report.outcome in ("failed", "skipped") and self.outcome.status != "failed":
+            self.outcome = Outcome(report.outcome, reason_of(report))
 
-    @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """A failure that has its row must not keep the rest of the user's command from running."""
         excused = {pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED}
         if self.found_tests or self.wanted:
             excused.add(pytest.ExitCode.NO_TESTS_COLLECTED)
-        all_reported = session.exitstatus in excused and not self.collection_failed
-        if all_reported:
+        self.all_reported = session.exitstatus in excused and not self.collection_failed
+        if self.all_reported:
             session.exitstatus = pytest.ExitCode.OK
-        for name, choice in triton_choices.used.items():
-            self.write([], environment={name: choice})
-        # A file that found no GPU may have skipped all of its tests.
-        facts = {"cuda.unusable": missing_gpu.reason()}
-        self.write([], environment=facts, all_reported=all_reported)
 
-    def imported(self) -> dict[str, Path]:
-        files = {
-            name: getattr(sys.modules.get(name), "__file__", None) for name in self.own_modules
-        }
-        return {name: Path(file).resolve() for name, file in files.items() if file}
 
-    def misplaced(self) -> str | None:
-        """Both sides would measure the same code, and every change would pass."""
-        for name, path in self.imported().items():
-            if self.checkout.parent not in path.parents:
-                return (
-                    f"{name} was imported from {path}, and not from this side's checkout. Put the "
-                    "checkout first on PYTHONPATH, or have the build install it into a venv of "
-                    "its own (python3 -m venv --system-site-packages .venv)"
-                )
-        return None
+class LiveDriver(Driver):
+    def __init__(self, order: dict[str, Any], server: Server) -> None:
+        super().__init__(order)
+        self.server = server
+        self.fixture_traces: dict[str, Trace] = {}
+        self.fixture_names: list[str] = []
 
-    def environment(self) -> dict[str, str | None]:
-        facts: dict[str, str | None] = {"lib.python": platform.python_version()}
-        facts["cuda.unusable"] = missing_gpu.reason()
-        for name in {"torch", "cupy", "jax", "triton", "numpy"} - self.own_modules:
-            facts[f"lib.{name}"] = getattr(sys.modules.get(name), "__version__", None)
-        for name, path in self.imported().items():
-            facts[f"build.python.{name}"] = os.path.relpath(path, self.checkout)
-        torch = sys.modules.get("torch")
-        if torch and torch.cuda.is_initialized():
-            facts["gpu.name"] = torch.cuda.get_device_name()
-            facts["cuda.runtime"] = torch.version.cuda
-        return facts
+    def measure(self, work: Workload) -> Sampler:
+        for name in self.fixture_names:
+            self.server.trace.add(self.fixture_traces.get(name, Trace()))
+        return self.server.measure(work)
+
+    def run_tests(self) -> None:
+        self.server.serve(map(describe, self.items.values()), self.run_test)
+
+    def pytest_runtest_setup(self, item: pytest.Function) -> None:
+        self.fixture_names = item.fixturenames
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        """A shared fixture runs for its first test alone, but what it enters reaches them all."""
+        with contextlib.ExitStack() as tracing:
+            if self.server.reach and fixturedef.scope != "function":
+                trace = self.fixture_traces.setdefault(fixturedef.argname, Trace())
+                tracing.enter_context(self.server.reach.tracer.apart(trace))
+            yield
+
+
+class LoneDriver(Driver):
+    def __init__(self, order: dict[str, Any]) -> None:
+        super().__init__(order)
+        self.facts, self.cuda = Facts(order["checkout"]), CudaDriver()
+        self.row: dict[str, Any] = {}
+
+    def write(self, rows: list[dict[str, Any]], **more: Any) -> None:
+        entry = {"kernelpace": 1, "benchmarks": rows, **more}
+        entry.update(environment=self.facts.environment(), misplaced=self.facts.misplaced())
+        with open(self.order["output"], "a", encoding="utf-8", errors="replace") as journal:
+            journal.write(
+                json.dumps(entry, ensure_ascii=False).replace("\\u0000", "\\ufffd") + "\n"
+            )
+
+    def measure(self, work: Workload) -> Sampler:
+        with contextlib.closing(Sampler(work, self.row["instrument"], self.cuda)) as sampler:
+            sampler.warm_up(is_traced=False)
+            plan = sampler.plan()
+            if plan.is_guess and sampler.visit(1, 1)[0] < SLOW_NS:
+                sampler.samples_ns.clear()
+                plan = sampler.size()
+            # A batch shares one synchronise among its calls, so unequal ones would show as a change.
+            theirs = self.wanted.get(self.row["name"], 0)
+            batch = theirs if plan.batch / 4 <= theirs <= plan.batch * 4 else plan.batch
+            if not sampler.samples_ns:
+                sampler.visit(plan.samples * (plan.visits if plan.samples > 1 else 1), batch)
+            self.row.update(samples=sampler.samples_ns, batch=batch, metrics=sampler.metrics())
+            self.row["resolution"] = plan.tick_ns / batch
+            return sampler
+
+    def run_tests(self) -> None:
+        for item in self.items.values():
+            listed = describe(item)
+            for instrument in self.order["instruments"]:
+                self.row = {"name": listed.name, "instrument": instrument, "metrics": {}}
+                is_run = not self.order["only_list"]
+                outcome = self.run_test(listed.name) if is_run else Outcome("skipped", "not run")
+                self.row.update(group=outcome.group or listed.group, params=listed.params)
+                self.row.update(status=outcome.status, reason=outcome.reason or None)
+                self.row["metrics"].update(outcome.metrics)
+                self.write([self.row])
+
+    def pytest_unconfigure(self) -> None:
+        self.write([], all_reported=self.all_reported)
+
+
+def choose_driver() -> Driver:
+    order = json.loads(Path(os.environ["KERNELPACE_PYTEST_ORDER"]).read_text(encoding="utf-8"))
+    if order["output"]:
+        return LoneDriver(order)
+    runner = connect()
+    if not runner:
+        sys.exit("the command did not pass the runner's socket on to pytest")
+    return LiveDriver(order, Server(runner, order["checkout"]))
+
+
+# It starts with the plugin, as other plugins and a conftest.py may import the code under test.
+driver = choose_driver()
+# As it starts, pytest-benchmark has git read the whole checkout, to name the files that it may save.
+# Every file would then seem to be an input.
+with contextlib.suppress(ImportError):
+    __import__("pytest_benchmark.utils").utils.get_tag = lambda *args: "kernelpace"
 
 
 def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
     has_plugin = early_config.pluginmanager.has_plugin
     if not has_plugin("benchmark") and not has_plugin("pytest_benchmark.plugin"):
         raise pytest.UsageError(f"pytest-benchmark is not installed for {sys.executable}")
-    ours = SHORT_RUN + [flag for name, flag in SWITCHED_OFF.items() if has_plugin(name)]
+    ours = OUR_FLAGS + [flag for name, flag in SWITCHED_OFF.items() if has_plugin(name)]
     place = args.index("--") if "--" in args else len(args)
     args[place:place] = ours
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    order = json.loads(Path(os.environ["KERNELPACE_PYTEST_ORDER"]).read_text(encoding="utf-8"))
-    config.pluginmanager.register(Driver(order, config.rootpath), "kernelpace")
+    config.pluginmanager.register(driver, "kernelpace")

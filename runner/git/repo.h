@@ -53,6 +53,9 @@ KP_CHECKED kp_status repo_list_changes(kp_strings *out, repo *user, kp_error *er
 /* KP_NOT_FOUND if the tree has no such file. */
 KP_CHECKED kp_status repo_read_file(kp_str *out, repo *from, const char *tree, const char *path,
                                     size_t limit_bytes, kp_error *err);
+/* The paths of the files that differ between two trees, or that only one has. */
+KP_CHECKED kp_status repo_changed_paths(kp_strings *out, repo *ours, const char *tree,
+                                        const char *other, kp_error *err);
 /* `tree`, with `paths` as they are in `donor`. */
 KP_CHECKED kp_status repo_overlay(const char **out_tree, repo *ours, const char *tree,
                                   const char *donor, const kp_strings *paths, kp_error *err);

@@ -35,6 +35,24 @@ kp_status repo_read_file(kp_str *out, repo *from, const char *tree, const char *
     return status;
 }
 
+kp_status repo_changed_paths(kp_strings *out, repo *ours, const char *tree, const char *other,
+                             kp_error *err)
+{
+    git_tree *trees[2] = {0};
+    git_diff *diff = NULL;
+    int code = repo_lookup_tree(&trees[0], ours, tree);
+    if (code == 0 && (code = repo_lookup_tree(&trees[1], ours, other)) == 0)
+        code = git_diff_tree_to_tree(&diff, ours->git, trees[0], trees[1], NULL);
+    *out = (kp_strings){0};
+    for (size_t i = 0; code == 0 && i < git_diff_num_deltas(diff); i++)
+        *KP_PUSH(ours->arena, out) =
+            kp_strdup(ours->arena, git_diff_get_delta(diff, i)->new_file.path);
+    git_diff_free(diff);
+    git_tree_free(trees[0]);
+    git_tree_free(trees[1]);
+    return repo_check(code, err, "compare the two trees");
+}
+
 static bool is_within(const char *path, const kp_strings *roots)
 {
     for (size_t i = 0; i < roots->count; i++) {

@@ -95,7 +95,7 @@ static kp_status run_benchmark(kp_result *result, kp_arena *arena, const tool_ta
     harness_process harness;
     KP_TRY(protocol_open(&harness, arena, target, err));
     KP_TRY(protocol_setup(&harness, result, true, err));
-    KP_TRY(protocol_visit(&harness, result, err));
+    KP_TRY(protocol_visit(&harness, result, SAMPLES_PER_VISIT, err));
     KP_TRY(protocol_finish(&harness, result, err));
     result->figures.samples.count = 0;
     return protocol_close(&harness, err);

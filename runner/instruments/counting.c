@@ -167,7 +167,7 @@ static kp_status count_suite(counting *run, kp_measurement *out, kp_error *err)
         return status;
     const char *reason = kp_strdup(arena, err->message);
     if (run->side == KP_HEAD) {
-        kp_result_end(add_result(run, kp_sprintf(arena, "%s (the whole suite)", suite->name)),
+        kp_result_end(add_result(run, kp_result_of_whole_suite(arena, suite->name).id.name),
                       KP_RESULT_FAILED, reason);
         return KP_OK;
     }

@@ -38,9 +38,12 @@ static kp_status build_with_overlay(const base_builder *b, kp_error *err)
                   "own files first, to list its benchmarks");
     KP_TRY(build_side(b, &own, err));
     bool builds_on_its_own = !run->error;
+    KP_TRY(change_find(&b->built->change, b->out, b->source, b->request->spec.sparing, err));
+    job_side reached = own;
+    change_leave_out_suites(&b->built->change, &reached, NULL, b->arena);
     if (builds_on_its_own)
-        KP_TRY(measure_survey(&b->built->before_overlay, b->arena, b->request, &own,
-                              &b->out->policy, err));
+        KP_TRY(
+            measure_survey(&b->built->before_overlay, b->arena, b->request, &reached, b->out, err));
     KP_TRY(build_side(b, base, err));
     if (!run->error || run->unavailable || !builds_on_its_own)
         return KP_OK;
@@ -148,7 +151,7 @@ kp_status base_build(built_job *built, kp_measurement *out, kp_arena *arena,
     }
     if (run->commit.sha && !run->error)
         same_way_share_env(built->sides, arena, request);
-    return KP_OK;
+    return change_find(&built->change, out, source, request->spec.sparing, err);
 }
 
 void base_restore_removed(const built_job *built, kp_measurement *out, kp_arena *arena)
@@ -164,7 +167,8 @@ void base_restore_removed(const built_job *built, kp_measurement *out, kp_arena 
         const kp_result *in_head = kp_id_map_get(&of_head, id);
         kp_result *in_base = kp_id_map_get(&of_base, id);
         bool base_has_it = result->status == KP_RESULT_OK || kp_result_is_out_of_budget(result);
-        if (!base_has_it || (in_head && in_head->status != KP_RESULT_SKIPPED))
+        if (!base_has_it ||
+            (in_head && (in_head->status != KP_RESULT_SKIPPED || in_head->unaffected)))
             continue;
         if (!in_base)
             *KP_PUSH(arena, &added.benchmarks) = *result;

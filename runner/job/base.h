@@ -2,11 +2,13 @@
  * the nearest ancestor that does. */
 #pragma once
 
-#include "runner/workspace/side.h"
+#include "runner/reach/paths.h"
 
 /* A job's two sides, as far as they are built. */
 typedef struct {
     job_side sides[KP_SIDES];
+    job_change change;
+    bool is_spared; /* The path rules leave no suite, so nothing was built. */
     /* What the base measured before the head's `overlay` replaced its benchmarks. */
     kp_results before_overlay;
 } built_job;

@@ -72,6 +72,7 @@ kp_status configs_read_head(job_side *head, kp_measurement *measurement, kp_aren
                        "nor the default branch has one to lend; write one with kernelpace init%s",
                        source->project ? ", or set the project's default branch" : "");
     KP_TRY(status);
+    head->config_text = run->config;
     return check_suites(&head->config, err);
 }
 

@@ -50,6 +50,14 @@ static kp_status check_for_gpu(const kp_config *config, const job_request *reque
     return KP_OK;
 }
 
+static bool leaves_no_suite(const job_change *change, const kp_config *config)
+{
+    for (size_t i = 0; i < config->suites.count; i++)
+        if (!change_spares_suite(change, config, &config->suites.items[i]))
+            return false;
+    return true;
+}
+
 /* Takes the work folder for as long as `held` lives. */
 static kp_status build(built_job *built, kp_measurement *out, kp_arena *arena, kp_arena *held,
                        const job_request *request, kp_error *err)
@@ -75,6 +83,15 @@ static kp_status build(built_job *built, kp_measurement *out, kp_arena *arena, k
         sides[side].trusted = !*suffix;
     }
 
+    KP_TRY(change_find(&built->change, out, &source, request->spec.sparing, err));
+    built->is_spared = leaves_no_suite(&built->change, &sides[KP_HEAD].config);
+    if (built->is_spared) {
+        observer_note(request->watcher, "the change reaches no suite, so nothing is built");
+        sides[KP_HEAD].suites = sides[KP_HEAD].config.suites;
+        change_leave_out_suites(&built->change, &sides[KP_HEAD], out, arena);
+        return configs_read_base(sides, out, arena, &source, err);
+    }
+
     /* The head goes first: if it does not build, the verdict is in. */
     observer_phase(request->watcher, 0.05, "building the head");
     KP_TRY(side_build(&sides[KP_HEAD], &out->runs[KP_HEAD], arena, request, &source, err));
@@ -88,8 +105,8 @@ static kp_status measure(kp_measurement *out, kp_arena *arena, const job_request
                          const built_job *built, kp_error *err)
 {
     kp_run *base = &out->runs[KP_BASE], *head = &out->runs[KP_HEAD];
-    if (!head->error)
-        KP_TRY(measure_sides(out, arena, request, built->sides, err));
+    if (!head->error && !built->is_spared)
+        KP_TRY(measure_sides(out, arena, request, built->sides, &built->change, err));
     base_restore_removed(built, out, arena);
     kp_properties_sort(&base->results.environment);
     kp_properties_sort(&head->results.environment);

@@ -5,7 +5,7 @@
 #include "runner/instruments/counting.h"
 #include "runner/job/locks.h"
 #include "runner/measure/rounds.h"
-#include "runner/measure/survey.h"
+#include "runner/measure/sparing.h"
 
 #include <math.h>
 
@@ -58,18 +58,6 @@ static void warn_of_throttling(const scheduler *s, kp_measurement *out)
                 unequal);
 }
 
-static kp_status check_size(const scheduler *s, size_t most, kp_error *err)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < s->suites.count; i++)
-        count += s->suites.items[i].entries.count;
-    if (most && count > most)
-        return kp_fail(err, KP_INVALID,
-                       "the suites have %zu benchmarks, and a server takes %zu from one job", count,
-                       most);
-    return KP_OK;
-}
-
 static bool has_timed_suite(const job_side sides[KP_SIDES])
 {
     for (kp_side side = 0; side < KP_SIDES; side++)
@@ -81,13 +69,14 @@ static bool has_timed_suite(const job_side sides[KP_SIDES])
 
 /* Runs the exact instruments that do, or do not, hold the GPU. Each gets an equal share of the
  * budget, and so does the timing. */
-static kp_status count(const scheduler *s, kp_measurement *out, const job_side sides[KP_SIDES],
-                       bool with_gpu, kp_error *err)
+static kp_status count(const scheduler *s, int64_t budget_ms, bool with_gpu, kp_error *err)
 {
+    const job_side *sides = s->sides;
+    kp_measurement *out = s->measurement;
     int64_t shares = has_timed_suite(sides);
     for (const kp_instrument *each = kp_instruments; each->name; each++)
         shares += counting_is_wanted(s, each, sides);
-    int64_t share_ms = s->selection.policy->budget_ms / (shares ? shares : 1);
+    int64_t share_ms = budget_ms / (shares ? shares : 1);
     int64_t started_ms = kp_monotonic_ms();
     for (const kp_instrument *each = kp_instruments; each->name; each++)
         if (each->holds_gpu == with_gpu)
@@ -104,79 +93,77 @@ static bool needs_gpu(const scheduler *s, const job_side sides[KP_SIDES])
     return needed;
 }
 
-static kp_status time_in_pairs(scheduler *s, kp_measurement *out, const job_request *request,
-                               const job_side sides[KP_SIDES], kp_error *err)
+static kp_status time_suites(scheduler *s, int64_t budget_ms, bool pairs, kp_error *err)
 {
     int64_t started_ms = kp_monotonic_ms();
+    kp_measurement *out = s->measurement;
     look_for_neighbours(s, out);
-    KP_TRY(survey_suites(s, out, sides, err));
-    KP_TRY(check_size(s, request->most_benchmarks, err));
-    /* The survey counts, but cold caches must not leave the pairs with no time at all. */
-    int64_t budget_ms = s->selection.policy->budget_ms - out->measuring_ms;
-    int64_t survey_ms = kp_monotonic_ms() - started_ms;
-    s->deadline_ms = started_ms + budget_ms;
-    if (survey_ms > budget_ms / 2) {
-        s->deadline_ms += survey_ms - budget_ms / 2;
-        observer_note(s->watcher, "the unrecorded runs took %.1f s, so the job outlasts its budget",
-                      (double)survey_ms / 1e3);
-    }
-    KP_TRY(rounds_run(s, err));
+    KP_TRY(rounds_run(s, budget_ms - out->measuring_ms - (kp_monotonic_ms() - started_ms), pairs,
+                      err));
     look_for_neighbours(s, out);
     out->measuring_ms += kp_monotonic_ms() - started_ms;
     return KP_OK;
 }
 
-/* With no `pairs`, the timed suites get only their survey. */
-static kp_status run_instruments(scheduler *s, kp_measurement *out, const job_request *request,
-                                 const job_side sides[KP_SIDES], bool pairs, kp_error *err)
+/* With no `pairs`, the timed suites get only their first run. */
+static kp_status run_instruments(scheduler *s, int64_t budget_ms, bool pairs, kp_error *err)
 {
-    KP_TRY(count(s, out, sides, false, err));
-    if (!needs_gpu(s, sides))
+    KP_TRY(count(s, budget_ms, false, err));
+    if (!needs_gpu(s, s->sides))
         return KP_OK;
     kp_arena held = {0};
-    kp_status status = lock_device(&held, request->gpu, request->watcher, err);
+    kp_status status = lock_device(&held, s->gpu, s->watcher, err);
     if (status == KP_OK)
-        status = count(s, out, sides, true, err);
+        status = count(s, budget_ms, true, err);
     if (status == KP_OK)
-        status =
-            pairs ? time_in_pairs(s, out, request, sides, err) : survey_suites(s, out, sides, err);
+        status = time_suites(s, budget_ms, pairs, err);
     kp_arena_free(&held);
-    KP_TRY(status);
-    for (size_t i = 0; i < s->suites.count; i++)
-        ledger_close(&s->suites.items[i], s->arena, out);
-    return KP_OK;
+    return status;
 }
 
-static scheduler scheduler_for(kp_arena *arena, const job_request *request, const kp_policy *policy)
+/* It is in the arena, as what it watches is closed with that. */
+static scheduler *scheduler_for(kp_arena *arena, const job_request *request,
+                                const job_side sides[KP_SIDES], kp_measurement *out)
 {
-    const kp_job_spec *spec = &request->spec;
-    return (scheduler){.arena = arena,
-                       .watcher = request->watcher,
-                       .selection = {spec->filter, policy, spec->only},
-                       .gpu = request->gpu};
+    scheduler *s = KP_NEW(arena, scheduler, 1);
+    *s = (scheduler){arena,
+                     request,
+                     sides,
+                     out,
+                     request->watcher,
+                     {request->spec.filter, &out->policy, request->spec.only},
+                     .gpu = request->gpu};
+    builds_list(&s->builds, arena, sides, &out->policy.ignore_paths);
+    return s;
 }
 
 kp_status measure_survey(kp_results *out, kp_arena *arena, const job_request *request,
-                         const job_side *side, const kp_policy *policy, kp_error *err)
+                         const job_side *side, kp_measurement *job, kp_error *err)
 {
-    scheduler s = scheduler_for(arena, request, policy);
     job_side sides[KP_SIDES] = {0};
     sides[side->side] = *side;
-    kp_measurement surveyed = {0};
-    KP_TRY(run_instruments(&s, &surveyed, request, sides, false, err));
+    kp_measurement surveyed = {.policy = job->policy};
+    KP_TRY(run_instruments(scheduler_for(arena, request, sides, &surveyed),
+                           job->policy.budget_ms / 2, false, err));
     *out = surveyed.runs[side->side].results;
+    job->measuring_ms = surveyed.measuring_ms;
     return KP_OK;
 }
 
 kp_status measure_sides(kp_measurement *out, kp_arena *arena, const job_request *request,
-                        const job_side sides[KP_SIDES], kp_error *err)
+                        const job_side built[KP_SIDES], const job_change *change, kp_error *err)
 {
-    scheduler s = scheduler_for(arena, request, &out->policy);
-    KP_TRY(run_instruments(&s, out, request, sides, true, err));
+    job_side sides[KP_SIDES] = {built[KP_BASE], built[KP_HEAD]};
+    change_leave_out_suites(change, &sides[KP_BASE], NULL, arena);
+    change_leave_out_suites(change, &sides[KP_HEAD], out, arena);
+    scheduler *s = scheduler_for(arena, request, sides, out);
+    s->sparing = change->sparing;
+    sparing_by_records(s, sides);
+    KP_TRY(run_instruments(s, out->policy.budget_ms, true, err));
     for (kp_side side = 0; side < KP_SIDES; side++)
-        throttle_describe(&s.clocks, &out->runs[side].results.environment, arena);
-    warn_of_throttling(&s, out);
-    kernel_changes_find(out, &s, sides);
+        throttle_describe(&s->clocks, &out->runs[side].results.environment, arena);
+    warn_of_throttling(s, out);
+    kernel_changes_find(out, s, sides);
     observer_note(request->watcher, "measured in %.1f s", (double)out->measuring_ms / 1e3);
     return KP_OK;
 }

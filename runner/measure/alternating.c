@@ -1,8 +1,7 @@
-/* The alternating schedule: one whole process of one side, then one of the other. A large suite
- * goes in chunks, so that its pairs are close in time and the budget is kept. */
+#include "runner/measure/alternating.h"
+
 #include "core/base/clock.h"
 #include "runner/measure/isolation.h"
-#include "runner/measure/scheduler.h"
 #include "runner/measure/tick.h"
 
 #include <math.h>
@@ -109,6 +108,14 @@ static void infer_resolution(ledger_entry *entry, suite_ledger *suite, const kp_
             &base->figures.samples, &head->figures.samples, on_gpu && !suite->has_fine_events);
 }
 
+void alternating_record_pair(scheduler *s, suite_ledger *suite, ledger_entry *entry,
+                             const kp_result results[KP_SIDES], throttling throttle)
+{
+    scheduler_record_pair(s, entry, results, figures_of(results), throttle);
+    if (results[KP_BASE].figures.resolution == 0 && results[KP_HEAD].figures.resolution == 0)
+        infer_resolution(entry, suite, &results[KP_HEAD]);
+}
+
 /* False if a side that runs it has given nothing. */
 static bool record(const chunk *c, ledger_entry *entry, throttling throttle)
 {
@@ -118,9 +125,7 @@ static bool record(const chunk *c, ledger_entry *entry, throttling throttle)
             return false;
     if (found[KP_BASE] && found[KP_HEAD]) {
         const kp_result results[KP_SIDES] = {*found[KP_BASE], *found[KP_HEAD]};
-        scheduler_record_pair(c->scheduler, entry, results, figures_of(results), throttle);
-        if (results[KP_BASE].figures.resolution == 0 && results[KP_HEAD].figures.resolution == 0)
-            infer_resolution(entry, c->suite, &results[KP_HEAD]);
+        alternating_record_pair(c->scheduler, c->suite, entry, results, throttle);
         return true;
     }
     for (kp_side side = 0; side < KP_SIDES; side++)
@@ -144,7 +149,7 @@ static bool cancelled_or_late(void *context)
         throttle_sample(&c->clocks, c->turn);
         c->next_sample_ms = kp_monotonic_ms() + CLOCK_SAMPLE_EVERY_MS;
     }
-    return s->watcher->cancelled(s->watcher->context) || scheduler_budget_spent(s) >= 1;
+    return s->watcher->cancelled(s->watcher->context) || scheduler_left_ms(s) <= 0;
 }
 
 /* Takes what it has measured out of `left`. A pair that the budget's end cuts off is lost. */
@@ -153,12 +158,11 @@ static kp_status run_chunk(chunk *c, ledger_entries *left, kp_error *err)
     scheduler *s = c->scheduler;
     observer watcher = {pass_log, .cancelled = cancelled_or_late, .context = c};
     int64_t started_ms = kp_monotonic_ms();
+    s->doing = c->asked.count == 1 ? c->asked.items[0]->sides[KP_HEAD].id.name : c->suite->name;
     c->clocks = throttle_start(s->gpu, &s->clocks);
     kp_status status = take_turn(c, c->suite->first, &watcher, err);
     if (status == KP_OK)
         status = take_turn(c, kp_other(c->suite->first), &watcher, err);
-    if (status == KP_CANCELLED)
-        return observer_check(s->watcher, err);
     KP_TRY(status);
     throttling throttle = throttle_end(&c->clocks);
 

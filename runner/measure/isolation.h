@@ -7,6 +7,8 @@
 /* Of the names that one process is asked for. Linux takes 128 KB in an argument, and C++'s regular
  * expressions 100,000 states. */
 enum { ISOLATION_MOST_NAME_BYTES = 40000 };
+/* What a suite's `isolation_left` starts at. */
+enum { ISOLATION_ALLOWANCE = 24 };
 
 /* One side of a suite at work. What it has given is in `results`, entered into the suite. */
 typedef struct {

@@ -1,5 +1,6 @@
 #include "runner/measure/ledger.h"
 
+#include "core/base/crypto.h"
 #include "core/compare/work.h"
 #include "core/stats/summary.h"
 
@@ -81,6 +82,8 @@ static void take_first_run(ledger_entry *entry, kp_arena *arena, kp_side side,
     kept->figures.better = result->figures.better;
     kept->output_hash = kp_strdup(arena, result->output_hash);
     kept->figures.value = result->figures.value;
+    if (result->group && !kp_equal(kept->group, result->group))
+        kept->group = kp_strdup(arena, result->group);
     entry->first_best[side] = best_of(result);
 }
 
@@ -152,12 +155,50 @@ double entry_suspicion(const ledger_entry *entry)
     return isfinite(least) ? fmax(0, fmax(least, -most)) : 0;
 }
 
+bool entry_looks_changed(const ledger_entry *entry)
+{
+    double pairs = fmax(1, (double)entry->sides[KP_HEAD].pairs.count);
+    return entry_suspicion(entry) > fmax(log(1.5) / (pairs * pairs), 2 * log1p(entry->threshold));
+}
+
 double entry_weight(const ledger_entry *entry)
 {
     double weight = 0;
     for (kp_side side = 0; side < KP_SIDES; side++)
         weight += entry_runs_on(entry, side) ? pace_weight(&entry->sides[side]) : 0;
     return weight;
+}
+
+bool entry_is_live(const suite_ledger *suite, const ledger_entry *entry)
+{
+    return suite->live && !entry->alone && (entry->untried || entry_is_paired(entry));
+}
+
+double ledger_start_up_ms(const suite_ledger *suite)
+{
+    return suite->live ? suite->start_up.ms : fmax(0, pace_predict_ms(&suite->pace, 0));
+}
+
+double entry_cost_ms(const suite_ledger *suite, const ledger_entry *entry)
+{
+    if (entry_is_live(suite, entry))
+        return entry->pair_ms;
+    return pace_predict_ms(&suite->pace, entry_weight(entry)) - pace_predict_ms(&suite->pace, 0);
+}
+
+kp_side ledger_take_turns(suite_ledger *suite)
+{
+    kp_side by_chance = kp_random_bit() ? KP_HEAD : KP_BASE;
+    suite->first = suite->rounds++ % 2 ? kp_other(suite->first) : by_chance;
+    return suite->first;
+}
+
+size_t ledger_untried(const suite_ledger *suite)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < suite->entries.count; i++)
+        count += suite->entries.items[i]->untried;
+    return count;
 }
 
 static bool has_metric(const kp_result *result, const char *name)
@@ -176,13 +217,25 @@ static void warn_of_timing(const ledger_entry *entry, kp_arena *arena, kp_measur
                 kp_side_names[head ? KP_HEAD : KP_BASE], entry->sides[KP_HEAD].id.name);
 }
 
-static void close_result(ledger_entry *entry, kp_arena *arena, kp_side side)
+static void close_result(ledger_entry *entry, kp_arena *arena, kp_side side, bool is_listed)
 {
     kp_result *result = &entry->sides[side];
     if (result->status == KP_RESULT_OK && entry->last_failure[side] && !entry->good_runs[side])
         kp_result_end(result, entry->last_ending[side], entry->last_failure[side]);
-    if (result->status != KP_RESULT_OK && side == KP_BASE && entry->good_runs[side])
+    bool is_unmeasured = !is_listed || isnan(result->figures.value);
+    if (result->status == KP_RESULT_OK && is_unmeasured)
+        kp_result_end(result, KP_RESULT_SKIPPED, entry->ignored ? "ignored" : KP_OUT_OF_BUDGET);
+    else if (result->status != KP_RESULT_OK && !result->unaffected && side == KP_BASE &&
+             entry->good_runs[side])
         kp_metrics_set(&result->metrics, arena, KP_GOOD_RUNS, entry->good_runs[side]);
+}
+
+static void add_whole_suite(kp_results *results, kp_arena *arena, const suite_ledger *suite,
+                            kp_result_status status, const char *reason)
+{
+    kp_result whole = kp_result_of_whole_suite(arena, suite->name);
+    kp_result_end(&whole, status, reason);
+    *KP_PUSH(arena, &results->benchmarks) = whole;
 }
 
 /* A suite that failed as a whole gets a row of its own, unless a benchmark already shows it. */
@@ -198,24 +251,22 @@ static void close_side(suite_ledger *suite, kp_arena *arena, kp_side side, kp_me
             continue;
         if (seen == ASSUMED)
             kp_result_end(result, KP_RESULT_FAILED, failure);
-        close_result(suite->entries.items[i], arena, side);
+        close_result(suite->entries.items[i], arena, side, suite->is_listed);
         if (!result->device)
             result->device = suite->device[side];
         shown |= result->status == KP_RESULT_FAILED && !suite->entries.items[i]->ignored;
         *KP_PUSH(arena, &results->benchmarks) = *result;
     }
+    if (!suite->is_listed && suite->entries.count == 0 && !failure)
+        add_whole_suite(results, arena, suite, KP_RESULT_SKIPPED, KP_OUT_OF_BUDGET);
     if (!failure)
         return;
     if (side == KP_BASE)
         kp_warn(&out->warnings, arena, "base_failed", "The suite %s fails on the base: %s",
                 suite->name, failure);
     bool hides_nothing = side == KP_BASE && !suite->failure[KP_HEAD] && !suite->base_list_is_unsure;
-    if (shown || hides_nothing)
-        return;
-    kp_result whole = kp_result_named(kp_sprintf(arena, "%s (the whole suite)", suite->name));
-    whole.id.suite = suite->name;
-    kp_result_end(&whole, KP_RESULT_FAILED, failure);
-    *KP_PUSH(arena, &results->benchmarks) = whole;
+    if (!shown && !hides_nothing)
+        add_whole_suite(results, arena, suite, KP_RESULT_FAILED, failure);
 }
 
 void ledger_close(suite_ledger *suite, kp_arena *arena, kp_measurement *out)

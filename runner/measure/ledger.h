@@ -4,6 +4,7 @@
 #include "core/base/map.h"
 #include "core/model/measurement.h"
 #include "runner/measure/pace.h"
+#include "runner/reach/inputs.h"
 #include "runner/tools/tool.h"
 
 typedef enum {
@@ -28,13 +29,36 @@ typedef struct {
     kp_result_status last_ending[KP_SIDES]; /* Whether that was a failure or a skip. */
     bool work_varies;                       /* Between the runs of one side. */
     bool settled;
-    bool alone; /* The GPU's memory does not hold both sides of it at once. */
+    bool is_announced; /* The log has its verdict. */
+    bool alone; /* Its two sides cannot be set up at once, as when the GPU's memory is too small. */
+    bool untried;         /* It has been listed, and awaits its first pair. */
+    bool unreached;       /* In that pair, it was not seen to meet anything that has changed. */
+    bool has_same_inputs; /* Nor was any other of its suite. */
+    double pair_ms,
+        spent_ms; /* What its latest live pair took, and all of them; without start-ups. */
     int throttled_repeats;
     const char *throttled_by; /* The cause, if a throttled pair had to be kept. */
     double clock_gap_sum;     /* Over its pairs; see throttle.h. */
 } ledger_entry;
 
 typedef KP_LIST(ledger_entry *) ledger_entries;
+
+/* What a suite's first pairs have shown of the change; see sparing.h. */
+typedef struct {
+    suite_inputs inputs;
+    const char *everything;   /* What reaches each benchmark from now on; else NULL. */
+    kp_strings followed;      /* Those inputs that its harness follows function by function. */
+    kp_strings changed_words; /* Of the changed functions' names. */
+    const char *example;      /* What reached the first benchmark that was reached. */
+    bool is_known;            /* Every benchmark has had its first pair. */
+} suite_reach;
+
+/* What a live pair of its processes takes to start. */
+typedef struct {
+    double ms, cpu_ms;
+    int64_t memory_bytes;
+    bool is_one_at_a_time; /* Several pairs have not fitted. */
+} suite_start_up;
 
 /* One suite, on the sides that have it. */
 typedef struct {
@@ -49,13 +73,18 @@ typedef struct {
 
     ledger_entries entries;
     kp_id_map by_id;
+    bool is_listed; /* Else the budget ended before its benchmarks were known on both sides. */
     bool live;
+    bool cannot_be_live;  /* Its command does not give us one harness to speak to. */
+    int early_stops;      /* See first_pair.c. */
     bool has_fine_events; /* One of its benchmarks has shown that; see tick.h. */
     bool squeezed;        /* Its last chunk was cut to the time that was left. */
     size_t rounds;
     kp_side first;      /* Which side starts this round. */
     int isolation_left; /* See isolation.c. */
-    pace pace;
+    pace pace;          /* Of its alternating pairs. */
+    suite_start_up start_up;
+    suite_reach reach;
 } suite_ledger;
 
 /* Adds a benchmark that `by_id` lacks, on neither side. */
@@ -74,8 +103,19 @@ bool entry_is_paired(const ledger_entry *entry);
 /* How far apart the sides look so far, as the logarithm of a factor: the least over its pairs, or
  * with none, what the survey showed. */
 double entry_suspicion(const ledger_entry *entry);
+/* Whether that is far enough, for as many pairs as it has, to put it before the others. */
+bool entry_looks_changed(const ledger_entry *entry);
 /* What it adds to the length of a pair, for the suite's pace. */
 double entry_weight(const ledger_entry *entry);
+
+bool entry_is_live(const suite_ledger *suite, const ledger_entry *entry);
+/* What one more pair is expected to take: to start, and then for the benchmark. */
+double ledger_start_up_ms(const suite_ledger *suite);
+double entry_cost_ms(const suite_ledger *suite, const ledger_entry *entry);
+/* Starts a round, and gives the side that goes first. In every two rounds each side does so once.
+ */
+kp_side ledger_take_turns(suite_ledger *suite);
+size_t ledger_untried(const suite_ledger *suite);
 
 /* Appends the suite's results, and its warnings. */
 void ledger_close(suite_ledger *suite, kp_arena *arena, kp_measurement *out);

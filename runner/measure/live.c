@@ -1,94 +1,115 @@
-/* The live schedule: a base and a head process are alive together and take turns, milliseconds
- * apart, so that whatever disturbs one disturbs the other. */
-#include "core/base/crypto.h"
-#include "runner/measure/scheduler.h"
-#include "runner/tools/protocol.h"
+#include "runner/measure/live.h"
 
-/* ABBA BAAB cancels a steady drift, and gives each side each place. Visits 0 and 1 are neighbours,
- * as are 2 and 3, and so on; so each side's Nth visit is next to the other's. */
-static const bool other_side_visits[] = {0, 1, 1, 0, 1, 0, 0, 1};
-_Static_assert(KP_COUNT(other_side_visits) / 2 == KP_LIVE_VISITS, "each side has half");
+#include "runner/measure/live_pair.h"
+#include "runner/measure/sparing.h"
+#include "runner/probe/usage.h"
 
-static kp_pair figures_of(const kp_result results[KP_SIDES])
+#include <math.h>
+
+/* Each process that has started CUDA holds some hundred megabytes of the card. */
+enum { MOST_PAIRS_AT_ONCE = 8, MOST_PAIRS_ON_A_GPU = 3, WORTH_OVERLAPPING_MS = 500 };
+
+static size_t pairs_that_fit(const suite_ledger *suite)
 {
-    return kp_pair_of_visits(results[KP_BASE].figures.samples.items,
-                             results[KP_HEAD].figures.samples.items, SAMPLES_PER_VISIT);
+    const suite_start_up *start_up = &suite->start_up;
+    const tool_target *head = &suite->targets[KP_HEAD];
+    bool starts_on_one_core =
+        suite->tools[KP_HEAD]->speaks_protocol && head->suite->pin && !head->may_use_gpu;
+    if (start_up->is_one_at_a_time || start_up->ms < WORTH_OVERLAPPING_MS ||
+        start_up->memory_bytes == 0)
+        return 1;
+    double by_cores =
+        (starts_on_one_core ? 1 : usage_cores()) * start_up->ms / fmax(1, start_up->cpu_ms);
+    /* The rest is left for the benchmarks' own data. */
+    double memory_bytes = (double)usage_free_memory_bytes() / 4;
+    if (head->box)
+        memory_bytes = fmin(memory_bytes, (double)head->box->limits.memory_bytes / 2);
+    double fit = fmin(by_cores, memory_bytes / (double)start_up->memory_bytes);
+    return (size_t)fmax(1, fmin(fit, head->may_use_gpu ? MOST_PAIRS_ON_A_GPU : MOST_PAIRS_AT_ONCE));
 }
 
-static bool both_ok(const kp_result results[KP_SIDES])
+static size_t pairs_to_start(const scheduler *s, const suite_ledger *suite,
+                             const ledger_entries *wanted)
 {
-    return results[KP_BASE].status == KP_RESULT_OK && results[KP_HEAD].status == KP_RESULT_OK;
+    size_t useful = 1;
+    double work_ms = 0;
+    for (size_t i = 0; i < wanted->count; i++) {
+        const ledger_entry *entry = wanted->items[i];
+        size_t pairs = entry->sides[KP_HEAD].pairs.count;
+        if (sparing_guard(s, entry) == GUARD_NONE && kp_paired_next_look(pairs) - pairs > useful)
+            useful = kp_paired_next_look(pairs) - pairs;
+        work_ms += entry->pair_ms;
+    }
+    /* Others wait meanwhile, so the pairs together take no longer than a few start-ups. */
+    double affordable = fmin(4 * suite->start_up.ms, scheduler_left_ms(s) / 2) / fmax(1, work_ms);
+    return (size_t)fmax(1, fmin(fmin((double)useful, affordable), (double)pairs_that_fit(suite)));
 }
 
-static kp_status measure(scheduler *s, harness_process harnesses[KP_SIDES], kp_side first,
-                         ledger_entry *entry, kp_error *err)
+static bool needs_a_pair(const scheduler *s, const suite_ledger *suite, ledger_entry *entry)
 {
-    kp_side second = kp_other(first);
-    kp_result results[KP_SIDES];
-    results[KP_BASE] = results[KP_HEAD] = protocol_blank_result(&entry->sides[KP_HEAD]);
-    KP_TRY(protocol_setup(&harnesses[first], &results[first], false, err));
-    KP_TRY(protocol_setup(&harnesses[second], &results[second], false, err));
-    results[second].figures.batch =
-        protocol_agree_batch(results[second].figures.batch, results[first].figures.batch);
+    if (!entry_is_live(suite, entry) || entry->pair_ms > scheduler_left_ms(s))
+        return false;
+    scheduler_judge(s, entry);
+    return !entry->settled && sparing_guard(s, entry) != GUARD_CLEARED;
+}
 
-    throttle_watch clocks = throttle_start(s->gpu, &s->clocks);
-    kp_side opener = kp_random_bit() ? KP_HEAD : KP_BASE;
-    for (size_t i = 0; i < KP_COUNT(other_side_visits) && both_ok(results); i++) {
-        kp_side side = other_side_visits[i] ? kp_other(opener) : opener;
-        KP_TRY(protocol_visit(&harnesses[side], &results[side], err));
-        throttle_sample(&clocks, side);
-    }
-    throttling throttle = throttle_end(&clocks);
-
-    KP_TRY(protocol_finish(&harnesses[first], &results[first], err));
-    KP_TRY(protocol_finish(&harnesses[second], &results[second], err));
-    if (harnesses[KP_BASE].out_of_memory || harnesses[KP_HEAD].out_of_memory) {
-        observer_note(s->watcher, "%s: out of memory with both sides set up, so they take turns",
-                      results[KP_HEAD].id.name);
-        entry->alone = true;
-        return KP_OK;
-    }
-    scheduler_record_pair(s, entry, results, both_ok(results) ? figures_of(results) : (kp_pair){0},
-                          throttle);
+static kp_status take_turn(live_pair *pair, ledger_entry *entry, bool has_company, kp_error *err)
+{
+    live_turn turn;
+    KP_TRY(live_set_up(&turn, pair, entry, false, err));
+    KP_TRY(live_visit(&turn, pair, err));
+    KP_TRY(live_finish(&turn, pair, err));
+    if (!live_turn_was_crowded(&turn, pair) && turn.visits)
+        scheduler_record_pair(pair->scheduler, entry, turn.results, live_turn_figures(&turn),
+                              turn.throttle);
+    else if (has_company)
+        pair->suite->start_up.is_one_at_a_time = true;
+    else
+        live_turn_leave_alone(&turn, pair);
     return KP_OK;
 }
 
-/* Measures from `*next` on with one pair of processes, until one of them breaks. */
-static kp_status run_pair(size_t *next, scheduler *s, kp_arena *scratch, suite_ledger *suite,
-                          const ledger_entries *wanted, kp_error *err)
+/* Goes through `wanted` with each of some fresh pairs. A pair ends early if a process breaks, and
+ * `*next` is then the first benchmark that none of them came to. */
+static kp_status run_pairs(size_t *next, size_t count, scheduler *s, kp_arena *scratch,
+                           suite_ledger *suite, const ledger_entries *wanted, kp_error *err)
 {
-    harness_process harnesses[KP_SIDES];
-    kp_side first = suite->first, second = kp_other(first);
-    /* CUDA takes a second or so to start and to end, so the sides do both at the same time. */
-    KP_TRY(protocol_start(&harnesses[first], scratch, &suite->targets[first], err));
-    KP_TRY(protocol_start(&harnesses[second], scratch, &suite->targets[second], err));
-    KP_TRY(protocol_await_ready(&harnesses[first], err));
-    KP_TRY(protocol_await_ready(&harnesses[second], err));
-    while (*next < wanted->count && scheduler_budget_spent(s) < 1 && !harnesses[KP_BASE].broken &&
-           !harnesses[KP_HEAD].broken)
-        KP_TRY(measure(s, harnesses, first, wanted->items[(*next)++], err));
-    for (kp_side side = 0; side < KP_SIDES; side++)
-        child_hang_up(harnesses[side].process);
-    for (kp_side side = 0; side < KP_SIDES; side++)
-        KP_TRY(protocol_close(&harnesses[side], err));
+    tool_target *targets = KP_NEW(scratch, tool_target, KP_SIDES);
+    live_pair *pairs = KP_NEW(scratch, live_pair, count);
+    size_t first = *next;
+    KP_TRY(live_targets(targets, scratch, suite, wanted, err));
+    KP_TRY(live_pairs_start(pairs, count, s, scratch, suite, targets, err));
+    for (size_t i = 0; i < count && (i == 0 || !suite->start_up.is_one_at_a_time); i++) {
+        if (i)
+            pairs[i].first = ledger_take_turns(suite);
+        size_t at = first;
+        for (; at < wanted->count && !live_pair_is_broken(&pairs[i]); at++)
+            if (needs_a_pair(s, suite, wanted->items[at]))
+                KP_TRY(take_turn(&pairs[i], wanted->items[at], count > 1, err));
+        *next = at > *next ? at : *next;
+        KP_TRY(live_pair_close(&pairs[i], err));
+    }
     return KP_OK;
 }
 
 kp_status live_round(scheduler *s, suite_ledger *suite, const ledger_entries *wanted, kp_error *err)
 {
-    for (size_t next = 0; next < wanted->count && scheduler_budget_spent(s) < 1;) {
+    for (size_t next = 0; suite->live && next < wanted->count;) {
         kp_arena scratch = {0};
-        kp_status status = run_pair(&next, s, &scratch, suite, wanted, err);
+        size_t count = pairs_to_start(s, suite, wanted);
+        kp_status status = run_pairs(&next, count, s, &scratch, suite, wanted, err);
         kp_arena_free(&scratch);
         if (!child_is_to_blame(status)) {
             KP_TRY(status);
-            continue;
+        } else if (count > 1) {
+            suite->start_up.is_one_at_a_time = true;
+        } else {
+            /* If a side fails alone too, that will be reported. */
+            observer_note(s->watcher,
+                          "%s: the two sides cannot run together, so they take turns: %s",
+                          suite->name, err->message);
+            suite->live = false;
         }
-        /* Each started alone in the survey. If it now fails alone too, that will be reported. */
-        observer_note(s->watcher, "%s: the two sides cannot run together, so they take turns: %s",
-                      suite->name, err->message);
-        suite->live = false;
-        break;
     }
     return KP_OK;
 }

@@ -3,4 +3,6 @@
 
 #include "runner/measure/scheduler.h"
 
-KP_CHECKED kp_status rounds_run(scheduler *s, kp_error *err);
+/* Times the sides' suites for at most `budget_ms`, and appends their results. With no `pairs`, each
+ * gets only its first run. A job with over `most_benchmarks` of the request is KP_INVALID. */
+KP_CHECKED kp_status rounds_run(scheduler *s, int64_t budget_ms, bool pairs, kp_error *err);

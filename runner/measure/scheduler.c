@@ -4,13 +4,11 @@
 
 #include <math.h>
 
-enum { MOST_THROTTLED_REPEATS = 3, PROGRESS_EVERY_MS = 200 };
-static const double fraction_before_measuring = 0.3;
+enum { MOST_THROTTLED_REPEATS = 3 };
 
-double scheduler_budget_spent(const scheduler *s)
+double scheduler_left_ms(const scheduler *s)
 {
-    double left_ms = (double)(s->deadline_ms - kp_monotonic_ms());
-    return 1 - left_ms / (double)s->selection.policy->budget_ms;
+    return (double)(s->deadline_ms - kp_monotonic_ms());
 }
 
 tool_target scheduler_target(const scheduler *s, const job_side *side, const kp_suite *suite,
@@ -31,30 +29,17 @@ tool_target scheduler_target(const scheduler *s, const job_side *side, const kp_
     return target;
 }
 
-/* Tells the observer how far measuring has come, at most a few times a second. */
-static void show_progress(scheduler *s)
+ledger_entry *scheduler_entry(scheduler *s, suite_ledger *suite, const kp_result *benchmark)
 {
-    if (kp_monotonic_ms() - s->progress_ms < PROGRESS_EVERY_MS)
-        return;
-    s->progress_ms = kp_monotonic_ms();
-    size_t count = 0, settled = 0, most_pairs = 0;
-    double done = 0;
-    for (size_t i = 0; i < s->suites.count; i++) {
-        for (size_t j = 0; j < s->suites.items[i].entries.count; j++) {
-            const ledger_entry *entry = s->suites.items[i].entries.items[j];
-            size_t pairs = entry->sides[KP_HEAD].pairs.count;
-            if (!entry_is_paired(entry))
-                continue;
-            count++;
-            settled += entry->settled;
-            most_pairs = pairs > most_pairs ? pairs : most_pairs;
-            /* Most settle by 16 pairs, and few need 64. */
-            done += entry->settled ? 1 : (double)pairs / (double)(pairs + 10);
-        }
-    }
-    double part = fmin(1, fmax(count ? done / (double)count : 0, scheduler_budget_spent(s)));
-    observer_phase(s->watcher, fraction_before_measuring + (1 - fraction_before_measuring) * part,
-                   "measuring: pair %zu, %zu of %zu settled", most_pairs, settled, count);
+    tool_choice choice = tool_choose(&s->selection, benchmark->id);
+    if (choice == FILTERED_OUT)
+        return NULL;
+    ledger_entry *entry = kp_id_map_get(&suite->by_id, benchmark->id);
+    if (!entry)
+        entry = ledger_add(suite, s->arena, benchmark);
+    entry->ignored = choice == IGNORED;
+    entry->threshold = kp_policy_rule(s->selection.policy, benchmark->id).threshold;
+    return entry;
 }
 
 void scheduler_fail_suite(scheduler *s, suite_ledger *suite, kp_side side, const char *reason)
@@ -88,5 +73,27 @@ void scheduler_record_pair(scheduler *s, ledger_entry *entry, const kp_result re
             entry_record(entry, s->arena, side, &results[side], true);
     if (whole)
         *KP_PUSH(s->arena, &entry->sides[KP_HEAD].pairs) = pair;
-    show_progress(s);
+}
+
+void scheduler_count_compared(scheduler *s)
+{
+    size_t compared = 0;
+    for (size_t i = 0; i < s->suites.count; i++)
+        for (size_t j = 0; j < s->suites.items[i].entries.count; j++)
+            compared += s->suites.items[i].entries.items[j]->sides[KP_HEAD].pairs.count > 0;
+    s->quantiles = kp_quantiles_for(compared);
+}
+
+kp_verdict scheduler_judge(const scheduler *s, ledger_entry *entry)
+{
+    const kp_result *base = &entry->sides[KP_BASE], *head = &entry->sides[KP_HEAD];
+    kp_arena scratch = {0};
+    kp_rule rule = kp_rule_for(&s->quantiles, entry->threshold, base, head);
+    kp_pairs pairs = kp_pairs_at_equal_work(&scratch, base, head);
+    kp_verdict verdict = kp_paired_verdict(&rule, &pairs);
+    if (pairs.count && kp_why_incomparable(&scratch, base, head))
+        verdict = (kp_verdict){KP_UNCLEAR, .pairs = pairs.count};
+    entry->settled = !verdict.cut_short;
+    kp_arena_free(&scratch);
+    return verdict;
 }

@@ -100,11 +100,12 @@ static kp_status share_place(size_t *replaced, kp_arena *arena, const choice_pla
 
 /* Unrecorded. It compiles with the new choices, and says which it now uses. */
 static kp_status run_head_again(kp_properties *environment, scheduler *s, kp_arena *scratch,
-                                suite_ledger *suite, kp_error *err)
+                                suite_ledger *suite, const ledger_entries *tried, kp_error *err)
 {
     kp_results wanted = {0};
-    for (size_t i = 0; i < suite->entries.count; i++) {
-        const ledger_entry *entry = suite->entries.items[i];
+    for (size_t i = 0; i < tried->count; i++) {
+        ledger_entry *entry = tried->items[i];
+        entry->sides[KP_HEAD].pairs.count = entry->sides[KP_HEAD].figures.samples.count = 0;
         if (entry_runs_on(entry, KP_HEAD) && !entry->ignored && !entry->failures[KP_HEAD])
             *KP_PUSH(scratch, &wanted.benchmarks) = entry->sides[KP_HEAD];
     }
@@ -119,17 +120,17 @@ static kp_status run_head_again(kp_properties *environment, scheduler *s, kp_are
 }
 
 static kp_status give_base_choices(scheduler *s, kp_arena *scratch, suite_ledger *suite,
-                                   kp_measurement *measurement, const job_side sides[KP_SIDES],
-                                   kp_error *err)
+                                   const ledger_entries *tried, kp_error *err)
 {
     size_t replaced = 0;
     for (size_t i = 0; i < KP_COUNT(places); i++)
-        KP_TRY(share_place(&replaced, scratch, &places[i], sides, err));
+        KP_TRY(share_place(&replaced, scratch, &places[i], s->sides, err));
     if (replaced == 0)
         return KP_OK;
     observer_note(s->watcher, "%s: the head takes %zu of the base's autotuning choices",
                   suite->name, replaced);
-    return run_head_again(&measurement->runs[KP_HEAD].results.environment, s, scratch, suite, err);
+    return run_head_again(&s->measurement->runs[KP_HEAD].results.environment, s, scratch, suite,
+                          tried, err);
 }
 
 /* A suite can have more choices than a run's environment may have keys. */
@@ -172,14 +173,13 @@ static void warn_of_differences(kp_measurement *measurement, kp_arena *arena, kp
                 suite_name, count, kp_buf_text(&shown));
 }
 
-kp_status tuning_share(scheduler *s, suite_ledger *suite, kp_measurement *measurement,
-                       const job_side sides[KP_SIDES], kp_error *err)
+kp_status tuning_share(scheduler *s, suite_ledger *suite, const ledger_entries *tried,
+                       kp_error *err)
 {
     kp_arena scratch = {0};
-    bool alternates = suite->tools[KP_BASE] && suite->tools[KP_HEAD] && !suite->live;
-    kp_status status =
-        alternates ? give_base_choices(s, &scratch, suite, measurement, sides, err) : KP_OK;
-    warn_of_differences(measurement, s->arena, &scratch, suite->name);
+    bool has_both_sides = suite->tools[KP_BASE] && suite->tools[KP_HEAD];
+    kp_status status = has_both_sides ? give_base_choices(s, &scratch, suite, tried, err) : KP_OK;
+    warn_of_differences(s->measurement, s->arena, &scratch, suite->name);
     kp_arena_free(&scratch);
     return status;
 }

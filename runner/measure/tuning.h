@@ -3,11 +3,10 @@
 #pragma once
 
 #include "runner/measure/scheduler.h"
-#include "runner/workspace/side.h"
 
-/* Call it after a suite's survey, while none of our processes is alive. Wherever both sides' caches
- * hold a choice for the same kernel, the head's is replaced by the base's; nothing ever goes the
- * other way. It then takes the `tuning.` facts out of the environments, and warns of those that
- * still differ. */
-KP_CHECKED kp_status tuning_share(scheduler *s, suite_ledger *suite, kp_measurement *measurement,
-                                  const job_side sides[KP_SIDES], kp_error *err);
+/* Call it after some benchmarks have had their first run, while none of our processes is alive.
+ * Wherever both sides' caches hold a choice for the same kernel, the head's is replaced by the
+ * base's, and their pairs are dropped; nothing ever goes the other way. It then takes the `tuning.`
+ * facts out of the environments, and warns of those that still differ. */
+KP_CHECKED kp_status tuning_share(scheduler *s, suite_ledger *suite, const ledger_entries *tried,
+                                  kp_error *err);

@@ -69,7 +69,8 @@ const char *child_quote(kp_arena *arena, const char *text);
 KP_CHECKED kp_status child_start(child **out, kp_arena *arena, const child_spec *spec,
                                  kp_error *err);
 
-/* Once a sandboxed child has stopped, its side's scratch folder has only folders and plain files.
+/* Once a side's last sandboxed child has stopped, its scratch folder has only folders and plain
+ * files.
  *
  * Waits for the child to end, and stops it. KP_FAILED and KP_TIMEOUT are the child's own fault, and
  * their message says how it ended, followed by the lines of its output that best explain why. */

@@ -48,6 +48,7 @@ typedef struct {
 
     /* The rest is set in a side's. */
     const char *folder;             /* Ends with a slash. */
+    size_t running;                 /* How many commands are in it now. */
     int64_t used_bytes, free_bytes; /* About what the folder holds, and what its disk had left. */
 } sandbox;
 

@@ -241,6 +241,8 @@ kp_status child_start(child **out, kp_arena *arena, const child_spec *spec, kp_e
     pid_t pid = ready ? fork() : -1;
     if (pid == 0)
         become_child(&plan);
+    if (pid > 0 && spec->box)
+        spec->box->running++;
     if (pid < 0)
         kp_error_errno(err, "cannot start a process");
     const int theirs[] = {output[1], sockets[1], control[1]};

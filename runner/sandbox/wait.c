@@ -68,7 +68,7 @@ static bool empty_sandbox(init_report *report, child *process)
 {
     shutdown(process->control_fd, SHUT_WR);
     await_end(process);
-    if (process->box->folder) {
+    if (--process->box->running == 0 && process->box->folder) {
         kp_arena scratch = {0};
         sandbox_sweep(kp_sprintf(&scratch, "%sscratch", process->box->folder), NULL, NULL);
         kp_arena_free(&scratch);
@@ -290,5 +290,6 @@ void child_send(child *process, kp_str bytes)
 
 void child_hang_up(child *process)
 {
-    close_fd(&process->socket_fd);
+    if (process->socket_fd >= 0)
+        shutdown(process->socket_fd, SHUT_WR);
 }

@@ -1,23 +1,14 @@
-/* A program on our harness, run by itself: for the survey, and where two cannot be alive at once.
+/* A program on our harness, run by itself: where the two sides cannot be alive at once.
  * Its usual schedule is in runner/measure/live.c. */
 #include "runner/tools/protocol.h"
 
 enum { VISITS_ALONE = 4 };
 
-/* With no GPU, wall time stands in for GPU time, and the result says so. */
-static kp_strings instruments_for(kp_arena *arena, const harness_process *harness)
-{
-    kp_strings asked = harness->target->suite->timers, instruments = {0};
-    if (harness->on_gpu && asked.count)
-        return asked;
-    *KP_PUSH(arena, &instruments) = harness->on_gpu ? KP_GPU_TIME : KP_WALL_TIME;
-    return instruments;
-}
-
 static void plan_survey(kp_results *out, kp_arena *arena, const harness_process *harness,
                         const tool_selection *selection)
 {
-    kp_strings instruments = instruments_for(arena, harness);
+    kp_strings instruments =
+        tool_timers(arena, &tool_harness, harness->target->suite, harness->on_gpu);
     for (size_t i = 0; i < harness->listed.benchmarks.count; i++) {
         const kp_result *listed = &harness->listed.benchmarks.items[i];
         tool_choice choice = tool_choose(
@@ -39,7 +30,7 @@ static kp_status measure(harness_process *harness, kp_result *result, int64_t ot
     KP_TRY(protocol_setup(harness, result, survey, err));
     result->figures.batch = protocol_agree_batch(result->figures.batch, other_batch);
     for (int visit = 0; visit < (survey ? 1 : VISITS_ALONE); visit++)
-        KP_TRY(protocol_visit(harness, result, err));
+        KP_TRY(protocol_visit(harness, result, SAMPLES_PER_VISIT, err));
     return protocol_finish(harness, result, err);
 }
 

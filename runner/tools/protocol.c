@@ -99,6 +99,15 @@ static void list_launch(const tool_target *target, const kp_strings *message)
                                                     .block_size = size};
 }
 
+static void take_fact(harness_process *harness, const kp_strings *message)
+{
+    if (is(message, "env") && *field(message, 1))
+        kp_properties_set(&harness->listed.environment, harness->arena, field(message, 1),
+                          field(message, 2));
+    if (is(message, "misplaced"))
+        harness->misplaced = field(message, 1);
+}
+
 static kp_status read_start(harness_process *harness, kp_error *err)
 {
     reply_timer reply = {.since_ms = kp_monotonic_ms()};
@@ -109,6 +118,7 @@ static kp_status read_start(harness_process *harness, kp_error *err)
         return kp_fail(err, KP_FAILED,
                        "is not a program on our harness; set its tool to command or process");
     KP_TRY(status);
+    harness->said_hello = true;
     if (!kp_parse_int(&version, field(&message, 1)) || version != PROTOCOL_VERSION)
         return kp_fail(err, KP_FAILED, "speaks version %s of the protocol; upgrade this runner",
                        field(&message, 1));
@@ -119,15 +129,14 @@ static kp_status read_start(harness_process *harness, kp_error *err)
         KP_TRY(receive(&message, harness, &reply, err));
         if (is(&message, "failed"))
             return kp_fail(err, KP_FAILED, "cannot start: %s", field(&message, 2));
-        if (is(&message, "env") && *field(&message, 1))
-            kp_properties_set(&harness->listed.environment, harness->arena, field(&message, 1),
-                              field(&message, 2));
+        take_fact(harness, &message);
         if (is(&message, "benchmark") && *field(&message, 1))
             list_benchmark(harness, &message);
         if (is(&message, "launches"))
             list_launch(harness->target, &message);
     }
     harness->on_gpu = kp_equal(field(&message, 1), "gpu");
+    harness->traces_reach = kp_equal(field(&message, 2), "reach");
     return KP_OK;
 }
 
@@ -161,7 +170,8 @@ kp_status protocol_start(harness_process *out, kp_arena *arena, const tool_targe
 kp_status protocol_await_ready(harness_process *harness, kp_error *err)
 {
     KP_TRY(blame(harness, read_start(harness, err), err));
-    if (harness->target->suite->pin && harness->target->may_use_gpu && harness->on_gpu)
+    if (harness->target->suite->pin && harness->target->may_use_gpu && harness->on_gpu &&
+        harness->target->core_from_last)
         child_pin_sender(harness->process, harness->target->core_from_last);
     return KP_OK;
 }
@@ -180,8 +190,15 @@ kp_status protocol_close(harness_process *harness, kp_error *err)
         return KP_OK;
     }
     child_hang_up(harness->process);
-    return blame(harness, child_wait(harness->process, harness->target->suite->timeout_ms, err),
-                 err);
+    int64_t since_ms = kp_monotonic_ms();
+    kp_status status;
+    do {
+        harness->said_hello_again |= kp_after(kp_buf_text(&harness->input), "hello\t") != NULL;
+        kp_buf_consume(&harness->input, harness->input.size);
+        status = child_receive(&harness->input, harness->process, since_ms,
+                               harness->target->suite->timeout_ms, err);
+    } while (status == KP_OK);
+    return status == KP_NOT_FOUND ? KP_OK : blame(harness, status, err);
 }
 
 /* Reads up to the line named `last`, or to one that ends the benchmark. */
@@ -191,6 +208,9 @@ static kp_status read_reply(kp_strings *out, harness_process *harness, kp_result
     reply_timer reply = {.since_ms = kp_monotonic_ms()};
     do {
         KP_TRY(receive(out, harness, &reply, err));
+        take_fact(harness, out);
+        if (is(out, "group"))
+            result->group = field(out, 1);
         double value;
         if (is(out, "metric") && kp_parse_number(&value, field(out, 2)))
             kp_metrics_set(&result->metrics, harness->arena, field(out, 1), value);
@@ -218,15 +238,14 @@ static kp_status settle(harness_process *harness, kp_result *result, kp_status s
     return KP_OK;
 }
 
+typedef bool reply_parser(harness_process *harness, kp_result *result, const kp_strings *message);
+
 /* `parse` takes the reply's last line, and says whether it is well formed. */
-static kp_status ask(harness_process *harness, kp_result *result, const char *request,
-                     const char *last,
-                     bool (*parse)(harness_process *, kp_result *, const kp_strings *),
-                     kp_error *err)
+static kp_status await(harness_process *harness, kp_result *result, const char *last,
+                       reply_parser *parse, kp_error *err)
 {
     if (result->status != KP_RESULT_OK)
         return KP_OK;
-    child_send(harness->process, kp_str_of(request));
     kp_strings message;
     kp_status status = read_reply(&message, harness, result, last, err);
     if (status == KP_OK && result->status == KP_RESULT_OK && !parse(harness, result, &message))
@@ -234,8 +253,23 @@ static kp_status ask(harness_process *harness, kp_result *result, const char *re
     return settle(harness, result, status, err);
 }
 
+static void request(harness_process *harness, const kp_result *result, const char *line)
+{
+    if (result->status == KP_RESULT_OK)
+        child_send(harness->process, kp_str_of(line));
+}
+
+static int64_t wish_at(const kp_strings *message, size_t index, int64_t least, int64_t most)
+{
+    int64_t wish;
+    return kp_parse_int(&wish, field(message, index)) && wish >= least && wish < most ? wish : most;
+}
+
 static bool parse_ok(harness_process *harness, kp_result *result, const kp_strings *message)
 {
+    harness->most_samples = wish_at(message, 3, 1, SAMPLES_PER_VISIT);
+    harness->most_visits = wish_at(message, 4, 0, KP_LIVE_VISITS);
+    harness->batch_is_guess = kp_equal(field(message, 5), "1");
     return kp_parse_int(&result->figures.batch, field(message, 1)) && result->figures.batch >= 1 &&
            result->figures.batch <= 1000000000 &&
            kp_parse_number(&harness->tick_ns, field(message, 2));
@@ -243,7 +277,7 @@ static bool parse_ok(harness_process *harness, kp_result *result, const kp_strin
 
 static bool parse_samples(harness_process *harness, kp_result *result, const kp_strings *message)
 {
-    for (size_t i = 1; i <= SAMPLES_PER_VISIT; i++) {
+    for (size_t i = 1; i <= harness->samples_asked; i++) {
         double *sample = KP_PUSH(harness->arena, &result->figures.samples);
         if (!kp_parse_number(sample, field(message, i)) || *sample < 0 || *sample > FLT_MAX)
             return false;
@@ -271,26 +305,64 @@ static bool parse_done(harness_process *harness, kp_result *result, const kp_str
     return true;
 }
 
-kp_status protocol_setup(harness_process *harness, kp_result *result, bool verify, kp_error *err)
+void protocol_request_setup(harness_process *harness, kp_result *result, bool verify)
 {
     harness->out_of_memory = false;
     result->device = harness->on_gpu ? "gpu" : "cpu";
-    const char *request =
-        kp_sprintf(harness->arena, "setup\t%s\t%s\t%d\n", escaped(harness->arena, result->id.name),
-                   result->id.instrument, verify);
-    return ask(harness, result, request, "ok", parse_ok, err);
+    request(harness, result,
+            kp_sprintf(harness->arena, "setup\t%s\t%s\t%d\n",
+                       escaped(harness->arena, result->id.name), result->id.instrument, verify));
 }
 
-kp_status protocol_visit(harness_process *harness, kp_result *result, kp_error *err)
+kp_status protocol_await_setup(harness_process *harness, kp_result *result, kp_error *err)
 {
-    const char *request = kp_sprintf(harness->arena, "visit\t%d\t%" PRId64 "\n", SAMPLES_PER_VISIT,
-                                     result->figures.batch);
-    return ask(harness, result, request, "samples", parse_samples, err);
+    return await(harness, result, "ok", parse_ok, err);
+}
+
+kp_status protocol_setup(harness_process *harness, kp_result *result, bool verify, kp_error *err)
+{
+    protocol_request_setup(harness, result, verify);
+    return protocol_await_setup(harness, result, err);
+}
+
+kp_status protocol_size(harness_process *harness, kp_result *result, kp_error *err)
+{
+    request(harness, result, "size\n");
+    return await(harness, result, "ok", parse_ok, err);
+}
+
+kp_status protocol_visit(harness_process *harness, kp_result *result, size_t samples, kp_error *err)
+{
+    harness->samples_asked = samples;
+    request(
+        harness, result,
+        kp_sprintf(harness->arena, "visit\t%zu\t%" PRId64 "\n", samples, result->figures.batch));
+    return await(harness, result, "samples", parse_samples, err);
 }
 
 kp_status protocol_finish(harness_process *harness, kp_result *result, kp_error *err)
 {
-    return ask(harness, result, "finish\n", "done", parse_done, err);
+    request(harness, result, "finish\n");
+    return await(harness, result, "done", parse_done, err);
+}
+
+kp_status protocol_ask(kp_strings *out, harness_process *harness, const char *const *question,
+                       const char *answer, kp_error *err)
+{
+    *out = (kp_strings){0};
+    if (harness->broken)
+        return KP_OK;
+    kp_buf line = {.arena = harness->arena};
+    for (; *question; question++)
+        kp_buf_printf(&line, "%s%c", escaped(harness->arena, *question), question[1] ? '\t' : '\n');
+    child_send(harness->process, kp_buf_str(&line));
+    kp_result reply = kp_result_named("");
+    kp_strings message;
+    KP_TRY(settle(harness, &reply, read_reply(&message, harness, &reply, answer, err), err));
+    harness->broken |= reply.status != KP_RESULT_OK;
+    if (!harness->broken)
+        *out = (kp_strings){message.items + 1, message.count - 1, message.count - 1};
+    return KP_OK;
 }
 
 int64_t protocol_agree_batch(int64_t wish, int64_t other_side)

@@ -16,10 +16,19 @@ typedef struct {
 
     kp_results listed; /* Its environment, and its benchmarks with no figures. */
     bool on_gpu;
+    bool traces_reach;     /* It answers the questions of protocol_ask. */
+    const char *misplaced; /* Which of the repository's packages it took from elsewhere; or NULL. */
+    bool said_hello;
+    bool said_hello_again; /* After it was hung up on, as a command that starts two harnesses does.
+                            */
 
     bool broken;        /* It has died, or its CUDA context is ruined: start another. */
     bool out_of_memory; /* The last benchmark that was set up failed for that. */
     double tick_ns;
+    size_t samples_asked;
+    /* What the benchmark that is set up wishes for. */
+    int64_t most_samples, most_visits;
+    bool batch_is_guess; /* Its first call was slow. If the next is not, ask for protocol_size. */
 } harness_process;
 
 /* Starts the process, which ends with `arena`, and reads its list. KP_FAILED or KP_TIMEOUT if it
@@ -36,10 +45,22 @@ KP_CHECKED kp_status protocol_close(harness_process *harness, kp_error *err);
 /* Sets `batch` to what the harness wishes for. */
 KP_CHECKED kp_status protocol_setup(harness_process *harness, kp_result *result, bool verify,
                                     kp_error *err);
-/* Appends SAMPLES_PER_VISIT samples, each of `batch` iterations. */
-KP_CHECKED kp_status protocol_visit(harness_process *harness, kp_result *result, kp_error *err);
+/* The two halves of protocol_setup. */
+void protocol_request_setup(harness_process *harness, kp_result *result, bool verify);
+KP_CHECKED kp_status protocol_await_setup(harness_process *harness, kp_result *result,
+                                          kp_error *err);
+/* Has it wish anew. */
+KP_CHECKED kp_status protocol_size(harness_process *harness, kp_result *result, kp_error *err);
+/* Appends that many samples, each of `batch` iterations. */
+KP_CHECKED kp_status protocol_visit(harness_process *harness, kp_result *result, size_t samples,
+                                    kp_error *err);
 /* Frees the benchmark, and sets its value, metrics and hash. */
 KP_CHECKED kp_status protocol_finish(harness_process *harness, kp_result *result, kp_error *err);
+
+/* Sends a question, which ends with NULL, and gives the fields of the reply named `answer`, after
+ * that name. They are none if the process fails instead, and it is then broken. */
+KP_CHECKED kp_status protocol_ask(kp_strings *out, harness_process *harness,
+                                  const char *const *question, const char *answer, kp_error *err);
 
 /* A batch shares its overhead among its iterations, so unequal batches would show as a change. This
  * takes the other side's, unless that is far from our wish because the speeds are. */

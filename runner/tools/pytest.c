@@ -1,4 +1,4 @@
-/* A pytest-benchmark suite. All is done by our plugin, kernelpace_pytest/, which the environment
+/* A pytest-benchmark suite. All is done by our plugin, kernelpace_pytest.py, which the environment
  * loads; so the command can be a script, or start pytest several times. */
 #include "core/base/file.h"
 #include "core/formats/native.h"
@@ -49,15 +49,21 @@ static const char *keep_plugin_on_path(kp_arena *arena, const char *command)
     return kp_buf_text(&kept);
 }
 
+/* With no `output`, the plugin speaks the harness protocol. */
 static kp_status write_order(const char *path, kp_arena *arena, const tool_request *request,
                              const char *output, bool only_list, kp_error *err)
 {
     const tool_target *target = request->target;
     kp_writer order = kp_writer_new(arena);
     kp_write_object(&order, NULL);
-    kp_write_string(&order, "output", tool_path(arena, target, output));
+    kp_write_string(&order, "output", output ? tool_path(arena, target, output) : NULL);
     kp_write_string(&order, "checkout", tool_path(arena, target, target->checkout));
     kp_write_bool(&order, "only_list", only_list);
+    kp_strings timers = tool_timers(arena, &tool_pytest, target->suite, target->may_use_gpu);
+    kp_write_array(&order, "instruments");
+    for (size_t i = 0; i < timers.count; i++)
+        kp_write_string(&order, NULL, timers.items[i]);
+    kp_write_array_end(&order);
     kp_write_object(&order, "wanted");
     for (size_t i = 0; i < request->wanted_count; i++)
         kp_write_int(&order, request->wanted[i].id.name, request->wanted[i].figures.batch);
@@ -93,6 +99,36 @@ static kp_status read_journal(kp_results *out, ending *end, kp_arena *arena, con
     return KP_OK;
 }
 
+static void load_plugin(tool_target *target, kp_arena *arena, const char *order)
+{
+    const char *plugins = tool_path(arena, target, plugin_dir(arena, target));
+    kp_properties env = {0};
+    kp_properties_merge(&env, arena, &target->env);
+    kp_properties_set(&env, arena, "KERNELPACE_PYTEST_ORDER", tool_path(arena, target, order));
+    kp_properties_set(&env, arena, "KERNELPACE_PYTEST_PATH", plugins);
+    add_to_list(&env, arena, "PYTHONPATH", ':', plugins);
+    /* The first loads it before other plugins. The second still does if a script drops the first.
+     */
+    add_to_list(&env, arena, "PYTEST_ADDOPTS", ' ', "-p " PLUGIN);
+    add_to_list(&env, arena, "PYTEST_PLUGINS", ',', PLUGIN);
+    target->env = env;
+    target->command = keep_plugin_on_path(arena, target->suite->run);
+}
+
+static kp_status adapt_to_protocol(tool_target *target, kp_arena *arena, const kp_results *wanted,
+                                   kp_error *err)
+{
+    const char *folder;
+    KP_TRY(tool_output_folder(&folder, arena, target, err));
+    const char *order = kp_sprintf(arena, "%s/order.json", folder);
+    tool_request request = {target, NULL, wanted->benchmarks.items, wanted->benchmarks.count};
+    KP_TRY(write_order(order, arena, &request, NULL, false, err));
+    load_plugin(target, arena, order);
+    /* Holding it to one core would change the times of code with threads. */
+    target->core_from_last = 0;
+    return KP_OK;
+}
+
 static kp_status run_pytest(kp_results *out, kp_arena *arena, const tool_request *request,
                             bool only_list, kp_error *err)
 {
@@ -102,17 +138,9 @@ static kp_status run_pytest(kp_results *out, kp_arena *arena, const tool_request
     const char *order = kp_sprintf(arena, "%s/order.json", folder);
     const char *journal = kp_sprintf(arena, "%s/journal", folder);
     KP_TRY(write_order(order, arena, request, journal, only_list, err));
-
-    const char *plugins = tool_path(arena, target, plugin_dir(arena, target));
-    kp_properties env = {0};
-    kp_properties_merge(&env, arena, &target->env);
-    kp_properties_set(&env, arena, "KERNELPACE_PYTEST_ORDER", tool_path(arena, target, order));
-    kp_properties_set(&env, arena, "KERNELPACE_PYTEST_PATH", plugins);
-    add_to_list(&env, arena, "PYTHONPATH", ':', plugins);
-    add_to_list(&env, arena, "PYTEST_PLUGINS", ',', PLUGIN);
-    child_spec spec = tool_child_spec(target);
-    spec.command = keep_plugin_on_path(arena, spec.command);
-    spec.env = &env;
+    tool_target with_plugin = *target;
+    load_plugin(&with_plugin, arena, order);
+    child_spec spec = tool_child_spec(&with_plugin);
 
     child *process;
     kp_status status = tool_run_child(&process, arena, target, &spec, err);
@@ -150,5 +178,9 @@ static kp_status list(kp_results *out, kp_arena *arena, const tool_target *targe
     return run_pytest(out, arena, &(tool_request){.target = target}, true, err);
 }
 
-const tool tool_pytest = {"pytest-benchmark", run, .prepare = prepare, .list = list,
+const tool tool_pytest = {"pytest-benchmark",
+                          run,
+                          .prepare = prepare,
+                          .list = list,
+                          .adapt_to_protocol = adapt_to_protocol,
                           .reports_as_it_goes = true};

@@ -24,6 +24,15 @@ kp_status tool_find(const tool **out, const kp_suite *suite, kp_error *err)
     return KP_OK;
 }
 
+kp_strings tool_timers(kp_arena *arena, const tool *driver, const kp_suite *suite, bool on_gpu)
+{
+    if (on_gpu && suite->timers.count)
+        return suite->timers;
+    kp_strings timers = {0};
+    *KP_PUSH(arena, &timers) = on_gpu && driver->speaks_protocol ? KP_GPU_TIME : KP_WALL_TIME;
+    return timers;
+}
+
 tool_choice tool_choose(const tool_selection *selection, kp_benchmark_id id)
 {
     if (selection->filter && !kp_pattern_matches(selection->filter, id))
@@ -40,7 +49,7 @@ const char *tool_path(kp_arena *arena, const tool_target *target, const char *pa
 
 child_spec tool_child_spec(const tool_target *target)
 {
-    return (child_spec){.command = target->suite->run,
+    return (child_spec){.command = target->command ? target->command : target->suite->run,
                         .wrapper = target->wrapper,
                         .strict = true,
                         .dir = target->checkout,

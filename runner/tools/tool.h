@@ -8,6 +8,7 @@
 /* One suite, ready to run on one side. */
 typedef struct {
     const kp_suite *suite; /* With `name` and `run` set. */
+    const char *command;   /* NULL: the suite's `run`. */
     const char *checkout;
     const char *scratch_dir;
     sandbox *box; /* May be NULL. */
@@ -56,13 +57,26 @@ typedef struct {
     /* Optional: the benchmarks, in their order, with none of them run. A tool that has it leaves
      * the selection to its caller. It fails as `run` does; KP_NOT_FOUND if the program cannot. */
     kp_status (*list)(kp_results *out, kp_arena *arena, const tool_target *target, kp_error *err);
-    bool speaks_protocol; /* It can be measured live, and keeps one failure from the rest itself. */
+    /* Optional: makes the target a command that speaks the harness protocol, though `run` does not
+     * use that. It need only offer the `wanted` benchmarks, or with none, all. Call it while no
+     * process of the side is alive. */
+    kp_status (*adapt_to_protocol)(tool_target *target, kp_arena *arena, const kp_results *wanted,
+                                   kp_error *err);
+    bool speaks_protocol; /* It is a harness program, and keeps one failure from the rest itself. */
     bool times_process;   /* Its time includes the program's start. */
     bool reports_as_it_goes; /* After a crash it gives the benchmarks that had ended. */
 } tool;
 
 extern const tool tool_harness, tool_nvbench, tool_google_benchmark, tool_pytest, tool_command,
     tool_process;
+
+static inline bool tool_can_be_live(const tool *driver)
+{
+    return driver && (driver->speaks_protocol || driver->adapt_to_protocol);
+}
+
+/* The timers of a target on a harness. With no GPU, wall time stands in for GPU time. */
+kp_strings tool_timers(kp_arena *arena, const tool *driver, const kp_suite *suite, bool on_gpu);
 
 /* KP_INVALID names the line of kernelpace.yml. */
 KP_CHECKED kp_status tool_find(const tool **out, const kp_suite *suite, kp_error *err);

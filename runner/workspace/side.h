@@ -3,6 +3,7 @@
  *     include/      the harness
  *     ccache/       compiled objects, for both sides
  *     mirror.git/
+ *     records/      what suites opened in earlier jobs
  *     base/, head/  each with source/, git/, cache/, scratch/ and the stamp of a finished build
  *     base.untrusted/, head.untrusted/   the same, while a stranger's job runs
  *
@@ -18,6 +19,7 @@ typedef struct {
     const char *folder; /* Ends with a slash. */
     bool trusted;       /* What it compiles may serve later jobs. */
     kp_config config;
+    const char *config_text; /* Set on the head. */
     const char *commit, *tree;
 
     /* Set by side_build. */

@@ -42,8 +42,9 @@ kp_status trace_read(trace *out, kp_arena *arena, FILE *from, bool live, kp_erro
         const double *base = samples[i][KP_BASE].items, *head = samples[i][KP_HEAD].items;
         for (size_t at = 0; at < count; at += step)
             *KP_PUSH(arena, &out->pairs[i]) =
-                live ? kp_pair_of_visits(base + at, head + at, step / KP_LIVE_VISITS)
-                     : kp_pair_of(base + at, step, head + at, step, false);
+                live
+                    ? kp_pair_of_visits(base + at, head + at, KP_LIVE_VISITS, step / KP_LIVE_VISITS)
+                    : kp_pair_of(base + at, step, head + at, step, false);
     }
     return KP_OK;
 }

@@ -35,6 +35,7 @@ def run_plugin(folder, files, python=("/usr/bin/python3",), path=STANDINS, **var
         (folder / name).write_text(textwrap.dedent(text))
     journal, order = folder / "journal", folder / "order.json"
     fields = {"output": str(journal), "checkout": str(folder), "only_list": False, "wanted": {}}
+    fields["instruments"] = ["wall_time"]
     order.write_text(json.dumps(fields))
     env = {
         **os.environ,

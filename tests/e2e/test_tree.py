@@ -27,6 +27,7 @@ LAYERS = {
         "git probe",
         "tools",
         "workspace",
+        "reach",
         "measure",
         "instruments explain",
         "job",

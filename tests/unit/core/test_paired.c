@@ -228,7 +228,7 @@ TEST(a_live_pair_outvotes_one_disturbed_visit)
 {
     const double base[] = {10, 10, 20, 20, 10, 10, 40, 40},
                  head[] = {11, 13, 22, 26, 90, 90, 44, 52};
-    kp_pair pair = kp_pair_of_visits(base, head, 2);
+    kp_pair pair = kp_pair_of_visits(base, head, KP_LIVE_VISITS, 2);
     assert_near(pair.best, log(1.1), 1e-12);
     assert_near(pair.mean, log(1.2), 1e-12);
 }
