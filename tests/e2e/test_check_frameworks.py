@@ -63,7 +63,7 @@ def test_it_fails_if_only_the_launches_are_timed(tmp_path, standin_gpu):
     """This CuPy works in a context that is not the primary one, so the plugin does not wait."""
     broken = shutil.copytree(STANDINS, tmp_path / "broken")
     with open(broken / "cupy.py", "a") as source:
-        source.write("card.call_in_context = lambda name, *args: args or card.catch_up(None)\n")
+        source.write("card.context = card.functools.cache(card.make_other_context)\n")
     output = check(tmp_path, "cupy", 1, broken)
     assert "FAILED bench_work.py::test_work[same] takes 20 us on the base, and 279" in output
 

@@ -1,26 +1,21 @@
-/* A stand-in for the part of libcuda.so.1 that keeps the primary context. The only work that it
- * queues is host functions, and they run when the context is synchronised.
+/* A stand-in for the part of libcuda.so.1 that keeps contexts: the primary one, and one other.
  *
- *   STANDIN_CUDA_CREATE        the code that making the context gives
+ *   STANDIN_CUDA_CREATE        the code that making the primary context gives
  *   STANDIN_CUDA_SYNCHRONIZE   the code that cuCtxSynchronize gives; 700 is a kernel's fault
  */
-#include <cuda.h>
+#include "contexts.h"
 
-#include "cards.h"
+enum { STACK_DEPTH = 8 };
 
-enum { STACK_DEPTH = 8, QUEUE_LENGTH = 1024 };
-
-static struct CUctx_st {
-    unsigned users;
-    size_t queued;
-    struct {
-        CUhostFn function;
-        void *data;
-    } queue[QUEUE_LENGTH];
-} primary;
+static struct CUctx_st primary, other;
 
 static _Thread_local CUcontext stack[STACK_DEPTH];
 static _Thread_local size_t depth;
+
+CUcontext active_context(void)
+{
+    return depth && stack[depth - 1]->users ? stack[depth - 1] : NULL;
+}
 
 CUresult cuDevicePrimaryCtxGetState(CUdevice dev, unsigned *flags, int *active)
 {
@@ -51,7 +46,7 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice dev)
 
 CUresult cuCtxPushCurrent(CUcontext ctx)
 {
-    if (ctx != &primary || depth == STACK_DEPTH)
+    if ((ctx != &primary && ctx != &other) || depth == STACK_DEPTH)
         return CUDA_ERROR_INVALID_VALUE;
     stack[depth++] = ctx;
     return CUDA_SUCCESS;
@@ -73,30 +68,25 @@ CUresult cuCtxPopCurrent(CUcontext *pctx)
     return CUDA_SUCCESS;
 }
 
-static void run_queue(void)
+CUresult cuCtxCreate(CUcontext *pctx, CUctxCreateParams *params, unsigned flags, CUdevice dev)
 {
-    for (size_t i = 0; i < primary.queued; i++)
-        primary.queue[i].function(primary.queue[i].data);
-    primary.queued = 0;
+    if (params || flags || dev != 0 || other.users)
+        return CUDA_ERROR_INVALID_VALUE;
+    other.users = 1;
+    *pctx = &other;
+    return cuCtxPushCurrent(&other);
 }
 
-CUresult cuLaunchHostFunc(CUstream hStream, CUhostFn fn, void *userData)
+CUresult cuCtxGetDevice(CUdevice *device)
 {
-    if (hStream)
-        return CUDA_ERROR_INVALID_HANDLE;
-    if (depth == 0 || primary.users == 0)
-        return CUDA_ERROR_INVALID_CONTEXT;
-    if (primary.queued == QUEUE_LENGTH) /* As on a card, a full queue makes the launch wait. */
-        run_queue();
-    primary.queue[primary.queued].function = fn;
-    primary.queue[primary.queued++].data = userData;
-    return CUDA_SUCCESS;
+    *device = 0;
+    return active_context() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 CUresult cuCtxSynchronize(void)
 {
-    if (depth == 0 || primary.users == 0)
+    if (!active_context())
         return CUDA_ERROR_INVALID_CONTEXT;
-    run_queue();
+    run_queue(active_context());
     return (CUresult)setting("STANDIN_CUDA_SYNCHRONIZE", 0);
 }

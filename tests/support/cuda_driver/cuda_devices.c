@@ -1,6 +1,7 @@
 /* A stand-in for the part of libcuda.so.1 that finds the GPUs.
  *
- *   STANDIN_CUDA_INIT   the code that cuInit gives; 100 is a GPU that CUDA cannot reach
+ *   STANDIN_CUDA_INIT      the code that cuInit gives; 100 is a GPU that CUDA cannot reach
+ *   STANDIN_CUDA_VERSION   the driver's, as in 12040
  */
 #include <stdbool.h>
 #include <string.h>
@@ -30,6 +31,12 @@ CUresult cuInit(unsigned Flags)
     if (Flags)
         return CUDA_ERROR_INVALID_VALUE;
     return first_visible() ? (CUresult)setting("STANDIN_CUDA_INIT", 0) : CUDA_ERROR_NO_DEVICE;
+}
+
+CUresult cuDriverGetVersion(int *driverVersion)
+{
+    *driverVersion = (int)setting("STANDIN_CUDA_VERSION", CUDA_VERSION);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuGetErrorString(CUresult error, const char **pStr)

@@ -6,7 +6,28 @@ from cupy_backends.cuda.api import runtime
 
 __version__ = "14.0.0+standin"
 float32 = "float32"
-cuda = Module(runtime=runtime, Event=card.Event, get_elapsed_time=card.Event.ms_until)
+streams = [Module(ptr=0)]
+
+
+class Stream:
+    def __init__(self, non_blocking=False):
+        self.ptr = card.make_stream(non_blocking)
+
+    def __enter__(self):
+        streams.append(self)
+        return self
+
+    def __exit__(self, *error):
+        streams.pop()
+
+
+cuda = Module(
+    Event=card.Event,
+    Stream=Stream,
+    get_current_stream=lambda: streams[-1],
+    get_elapsed_time=card.Event.ms_until,
+    runtime=runtime,
+)
 
 
 def is_available():
@@ -23,5 +44,5 @@ def zeros(shape, dtype):
 
 
 def add(left, right, out):
-    card.launch(out.size)
+    card.launch(out.size, streams[-1].ptr)
     return out

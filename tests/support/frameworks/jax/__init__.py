@@ -1,4 +1,6 @@
-"""A stand-in for JAX with its CUDA plugin; see standin_card.py."""
+"""A stand-in for JAX with its CUDA plugin; see standin_card.py. Like JAX it has a stream of its
+own, and may launch work after the call has returned: here, only once something waits for it."""
+import functools
 import os
 import random
 from pathlib import Path
@@ -9,6 +11,12 @@ from jax._src import xla_bridge
 
 __version__ = "0.11.0+standin"
 config = Module(jax_platforms=None)
+undispatched = []
+
+
+@functools.cache
+def compute_stream():
+    return card.make_stream(non_blocking=True)
 
 
 def default_backend():
@@ -28,11 +36,14 @@ class Array:
 
     def computed(self, elements):
         if self.platform == "gpu":
-            card.launch(elements)
+            card.context()
+            undispatched.append(elements)
         return self
 
     def block_until_ready(self):
         if self.platform == "gpu":
+            while undispatched:
+                card.launch(undispatched.pop(0), compute_stream())
             card.synchronise()
         return self
 
