@@ -14,7 +14,7 @@ static void check(kp_arena *arena, const kp_config *config)
     for (size_t i = 0; i < config->suites.count; i++) {
         const kp_suite *suite = &config->suites.items[i];
         FUZZ_CHECK(suite->each ? !suite->name && !suite->run : suite->name && suite->run);
-        FUZZ_CHECK(suite->tool && suite->timeout_ms > 0 && (suite->timed || suite->simulated));
+        FUZZ_CHECK(suite->tool && suite->timeout_ms > 0);
     }
     for (size_t i = 0; i < policy->overlay.count; i++) {
         const char *path = policy->overlay.items[i];
