@@ -208,7 +208,7 @@ int main()
         cmocka_unit_test_setup(a_c_file_fills_the_same_data_on_either_device, fresh_machine),
         cmocka_unit_test_setup(a_refused_launch_is_a_failure_and_not_a_speed_up, fresh_machine),
         cmocka_unit_test_setup(after_a_fault_a_lone_program_needs_a_new_process, fresh_machine),
-cmocka_unit_test_setup(a_restarted_program_never_goes_on_with_the_cpu, fresh_machine),
+        cmocka_unit_test_setup(a_restarted_program_never_goes_on_with_the_cpu, fresh_machine),
         cmocka_unit_test_setup(errors_outside_the_loop_have_the_right_kind, fresh_machine),
         cmocka_unit_test_setup(a_fault_outranks_a_skip, fresh_machine),
         cmocka_unit_test_setup(no_room_for_copies_is_out_of_memory, fresh_machine),

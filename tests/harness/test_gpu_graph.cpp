@@ -36,8 +36,9 @@ void only_the_replay_lies_behind_the_gate(void ** /*unused*/)
     const std::string capture = "wait last_error begin_capture kernel last_error end_capture "
                                 "instantiate upload wait last_error ";
     const std::string warm_up = "wait last_error record replay record wait last_error elapsed ";
-    const std::string sample = "memset kp__read_kernel wait last_error kp__gate_kernel last_error record replay "
-                               "record wait last_error elapsed ";
+    const std::string sample =
+        "memset kp__read_kernel wait last_error kp__gate_kernel last_error record replay "
+        "record wait last_error elapsed ";
     const std::string visit = warm_up + sample + sample;
     assert_contains(all_calls().c_str(), (capture + visit + visit + "wait last_error ").c_str());
 }

@@ -11,8 +11,9 @@ void a_sample_clears_the_cache_and_queues_behind_the_gate(void ** /*unused*/)
     assert_replies(time_100_microseconds, "setup b gpu_time 0\nvisit 2 1\nfinish\n",
                    "ok 1 32\nsamples 100000 100000\ndone\n");
     const std::string warm_up = "wait last_error record kernel record wait last_error elapsed ";
-    const std::string sample = "memset kp__read_kernel wait last_error kp__gate_kernel last_error record kernel "
-                               "record wait last_error elapsed ";
+    const std::string sample =
+        "memset kp__read_kernel wait last_error kp__gate_kernel last_error record kernel "
+        "record wait last_error elapsed ";
     const std::string set_up = warm_up + sample + sample, visit = warm_up + sample + sample;
     assert_contains(all_calls().c_str(), (set_up + visit + "wait last_error ").c_str());
 }
@@ -284,9 +285,10 @@ int main()
         cmocka_unit_test_setup(the_default_stream_and_a_declared_one_are_timed, fresh_machine),
         cmocka_unit_test_setup(a_short_kernel_gets_a_cold_copy_for_each_launch, fresh_machine),
         cmocka_unit_test_setup(without_copies_the_cache_is_cleared_for_each_launch, fresh_machine),
-cmocka_unit_test_setup(the_tick_is_measured_even_where_fine_stamps_hide_it, fresh_machine),
-cmocka_unit_test_setup(a_sample_of_a_short_kernel_resolves_what_it_claims, fresh_machine),
-cmocka_unit_test_setup(where_the_gate_cannot_work_the_tick_is_taken_to_be_coarse, fresh_machine),
+        cmocka_unit_test_setup(the_tick_is_measured_even_where_fine_stamps_hide_it, fresh_machine),
+        cmocka_unit_test_setup(a_sample_of_a_short_kernel_resolves_what_it_claims, fresh_machine),
+        cmocka_unit_test_setup(where_the_gate_cannot_work_the_tick_is_taken_to_be_coarse,
+                               fresh_machine),
         cmocka_unit_test_setup(a_warm_kernel_is_batched_on_one_buffer, fresh_machine),
         cmocka_unit_test_setup(copies_hold_the_data_and_the_original_the_output, fresh_machine),
         cmocka_unit_test_setup(copies_stay_within_their_budget, fresh_machine),

@@ -237,7 +237,7 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int /*d
     const standin::Machine &machine = runtime().machine;
     int known = attribute == cudaDevAttrMemoryClockRate        ? machine.memory_clock_khz
                 : attribute == cudaDevAttrGlobalMemoryBusWidth ? machine.bus_bits
-                : attribute == cudaDevAttrL2CacheSize ? (int)machine.cache_bytes
+                : attribute == cudaDevAttrL2CacheSize          ? (int)machine.cache_bytes
                                                       : attribute == cudaDevAttrMultiProcessorCount;
     if (!known)
         return answer(cudaErrorInvalidValue);
