@@ -210,11 +210,13 @@ class LoneDriver(Driver):
             if plan.is_guess and sampler.visit(1, 1)[0] < SLOW_NS:
                 sampler.samples_ns.clear()
                 plan = sampler.size()
-            # A batch shares one synchronise among its calls, so unequal ones would show as a change.
+            # A batch shares one synchronise among its calls, so unequal ones look like a change.
             theirs = self.wanted.get(self.row["name"], 0)
             batch = theirs if plan.batch / 4 <= theirs <= plan.batch * 4 else plan.batch
+            # A slow call is made once, and a fast one as often as in a live pair.
+            is_slow = SLOW_NS <= sampler.call_ns < math.inf
             if not sampler.samples_ns:
-                sampler.visit(plan.samples * (plan.visits if plan.samples > 1 else 1), batch)
+                sampler.visit(1 if is_slow else plan.samples * plan.visits, batch)
             self.row.update(samples=sampler.samples_ns, batch=batch, metrics=sampler.metrics())
             self.row["resolution"] = plan.tick_ns / batch
             return sampler
@@ -247,7 +249,7 @@ def choose_driver() -> Driver:
 
 # It starts with the plugin, as other plugins and a conftest.py may import the code under test.
 driver = choose_driver()
-# As it starts, pytest-benchmark has git read the whole checkout, to name the files that it may save.
+# As it starts, pytest-benchmark has git read the whole checkout, to name files that it may save.
 # Every file would then seem to be an input.
 with contextlib.suppress(ImportError):
     __import__("pytest_benchmark.utils").utils.get_tag = lambda *args: "kernelpace"

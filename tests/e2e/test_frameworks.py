@@ -44,7 +44,7 @@ def test_any_library_is_waited_for_through_libcuda(tmp_path, standin_gpu):
     rows, _ = run_plugin(tmp_path, {"test_a.py": tests})
     assert len(rows) == 5 and list(failures(rows)) == ["test_fault"]
     assert "CUDA error 700 in cuCtxSynchronize" in rows["test_fault"]["reason"]
-    assert rows["test_work"]["samples"] == pytest.approx([2.6051e-3] * 3, rel=1e-4)
+    assert rows["test_work"]["samples"] == pytest.approx([2.6051e6] * 12, rel=1e-4)
 
 
 def test_a_driver_that_the_timed_call_loads_is_waited_for(tmp_path, standin_gpu):
@@ -55,7 +55,7 @@ def test_a_driver_that_the_timed_call_loads_is_waited_for(tmp_path, standin_gpu)
             benchmark.pedantic(card.launch, (1e9,))
     """
     rows, _ = run_plugin(tmp_path, {"test_a.py": tests})
-    assert rows["test_work"]["samples"] == pytest.approx([2.6051e-3], rel=1e-4)
+    assert rows["test_work"]["samples"] == pytest.approx([2.6051e6], rel=1e-4)
 
 
 @pytest.mark.only_with_all
@@ -67,7 +67,7 @@ def test_the_real_libcuda_is_not_started(tmp_path):
 
         def test_before_its_start(benchmark):
             benchmark(int)
-            assert benchmark._timer.cuda.library
+            assert kernelpace_pytest.driver.cuda.library
             assert driver.cuDeviceGetCount(ctypes.byref(ctypes.c_int())) == 3
 
         def test_after_it_found_no_gpu(benchmark):
@@ -77,7 +77,7 @@ def test_the_real_libcuda_is_not_started(tmp_path):
         def test_it_has_each_function(benchmark):
             names = re.findall(r"cu[A-Z]\\w+", inspect.getsource(kernelpace_pytest.CudaDriver))
             assert len(names) > 6 and all(hasattr(driver, name) for name in names)
-            benchmark._timer.cuda.call("cuCtxSynchronize")
+            kernelpace_pytest.driver.cuda.call("cuCtxSynchronize")
     """
     # As root it makes /dev/nvidiactl, so it gets a /dev of its own.
     python = ("bwrap", "--dev-bind", "/", "/", "--dev", "/dev", "/usr/bin/python3")
@@ -139,9 +139,9 @@ def test_the_real_jax_is_waited_for(tmp_path):
     """
     rows, environment = run_plugin(tmp_path, {"test_a.py": tests}, [REAL_PYTHON], path="")
     assert len(rows) == 5 and failures(rows) == {}
-    assert rows["test_a_dropped_result"]["samples"] == [1, 1]
+    assert rows["test_a_dropped_result"]["samples"] == [1e9, 1e9]
     assert rows["test_the_search_is_not_timed"]["samples"] == [0, 0]
-    assert rows["test_an_array_that_is_not_ready"]["samples"] == [1, 1]
+    assert rows["test_an_array_that_is_not_ready"]["samples"] == [1e9, 1e9]
     assert "lib.jax" in environment and "cuda.unusable" not in environment
 
 

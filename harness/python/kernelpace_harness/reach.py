@@ -14,7 +14,10 @@ from .tracing import Trace, Tracer
 MOST_OUTLINE_BYTES = 50000
 MOST_FILES_SEARCHED = 500
 
-real_path = functools.lru_cache(maxsize=None)(os.path.realpath)
+
+@functools.lru_cache(maxsize=None)
+def real_path(path: str) -> str:
+    return os.path.realpath(path)
 
 
 def package_of(path: str) -> str | None:

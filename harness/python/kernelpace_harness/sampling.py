@@ -114,7 +114,7 @@ class Sampler:
         if self.rounds_left is not None:
             visits = min(VISITS, self.rounds_left)
             samples = min(SAMPLES_PER_VISIT, self.rounds_left // max(1, visits))
-            is_slow = self.call_ns * (self.work.batch or 1) >= SLOW_NS
+            is_slow = SLOW_NS <= self.call_ns * (self.work.batch or 1) < math.inf
             return Plan(self.work.batch or 1, 1, 1 if is_slow else max(1, samples), visits)
         return Plan(1, 1, 1, VISITS, is_guess=True) if self.call_ns >= SLOW_NS else self.size()
 
