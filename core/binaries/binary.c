@@ -14,10 +14,7 @@ static kp_status scan_sections(kp_scan *scan, kp_arena *arena, kp_str bytes)
     KP_TRY(kp_elf_read(&elf, arena, scan, bytes));
     if (elf.is_cubin)
         return kp_cubin_scan(scan, arena, &elf, NULL);
-    /* Separable compilation leaves its input beside the linked code, which is what runs. */
-    kp_section code = kp_elf_section(&elf, ".nv_fatbin");
-    if (!code.bytes.size)
-        code = kp_elf_section(&elf, "__nv_relfatbin");
+    kp_section code = kp_fatbins_section(&elf);
     kp_status status = kp_fatbins_scan(scan, code.bytes);
     return status == KP_OK ? KP_OK : kp_context(scan->err, status, "%s", code.name);
 }

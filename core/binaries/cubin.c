@@ -20,13 +20,8 @@ enum {
     /* In .nv.compat. */
     ARCH_SPECIFIC = 0x09,
 };
-enum { SIZED_FORMAT = 4, ENTRY_POINT = 0x10, SPILL_ANNOTATION = 1, ANNOTATING_TOOLKIT = 130 };
+enum { SIZED_FORMAT = 4, SPILL_ANNOTATION = 1, ANNOTATING_TOOLKIT = 130 };
 enum { RESERVED_SHARED_BYTES = 1024, HASH_DIGITS = 16, LONGEST_SYMBOL = 1 << 16 };
-
-typedef struct {
-    unsigned kind;
-    kp_str value;
-} attribute;
 
 /* A number that is not given is 0, so these are one more than the cubin says. */
 typedef struct {
@@ -47,7 +42,7 @@ typedef struct {
     code_facts *of_section;
 } cubin_index;
 
-static bool next_attribute(attribute *out, kp_str *rest)
+bool kp_attribute_next(kp_attribute *out, kp_str *rest)
 {
     bool sized = kp_uint_at(*rest, 0, 1) == SIZED_FORMAT;
     size_t start = sized ? 4 : 2, size = sized ? kp_uint_at(*rest, 2, 2) : 2;
@@ -58,7 +53,7 @@ static bool next_attribute(attribute *out, kp_str *rest)
 
 static kp_str find_attribute(kp_str attributes, unsigned kind)
 {
-    for (attribute each; next_attribute(&each, &attributes);)
+    for (kp_attribute each; kp_attribute_next(&each, &attributes);)
         if (each.kind == kind)
             return each.value;
     return (kp_str){0};
@@ -68,7 +63,7 @@ static symbol_facts *index_symbols(kp_arena *arena, const kp_elf *elf, size_t co
 {
     symbol_facts *facts = KP_NEW(arena, symbol_facts, count + 1);
     kp_str rest = kp_elf_section(elf, ".nv.info").bytes;
-    for (attribute each; next_attribute(&each, &rest);) {
+    for (kp_attribute each; kp_attribute_next(&each, &rest);) {
         uint64_t symbol = kp_uint_at(each.value, 0, 4);
         /* All ones, for the stack of a recursion, becomes "not given". */
         uint32_t value = (uint32_t)(kp_uint_at(each.value, 4, 4) + 1);
@@ -133,7 +128,7 @@ static int64_t spill_bytes(kp_str attributes, kp_str code, symbol_facts facts)
 {
     int64_t total = 0;
     kp_str rest = attributes;
-    for (attribute each; next_attribute(&each, &rest);) {
+    for (kp_attribute each; kp_attribute_next(&each, &rest);) {
         for (size_t at = 0; each.kind == ANNOTATIONS && at < each.value.size; at += 8) {
             int64_t stored = stored_bytes(code, kp_uint_at(each.value, at + 4, 4));
             if (kp_uint_at(each.value, at, 4) != SPILL_ANNOTATION || stored < 0)
@@ -212,7 +207,7 @@ kp_status kp_cubin_scan(kp_scan *scan, kp_arena *scratch, const kp_elf *cubin, c
     for (size_t i = 0; i < count; i++) {
         Elf64_Sym symbol;
         memcpy(&symbol, symbols.bytes.data + i * sizeof symbol, sizeof symbol);
-        if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_other & ENTRY_POINT &&
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_other & KP_CUBIN_ENTRY_POINT &&
             symbol.st_shndx != SHN_UNDEF)
             KP_TRY(add_kernel(scan, &index, kp_elf_string(names, symbol.st_name),
                               index.of_symbol[i], symbol.st_shndx));

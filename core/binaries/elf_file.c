@@ -35,6 +35,7 @@ static bool read_section(kp_section *out, Elf *elf, size_t index, kp_str bytes, 
     if (!gelf_getshdr(elf_getscn(elf, index), &header))
         return false;
     *out = (kp_section){kp_elf_string(names, header.sh_name),
+                        .address = header.sh_addr,
                         .size = header.sh_size,
                         .flags = header.sh_flags,
                         .type = header.sh_type,
@@ -88,6 +89,29 @@ kp_section kp_elf_section(const kp_elf *elf, const char *name)
     while (index < elf->sections.count && !kp_equal(elf->sections.items[index].name, name))
         index++;
     return kp_elf_section_at(elf, index);
+}
+
+kp_symbol kp_elf_symbol(const kp_elf *elf, const kp_section *table, uint64_t index)
+{
+    Elf64_Sym entry;
+    if (index >= table->bytes.size / sizeof entry)
+        return (kp_symbol){.name = ""};
+    memcpy(&entry, table->bytes.data + index * sizeof entry, sizeof entry);
+    return (kp_symbol){kp_elf_string(kp_elf_section_at(elf, table->link).bytes, entry.st_name),
+                       entry.st_value,
+                       entry.st_size,
+                       ELF64_ST_TYPE(entry.st_info),
+                       entry.st_other,
+                       entry.st_shndx,
+                       ELF64_ST_BIND(entry.st_info) == STB_LOCAL};
+}
+
+kp_str kp_elf_appended(const kp_elf *elf, kp_str file)
+{
+    enum { TABLE_OFFSET_AT = 0x28, ENTRY_BYTES = 64 };
+    uint64_t end = kp_uint_at(file, TABLE_OFFSET_AT, 8) + ENTRY_BYTES * elf->sections.count;
+    kp_str rest;
+    return kp_slice(&rest, file, end, file.size - end) ? rest : file;
 }
 
 static bool read_member(kp_str *out, kp_str archive, size_t at)

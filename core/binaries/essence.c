@@ -1,7 +1,8 @@
 #include "core/binaries/essence.h"
 
 #include "core/base/crypto.h"
-#include "core/binaries/elf_file.h"
+#include "core/binaries/fatbin.h"
+#include "core/binaries/outline.h"
 
 #include <inttypes.h>
 
@@ -12,13 +13,30 @@ static bool is_incidental(const char *section)
     return kp_word_index(section, names) >= 0 || kp_after(section, ".debug_");
 }
 
-/* A packer may append its payload after the table of sections, which a linker puts last. */
-static kp_str appended_bytes(kp_str file, const kp_elf *elf)
+/* nvcc names what is local to a file after the file's path, and at times after its own process id.
+ * Those names are among the host's strings, and in GPU code that may be compressed, which then
+ * shifts the sections after it. An outline sees through that. Each piece must still have the same
+ * place in its page, since alignment bears on speed. NULL if the file has no outline. */
+static const char *hash_of_outline(kp_arena *arena, kp_arena *scratch, kp_str file)
 {
-    enum { TABLE_OFFSET_AT = 0x28, ENTRY_BYTES = 64 };
-    uint64_t end = kp_uint_at(file, TABLE_OFFSET_AT, 8) + ENTRY_BYTES * elf->sections.count;
-    kp_str rest;
-    return kp_slice(&rest, file, end, file.size - end) ? rest : file;
+    enum { PAGE_BYTES = 4096 };
+    kp_outline outline;
+    kp_error unread;
+    if (kp_outline_read(&outline, scratch, file, &unread) != KP_OK)
+        return NULL;
+    kp_buf text = {.arena = scratch};
+    for (size_t i = 0; i < outline.pieces.count; i++) {
+        const kp_piece *piece = outline.pieces.items[i];
+        kp_buf_printf(&text, "%" PRIu64 " %s %s\n", piece->address % PAGE_BYTES, piece->key,
+                      piece->hash);
+    }
+    const kp_strings *kernels = &outline.device.kernels;
+    for (size_t i = 0; i < kernels->count; i++)
+        kp_buf_printf(&text, "%s %s\n", kernels->items[i],
+                      kp_device_code_hash(&outline.device, kernels->items[i]));
+    kp_buf_puts(&text,
+                kp_sha256(scratch, kp_elf_section(&outline.image.elf, ".gcc_except_table").bytes));
+    return kp_sha256(arena, kp_buf_str(&text));
 }
 
 const char *kp_essence_hash(kp_arena *arena, kp_str file)
@@ -33,8 +51,10 @@ const char *kp_essence_hash(kp_arena *arena, kp_str file)
     kp_elf elf;
     bool has_sections = kp_is_elf(file) && kp_elf_read(&elf, &scratch, &scan, file) == KP_OK &&
                         elf.is_linked && !elf.is_cubin;
+    bool has_gpu_code = has_sections && kp_fatbins_section(&elf).bytes.size;
+    const char *hash = has_gpu_code ? hash_of_outline(arena, &scratch, file) : NULL;
     kp_buf hashes = {.arena = &scratch};
-    for (size_t i = 0; has_sections && i < elf.sections.count; i++) {
+    for (size_t i = 0; !hash && has_sections && i < elf.sections.count; i++) {
         const kp_section *section = &elf.sections.items[i];
         has_sections = kp_scan_spend(&scan, section->bytes.size) == KP_OK;
         if (!is_incidental(section->name))
@@ -42,8 +62,9 @@ const char *kp_essence_hash(kp_arena *arena, kp_str file)
                           kp_sha256(&scratch, section->bytes));
     }
     if (has_sections)
-        kp_buf_puts(&hashes, kp_sha256(&scratch, appended_bytes(file, &elf)));
-    const char *hash = kp_sha256(arena, has_sections ? kp_buf_str(&hashes) : file);
+        kp_buf_puts(&hashes, kp_sha256(&scratch, kp_elf_appended(&elf, file)));
+    if (!hash)
+        hash = kp_sha256(arena, has_sections ? kp_buf_str(&hashes) : file);
     kp_arena_free(&scratch);
     return hash;
 }

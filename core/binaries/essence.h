@@ -5,6 +5,6 @@
 
 #include "core/base/str.h"
 
-/* The SHA-256 of a linked ELF file without its symbol table, debug information and build id. Of any
- * other file, it is that of all its bytes. */
+/* The SHA-256 of a linked ELF file without its symbol table, debug information and build id, and
+ * without what nvcc varies in its GPU code. Of any other file, it is that of all its bytes. */
 const char *kp_essence_hash(kp_arena *arena, kp_str file);

@@ -3,6 +3,7 @@
 #include "core/binaries/cubin.h"
 
 #include <lz4.h>
+#include <string.h>
 #include <zstd.h>
 
 #define FATBIN_MAGIC 0xBA55ED50u
@@ -13,8 +14,16 @@ enum { LZ4_FLAG = 0x2000, ZSTD_FLAG = 0x8000, ARCH_FLAG = 0x100000, FAMILY_FLAG 
 
 typedef struct {
     uint64_t kind, sm, flags, packed_bytes, unpacked_bytes;
-    kp_str payload;
+    kp_str header, payload;
 } entry;
+
+/* With no visitor, a walk adds the kernels to its scan. */
+typedef struct {
+    kp_scan *scan;
+    size_t *unfamiliar;
+    kp_fatbin_visitor *visit;
+    void *context;
+} walk;
 
 bool kp_is_fatbin(kp_str bytes)
 {
@@ -66,8 +75,25 @@ static kp_status scan_entry(kp_scan *scan, kp_arena *arena, const entry *each)
                          kp_sprintf(arena, "sm_%u%s", (unsigned)each->sm, suffix));
 }
 
-static kp_status scan_container(kp_scan *scan, kp_str entries)
+static kp_status visit_entry(const walk *w, kp_arena *arena, const entry *each)
 {
+    enum { OPTIONS_PLACE_AT = 20 };
+    kp_fatbin_entry given = {kp_sprintf(arena, "%u %u %u", (unsigned)each->kind, (unsigned)each->sm,
+                                        (unsigned)(each->flags & (ARCH_FLAG | FAMILY_FLAG))),
+                             .is_ptx = each->kind == KIND_PTX};
+    uint64_t place = kp_uint_at(each->header, OPTIONS_PLACE_AT, 4);
+    if (place && given.is_ptx)
+        kp_slice(&given.options, each->header, kp_uint_at(each->header, place, 4),
+                 kp_uint_at(each->header, place + 4, 4));
+    KP_TRY(unpack(&given.code, w->scan, arena, each));
+    bool is_text = given.code.size && memmem(given.code.data, given.code.size, ".version", 8);
+    *w->unfamiliar += !given.code.size || (given.is_ptx && !is_text);
+    return w->visit(w->context, arena, given);
+}
+
+static kp_status walk_container(const walk *w, kp_str entries)
+{
+    kp_scan *scan = w->scan;
     for (size_t at = 0; at < entries.size;) {
         uint64_t header_bytes = kp_uint_at(entries, at + 4, 4);
         entry each = {.kind = kp_uint_at(entries, at, 2),
@@ -78,8 +104,10 @@ static kp_status scan_container(kp_scan *scan, kp_str entries)
         if (header_bytes < ENTRY_HEADER_BYTES ||
             !kp_slice(&each.payload, entries, at + header_bytes, kp_uint_at(entries, at + 8, 8)))
             return kp_fail(scan->err, KP_INVALID, "an entry is cut off or damaged");
+        each.header = (kp_str){entries.data + at, header_bytes};
         kp_arena arena = {0};
-        kp_status status = scan_entry(scan, &arena, &each);
+        kp_status status =
+            w->visit ? visit_entry(w, &arena, &each) : scan_entry(scan, &arena, &each);
         kp_arena_free(&arena);
         KP_TRY(status);
         at += header_bytes + each.payload.size;
@@ -87,13 +115,14 @@ static kp_status scan_container(kp_scan *scan, kp_str entries)
     return KP_OK;
 }
 
-kp_status kp_fatbins_scan(kp_scan *scan, kp_str bytes)
+static kp_status walk_fatbins(const walk *w, kp_str bytes)
 {
+    kp_scan *scan = w->scan;
     bool in_unfamiliar = false;
     for (size_t at = 0; at < bytes.size;) {
         if (kp_uint_at(bytes, at, 4) != FATBIN_MAGIC) {
             /* The linker pads with zeros. */
-            scan->out->unfamiliar += bytes.data[at] && !in_unfamiliar;
+            *w->unfamiliar += bytes.data[at] && !in_unfamiliar;
             in_unfamiliar = in_unfamiliar || bytes.data[at];
             at++;
             continue;
@@ -104,11 +133,31 @@ kp_status kp_fatbins_scan(kp_scan *scan, kp_str bytes)
             !kp_slice(&entries, bytes, at + header_bytes, kp_uint_at(bytes, at + 8, 8)))
             return kp_fail(scan->err, KP_INVALID, "the fatbin at byte %zu is cut off or damaged",
                            at);
-        kp_status status = scan_container(scan, entries);
+        kp_status status = walk_container(w, entries);
         if (status != KP_OK)
             return kp_context(scan->err, status, "the fatbin at byte %zu", at);
         at += header_bytes + entries.size;
         in_unfamiliar = false;
     }
     return KP_OK;
+}
+
+kp_status kp_fatbins_scan(kp_scan *scan, kp_str bytes)
+{
+    return walk_fatbins(&(walk){scan, .unfamiliar = &scan->out->unfamiliar}, bytes);
+}
+
+kp_status kp_fatbins_each(kp_scan *scan, kp_str bytes, kp_fatbin_visitor *visit, void *context)
+{
+    size_t unfamiliar = 0;
+    if (walk_fatbins(&(walk){scan, &unfamiliar, visit, context}, bytes) != KP_OK || unfamiliar)
+        return kp_fail(scan->err, KP_INVALID, "it has GPU code that this version cannot read");
+    return KP_OK;
+}
+
+/* Separable compilation leaves its input beside the linked code, which is what runs. */
+kp_section kp_fatbins_section(const kp_elf *elf)
+{
+    kp_section code = kp_elf_section(elf, ".nv_fatbin");
+    return code.bytes.size ? code : kp_elf_section(elf, "__nv_relfatbin");
 }

@@ -68,6 +68,61 @@ const char *kp_symbol_normalise(kp_arena *arena, const char *symbol)
     return kp_printable(arena, kp_buf_str(&text), false);
 }
 
+static void cut(char *from, const char *to)
+{
+    memmove(from, to, strlen(to) + 1);
+}
+
+const char *kp_host_symbol_normalise(kp_arena *arena, const char *symbol)
+{
+    static const char *const before_a_module[] = {"__cudaRegisterLinkedBinary_", "__fatbinwrap_"};
+    for (size_t i = 0; i < KP_COUNT(before_a_module); i++)
+        if (kp_after(symbol, before_a_module[i]))
+            return before_a_module[i];
+    kp_arena brief = {0};
+    char *name = kp_strdup(arena, kp_symbol_normalise(&brief, symbol));
+    kp_arena_free(&brief);
+    char *temporary = strstr(name, "tmpxft_");
+    if (temporary)
+        cut(temporary, temporary + strlen("tmpxft_") +
+                           strspn(temporary + strlen("tmpxft_"), "0123456789abcdef"));
+    /* The length before a stub's name counted the module's name in it. */
+    char *stub = strstr(name, "__device_stub_"), *length = stub;
+    while (length && length > name && isdigit((unsigned char)length[-1]))
+        length--;
+    if (stub)
+        cut(length, stub);
+    char *dot = strrchr(name, '.');
+    if (dot && !dot[1 + strspn(dot + 1, "0123456789")])
+        *dot = '\0';
+    return name;
+}
+
+static bool names_a_module(const char *text)
+{
+    return strstr(text, "_GLOBAL__N__") || strstr(text, "_INTERNAL_") ||
+           strstr(text, "__nv_static_");
+}
+
+kp_str kp_text_normalise(kp_arena *arena, kp_str bytes)
+{
+    if (!bytes.size || memchr(bytes.data, '\0', bytes.size))
+        return bytes;
+    const char *at = kp_str_copy(arena, bytes);
+    if (!names_a_module(at))
+        return bytes;
+    kp_buf text = {.arena = arena};
+    while (*at) {
+        size_t size = 0;
+        while (at[size] == '_' || isalnum((unsigned char)at[size]))
+            size++;
+        const char *word = kp_str_copy(arena, (kp_str){at, size + !size});
+        kp_buf_puts(&text, size ? kp_symbol_normalise(arena, word) : word);
+        at += size + !size;
+    }
+    return kp_buf_str(&text);
+}
+
 /* Each reference to an earlier type can double a name. The demangler searches a parameter pack's
  * whole type before it prints anything, so there the limit on its output comes too late. */
 static bool has_costly_pack(const char *symbol)

@@ -61,3 +61,19 @@ uint64_t kp_uint_at(kp_str bytes, uint64_t offset, size_t size)
             number = number << 8 | (unsigned char)bytes.data[size];
     return number;
 }
+
+size_t kp_count_up_to(const void *items, size_t count, size_t item_bytes, size_t key_offset,
+                      uint64_t limit)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        uint64_t key;
+        memcpy(&key, (const char *)items + middle * item_bytes + key_offset, sizeof key);
+        if (key <= limit)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}

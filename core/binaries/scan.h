@@ -24,3 +24,11 @@ KP_CHECKED kp_status kp_scan_add(kp_scan *scan, kp_kernel kernel);
 uint64_t kp_uint_at(kp_str bytes, uint64_t offset, size_t size);
 /* False, and `out` is empty, if that part is not wholly inside. */
 bool kp_slice(kp_str *out, kp_str bytes, uint64_t offset, uint64_t size);
+/* How many items of a sorted array have at most `limit` in their uint64_t at `key_offset`. */
+size_t kp_count_up_to(const void *items, size_t count, size_t item_bytes, size_t key_offset,
+                      uint64_t limit);
+
+static inline uint64_t kp_least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}

@@ -12,6 +12,10 @@ endforeach()
 add_executable(forge_calls "${PROJECT_SOURCE_DIR}/tests/support/forge_calls.c")
 target_link_libraries(forge_calls PRIVATE kp_server)
 
+# For tests/e2e/test_code_changes.py.
+add_executable(code_changes "${PROJECT_SOURCE_DIR}/tests/support/code_changes.c")
+target_link_libraries(code_changes PRIVATE kp_core)
+
 # The executable with one more instrument, for tests/e2e/test_instruments.py. The two files that
 # expand the table come before the libraries, which give it the rest ready-made.
 add_executable(kernelpace_with_lines $<TARGET_OBJECTS:kernelpace>
