@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and measures the figures of docs/calibration.md,
 # docs/bisect.md, docs/uploads.md, docs/formats.md, docs/tools.md, docs/builds.md,
-# docs/dashboard.md, docs/gpu-checks.md and docs/scale.md.
+# docs/dashboard.md, docs/gpu-checks.md, docs/reach.md and docs/scale.md.
 # Usage: run.sh [PART...]
 # The parts are traces, simulations, false-alarms, found, cost, bisect, history, history-pages,
-# formats, large-suite, builds, dashboard, standin-gpu, scale-growth, scale-upload, scale-load and
-# scale-bodies; and kornia, which needs micromamba and runs only when it is named.
+# formats, large-suite, builds, dashboard, standin-gpu, scale-growth, scale-upload, scale-load,
+# scale-bodies, reach-unread, reach-python, reach-native and reach-everything; and kornia, which needs
+# micromamba and runs only when it is named.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source deploy/packages.sh
@@ -40,6 +41,12 @@ standin_gpu() {
         build/release/build/kernelpace
 }
 
+reach() {
+    build_release
+    PYTHONPATH=tests/gpu /usr/bin/python3 -B tests/bench/reach.py build/kernelpace \
+        build/release/build/kernelpace "$1"
+}
+
 live() {
     /usr/bin/python3 -B tests/bench/live.py build/kernelpace "$@"
 }
@@ -52,7 +59,8 @@ dashboard() {
 
 [ $# -gt 0 ] ||
     set -- traces simulations false-alarms found cost bisect history history-pages formats \
-        large-suite builds dashboard standin-gpu scale-growth scale-upload scale-load scale-bodies
+        large-suite builds dashboard standin-gpu scale-growth scale-upload scale-load \
+        scale-bodies reach-unread reach-python reach-native reach-everything
 status=0
 for part in "$@"; do
     echo "== $part"
@@ -70,6 +78,7 @@ for part in "$@"; do
     builds) /usr/bin/python3 -B tests/bench/builds.py build/kernelpace ;;
     dashboard) dashboard ;;
     standin-gpu) standin_gpu ;;
+    reach-unread | reach-python | reach-native | reach-everything) reach "${part#reach-}" ;;
     scale-growth | scale-upload | scale-load | scale-bodies)
         PYTHONPATH=tests/e2e /usr/bin/python3 -B "tests/bench/scale/${part#scale-}.py" build
         ;;
