@@ -20,7 +20,7 @@ static bool head_measures_nothing(const kp_report *report)
         const kp_row *row = &report->rows.items[i];
         const kp_result *head = row->sides[KP_HEAD];
         bool runs = (head && head->status == KP_RESULT_OK) || kp_result_is_out_of_budget(head);
-        if (row->status != KP_ROW_IGNORED && runs)
+        if (row->status != KP_ROW_IGNORED && (runs || row->unaffected))
             return false;
     }
     return report->rows.count == 0 || report->counts[KP_ROW_IGNORED] < report->rows.count;
@@ -58,13 +58,16 @@ static const char *counts_text(kp_arena *arena, const kp_report *report)
         acknowledged[report->rows.items[i].status] += report->rows.items[i].acknowledgement != NULL;
     kp_buf text = {.arena = arena};
     for (int status = 0; status < KP_ROW_STATUSES; status++) {
-        size_t count = report->counts[status];
+        size_t unaffected = status == KP_ROW_UNTOUCHED ? report->unaffected : 0;
+        size_t count = report->counts[status] - unaffected;
         bool noun = status == KP_ROW_REGRESSION || status == KP_ROW_IMPROVEMENT;
         if (count)
             kp_buf_printf(&text, "%s%zu %s%s", text.size ? ", " : "", count,
                           kp_row_status_names[status], noun && count > 1 ? "s" : "");
         if (acknowledged[status])
             kp_buf_printf(&text, " (%zu acknowledged)", acknowledged[status]);
+        if (unaffected)
+            kp_buf_printf(&text, "%s%zu unaffected", text.size ? ", " : "", unaffected);
     }
     return kp_buf_text(&text);
 }

@@ -39,18 +39,19 @@ static void match_rows(kp_report *report, kp_arena *arena)
     }
 }
 
-/* A paired job counts those that failed part way too, as the runner did when it decided to stop. */
+/* A paired job counts those that failed part way too, as the runner did when it decided to stop.
+ * A guard pair is no test by the rule. */
 static size_t count_compared(const kp_report *report)
 {
     size_t compared = 0;
     for (size_t i = 0; i < report->rows.count; i++) {
         const kp_row *row = &report->rows.items[i];
+        const kp_result *head = row->sides[KP_HEAD];
         if (report->measurement->evidence == KP_PAIRED)
-            compared += row->sides[KP_HEAD] && row->sides[KP_HEAD]->pairs.count > 0;
+            compared += head && head->pairs.count > 0 && !head->unaffected;
         else
-            compared +=
-                row->sides[KP_BASE] && row->sides[KP_HEAD] &&
-                !isnan(row->sides[KP_BASE]->figures.value + row->sides[KP_HEAD]->figures.value);
+            compared += row->sides[KP_BASE] && head &&
+                        !isnan(row->sides[KP_BASE]->figures.value + head->figures.value);
     }
     return compared;
 }
@@ -58,6 +59,8 @@ static size_t count_compared(const kp_report *report)
 /* Whatever else blocks a merge stands between the regressions and the improvements. */
 static int rank(const kp_row *row)
 {
+    if (row->unaffected)
+        return 2 * KP_ROW_STATUSES;
     bool blocks = kp_causes[row->cause].conclusion >= KP_INCOMPLETE;
     return blocks && row->status > KP_ROW_REGRESSION ? 2 * KP_ROW_REGRESSION + 1
                                                      : 2 * (int)row->status;
@@ -86,6 +89,7 @@ static void add_totals(kp_report *report)
     for (size_t i = 0; i < report->rows.count; i++) {
         const kp_row *row = &report->rows.items[i];
         report->counts[row->status]++;
+        report->unaffected += row->unaffected;
         if (row->status == KP_ROW_REGRESSION)
             worst = fmin(worst, row->change);
         if (row->status == KP_ROW_IMPROVEMENT && isfinite(row->change))
@@ -158,4 +162,12 @@ const kp_report *kp_report_sections(size_t *out_count, const kp_report *report)
 {
     *out_count = report->sections.count ? report->sections.count : 1;
     return report->sections.count ? report->sections.items : report;
+}
+
+bool kp_report_is_all_unaffected(const kp_report *report)
+{
+    size_t rows = 0;
+    for (int status = 0; status < KP_ROW_STATUSES; status++)
+        rows += report->counts[status];
+    return report->unaffected && report->unaffected + report->counts[KP_ROW_IGNORED] == rows;
 }

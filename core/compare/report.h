@@ -28,6 +28,7 @@ typedef struct {
     kp_cause cause;           /* What keeps it from passing, or would if it were not accepted. */
     kp_conclusion conclusion; /* What this row alone would make of the report. */
     const char *reason;       /* Why it has this status, where the figures do not say. */
+    bool unaffected;          /* It is untouched, and has no figures: the change cannot reach it. */
 
     /* The figures to show. They agree with `change`; NaN unless that side was measured. */
     double values[KP_SIDES];
@@ -56,6 +57,7 @@ typedef struct kp_report {
     const char *fingerprint;
     double impact, geomean;
     size_t counts[KP_ROW_STATUSES];
+    size_t unaffected; /* Of the untouched. Their rows come last. */
     kp_warnings warnings;
     KP_LIST(kp_row) rows;
 } kp_report;
@@ -66,6 +68,8 @@ void kp_report_join(kp_report *out, kp_arena *arena, const kp_measurement *measu
                     size_t count);
 /* The report's sections, or else the report itself. */
 const kp_report *kp_report_sections(size_t *out_count, const kp_report *report);
+/* Whether it has unaffected rows, and besides them only ignored ones. */
+bool kp_report_is_all_unaffected(const kp_report *report);
 
 /* Whether one job measured both sides with an exact instrument, so the threshold alone judges it.
  */

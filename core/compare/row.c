@@ -311,6 +311,41 @@ static bool ran_out_of_budget(const kp_row *row)
     return kp_result_is_out_of_budget(base) || kp_result_is_out_of_budget(head);
 }
 
+static bool job_spared_it(const kp_row *row)
+{
+    const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
+    return is_paired(row) && base && base->unaffected && head->unaffected &&
+           base->status == KP_RESULT_SKIPPED && head->status == KP_RESULT_SKIPPED;
+}
+
+/* Jobs spared it all the way from the commit that gave the base its value up to the head. */
+static bool has_one_origin(const kp_row *row)
+{
+    const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
+    if (!base || !head->stored.commit)
+        return false;
+    const char *base_commit = row->measurement->runs[KP_BASE].commit.sha;
+    return kp_equal(head->stored.commit, base->stored.commit ? base->stored.commit : base_commit);
+}
+
+static void judge_unaffected(kp_row *row, const char *reason)
+{
+    bool unguarded = row->sides[KP_BASE]->unaffected == KP_UNGUARDED ||
+                     row->sides[KP_HEAD]->unaffected == KP_UNGUARDED;
+    row->unaffected = true;
+    row->values[KP_BASE] = row->values[KP_HEAD] = NAN;
+    decide(row, KP_ROW_UNTOUCHED, unguarded ? KP_CAUSE_UNGUARDED : KP_CAUSE_NONE, reason);
+}
+
+/* That a job spared it on one of these commits says nothing of how the two compare. */
+static bool lacks_stored_value(const kp_row *row)
+{
+    const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
+    if (row->measurement->evidence != KP_UNPAIRED_STORED)
+        return false;
+    return head->unaffected || (base && base->unaffected && head->status == KP_RESULT_OK);
+}
+
 void kp_row_judge(kp_row *row, kp_arena *arena, const kp_judging *judging)
 {
     const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
@@ -329,6 +364,16 @@ void kp_row_judge(kp_row *row, kp_arena *arena, const kp_judging *judging)
         decide(row, KP_ROW_INCONCLUSIVE, KP_CAUSE_NO_PAIR, KP_OUT_OF_BUDGET);
     else if (!head)
         judge_absent(row);
+    else if (job_spared_it(row))
+        judge_unaffected(row, head->reason);
+    else if (has_one_origin(row))
+        judge_unaffected(
+            row, kp_sprintf(arena, "no change since %.7s has reached it", head->stored.commit));
+    else if (lacks_stored_value(row))
+        decide(row, KP_ROW_INCONCLUSIVE, KP_CAUSE_NOT_TIMED,
+               kp_sprintf(arena,
+                          "the %s has no value, as its job found it unaffected by another change",
+                          kp_side_names[head->unaffected ? KP_HEAD : KP_BASE]));
     else if (head->status == KP_RESULT_FAILED && base_failed)
         /* Not this change's fault, but no pass either. */
         decide(row, KP_ROW_FAILED, KP_CAUSE_FAILS_ON_BOTH,

@@ -100,6 +100,33 @@ kp_status kp_commits_read(kp_commits *out, kp_arena *arena, const kp_json *array
     return KP_OK;
 }
 
+/* `benchmarks` is the array that the results were read from. */
+static void read_unaffected(kp_results *results, const kp_json *benchmarks)
+{
+    kp_result *result = results->benchmarks.items;
+    KP_JSON_EACH (item, benchmarks) {
+        const char *word = kp_json_as_string(kp_json_at(item, "unaffected"));
+        if (result->status == KP_RESULT_SKIPPED)
+            result->unaffected = kp_unaffected_named(word);
+        result++;
+    }
+}
+
+/* What only one side calls unaffected is skipped like any other result. */
+static void drop_one_sided_claims(kp_measurement *measurement, kp_arena *arena)
+{
+    for (kp_side side = 0; side < KP_SIDES; side++) {
+        const kp_results *results = &measurement->runs[side].results;
+        kp_id_map others = kp_results_by_id(arena, &measurement->runs[kp_other(side)].results);
+        for (size_t i = 0; i < results->benchmarks.count; i++) {
+            kp_result *result = &results->benchmarks.items[i];
+            const kp_result *other = kp_id_map_get(&others, result->id);
+            if (!other || !other->unaffected)
+                result->unaffected = KP_AFFECTED;
+        }
+    }
+}
+
 static kp_status read_run(kp_run *run, kp_arena *arena, const kp_json *object, kp_side side,
                           kp_error *err)
 {
@@ -112,6 +139,7 @@ static kp_status read_run(kp_run *run, kp_arena *arena, const kp_json *object, k
     run->unavailable = kp_field_bool(&fields, "unavailable", false);
     KP_TRY(fields.status);
     KP_TRY(kp_native_read(&run->results, arena, kp_json_at(object, "results"), err));
+    read_unaffected(&run->results, kp_json_at(kp_json_at(object, "results"), "benchmarks"));
     for (size_t i = 0; i < run->results.benchmarks.count; i++)
         kp_result_summarise(&run->results.benchmarks.items[i]);
     return KP_OK;
@@ -150,5 +178,6 @@ kp_status kp_measurement_read(kp_measurement *out, kp_arena *arena, const kp_jso
         if (status != KP_OK)
             return kp_context(err, status, "%s", name);
     }
+    drop_one_sided_claims(out, arena);
     return KP_OK;
 }

@@ -170,6 +170,7 @@ static void write_result(kp_writer *writer, const kp_result *result)
     kp_write_optional(writer, "device", result->device);
     kp_write_string(writer, "status", kp_result_status_names[result->status]);
     kp_write_optional(writer, "reason", result->reason);
+    kp_write_optional(writer, "unaffected", kp_unaffected_word(result->unaffected));
     kp_write_string(writer, "unit", result->figures.unit);
     if (result->figures.better)
         kp_write_string(writer, "better", kp_direction_word(result->figures.better));

@@ -6,6 +6,7 @@
 #include <string.h>
 
 const char *const kp_job_kind_names[] = {"pair", "bisect", "list", "single", NULL};
+const char *const kp_sparing_names[] = {"nothing", "suites", "benchmarks", NULL};
 
 /* Of the project's name that starts the text; 0 if none does. */
 static size_t name_size(const char *text)
@@ -45,6 +46,7 @@ void kp_lease_write(kp_writer *writer, const char *key, const kp_lease *lease)
     kp_write_int(writer, "pull", lease->pull);
     kp_write_bool(writer, "build_network", lease->build_network);
     kp_write_string(writer, "filter", lease->spec.filter);
+    kp_write_string(writer, "sparing", kp_sparing_names[lease->spec.sparing]);
     kp_write_string(writer, "kind", kp_job_kind_names[lease->spec.kind]);
     kp_id_write(writer, "benchmark", lease->spec.only);
     kp_write_string(writer, "config_from", lease->spec.config_from);
@@ -75,6 +77,7 @@ kp_status kp_lease_read(kp_lease *out, const kp_json *object, kp_error *err)
     out->pull = kp_field_int(&fields, "pull", 0);
     out->build_network = kp_field_bool(&fields, "build_network", false);
     out->spec.filter = kp_field_string(&fields, "filter", NULL);
+    out->spec.sparing = kp_field_choice(&fields, "sparing", kp_sparing_names, KP_SPARE_NOTHING);
     out->spec.kind = kp_field_choice(&fields, "kind", kp_job_kind_names, KP_JOB_PAIR);
     out->spec.only = kp_id_read(&fields, "benchmark");
     out->spec.config_from = kp_field_string(&fields, "config_from", NULL);

@@ -17,6 +17,7 @@ typedef enum {
     KP_SPARE_SUITES,     /* By paths and by inputs. */
     KP_SPARE_BENCHMARKS, /* By reach too. */
 } kp_sparing;
+extern const char *const kp_sparing_names[];
 
 enum { KP_MOST_BACKFILLED = 1000 };
 
@@ -60,7 +61,7 @@ typedef struct {
 } kp_lease;
 
 typedef struct {
-    char phase[96];  /* For people, such as "building the head". */
+    char phase[200]; /* For people, such as "building the head". */
     double fraction; /* Of the whole job, from 0 to 1. */
 } kp_progress;
 

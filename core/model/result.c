@@ -7,6 +7,19 @@
 
 const char *const kp_result_status_names[] = {"ok", "skipped", "failed", NULL};
 
+static const char *const unaffected_words[] = {"paths", "inputs", "reach", "unguarded", NULL};
+
+const char *kp_unaffected_word(kp_unaffected level)
+{
+    return level == KP_AFFECTED ? NULL : unaffected_words[level - KP_UNAFFECTED_BY_PATHS];
+}
+
+kp_unaffected kp_unaffected_named(const char *word)
+{
+    int index = word ? kp_word_index(word, unaffected_words) : -1;
+    return index < 0 ? KP_AFFECTED : (kp_unaffected)(KP_UNAFFECTED_BY_PATHS + index);
+}
+
 void kp_numbers_thin(kp_numbers *numbers, size_t most)
 {
     if (numbers->count <= most)
@@ -25,9 +38,14 @@ kp_result kp_result_named(const char *name)
 
 kp_result kp_result_of_whole_suite(kp_arena *arena, const char *suite)
 {
-    kp_result whole = kp_result_named(kp_sprintf(arena, "%s (the whole suite)", suite));
+    kp_result whole = kp_result_named(kp_sprintf(arena, "%s" KP_WHOLE_SUITE, suite));
     whole.id.suite = suite;
     return whole;
+}
+
+bool kp_result_is_whole_suite(const kp_result *result)
+{
+    return kp_equal(kp_after(result->id.name, result->id.suite), KP_WHOLE_SUITE);
 }
 
 kp_id_map kp_results_by_id(kp_arena *arena, const kp_results *results)

@@ -12,6 +12,8 @@
 #define KP_COARSE_EVENT_TICK_NS 1024.0
 /* The reason of a result that is skipped only for lack of time. */
 #define KP_OUT_OF_BUDGET "the budget ended before it was measured"
+/* Follows a suite's name in that of the result which stands for all its benchmarks. */
+#define KP_WHOLE_SUITE " (the whole suite)"
 
 typedef enum { KP_RESULT_OK, KP_RESULT_SKIPPED, KP_RESULT_FAILED } kp_result_status;
 extern const char *const kp_result_status_names[];
@@ -27,6 +29,10 @@ typedef enum {
     KP_UNAFFECTED_BY_REACH,
     KP_UNGUARDED, /* By reach, but the budget ended before a guard pair had cleared it. */
 } kp_unaffected;
+/* The level's word in JSON and in the database; NULL for KP_AFFECTED. */
+const char *kp_unaffected_word(kp_unaffected level);
+/* KP_AFFECTED for NULL, or a word that is not known. */
+kp_unaffected kp_unaffected_named(const char *word);
 
 /* What was measured. */
 typedef struct {
@@ -45,8 +51,8 @@ typedef struct {
 typedef struct {
     int64_t result_id, benchmark_id;
     bool archived;
-    /* In a base that is given to the unpaired rule: */
-    kp_numbers history; /* Its values on that branch and testbed, oldest first. */
+    /* In a run that is given to the unpaired rule: */
+    kp_numbers history; /* A base's values on that branch and testbed, oldest first. */
     const char *commit; /* The ancestor that it is from, if its own run lacks it; else NULL. */
 } kp_stored;
 
@@ -82,6 +88,7 @@ kp_result kp_result_named(const char *name);
 kp_id_map kp_results_by_id(kp_arena *arena, const kp_results *results);
 /* A stand-in for all of a suite's benchmarks, where their names are not known. */
 kp_result kp_result_of_whole_suite(kp_arena *arena, const char *suite);
+bool kp_result_is_whole_suite(const kp_result *result);
 /* Marks the result as skipped or failed, and drops its figures. Borrows the reason. */
 void kp_result_end(kp_result *result, kp_result_status status, const char *reason);
 

@@ -133,6 +133,8 @@ static void write_row(kp_writer *writer, const kp_report *report, const kp_row *
     kp_write_number(writer, "threshold", row->threshold);
     kp_write_optional(writer, "base_commit",
                       row->sides[KP_BASE] ? row->sides[KP_BASE]->stored.commit : NULL);
+    kp_write_optional(writer, "head_commit",
+                      row->sides[KP_HEAD] ? row->sides[KP_HEAD]->stored.commit : NULL);
     kp_write_bool(writer, "doubtful", kp_row_is_doubtful(row));
     kp_write_bool(writer, "acceptable", kp_row_awaits_acceptance(row));
     kp_write_bool(writer, "acknowledged", row->acknowledgement);
@@ -178,6 +180,8 @@ static void write_outcome(kp_writer *writer, const kp_report *report)
     kp_write_string(writer, "evidence", evidence);
     if (count == 1 && kp_equal(kp_exact_evidence_name(measurement), "simulated"))
         kp_write_bool(writer, "simulated", true);
+    if (kp_report_is_all_unaffected(report))
+        kp_write_bool(writer, "all_unaffected", true);
     kp_write_number(writer, "impact", report->impact);
     kp_write_number(writer, "geomean", report->geomean);
     if (measurement->job_id)
@@ -190,6 +194,7 @@ static void write_outcome(kp_writer *writer, const kp_report *report)
     kp_write_object(writer, "counts");
     for (int status = 0; status < KP_ROW_STATUSES; status++)
         kp_write_int(writer, kp_row_status_names[status], (int64_t)report->counts[status]);
+    kp_write_int(writer, "unaffected", (int64_t)report->unaffected);
     kp_write_object_end(writer);
 }
 

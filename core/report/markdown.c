@@ -1,6 +1,7 @@
 #include "core/report/kernels.h"
 #include "core/report/markdown_escape.h"
 #include "core/report/render.h"
+#include "core/report/unaffected.h"
 #include "core/report/wording.h"
 
 #include <string.h>
@@ -113,6 +114,31 @@ static void put_folded(kp_buf *out, const kp_row *rows, size_t count, size_t mos
     kp_buf_puts(out, "</details>\n\n");
 }
 
+static void put_unaffected(kp_buf *out, const kp_report *report, size_t most_rows)
+{
+    enum { MOST_GROUPS = 40, MOST_NAMES = 10 };
+    kp_unaffected_groups groups =
+        kp_group_unaffected(out->arena, report, at_most(1 + most_rows / 4, MOST_GROUPS));
+    if (groups.count == 0)
+        return;
+    kp_buf_printf(out, "<details><summary>%zu unaffected</summary>\n\n", report->unaffected);
+    kp_buf_puts(out, "| Count | Why | Benchmarks |\n|--:|---|---|\n");
+    for (size_t i = 0; i < groups.count; i++) {
+        const kp_strings *names = &groups.items[i]->names;
+        size_t named = at_most(names->count, at_most(1 + most_rows / 50, MOST_NAMES));
+        kp_buf_printf(out, "| %zu | ", names->count);
+        kp_markdown_text(out, groups.items[i]->reason);
+        for (size_t j = 0; j < named; j++) {
+            kp_buf_puts(out, j ? ", " : " | ");
+            kp_markdown_code(out, names->items[j], true);
+        }
+        if (named < names->count)
+            kp_buf_printf(out, " and %zu more", names->count - named);
+        kp_buf_puts(out, " |\n");
+    }
+    kp_buf_puts(out, "\n</details>\n\n");
+}
+
 static void put_section(kp_buf *out, const kp_report *report, size_t most_rows)
 {
     const char *shared_label = kp_shared_label(out->arena, report);
@@ -122,11 +148,12 @@ static void put_section(kp_buf *out, const kp_report *report, size_t most_rows)
         put_warning(out, &report->warnings.items[i], LEAST_OF_A_LIST + most_rows);
     put_omitted(out, report->warnings.count - warnings, "warning");
 
-    /* The last fold starts at the first row that has nothing to say. */
+    /* The fold of the untouched starts at the first row that has nothing to say. */
     const kp_row *rows = report->rows.items;
     size_t notable =
         report->rows.count - report->counts[KP_ROW_UNTOUCHED] - report->counts[KP_ROW_IGNORED];
-    while (notable < report->rows.count && kp_row_has_news(&rows[notable]))
+    size_t in_tables = kp_rows_before_unaffected(report);
+    while (notable < in_tables && kp_row_has_news(&rows[notable]))
         notable++;
     size_t open = at_most(at_most(notable, MOST_OPEN_ROWS), most_rows);
     if (open)
@@ -135,9 +162,10 @@ static void put_section(kp_buf *out, const kp_report *report, size_t most_rows)
     if (report->rows.count == 0)
         return;
     put_folded(out, rows + open, notable - open, most_rows - open, "more", !shared_label);
-    put_folded(
-        out, rows + notable, report->rows.count - notable, most_rows - at_most(notable, most_rows),
-        report->counts[KP_ROW_IGNORED] ? "untouched or ignored" : "untouched", !shared_label);
+    put_folded(out, rows + notable, in_tables - notable, most_rows - at_most(notable, most_rows),
+               report->counts[KP_ROW_IGNORED] ? "untouched or ignored" : "untouched",
+               !shared_label);
+    put_unaffected(out, report, most_rows);
 }
 
 static void put_commits(kp_buf *out, const kp_commits *commits, size_t most)
@@ -169,7 +197,7 @@ static kp_str render(kp_arena *arena, const kp_report *report, size_t most_rows)
         put_section(&out, &sections[i], most_rows);
     }
     put_commits(&out, &report->measurement->commits, LEAST_OF_A_LIST + most_rows / 4);
-    if (report->rows.count)
+    if (report->rows.count && !kp_report_is_all_unaffected(report))
         kp_buf_puts(&out, "Change is in speed, so negative is worse.\n");
     return kp_buf_str(&out);
 }

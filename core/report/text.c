@@ -1,5 +1,6 @@
 #include "core/report/kernels.h"
 #include "core/report/render.h"
+#include "core/report/unaffected.h"
 #include "core/report/wording.h"
 
 #include <string.h>
@@ -83,13 +84,13 @@ static void widen(page *to, const kp_cells *cells)
             to->widths[cell] = kp_characters(cells->text[cell]);
 }
 
-static void put_table(page *to, const kp_report *report, bool with_labels)
+static void put_table(page *to, const kp_row *rows, size_t count, bool with_labels)
 {
     kp_arena *arena = to->out.arena;
-    kp_cells *cells = KP_NEW(arena, kp_cells, report->rows.count);
+    kp_cells *cells = KP_NEW(arena, kp_cells, count);
     memset(to->widths, 0, sizeof to->widths);
-    for (size_t i = 0; i < report->rows.count; i++) {
-        cells[i] = kp_row_cells(arena, &report->rows.items[i]);
+    for (size_t i = 0; i < count; i++) {
+        cells[i] = kp_row_cells(arena, &rows[i]);
         widen(to, &cells[i]);
     }
     /* A column that no row uses is left out. */
@@ -99,13 +100,33 @@ static void put_table(page *to, const kp_report *report, bool with_labels)
     kp_buf_putc(&to->out, '\n');
     put_cells(to, &kp_headings, DIM, DIM);
     kp_buf_putc(&to->out, '\n');
-    for (size_t i = 0; i < report->rows.count; i++) {
-        const kp_row *row = &report->rows.items[i];
+    for (size_t i = 0; i < count; i++) {
+        const kp_row *row = &rows[i];
         put_cells(to, &cells[i], row_style(row), NULL);
         if (with_labels)
             put(to, DIM, kp_sprintf(arena, "  (%s)", kp_label_text(arena, row)));
         kp_buf_putc(&to->out, '\n');
         put_lines(to, DIM, to->widths[KP_CELL_STATUS] + 2, cells[i].text[KP_CELL_NOTE]);
+    }
+}
+
+static void put_unaffected(page *to, const kp_report *report)
+{
+    enum { MOST_GROUPS = 8, MOST_NAMES = 3 };
+    kp_arena *arena = to->out.arena;
+    kp_unaffected_groups groups = kp_group_unaffected(arena, report, MOST_GROUPS);
+    if (groups.count)
+        kp_buf_putc(&to->out, '\n');
+    for (size_t i = 0; i < groups.count; i++) {
+        const kp_strings *names = &groups.items[i]->names;
+        put_lines(to, NULL, 0,
+                  kp_sprintf(arena, "%zu unaffected: %s", names->count, groups.items[i]->reason));
+        kp_buf list = {.arena = arena};
+        for (size_t j = 0; j < names->count && j < MOST_NAMES; j++)
+            kp_buf_printf(&list, "%s%s", j ? ", " : "", names->items[j]);
+        if (names->count > MOST_NAMES)
+            kp_buf_printf(&list, " and %zu more", names->count - MOST_NAMES);
+        put_lines(to, DIM, 2, kp_buf_text(&list));
     }
 }
 
@@ -172,8 +193,10 @@ static void put_section(page *to, const kp_report *report)
     for (size_t i = 0; i < report->shortfalls.count; i++)
         if (report->shortfalls.items[i].acknowledgement)
             put_lines(to, NULL, 0, kp_accepted_text(arena, &report->shortfalls.items[i]));
-    if (report->rows.count)
-        put_table(to, report, !label);
+    size_t in_table = kp_rows_before_unaffected(report);
+    if (in_table)
+        put_table(to, report->rows.items, in_table, !label);
+    put_unaffected(to, report);
     put_kernels(to, &report->measurement->kernels);
     for (size_t i = 0; i < report->warnings.count; i++)
         put_warning(to, &report->warnings.items[i]);

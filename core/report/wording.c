@@ -1,6 +1,7 @@
 #include "core/report/wording.h"
 
 #include "core/report/kernels.h"
+#include "core/report/unaffected.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -106,6 +107,8 @@ const char *kp_evidence_name(const kp_measurement *measurement)
 
 const char *kp_row_evidence_name(const kp_row *row)
 {
+    if (row->unaffected)
+        return "unaffected";
     if (kp_row_is_exact(row))
         return kp_instrument_named(row->benchmark->id.instrument)->evidence;
     return kp_evidence_name(row->measurement);
@@ -117,6 +120,8 @@ const char *kp_exact_evidence_name(const kp_measurement *measurement)
     const char *shared = NULL;
     for (size_t i = 0; i < head->benchmarks.count; i++) {
         const kp_row row = {.benchmark = &head->benchmarks.items[i], .measurement = measurement};
+        if (row.benchmark->unaffected)
+            continue;
         if (!kp_row_is_exact(&row) || (shared && !kp_equal(shared, kp_row_evidence_name(&row))))
             return NULL;
         shared = kp_row_evidence_name(&row);
@@ -134,7 +139,9 @@ const char *kp_setting_text(kp_arena *arena, const kp_report *report)
 {
     const kp_measurement *measurement = report->measurement;
     kp_buf text = {.arena = arena};
-    if (measurement->evidence == KP_PAIRED)
+    if (kp_report_is_all_unaffected(report))
+        kp_buf_printf(&text, "The change reaches no benchmark on %s", measurement->testbed);
+    else if (measurement->evidence == KP_PAIRED)
         kp_buf_printf(&text, "%s on %s in %.1f s", method_text(arena, measurement),
                       measurement->testbed, (double)measurement->measuring_ms / 1e3);
     else if (kp_equal(measurement->testbed, "unknown"))
@@ -163,8 +170,9 @@ const char *kp_label_text(kp_arena *arena, const kp_row *row)
 
 const char *kp_shared_label(kp_arena *arena, const kp_report *report)
 {
-    const char *label = report->rows.count ? kp_label_text(arena, report->rows.items) : NULL;
-    for (size_t i = 1; label && i < report->rows.count; i++)
+    size_t count = kp_rows_before_unaffected(report);
+    const char *label = count ? kp_label_text(arena, report->rows.items) : NULL;
+    for (size_t i = 1; label && i < count; i++)
         if (!kp_equal(label, kp_label_text(arena, &report->rows.items[i])))
             label = NULL;
     return label;
@@ -181,9 +189,10 @@ static const char *note(kp_arena *arena, const kp_row *row)
     kp_buf text = {.arena = arena};
     if (row->reason)
         kp_buf_puts(&text, row->reason);
-    if (row->sides[KP_BASE] && row->sides[KP_BASE]->stored.commit)
-        kp_buf_printf(&text, "%sthe base is from %.7s", text.size ? "; " : "",
-                      row->sides[KP_BASE]->stored.commit);
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        if (row->sides[side] && row->sides[side]->stored.commit)
+            kp_buf_printf(&text, "%sthe %s is from %.7s", text.size ? "; " : "",
+                          kp_side_names[side], row->sides[side]->stored.commit);
     if (row->work.rate_unit && row->sides[KP_BASE] && row->sides[KP_HEAD])
         kp_buf_printf(&text,
                       "%sthe work in an iteration changed ×%.3g, so the rate is judged (time %s)",

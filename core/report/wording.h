@@ -23,9 +23,9 @@ const char *kp_run_text(kp_arena *arena, const kp_run *run);
 const char *kp_commit_text(kp_arena *arena, const kp_commit *commit);
 /* "paired" or "unpaired" */
 const char *kp_evidence_name(const kp_measurement *measurement);
-/* The same, or the word of its exact instrument. */
+/* The same, "unaffected", or the word of its exact instrument. */
 const char *kp_row_evidence_name(const kp_row *row);
-/* That word, if all of a job's benchmarks share it; else NULL. */
+/* An instrument's word, if all the benchmarks that a job measured share it; else NULL. */
 const char *kp_exact_evidence_name(const kp_measurement *measurement);
 /* "Paired on NVIDIA H100, in 41 s" */
 const char *kp_setting_text(kp_arena *arena, const kp_report *report);
@@ -33,7 +33,7 @@ const char *kp_setting_text(kp_arena *arena, const kp_report *report);
 /* The suite, the group unless the name shows it, the instrument and the device: "filters · gpu_time
  * · gpu". */
 const char *kp_label_text(kp_arena *arena, const kp_row *row);
-/* The label of all rows, or NULL if they differ. */
+/* The label of all rows but the unaffected, or NULL if they differ. */
 const char *kp_shared_label(kp_arena *arena, const kp_report *report);
 
 typedef enum {

@@ -35,6 +35,7 @@ def test_a_report_has_every_field_of_the_interface(repo):
         regression=1,
         improvement=1,
         untouched=1,
+        unaffected=0,
         inconclusive=0,
         new=1,
         removed=1,
