@@ -267,9 +267,12 @@ CREATE TABLE new_job (
     stranded_ms    INTEGER, -- Since when it has been queued with no runner that could take it.
     started_ms     INTEGER,
     finished_ms    INTEGER,
-    log_dropped    INTEGER NOT NULL DEFAULT 0 -- By retention.
+    log_dropped    INTEGER NOT NULL DEFAULT 0, -- By retention.
+    -- How far its runner may go in leaving out what the change cannot reach.
+    sparing        TEXT NOT NULL DEFAULT 'nothing'
+                   CHECK (sparing IN ('nothing', 'suites', 'benchmarks'))
 ) STRICT;
-INSERT INTO new_job SELECT * FROM job;
+INSERT INTO new_job SELECT *, 'nothing' FROM job;
 DROP TABLE job; ALTER TABLE new_job RENAME TO job;
 CREATE INDEX job_by_state ON job (state, priority, id);
 CREATE INDEX job_queued ON job (project_id, priority, id) WHERE state = 'queued';
@@ -351,9 +354,10 @@ CREATE TABLE new_run (
     error        TEXT,             -- Why there are no results, such as a failed build.
     samples_ms   INTEGER,          -- When results last came in; NULL once retention has been here.
     unavailable  INTEGER NOT NULL DEFAULT 0, -- The error is the machine's or the network's.
+    spared       INTEGER NOT NULL DEFAULT 0, -- Some of its results are unaffected.
     FOREIGN KEY (project_id, sha) REFERENCES git_commit (project_id, sha) ON DELETE CASCADE
 ) STRICT;
-INSERT INTO new_run SELECT *, 0 FROM run;
+INSERT INTO new_run SELECT *, 0, 0 FROM run;
 DROP TABLE run; ALTER TABLE new_run RENAME TO run;
 CREATE INDEX run_by_commit ON run (project_id, sha);
 CREATE INDEX run_by_branch ON run (project_id, branch, time_ms);
@@ -401,9 +405,11 @@ CREATE TABLE new_result (
     functions         TEXT, -- Of a simulation: its costliest, as a JSON array of [name, cycles, 0].
     direction_unknown INTEGER NOT NULL DEFAULT 0, -- Nothing says which way is better: not judged.
     metric_units      TEXT, -- A JSON object from a metric's name to its unit, or NULL.
+    -- Why a paired job skipped it on both sides: 'paths', 'inputs', 'reach' or 'unguarded'. Else NULL.
+    unaffected        TEXT,
     UNIQUE (run_id, benchmark_id)
 ) STRICT;
-INSERT INTO new_result SELECT *, 0, NULL FROM result;
+INSERT INTO new_result SELECT *, 0, NULL, NULL FROM result;
 DROP TABLE result; ALTER TABLE new_result RENAME TO result;
 
 -- An index by benchmark would have each upload write a page for each of its results. These fixed

@@ -57,7 +57,7 @@ static const http_route routes[] = {
     {"GET", API JOB "/log", ACCESS_READ, handle_job_log, NONE},
     {"POST", API JOB "/approve", ACCESS_ADMIN, handle_job_approve, NONE},
     {"POST", API JOB "/cancel", ACCESS_ADMIN, handle_job_cancel, NONE},
-    {"POST", API JOB "/retry", ACCESS_ADMIN, handle_job_retry, NONE},
+    {"POST", API JOB "/retry", ACCESS_ADMIN, handle_job_retry, SMALL},
     {"POST", API JOB "/heartbeat", ACCESS_RUN, handle_heartbeat, SMALL},
     {"POST", API JOB "/log", ACCESS_RUN, handle_log_append, LOG_PIECE},
     {"POST", API JOB "/finish", ACCESS_RUN, handle_finish, RESULTS},

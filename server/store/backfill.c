@@ -14,7 +14,7 @@ kp_status store_backfill_covers(bool *out, store_txn *txn, const job *wanted, kp
     query q = query_start(
         txn, "SELECT 1 FROM run INDEXED BY run_by_commit WHERE project_id = :project AND sha = :sha"
              " AND branch = :branch AND testbed = coalesce(:testbed, testbed) AND NOT partial"
-             " AND EXISTS (SELECT 1 FROM result WHERE run_id = run.id)"
+             " AND NOT spared AND EXISTS (SELECT 1 FROM result WHERE run_id = run.id)"
              " UNION ALL SELECT 1 FROM job INDEXED BY job_by_head WHERE project_id = :project"
              " AND head = :sha AND kind = 'single' AND testbed IS :testbed"
              " AND state IN ('queued', 'running') LIMIT 1");

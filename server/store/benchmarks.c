@@ -9,6 +9,7 @@
 /* A benchmark's span grows by this much more than it must, so that few runs have to write to it. */
 enum { SPAN_SLACK_MS = 7 * 86400000 };
 
+/* Without `params`, it binds only what names the benchmark. */
 static query about_benchmark(store_txn *txn, const char *sql, const stored_run *run,
                              const kp_result *result, const char *params)
 {
@@ -17,6 +18,8 @@ static query about_benchmark(store_txn *txn, const char *sql, const stored_run *
     query_bind_text(&q, ":suite", result->id.suite);
     query_bind_text(&q, ":name", result->id.name);
     query_bind_text(&q, ":instrument", result->id.instrument);
+    if (!params)
+        return q;
     query_bind_text(&q, ":group", result->group);
     query_bind_text(&q, ":params", params);
     if (!isnan(result->figures.value))
@@ -48,7 +51,9 @@ kp_status store_benchmark_save(int64_t *out_id, store_txn *txn, const stored_run
     if (*out_id)
         return KP_OK;
 
-    q = about_benchmark(txn, UP_TO_DATE, run, result, params);
+    /* What was not run may not know its group and parameters, and must not erase them. */
+    q = result->unaffected ? about_benchmark(txn, NAMED, run, result, NULL)
+                           : about_benchmark(txn, UP_TO_DATE, run, result, params);
     KP_TRY(finish_with_id(out_id, &q, err));
     if (*out_id)
         return KP_OK;
@@ -77,10 +82,12 @@ kp_status query_benchmark(kp_result *out, query *q, kp_error *err)
     return store_properties_parse(&out->params, q->txn->arena, query_text(q), err);
 }
 
+/* What only ever stood for a whole suite, and so has no span, is no benchmark. */
 #define FOUND_BENCHMARKS                                                                      \
     " FROM benchmark WHERE project_id = :project AND name = coalesce(:name, name)"            \
     " AND suite = coalesce(:suite, suite) AND instrument = coalesce(:instrument, instrument)" \
     " AND (:group IS NULL OR group_name = :group) AND archived BETWEEN :least AND :most"      \
+    " AND (from_ms IS NOT NULL OR name != suite || '" KP_WHOLE_SUITE "')"                     \
     " AND (:words = '[]' OR NOT EXISTS (SELECT 1 FROM json_each(:words)"                      \
     "  WHERE NOT instr(lower(suite || '/' || name), lower(value))))"
 

@@ -8,7 +8,7 @@
 #define SELECT_JOB                                                                             \
     "SELECT job.id, project_id, project.name, state, reason, origin, pull, title, base, head," \
     " base_branch, head_branch, fetch_ref, merge_base, untrusted, filter, kind, benchmark,"    \
-    " suite, instrument, config_from, commits, every, place_ms, attempt, token_id,"            \
+    " suite, instrument, config_from, commits, every, place_ms, sparing, attempt, token_id,"   \
     " runner,"                                                                                 \
     " coalesce(phase, ''), coalesce(fraction, 0), conclusion, summary, job.created_ms,"        \
     " started_ms, finished_ms, testbed, coalesce(first_id, job.id), outcome"                   \
@@ -43,6 +43,7 @@ static void read_spec(kp_job_spec *out, query *q)
     out->commits = query_int(q);
     out->every = query_int(q);
     out->place_ms = query_int(q);
+    out->sparing = query_choice(q, kp_sparing_names);
 }
 
 static void read_job(job *out, query *q)
@@ -85,11 +86,11 @@ kp_status store_job_add(job *record, store_txn *txn, kp_error *err)
         txn, "INSERT INTO job (project_id, state, reason, origin, priority, pull, title, base,"
              " head, base_branch, head_branch, fetch_ref, merge_base, filter, created_ms,"
              " testbed, first_id, untrusted, kind, benchmark, suite, instrument, config_from,"
-             " commits, every, place_ms)"
+             " commits, every, place_ms, sparing)"
              " VALUES (:project, :state, :reason, :origin, :priority, :pull, :title, :base, :head,"
              " :base_branch, :head_branch, :fetch_ref, :merge_base, :filter, :now,"
              " :testbed, :first, :untrusted, :kind, :benchmark, :suite, :instrument, :config_from,"
-             " :commits, :every, :place) RETURNING id");
+             " :commits, :every, :place, :sparing) RETURNING id");
     query_bind_int(&q, ":project", record->project_id);
     query_bind_text(&q, ":state", job_state_names[record->state]);
     query_bind_text(&q, ":reason", record->reason);
@@ -115,6 +116,7 @@ kp_status store_job_add(job *record, store_txn *txn, kp_error *err)
     query_bind_id(&q, ":commits", record->spec.commits);
     query_bind_id(&q, ":every", record->spec.every);
     query_bind_id(&q, ":place", record->spec.place_ms);
+    query_bind_text(&q, ":sparing", kp_sparing_names[record->spec.sparing]);
     query_bind_int(&q, ":now", record->created_ms);
     if (query_next(&q))
         record->id = query_int(&q);

@@ -58,6 +58,13 @@ static inline bool job_has_ended(const job *record)
     return record->state >= JOB_DONE;
 }
 
+/* Whether a job is under way that measures all that one with this filter and sparing would. */
+static inline bool job_will_measure(const job *record, const char *filter, kp_sparing sparing)
+{
+    return !job_has_ended(record) && kp_equal(record->spec.filter, filter) &&
+           record->spec.sparing <= sparing;
+}
+
 /* Takes the project, state, reason, origin, pull, title, testbed, first_id, spec and created_ms.
  * Sets the id. */
 KP_CHECKED kp_status store_job_add(job *record, store_txn *txn, kp_error *err);

@@ -23,6 +23,8 @@ static kp_status add_run(int64_t *out_id, store_txn *txn, const job *owner,
                          .error = run->error,
                          .unavailable = run->unavailable,
                          .samples_ms = now_ms};
+    for (size_t i = 0; i < run->results.benchmarks.count; i++)
+        record.spared |= run->results.benchmarks.items[i].unaffected != KP_AFFECTED;
     if (owner->spec.place_ms)
         record.time_ms = owner->spec.place_ms;
     KP_TRY(store_commit_add(txn, owner->project_id, &run->commit, err));
@@ -130,5 +132,28 @@ kp_status store_measurement_find(int64_t *out_job_id, store_txn *txn, measuremen
     query_bind_text(&q, ":base", search.base_sha);
     query_bind_text(&q, ":branch", search.base_branch);
     *out_job_id = query_next(&q) ? query_int(&q) : 0;
+    return query_finish(&q, err);
+}
+
+kp_status store_measurement_that_spared(sparing_step *out, store_txn *txn, int64_t project_id,
+                                        const char *sha, const char *testbed, kp_error *err)
+{
+    query q = query_start(
+        txn, "SELECT head_run.id, head_run.partial, base_run.sha"
+             " FROM run AS head_run INDEXED BY run_by_commit"
+             " JOIN measurement ON head_run_id = head_run.id"
+             " JOIN run AS base_run ON base_run.id = base_run_id JOIN job ON job.id = job_id"
+             " WHERE head_run.project_id = :project AND head_run.sha = :sha"
+             " AND head_run.testbed = :testbed AND head_run.spared AND base_run.sha != :sha"
+             " ORDER BY origin = 'push' DESC, head_run.partial, job_id DESC LIMIT 1");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_text(&q, ":sha", sha);
+    query_bind_text(&q, ":testbed", testbed);
+    *out = (sparing_step){0};
+    if (query_next(&q)) {
+        out->head_run_id = query_int(&q);
+        out->partial = query_int(&q);
+        out->base_sha = query_text(&q);
+    }
     return query_finish(&q, err);
 }

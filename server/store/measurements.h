@@ -21,3 +21,15 @@ typedef struct {
 /* Prefers the very base, then a run with no filter, then the newest. 0 if there is none. */
 KP_CHECKED kp_status store_measurement_find(int64_t *out_job_id, store_txn *txn,
                                             measurement_search search, kp_error *err);
+
+/* A job that found some benchmarks to be the same in its head as in its base. */
+typedef struct {
+    int64_t head_run_id; /* 0 if there is no such job. */
+    bool partial;
+    const char *base_sha;
+} sparing_step;
+
+/* Of those whose head is `sha`: its push's, else the newest. */
+KP_CHECKED kp_status store_measurement_that_spared(sparing_step *out, store_txn *txn,
+                                                   int64_t project_id, const char *sha,
+                                                   const char *testbed, kp_error *err);

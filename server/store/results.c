@@ -62,15 +62,17 @@ static kp_status add_result(int64_t *out_id, store_txn *txn, int64_t run_id, int
     query q = query_start(
         txn, "INSERT INTO result (run_id, benchmark_id, device, status, reason, unit,"
              " higher_is_better, value, statistic, mean, low, high, batch, resolution,"
-             " metrics, output_hash, pairs, functions, direction_unknown, metric_units)"
+             " metrics, output_hash, pairs, functions, direction_unknown, metric_units,"
+             " unaffected)"
              " VALUES (:run, :benchmark, :device,"
              " :status, :reason, :unit, :higher, :value, :statistic, :mean, :low, :high, :batch,"
-             " :resolution, :metrics, :hash, :pairs, :functions, :unknown, :units)");
+             " :resolution, :metrics, :hash, :pairs, :functions, :unknown, :units, :unaffected)");
     query_bind_int(&q, ":run", run_id);
     query_bind_int(&q, ":benchmark", benchmark_id);
     query_bind_text(&q, ":device", result->device);
     query_bind_text(&q, ":status", kp_result_status_names[result->status]);
     query_bind_text(&q, ":reason", result->reason);
+    query_bind_text(&q, ":unaffected", kp_unaffected_word(result->unaffected));
     query_bind_text(&q, ":unit", result->figures.unit);
     query_bind_int(&q, ":higher", result->figures.better == KP_HIGHER_IS_BETTER);
     query_bind_int(&q, ":unknown", result->figures.better == KP_DIRECTION_UNKNOWN);
@@ -143,6 +145,7 @@ static kp_status read_result(kp_result *out, query *q, kp_error *err)
     out->device = query_text(q);
     out->status = query_choice(q, kp_result_status_names);
     out->reason = query_text(q);
+    out->unaffected = kp_unaffected_named(query_text(q));
     out->figures.unit = query_text(q);
     kp_direction stated = kp_direction_at((int)query_int(q));
     out->figures.better = query_int(q) ? KP_DIRECTION_UNKNOWN : stated;
@@ -170,7 +173,7 @@ kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id, bo
                              kp_error *err)
 {
     query q =
-        query_start(txn, "SELECT " BENCHMARK_COLUMNS ", device, status, reason, unit,"
+        query_start(txn, "SELECT " BENCHMARK_COLUMNS ", device, status, reason, unaffected, unit,"
                          " higher_is_better, direction_unknown, value, statistic, mean, low, high,"
                          " batch, resolution, output_hash, pairs, result.id, benchmark_id,"
                          " functions, metrics, metric_units"

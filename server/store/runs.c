@@ -8,12 +8,13 @@
 
 #define COLUMNS                                                                                    \
     "id, project_id, sha, testbed, uploaded, branch, pull, base, partial, force_pushed, time_ms, " \
-    "error, unavailable"
+    "error, unavailable, spared"
 
 /* A base whose head did not build has no error, and no results either. */
-#define SELECT_RUN    \
-    "SELECT " COLUMNS \
-    ", EXISTS (SELECT 1 FROM result WHERE run_id = run.id) AS has_results FROM run"
+#define SELECT_RUN                                                                 \
+    "SELECT " COLUMNS                                                              \
+    ", EXISTS (SELECT 1 FROM result WHERE run_id = run.id AND unaffected IS NULL)" \
+    " AS has_results FROM run"
 
 static void read_run(stored_run *out, query *q)
 {
@@ -30,6 +31,7 @@ static void read_run(stored_run *out, query *q)
     out->time_ms = query_int(q);
     out->error = query_text(q);
     out->unavailable = query_int(q);
+    out->spared = query_int(q);
     out->has_results = query_int(q);
 }
 
@@ -47,7 +49,7 @@ kp_status store_run_save(stored_run *record, store_txn *txn, const kp_properties
     query q = query_start(
         txn, "INSERT INTO run (" COLUMNS ", environment, samples_ms) VALUES (:id, :project, :sha,"
              " :testbed, :uploaded, :branch, :pull, :base, :partial, :pushed, :time, :error,"
-             " :unavailable, :environment, :samples)"
+             " :unavailable, :spared, :environment, :samples)"
              " ON CONFLICT (id) DO UPDATE SET branch = :branch, pull = :pull, base = :base,"
              " partial = :partial, force_pushed = :pushed, time_ms = :time,"
              " environment = :environment, samples_ms = :samples RETURNING id");
@@ -64,6 +66,7 @@ kp_status store_run_save(stored_run *record, store_txn *txn, const kp_properties
     query_bind_int(&q, ":time", record->time_ms);
     query_bind_text(&q, ":error", record->error);
     query_bind_int(&q, ":unavailable", record->unavailable);
+    query_bind_int(&q, ":spared", record->spared);
     query_bind_int(&q, ":samples", record->samples_ms);
     query_bind_text(&q, ":environment", store_properties_text(txn->arena, environment));
     if (query_next(&q))
@@ -120,18 +123,19 @@ kp_status store_run_load(kp_run *out, store_txn *txn, int64_t id, bool with_samp
 kp_status store_runs_of_commit(run_list *out, store_txn *txn, int64_t project_id, const char *sha,
                                kp_error *err)
 {
-    query q =
-        query_start(txn, SELECT_RUN " WHERE project_id = :project AND sha = :sha"
-                                    " ORDER BY NOT has_results, NOT uploaded, partial, id DESC");
+    query q = query_start(txn, SELECT_RUN
+                          " WHERE project_id = :project AND sha = :sha"
+                          " ORDER BY NOT has_results, NOT uploaded, partial, spared, id DESC");
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":sha", sha);
     return read_runs(out, &q, err);
 }
 
-#define OF_BRANCH(testbed)                                                                 \
-    SELECT_RUN                                                                             \
-    " WHERE project_id = :project AND branch = :branch AND " testbed                       \
-    " AND (time_ms, id) <= (:time, :id) AND has_results AND (:pushed OR NOT force_pushed)" \
+#define OF_BRANCH(testbed)                                                       \
+    SELECT_RUN                                                                   \
+    " WHERE project_id = :project AND branch = :branch AND " testbed             \
+    " AND (time_ms, id) <= (:time, :id)"                                         \
+    " AND iif(:pushed, has_results OR spared, has_results AND NOT force_pushed)" \
     " ORDER BY time_ms DESC, id DESC LIMIT :limit"
 
 kp_status store_runs_of_branch(run_list *out, store_txn *txn, branch_window window, kp_error *err)

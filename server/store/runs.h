@@ -15,9 +15,9 @@ typedef struct {
     bool partial, force_pushed;
     int64_t time_ms;
     const char *error;
-    bool unavailable;
+    bool unavailable, spared;
     int64_t samples_ms; /* Only for saving. */
-    bool has_results;   /* Set on reading. */
+    bool has_results;   /* Set on reading. Unaffected ones do not count. */
 } stored_run;
 
 typedef KP_LIST(stored_run) run_list;
@@ -35,7 +35,8 @@ KP_CHECKED kp_status store_run_load(kp_run *out, store_txn *txn, int64_t id, boo
 KP_CHECKED kp_status store_run_environment(kp_properties *out, store_txn *txn, int64_t id,
                                            kp_error *err);
 
-/* The most useful first: one with results, an upload, a complete one, the newest. */
+/* The most useful first: one with results, an upload, a complete one, one that spared nothing, the
+ * newest. */
 KP_CHECKED kp_status store_runs_of_commit(run_list *out, store_txn *txn, int64_t project_id,
                                           const char *sha, kp_error *err);
 
@@ -44,7 +45,7 @@ typedef struct {
     const char *branch;
     const char *testbed;     /* NULL: any. */
     const stored_run *up_to; /* NULL: the newest. */
-    bool with_force_pushed;
+    bool with_force_pushed;  /* And with those whose results are all unaffected. */
     int64_t limit;
 } branch_window;
 

@@ -137,8 +137,17 @@ static int by_benchmark(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-kp_status store_results_add_history(kp_results *results, store_txn *txn, const int64_t *run_ids,
-                                    size_t run_count, kp_error *err)
+static void close_gaps(kp_numbers *values)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < values->count; i++)
+        if (!isnan(values->items[i]))
+            values->items[kept++] = values->items[i];
+    values->count = kept;
+}
+
+kp_status store_results_add_history(kp_results *results, store_txn *txn, const placed_runs *runs,
+                                    size_t commits, kp_error *err)
 {
     size_t count = results->benchmarks.count;
     kp_result **sorted = KP_NEW(txn->arena, kp_result *, count);
@@ -146,20 +155,24 @@ kp_status store_results_add_history(kp_results *results, store_txn *txn, const i
     for (size_t i = 0; i < count; i++) {
         sorted[i] = &results->benchmarks.items[i];
         sorted[i]->stored.history =
-            (kp_numbers){KP_NEW(txn->arena, double, run_count), 0, run_count};
+            (kp_numbers){KP_NEW(txn->arena, double, commits), commits, commits};
+        for (size_t at = 0; at < commits; at++)
+            sorted[i]->stored.history.items[at] = NAN;
     }
     qsort(sorted, count, sizeof(kp_result *), by_benchmark);
     for (size_t i = 0; i < count; i++)
         ids[i] = sorted[i]->stored.benchmark_id;
-    for (size_t i = run_count; i-- > 0;) {
-        reader r = start_reading(txn, run_ids[i], ids, count);
+    for (size_t i = 0; i < runs->count; i++) {
+        reader r = start_reading(txn, runs->items[i].id, ids, count);
         while (next_value(&r)) {
-            kp_numbers *history = &sorted[r.at]->stored.history;
-            if (history->count < run_count && kp_equal(r.unit, sorted[r.at]->figures.unit))
-                history->items[history->count++] = r.value;
+            double *slot = &sorted[r.at]->stored.history.items[commits - 1 - runs->items[i].place];
+            if (isnan(*slot) && kp_equal(r.unit, sorted[r.at]->figures.unit))
+                *slot = r.value;
         }
         KP_TRY(query_finish(&r.q, err));
     }
+    for (size_t i = 0; i < count; i++)
+        close_gaps(&sorted[i]->stored.history);
     return KP_OK;
 }
 

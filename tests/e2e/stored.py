@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from measured import paired
+from measured import paired, unaffected
 from standins.github import GitHub
 from support import KERNELPACE, SECRET, TOP, Server, opened, result_file, sha, wait_for
 
@@ -74,7 +74,8 @@ def measure_a_pull_request(server, forge, runner):
     }
     for side, commit in (("base", 3), ("head", 4)):
         result = {**blur[side], "samples": blur[side]["samples"][:8]}
-        body[side] = {"commit": sha(commit), "results": {"kernelpace": 1, "benchmarks": [result]}}
+        results = {"kernelpace": 1, "benchmarks": [result, unaffected("warp")[side]]}
+        body[side] = {"commit": sha(commit), "results": results}
     reply = server.post(f"/jobs/{claim(server, runner)}/finish?attempt=1", body, token=runner)
     assert reply.status == 204, reply.text
     forge.comment(pull, "maintainer", "/kernelpace accept It is more accurate.")

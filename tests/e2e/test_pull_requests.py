@@ -128,8 +128,10 @@ def test_an_approval_cannot_be_taken_over_by_a_later_commit(make_site):
     site.forge.recover()
     assert sha(2) in site.comment(pull, "developer wrote")
     site.forge.comment(pull, "maintainer", "/kernelpace run")
+    site.comment(pull, "that is job 3")
+    site.forge.comment(pull, "maintainer", "/kernelpace run")
     site.comment(pull, "is held")
-    assert site.states() == ["cancelled", "held"]
+    assert site.states() == ["cancelled", "cancelled", "held"]
 
     site.forge.comment(pull, "maintainer", f"/kernelpace approve {sha(2)[:7]}")
     site.status(sha(2), "pending", "Queued")

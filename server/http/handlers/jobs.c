@@ -32,6 +32,7 @@ void http_write_job(kp_writer *writer, const char *key, const job *record)
     kp_write_string(writer, "base_branch", record->spec.base_branch);
     kp_write_string(writer, "head_branch", record->spec.head_branch);
     kp_write_string(writer, "filter", record->spec.filter);
+    kp_write_string(writer, "sparing", kp_sparing_names[record->spec.sparing]);
     kp_write_bool(writer, "untrusted", record->spec.untrusted);
     kp_write_string(writer, "testbed", record->testbed);
     kp_write_int(writer, "attempt", record->attempt);
@@ -65,11 +66,12 @@ kp_status http_reply_job(http_exchange *x, unsigned code, const job *record)
 
 static void read_pair(kp_job_spec *spec, kp_fields *fields)
 {
-    static const char *const known[] = {"kind",       "base",    "head", "filter",
-                                        "merge_base", "testbed", NULL};
+    static const char *const known[] = {"kind",       "base", "head",    "filter",
+                                        "merge_base", "all",  "testbed", NULL};
     kp_fields_only(fields, known);
     spec->base = kp_json_at(fields->object, "base") ? kp_field_required(fields, "base") : NULL;
     spec->merge_base = kp_field_bool(fields, "merge_base", false);
+    spec->sparing = kp_field_bool(fields, "all", false) ? KP_SPARE_NOTHING : KP_SPARE_BENCHMARKS;
     const char *filter = kp_field_string(fields, "filter", "");
     spec->filter = *filter ? filter : NULL;
 }
@@ -146,7 +148,15 @@ kp_status handle_job_cancel(http_exchange *x, kp_error *err)
 
 kp_status handle_job_retry(http_exchange *x, kp_error *err)
 {
-    job fresh;
-    KP_TRY(job_retry(&fresh, &x->call, &x->grant.project, &x->grant.job, err));
+    job fresh, like = x->grant.job;
+    if (x->body.size) {
+        static const char *const known[] = {"all", NULL};
+        kp_fields fields;
+        KP_TRY(http_body_fields(&fields, x, known, err));
+        if (kp_field_bool(&fields, "all", false))
+            like.spec.sparing = KP_SPARE_NOTHING;
+        KP_TRY(fields.status);
+    }
+    KP_TRY(job_retry(&fresh, &x->call, &x->grant.project, &like, err));
     return http_reply_job(x, 202, &fresh);
 }

@@ -16,6 +16,7 @@ static void write_verdict(kp_writer *writer, const verdict *now)
     kp_write_object(writer, "counts");
     for (size_t i = 0; i < KP_ROW_STATUSES; i++)
         kp_write_int(writer, kp_row_status_names[i], (int64_t)now->counts[i]);
+    kp_write_int(writer, "unaffected", (int64_t)now->unaffected);
     kp_write_object_end(writer);
 }
 

@@ -92,7 +92,8 @@ static void choose_testbed(history_window *window, kp_arena *arena, const run_li
     window->testbed = window->testbed ? window->testbed : fullest;
 }
 
-/* A commit's older runs are read only as far as its newer ones are partial. */
+/* A commit's older runs are read only as far as its newer ones are partial. One that spared
+ * some benchmarks counts as partial: what it has no value for is not gone. */
 static placed_runs place_runs(run_list *commits, kp_arena *arena, const run_list *runs, size_t most)
 {
     placed_runs placed = {0};
@@ -107,7 +108,7 @@ static placed_runs place_runs(run_list *commits, kp_arena *arena, const run_list
             *(slot = --oldest) = *run;
             kp_map_put(&seen, arena, run->sha, slot);
         }
-        slot->partial = run->partial;
+        slot->partial = run->partial || run->spared;
         *KP_PUSH(arena, &placed) = (placed_run){run->id, (size_t)(slot - slots)};
     }
     size_t unused = (size_t)(oldest - slots);

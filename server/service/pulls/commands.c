@@ -58,10 +58,10 @@ static kp_status run(const char **answer, const order *given, kp_error *err)
     job_list jobs;
     KP_TRY(pull_jobs(&jobs, given->in->txn, given->pull, err));
     for (size_t i = 0; i < jobs.count; i++)
-        if (!job_has_ended(&jobs.items[i]) && kp_equal(jobs.items[i].spec.filter, filter))
+        if (job_will_measure(&jobs.items[i], filter, KP_SPARE_NOTHING))
             return kp_fail(err, KP_INVALID, "job %" PRId64 " does that, and is %s",
                            jobs.items[i].id, job_state_names[jobs.items[i].state]);
-    KP_TRY(pull_measure(given->in, given->pull, filter, err));
+    KP_TRY(pull_measure(given->in, given->pull, filter, KP_SPARE_NOTHING, err));
     *answer =
         kp_sprintf(given->in->call->arena, "that is job %" PRId64, given->in->outcome->job_id);
     return KP_OK;

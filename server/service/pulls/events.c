@@ -38,7 +38,8 @@ static kp_status take_push(const intake *in, const forge_push *push, kp_error *e
     if (push->is_tag || !kp_equal(push->ref, branch))
         return intake_ignore(
             in, kp_sprintf(in->call->arena, "only pushes to the branch %s are measured", branch));
-    kp_job_spec spec = {push->before, push->head, .base_branch = branch, .head_branch = branch};
+    kp_job_spec spec = {push->before, push->head, .base_branch = branch, .head_branch = branch,
+                        .sparing = KP_SPARE_SUITES};
     return queue_once(in, (job){.origin = ORIGIN_PUSH, .title = push->title, .spec = spec}, err);
 }
 
@@ -55,8 +56,12 @@ static kp_status take_merge_group(const intake *in, const forge_merge_group *gro
         return cancelled ? KP_OK : intake_ignore(in, "the merge group has no job to cancel");
     }
     const char *branch = kp_after(group->fetch_ref ? group->fetch_ref : "", "refs/heads/");
-    kp_job_spec spec = {group->base, group->head, .base_branch = group->base_branch,
-                        .head_branch = branch, .fetch_ref = group->fetch_ref};
+    kp_job_spec spec = {group->base,
+                        group->head,
+                        .base_branch = group->base_branch,
+                        .head_branch = branch,
+                        .fetch_ref = group->fetch_ref,
+                        .sparing = KP_SPARE_BENCHMARKS};
     return queue_once(
         in,
         (job){

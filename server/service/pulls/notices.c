@@ -227,6 +227,8 @@ static void put_remarks(kp_buf *text, const notice_context *context, const head_
         kp_buf_puts(text,
                     "To measure again, comment `/kernelpace run`, or for only some benchmarks "
                     "`/kernelpace run PATTERN`.\n\n");
+    else if (now->report && now->report->unaffected)
+        kp_buf_puts(text, "To measure the unaffected too, comment `/kernelpace run`.\n\n");
     if (now->report && now->report->conclusion >= KP_INCOMPLETE && now->report->acceptable)
         kp_buf_puts(text, "To let this through as it is, comment `/kernelpace accept REASON`.\n\n");
     if (context->owner->informational)

@@ -20,6 +20,7 @@ static verdict verdict_of(kp_arena *arena, const head_state *now)
     }
     if (now->report) {
         kept.impact = now->report->impact;
+        kept.unaffected = now->report->unaffected;
         memcpy(kept.counts, now->report->counts, sizeof kept.counts);
     }
     return kept;

@@ -17,7 +17,7 @@ typedef struct {
     int64_t job_id; /* That job, or 0. */
     bool has_report;
     double impact;
-    size_t counts[KP_ROW_STATUSES];
+    size_t counts[KP_ROW_STATUSES], unaffected;
 } verdict;
 
 typedef struct {

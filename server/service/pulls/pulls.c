@@ -21,7 +21,8 @@ static kp_status cancel(size_t *out_count, const intake *in, const pull_request 
     return job_cancel_all(out_count, in->txn, &jobs, reason, in->call->now_ms, err);
 }
 
-kp_status pull_measure(const intake *in, pull_request *pull, const char *filter, kp_error *err)
+kp_status pull_measure(const intake *in, pull_request *pull, const char *filter, kp_sparing sparing,
+                       kp_error *err)
 {
     job fresh = {.project_id = pull->project_id,
                  .state = JOB_QUEUED,
@@ -35,7 +36,8 @@ kp_status pull_measure(const intake *in, pull_request *pull, const char *filter,
                           .fetch_ref = pull->fetch_ref,
                           .merge_base = true,
                           .untrusted = pull->from_fork,
-                          .filter = filter},
+                          .filter = filter,
+                          .sparing = sparing},
                  .created_ms = in->call->now_ms};
     if (pull->from_fork && !kp_equal(pull->approved, pull->head)) {
         fresh.state = JOB_HELD;
@@ -154,7 +156,7 @@ static kp_status act(const intake *in, pull_request *pull, const pull_request *w
     if (!covered)
         KP_TRY(has_whole_report(&covered, in, pull, err));
     return covered ? intake_ignore(in, "this head already has its job")
-                   : pull_measure(in, pull, NULL, err);
+                   : pull_measure(in, pull, NULL, KP_SPARE_BENCHMARKS, err);
 }
 
 kp_status pull_follow(const intake *in, const forge_pull *now, kp_error *err)

@@ -14,6 +14,6 @@ KP_CHECKED kp_status pull_jobs(job_list *out, store_txn *txn, const pull_request
 /* Queues its head, or holds it if that is a fork's and has not been approved. With no `filter`, the
  * job replaces the earlier ones. The caller saves the pull request. */
 KP_CHECKED kp_status pull_measure(const intake *in, pull_request *pull, const char *filter,
-                                  kp_error *err);
+                                  kp_sparing sparing, kp_error *err);
 /* Why an open pull request that is not wanted is not measured. */
 const char *pull_why_unwanted(kp_arena *arena, const project *owner);

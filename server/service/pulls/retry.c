@@ -14,7 +14,7 @@ static bool keeps_testbed(const job *ended)
 
 static kp_status refuse_twin(const job *other, const job *ended, kp_error *err)
 {
-    if (job_has_ended(other) || !kp_equal(other->spec.filter, ended->spec.filter) ||
+    if (!job_will_measure(other, ended->spec.filter, ended->spec.sparing) ||
         (keeps_testbed(ended) && !kp_equal(other->testbed, ended->testbed)))
         return KP_OK;
     return kp_fail(err, KP_CONFLICT, "job %" PRId64 " does the same, and is %s", other->id,
@@ -35,7 +35,7 @@ static kp_status retry_pull(const intake *in, const job *ended, kp_error *err)
     for (size_t i = 0; i < jobs.count; i++)
         KP_TRY(refuse_twin(&jobs.items[i], ended, err));
     pull.from_fork |= ended->spec.untrusted;
-    KP_TRY(pull_measure(in, &pull, ended->spec.filter, err));
+    KP_TRY(pull_measure(in, &pull, ended->spec.filter, ended->spec.sparing, err));
     return store_pull_save(in->txn, &pull, err);
 }
 

@@ -32,7 +32,8 @@ static kp_status schedule(bool *queued, store_txn *txn, const service_call *call
                 .state = JOB_QUEUED,
                 .origin = ORIGIN_DRIFT,
                 .title = kp_sprintf(call->arena, "Drift of %s since %s", branch, owner->drift_tag),
-                .spec = {owner->drift_tag, pushed.count ? tip : branch, .head_branch = branch},
+                .spec = {owner->drift_tag, pushed.count ? tip : branch, .head_branch = branch,
+                         .sparing = KP_SPARE_SUITES},
                 .created_ms = call->now_ms};
     kp_status status = store_job_last_drift(&last, txn, owner->id, 0, err);
     if (status != KP_NOT_FOUND && (status != KP_OK || !is_due(&last, &next, owner)))

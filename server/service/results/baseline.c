@@ -3,6 +3,7 @@
 #include "core/compare/environment.h"
 #include "core/stats/unpaired.h"
 #include "server/service/results/matrix.h"
+#include "server/service/results/spared.h"
 #include "server/store/projects.h"
 #include "server/store/repository.h"
 #include "server/store/results.h"
@@ -239,7 +240,7 @@ static kp_status borrow_values(kp_measurement *out, lineage in, const stored_run
         KP_TRY(load_ancestor(&donor, &older, &line, i, run->testbed, err));
         if (donor)
             take_values(base, &wanted, in.arena, &older, donor->sha);
-        donors += donor != NULL;
+        donors += donor && !donor->spared;
     }
     return KP_OK;
 }
@@ -265,30 +266,52 @@ static kp_status add_runs_before_matrix(run_list *runs, lineage in, branch_windo
     return KP_OK;
 }
 
+typedef struct {
+    size_t place;
+    bool has_gaps;
+} commit_in_history;
+
+/* Each commit's newest run, and its older ones for as long as the newer spared benchmarks. */
+static placed_runs choose_for_history(size_t *commits, kp_arena *arena, const run_list *runs)
+{
+    placed_runs chosen = {0};
+    kp_map seen = {0};
+    for (size_t i = 0; i < runs->count; i++) {
+        const stored_run *run = &runs->items[i];
+        commit_in_history *commit = kp_map_get(&seen, run->sha);
+        if (commit ? !commit->has_gaps : *commits == KP_MOST_HISTORY)
+            continue;
+        if (!commit) {
+            kp_map_put(&seen, arena, run->sha, commit = KP_NEW(arena, commit_in_history, 1));
+            commit->place = (*commits)++;
+        }
+        commit->has_gaps = run->spared;
+        *KP_PUSH(arena, &chosen) = (placed_run){run->id, commit->place};
+    }
+    return chosen;
+}
+
 static kp_status add_history(kp_run *base, lineage in, const stored_run *run, kp_error *err)
 {
     run_list runs = {0};
-    KP_LIST(int64_t) chosen = {0};
     branch_window window = {in.project_id, run->branch, run->testbed, run,
                             .limit = RUNS_READ_FOR_HISTORY};
     if (run->branch) {
         KP_TRY(store_runs_of_branch(&runs, in.txn, window, err));
         KP_TRY(add_runs_before_matrix(&runs, in, window, err));
     }
-    kp_map seen = {0};
-    for (size_t i = 0; i < runs.count && chosen.count < KP_MOST_HISTORY; i++) {
-        if (!kp_map_get(&seen, runs.items[i].sha))
-            *KP_PUSH(in.arena, &chosen) = runs.items[i].id;
-        kp_map_put(&seen, in.arena, runs.items[i].sha, &runs);
-    }
-    return store_results_add_history(&base->results, in.txn, chosen.items, chosen.count, err);
+    size_t commits = 0;
+    placed_runs chosen = choose_for_history(&commits, in.arena, &runs);
+    return store_results_add_history(&base->results, in.txn, &chosen, commits, err);
 }
 
 static kp_status add_base(kp_measurement *out, lineage in, const stored_run *base,
                           const char *wanted, kp_error *err)
 {
     KP_TRY(store_run_load(&out->runs[KP_BASE], in.txn, base->id, false, err));
+    KP_TRY(spared_find_values(&out->runs[KP_BASE].results, in, base, err));
     KP_TRY(complete_base(&out->runs[KP_BASE], in, base, err));
+    spared_spell_out_suites(out, in.arena);
     KP_TRY(borrow_values(out, in, base, err));
     KP_TRY(add_history(&out->runs[KP_BASE], in, base, err));
     if (!matrix_same_machine(base->testbed, out->testbed))
@@ -326,6 +349,7 @@ kp_status baseline_compare(kp_measurement *out, lineage in, const stored_run *he
     search s = {.in = in, .head = head};
     const stored_run *base;
     KP_TRY(store_run_load(&out->runs[KP_HEAD], in.txn, head->id, false, err));
+    KP_TRY(spared_find_values(&out->runs[KP_HEAD].results, in, head, err));
     KP_TRY(store_runs_of_commit(&s.runs_of_head, in.txn, in.project_id, head->sha, err));
     const char *asked_for = wanted;
     KP_TRY(find_base(&base, &wanted, &s, &out->runs[KP_HEAD].commit, err));

@@ -106,7 +106,8 @@ static void drop_covered(kp_measurement *unpaired, kp_arena *arena, const kp_mea
     for (kp_side side = 0; side < KP_SIDES; side++)
         for (size_t i = 0; i < paired->runs[side].results.benchmarks.count; i++) {
             kp_result *result = &paired->runs[side].results.benchmarks.items[i];
-            kp_id_map_put(&covered, arena, result->id, result);
+            if (result->unaffected != KP_UNGUARDED)
+                kp_id_map_put(&covered, arena, result->id, result);
         }
     for (kp_side side = 0; side < KP_SIDES; side++) {
         kp_results *results = &unpaired->runs[side].results;
