@@ -14,7 +14,8 @@ export type Project = Schemas["Project"];
 export type Token = Schemas["Token"];
 export type Job = Schemas["Job"];
 export type Outcome = Schemas["Outcome"];
-export type Status = Schemas["Row"]["status"];
+/** A row's status, but with the unaffected apart from the other untouched. */
+export type Status = keyof Schemas["Counts"];
 
 export const STATUSES = [
   "failed",
@@ -26,4 +27,5 @@ export const STATUSES = [
   "skipped",
   "untouched",
   "ignored",
+  "unaffected",
 ] as const satisfies Status[];

@@ -4,6 +4,7 @@ import { API } from "../api";
 import { Problem } from "../components/Await";
 import { Card } from "../components/Card";
 import type { Job } from "../types";
+import { Findings, withFindings, type Finding } from "./Findings";
 import { isActive } from "./words";
 
 const POLL_MS = 1000;
@@ -14,6 +15,8 @@ interface Tail {
   text: string | null;
   cut: boolean;
   away: boolean;
+  /** Of the whole log, also where its text was cut. */
+  findings: Finding[];
 }
 
 /** The offset counts bytes, which the length of decoded text does not give. */
@@ -28,12 +31,13 @@ async function fetchFrom(id: number, offset: number): Promise<ArrayBuffer | null
 
 /** Asks only for what is new, until it has asked once after the job's end. */
 function useTail(job: Job): Tail {
-  const [tail, setTail] = useState<Tail>({ text: null, cut: false, away: false });
+  const [tail, setTail] = useState<Tail>({ text: null, cut: false, away: false, findings: [] });
   const active = useRef(true);
   active.current = isActive(job);
   useEffect(() => {
     const decoder = new TextDecoder();
     let offset = 0;
+    let unfinishedLine = "";
     let timer = 0;
     let wanted = true;
     const poll = (): void => {
@@ -42,6 +46,9 @@ function useTail(job: Job): Tail {
         if (!wanted) return;
         offset += bytes?.byteLength ?? 0;
         const piece = bytes ? decoder.decode(bytes, { stream: true }) : "";
+        const unread = unfinishedLine + piece;
+        const lines = unread.slice(0, unread.lastIndexOf("\n") + 1);
+        unfinishedLine = unread.slice(lines.length);
         setTail((was) => {
           const away = bytes === null;
           if (piece === "" && was.text !== null && was.away === away) return was;
@@ -50,6 +57,7 @@ function useTail(job: Job): Tail {
             text: text.slice(-SHOWN_CHARACTERS),
             cut: was.cut || text.length > SHOWN_CHARACTERS,
             away,
+            findings: withFindings(was.findings, lines),
           };
         });
         if (!isLast || bytes === null)
@@ -80,7 +88,7 @@ function rendered(text: string): (string | JSX.Element)[] {
 }
 
 export function Log({ job }: { job: Job }): JSX.Element {
-  const { text, cut, away } = useTail(job);
+  const { text, cut, away, findings } = useTail(job);
   const [following, setFollowing] = useState(true);
   const lastTop = useRef(0);
   const box = useRef<HTMLPreElement>(null);
@@ -104,29 +112,32 @@ export function Log({ job }: { job: Job }): JSX.Element {
     </span>
   );
   return (
-    <Card title="Log" aside={aside}>
-      {away && <Problem message="the log cannot be loaded; trying again" />}
-      {text === null && <p class="loading">Loading…</p>}
-      {text === "" && !away && (
-        <p class="padded quiet">
-          {isActive(job) ? "The log starts when a runner takes the job." : "The log is empty."}
-        </p>
-      )}
-      {text && (
-        <pre
-          class="log"
-          ref={box}
-          tabIndex={0}
-          onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-            // Only going up ends it: new lines also move the end away.
-            if (scrollHeight - scrollTop - clientHeight < 24) setFollowing(true);
-            else if (scrollTop < lastTop.current) setFollowing(false);
-            lastTop.current = scrollTop;
-          }}
-        >
-          {rendered(text)}
-        </pre>
-      )}
-    </Card>
+    <>
+      {job.state === "running" && <Findings findings={findings} />}
+      <Card title="Log" aside={aside}>
+        {away && <Problem message="the log cannot be loaded; trying again" />}
+        {text === null && <p class="loading">Loading…</p>}
+        {text === "" && !away && (
+          <p class="padded quiet">
+            {isActive(job) ? "The log starts when a runner takes the job." : "The log is empty."}
+          </p>
+        )}
+        {text && (
+          <pre
+            class="log"
+            ref={box}
+            tabIndex={0}
+            onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
+              // Only going up ends it: new lines also move the end away.
+              if (scrollHeight - scrollTop - clientHeight < 24) setFollowing(true);
+              else if (scrollTop < lastTop.current) setFollowing(false);
+              lastTop.current = scrollTop;
+            }}
+          >
+            {rendered(text)}
+          </pre>
+        )}
+      </Card>
+    </>
   );
 }

@@ -112,14 +112,30 @@ function Comparison({ project, base, head }: Pair): JSX.Element {
   const isAdmin = useIsAdmin(project);
   // The server queues a fork's commit by its id, and then does not find the job by these names.
   const [queued, setQueued] = useState<Job>();
+  const [all, setAll] = useState(false);
   const queue = (
-    <Action
-      class="primary"
-      run={() => call<Job>("POST", `/projects/${project}/jobs`, { base: base || undefined, head })}
-      onDone={setQueued}
-    >
-      Queue a paired run
-    </Action>
+    <div class="row paired-run">
+      <label class="row">
+        <input
+          type="checkbox"
+          name="all"
+          checked={all}
+          onChange={(event) => {
+            setAll(event.currentTarget.checked);
+          }}
+        />
+        Measure unaffected benchmarks too
+      </label>
+      <Action
+        class="primary"
+        run={() =>
+          call<Job>("POST", `/projects/${project}/jobs`, { base: base || undefined, head, all })
+        }
+        onDone={setQueued}
+      >
+        Queue a paired run
+      </Action>
+    </div>
   );
   const ended = (): void => {
     setQueued(undefined);

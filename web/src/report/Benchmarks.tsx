@@ -9,8 +9,9 @@ import type { Status } from "../types";
 import type { Acting } from "./Acknowledge";
 import { Counts, Filters, Switch } from "./Filters";
 import { reachOf } from "./IntervalBar";
+import { isWholeSuite } from "./notes";
 import { RowView } from "./RowView";
-import { isWhole, PAGE_ROWS, rowCount } from "./source";
+import { countOf, isWhole, PAGE_ROWS, rowCount } from "./source";
 import type { Row } from "./types";
 import { AXIS, choose, filtered, grouped, inScope, rowKey, sorted } from "./view";
 
@@ -65,20 +66,24 @@ function Pager({ page, count }: { page: number; count: number }): JSX.Element {
 
 /** What tells a row from the others, beyond its name. */
 function labeller(rows: Row[]): (row: Row) => string {
-  const [testbeds, kinds] = (["testbed", "evidence"] as const).map((field) =>
-    rows.some((row) => row[field] !== rows[0]?.[field]),
-  );
+  const testbeds = rows.some((row) => row.testbed !== rows[0]?.testbed);
+  const kinds = new Set(rows.map((row) => row.evidence));
+  kinds.delete("unaffected");
   return ({ suite, group, name, instrument, device, testbed, evidence }) =>
     [
       suite,
       !name.includes(group ?? "") && group,
-      instrument,
+      !isWholeSuite({ suite, name }) && instrument,
       device,
       testbeds && testbed,
-      kinds && evidence,
+      kinds.size > 1 && kinds.has(evidence) && evidence,
     ]
       .filter(Boolean)
       .join(" · ");
+}
+
+function sharesReason(row: Row, above?: Row): boolean {
+  return above?.evidence === "unaffected" && above.reason === row.reason;
 }
 
 /** One page of the rows. An open row brings its own page. */
@@ -130,7 +135,7 @@ function Table({
                 </th>
               </tr>
             )}
-            {members.map((row) => (
+            {members.map((row, index) => (
               <RowView
                 key={rowKey(row)}
                 {...acting}
@@ -139,6 +144,7 @@ function Table({
                 label={label(row)}
                 open={row === all[opened]}
                 badge={grouping !== "verdict"}
+                repeats={grouping === "reason" || sharesReason(row, members[index - 1])}
               />
             ))}
           </tbody>
@@ -175,7 +181,7 @@ export function Benchmarks(acting: Acting): JSX.Element {
   const early =
     !whole && (narrowing.length > 0 || ["sort", "group", "page"].some((name) => query.has(name)));
   const count = (status: Status): number =>
-    whole ? (byStatus.get(status)?.length ?? 0) : report.counts[status];
+    whole ? (byStatus.get(status)?.length ?? 0) : countOf(report, status);
   const clear = (): void => {
     choose(Object.fromEntries(narrowing.map((name) => [name, null])));
   };

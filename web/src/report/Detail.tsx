@@ -8,7 +8,7 @@ import { Acknowledge, type Acting } from "./Acknowledge";
 import { Distributions, Pairs } from "./charts";
 import { Environment, SideBySide } from "./Environment";
 import { FlameGraph } from "./FlameGraph";
-import { bandwidth, certainty, isExact, rateText } from "./notes";
+import { bandwidth, certainty, isExact, isWholeSuite, rateText } from "./notes";
 import { SIDES, type DeepReport, type DeepRow, type Facts, type Row, type Side } from "./types";
 import { rowKey } from "./view";
 
@@ -87,6 +87,20 @@ function Evidence({ row }: { row: DeepRow }): JSX.Element {
       </div>
       <Environment title="Environment" {...row.environment} />
     </>
+  );
+}
+
+/** An open row that was not measured, and so has nothing to draw. */
+export function UnaffectedDetail({ row, project }: { row: Row; project: string }): JSX.Element {
+  return (
+    <div class="row">
+      <span class="spacer">{sentence(`not measured: ${row.reason ?? ""}`)}</span>
+      {!isWholeSuite(row) && (
+        <a class="button" href={historyLink(project, row)}>
+          History
+        </a>
+      )}
+    </div>
   );
 }
 

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { STATUSES, type Status } from "../types";
+import { isWholeSuite } from "./notes";
 import type { Row } from "./types";
 import { axesOf, AXIS, choose, GROUPINGS, naturally } from "./view";
 
@@ -15,7 +16,9 @@ export function Switch({
   rows,
   field,
 }: Props & { field: "instrument" | "testbed" }): JSX.Element | null {
-  const values = [...new Set(rows.map((row) => row[field]))].sort(naturally.compare);
+  // The row of a whole suite does not know its instruments.
+  const known = field === "instrument" ? rows.filter((row) => !isWholeSuite(row)) : rows;
+  const values = [...new Set(known.map((row) => row[field]))].sort(naturally.compare);
   if (values.length < 2) return null;
   return (
     <div class="segments" role="group" aria-label={field}>

@@ -5,12 +5,12 @@ import { Name } from "../components/Name";
 import { countText, factorText, percentText, valueText } from "../format";
 import { here, navigate } from "../router";
 import type { Acting } from "./Acknowledge";
-import { Detail } from "./Detail";
+import { Detail, UnaffectedDetail } from "./Detail";
 import { IntervalBar } from "./IntervalBar";
 import { RowKernels } from "./Kernels";
 import { bandwidth, intervalText, notesText, rateText, unitOf } from "./notes";
 import { SIDES, type Row } from "./types";
-import { rowKey, toneOf } from "./view";
+import { rowKey, statusOf, toneOf } from "./view";
 
 interface Props extends Acting {
   row: Row;
@@ -19,9 +19,19 @@ interface Props extends Acting {
   open: boolean;
   /** Whether no heading above it gives its verdict. */
   badge: boolean;
+  /** Whether its reason has just been given above it. */
+  repeats: boolean;
 }
 
-export function RowView({ row, reach, label, open, badge, ...acting }: Props): JSX.Element {
+export function RowView({
+  row,
+  reach,
+  label,
+  open,
+  badge,
+  repeats,
+  ...acting
+}: Props): JSX.Element {
   const line = useRef<HTMLTableRowElement>(null);
   useLayoutEffect(() => {
     const top = open ? (line.current?.getBoundingClientRect().top ?? 0) : 0;
@@ -44,10 +54,12 @@ export function RowView({ row, reach, label, open, badge, ...acting }: Props): J
             <Name name={row.name} />
           </button>
           <small>
-            {badge && <Badge word={row.status} />} {label}
+            {badge && <Badge word={statusOf(row)} />} {label}
             {notes && <span class="note"> · {notes}</span>}
           </small>
-          {row.reason !== undefined && <small class="reason">{row.reason}</small>}
+          {row.reason !== undefined && !(repeats && row.evidence === "unaffected") && (
+            <small class="reason">{row.reason}</small>
+          )}
           <RowKernels row={row} report={acting.report} />
         </th>
         {SIDES.map((side) => {
@@ -79,7 +91,11 @@ export function RowView({ row, reach, label, open, badge, ...acting }: Props): J
       {open && (
         <tr class={`report-detail ${toneOf(row)}`}>
           <td colSpan={5}>
-            <Detail {...acting} row={row} />
+            {row.evidence === "unaffected" ? (
+              <UnaffectedDetail row={row} project={acting.source.project} />
+            ) : (
+              <Detail {...acting} row={row} />
+            )}
           </td>
         </tr>
       )}

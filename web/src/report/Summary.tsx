@@ -5,14 +5,23 @@ import { factorText, percentText, valueText } from "../format";
 import { address } from "../router";
 import type { Outcome } from "../types";
 import { Acknowledge, type Acting } from "./Acknowledge";
+import { MeasureAll } from "./MeasureAll";
 import { certainty } from "./notes";
 import { rowKey, toneOf } from "./view";
 
-function setting({ evidence, testbed, measuring_s, filter, simulated }: Outcome): string {
+function setting({
+  evidence,
+  testbed,
+  measuring_s,
+  filter,
+  simulated,
+  all_unaffected,
+}: Outcome): string {
   const place =
     testbed === null ? " on several testbeds" : testbed === "unknown" ? "" : ` on ${testbed}`;
-  const how =
-    evidence === "paired"
+  const how = all_unaffected
+    ? `The change reaches no benchmark${place}`
+    : evidence === "paired"
       ? `${simulated ? "Simulated once a side" : "Paired"}${place} in ${measuring_s.toFixed(1)} s`
       : `${evidence === "mixed" ? "Partly paired" : "Unpaired"}${place}`;
   return filter === null ? how : `${how}, only ${filter}`;
@@ -66,6 +75,7 @@ export function Summary(acting: Acting): JSX.Element {
             {compared && ` · geometric mean of all changes ${percentText(report.geomean)}`}
           </small>
         </div>
+        <MeasureAll {...acting} />
         <Acknowledge {...acting} />
       </header>
       <Impact report={report} />

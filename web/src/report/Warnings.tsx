@@ -29,6 +29,11 @@ const MEANINGS: Partial<Record<string, [string, string?]>> = {
     "Accept or archive those that are gone for good.",
   ],
   budget_reached: ["Out of time"],
+  over_budget: ["More than the budget holds"],
+  reach_missed: [
+    "A change that was not foreseen",
+    "A pull request's job could have left this out. A cache or a constant can hide what a benchmark depends on.",
+  ],
   output_changed: ["Different output"],
   throttled: ["The GPU was throttled", "Times follow its clocks, so check its cooling and power."],
   gpu_shared: ["The GPU was shared", "Other work adds noise. Measure again when it is idle."],

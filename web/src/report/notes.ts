@@ -12,7 +12,12 @@ export function intervalText([low, high]: [number, number]): string {
 
 /** Its instrument repeats exactly, so it has neither samples nor pairs. */
 export function isExact({ evidence }: Row): boolean {
-  return evidence !== "paired" && evidence !== "unpaired";
+  return !["paired", "unpaired", "unaffected"].includes(evidence);
+}
+
+/** It stands for all of a suite's benchmarks, whose names are not known. */
+export function isWholeSuite({ suite, name }: Pick<Row, "suite" | "name">): boolean {
+  return name === `${suite} (the whole suite)`;
 }
 
 export function certainty(row: Row): string {
@@ -28,6 +33,8 @@ export function certainty(row: Row): string {
 export function notesText(row: Row): string {
   const notes = row.output_changed ? ["output changed"] : [];
   if (row.base_commit !== undefined) notes.push(`the base is from ${shortCommit(row.base_commit)}`);
+  if (row.head_commit !== undefined) notes.push(`the head is from ${shortCommit(row.head_commit)}`);
+  if (row.cause === "unguarded") notes.push("no guard pair confirms it");
   if (row.work_changed) notes.push("the work in an iteration changed, so the rate is judged");
   if (row.batch_changed) {
     const times = SIDES.map((side) => valueText(row.metrics[side].batch_time_ns ?? null, "ns"));

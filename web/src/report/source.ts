@@ -2,7 +2,7 @@
 import { useApi, type Loaded } from "../api";
 import { isActive } from "../jobs/JobStatus";
 import { address, type Query } from "../router";
-import type { Job, Outcome } from "../types";
+import { STATUSES, type Job, type Outcome, type Status } from "../types";
 import type { Report } from "./types";
 
 /** So many rows come first, and so many are on the page at once. */
@@ -32,8 +32,13 @@ export function sourceOf(path: string, project: string): Source {
   };
 }
 
+/** The server counts the unaffected among the untouched too. */
+export function countOf({ counts }: Outcome, status: Status): number {
+  return counts[status] - (status === "untouched" ? counts.unaffected : 0);
+}
+
 export function rowCount(report: Outcome): number {
-  return Object.values(report.counts).reduce((sum, count) => sum + count, 0);
+  return STATUSES.reduce((sum, status) => sum + countOf(report, status), 0);
 }
 
 export function isWhole(report: Report): boolean {

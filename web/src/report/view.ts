@@ -1,11 +1,16 @@
 // Which rows the address asks for, and in what order.
 import { here, navigate, type Query } from "../router";
+import type { Status } from "../types";
 import type { Row } from "./types";
 
 export const AXIS = "axis.";
 
 export function rowKey(row: Row): string {
   return JSON.stringify([row.suite, row.name, row.instrument, row.testbed]);
+}
+
+export function statusOf(row: Row): Status {
+  return row.evidence === "unaffected" ? "unaffected" : row.status;
 }
 
 /** Another choice of rows starts at its first page. */
@@ -18,7 +23,7 @@ export function toneOf(row: Row): string {
   const blocks = row.conclusion === "fail" || row.conclusion === "incomplete";
   if (blocks && row.status !== "regression" && row.status !== "failed") return row.conclusion;
   if (blocks) return row.status;
-  return row.acknowledged || row.doubtful ? "neutral" : row.status;
+  return row.acknowledged || row.doubtful || row.cause === "unguarded" ? "neutral" : row.status;
 }
 
 /** The rows of the chosen instrument and testbed. */
@@ -38,7 +43,7 @@ export function filtered(rows: Row[], query: URLSearchParams): Row[] {
     `${row.suite}/${row.name} ${row.group ?? ""}`.toLowerCase().includes(word);
   return rows.filter(
     (row) =>
-      (!status || row.status === status) &&
+      (!status || statusOf(row) === status) &&
       axes.every(([name, value]) => row.params[name.slice(AXIS.length)] === value) &&
       words.every((word) => has(row, word)),
   );
@@ -67,9 +72,10 @@ export function sorted(rows: Row[], order: string): Row[] {
 
 /** The first is the default. */
 export const GROUPINGS = new Map<string, (row: Row) => string>([
-  ["verdict", (row) => row.status],
+  ["verdict", statusOf],
   ["group", (row) => row.group ?? row.name.replace(/(?<=.)[[/].*/s, "")],
   ["suite", (row) => row.suite || "No suite"],
+  ["reason", (row) => row.reason?.split("\n")[0] ?? "Judged by its figures"],
   ["none", () => ""],
 ]);
 
