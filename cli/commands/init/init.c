@@ -35,6 +35,7 @@ static kp_status make_plan(plan *out, const recipe **out_recipe, const project *
             in->folder);
     if (out->suites.count == 0)
         (*out_recipe)->add_first_benchmark(out, in);
+    plan_ignore_paths(out, in);
     return KP_OK;
 }
 

@@ -41,6 +41,8 @@ void plan_add_file(plan *self, const char *path, const char *template_name, cons
 
 void plan_found(plan *self, const char *tool_title, const kp_strings *files)
 {
+    for (size_t i = 0; i < files->count; i++)
+        *KP_PUSH(self->arena, &self->benchmark_files) = files->items[i];
     size_t more = files->count - 1;
     const char *others =
         more ? kp_sprintf(self->arena, " and %zu more file%s", more, more == 1 ? "" : "s") : "";
@@ -81,6 +83,9 @@ static void write_suite(kp_buf *text, const plan_suite *suite)
         kp_buf_printf(text, "  - name: %s\n    run: %s\n", scalar(text->arena, suite->name),
                       scalar(text->arena, suite->run));
     kp_buf_printf(text, "    tool: %s\n", suite->tool);
+    if (suite->may_use_gpu)
+        kp_buf_puts(text, "    # instruments: [gpu_time]   # The GPU's own time, in place of the "
+                          "wall clock's.\n");
 }
 
 kp_str plan_config(const plan *self)
@@ -100,6 +105,11 @@ kp_str plan_config(const plan *self)
                       "overlay: [%s]\n",
                       kp_after(path, FIRST_FOLDER) ? FIRST_FOLDER : path);
     }
+    if (self->ignore_paths.count)
+        kp_buf_puts(&text,
+                    "\n# A change to only these is neither built nor measured.\nignore_paths:\n");
+    for (size_t i = 0; i < self->ignore_paths.count; i++)
+        kp_buf_printf(&text, "  - %s\n", scalar(self->arena, self->ignore_paths.items[i]));
     kp_buf_puts(&text, "\nsuites:\n");
     for (size_t i = 0; i < self->suites.count; i++)
         write_suite(&text, &self->suites.items[i]);

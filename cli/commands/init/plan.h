@@ -12,6 +12,7 @@ typedef struct {
     const char *name, *run;
     const char *each; /* In place of those two. */
     const char *tool;
+    bool may_use_gpu; /* Its tool times the GPU only when asked to. */
 } plan_suite;
 
 typedef struct {
@@ -27,6 +28,8 @@ typedef struct {
 typedef struct {
     kp_arena *arena;
     kp_strings found; /* For people: which benchmarks there are. */
+    kp_strings benchmark_files;
+    kp_strings ignore_paths;
     kp_strings build; /* Lines for sh. */
     const char *build_timeout;
     KP_LIST(plan_suite) suites;
@@ -54,6 +57,8 @@ void plan_add_file(plan *self, const char *path, const char *template_name, cons
 /* Notes that the tool's benchmarks are in these files. */
 void plan_found(plan *self, const char *tool_title, const kp_strings *files);
 void plan_need_program(plan *self, const char *name);
+/* Sets `ignore_paths`, once the build and the suites are known. */
+void plan_ignore_paths(plan *self, const project *in);
 
 /* The text as one word for sh, quoted only if it must be. */
 const char *plan_word(const plan *self, const char *text);

@@ -16,7 +16,7 @@ kp_status project_open(project *out, kp_arena *arena, const char *dir, kp_error 
     kp_strings all;
     KP_TRY(repo_open_user(&git, arena, dir, err));
     KP_TRY(repo_list_files(&all, git, err));
-    *out = (project){arena, git, repo_folder(git), search_select(arena, FOREIGN, &all, false)};
+    *out = (project){arena, git, repo_folder(git), search_select(arena, FOREIGN, &all, false), all};
     return KP_OK;
 }
 
@@ -30,7 +30,7 @@ bool project_has(const project *in, const char *pattern)
     return project_find(in, pattern).count > 0;
 }
 
-static const char *read_into(kp_arena *arena, const project *in, const char *path)
+const char *project_read_into(kp_arena *arena, const project *in, const char *path)
 {
     kp_str text;
     kp_error unread;
@@ -43,7 +43,7 @@ kp_strings project_holding(const project *in, const kp_strings *files, const cha
     kp_strings holding = {0};
     for (size_t i = 0; i < files->count; i++) {
         kp_arena scratch = {0};
-        if (strstr(read_into(&scratch, in, files->items[i]), text))
+        if (strstr(project_read_into(&scratch, in, files->items[i]), text))
             *KP_PUSH(in->arena, &holding) = files->items[i];
         kp_arena_free(&scratch);
     }
@@ -52,7 +52,7 @@ kp_strings project_holding(const project *in, const kp_strings *files, const cha
 
 const char *project_read(const project *in, const char *path)
 {
-    return read_into(in->arena, in, path);
+    return project_read_into(in->arena, in, path);
 }
 
 const char *project_read_code(const project *in, const char *path)

@@ -12,8 +12,9 @@
 typedef struct {
     kp_arena *arena;
     repo *git;
-    const char *folder; /* Ends with a slash. */
-    kp_strings files;   /* Sorted, relative to the folder. */
+    const char *folder;   /* Ends with a slash. */
+    kp_strings files;     /* Sorted, relative to the folder. */
+    kp_strings all_files; /* With other projects', and those in hidden folders. */
 } project;
 
 KP_CHECKED kp_status project_open(project *out, kp_arena *arena, const char *dir, kp_error *err);
@@ -25,6 +26,8 @@ bool project_has(const project *in, const char *pattern);
 kp_strings project_holding(const project *in, const kp_strings *files, const char *text);
 /* "" for a file that is absent or cannot be read. */
 const char *project_read(const project *in, const char *path);
+/* The same, into another arena, for those who read many files. */
+const char *project_read_into(kp_arena *arena, const project *in, const char *path);
 /* The same, without the comments that start with #. */
 const char *project_read_code(const project *in, const char *path);
 

@@ -116,6 +116,20 @@ static const char *read_conftests(const project *in, const char *benchmark)
     return kp_buf_text(&text);
 }
 
+static bool imports_gpu_framework(const project *in)
+{
+    kp_strings files = project_find(in, "\\.py$");
+    bool found = false;
+    for (size_t i = 0; !found && i < files.count; i++) {
+        kp_arena scratch = {0};
+        found = search_first(&scratch,
+                             "(^|\n)[ \t]*(import|from) +(torch|cupy|jax|triton)([^a-z0-9_]|$)",
+                             project_read_into(&scratch, in, files.items[i]), 0) != NULL;
+        kp_arena_free(&scratch);
+    }
+    return found;
+}
+
 static void use_benchmarks(plan *out, const project *in)
 {
     kp_arena *arena = in->arena;
@@ -148,7 +162,8 @@ static void use_benchmarks(plan *out, const project *in)
     plan_add_suite(out, (plan_suite){comment.data, "pytest",
                                      kp_sprintf(arena, PYTHON " -m pytest%s%s",
                                                 paths_for_pytest(out, &files), device),
-                                     .tool = "pytest-benchmark"});
+                                     .tool = "pytest-benchmark",
+                                     .may_use_gpu = imports_gpu_framework(in)});
 }
 
 static void add_first_benchmark(plan *out, const project *in)
@@ -160,7 +175,8 @@ static void add_first_benchmark(plan *out, const project *in)
                   name ? kp_sprintf(in->arena, "\nimport %s  # noqa: F401\n", name) : "");
     plan_add_suite(out, (plan_suite){.name = "pytest",
                                      .run = PYTHON " -m pytest " FIRST_FOLDER,
-                                     .tool = "pytest-benchmark"});
+                                     .tool = "pytest-benchmark",
+                                     .may_use_gpu = imports_gpu_framework(in)});
 }
 
 const recipe recipe_python = {"a Python project", fits, use_benchmarks, add_first_benchmark};
