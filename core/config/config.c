@@ -63,7 +63,7 @@ static bool is_map_of(reader *from, const kp_yaml *node, const char *const *know
 
 static const char *read_text(reader *from, const kp_yaml *node, const char *fallback)
 {
-    if (!is_kind(from, node, KP_YAML_SCALAR))
+    if (!node || !is_kind(from, node, KP_YAML_SCALAR))
         return fallback;
     if (!*node->text)
         fail(from, node, "%s is empty", node->key ? node->key : "this");
@@ -104,7 +104,7 @@ static int64_t read_duration(reader *from, const kp_yaml *node, int64_t fallback
 static double read_percentage(reader *from, const kp_yaml *node, double fallback)
 {
     const char *text = read_text(from, node, NULL);
-    if (!text)
+    if (!node || !text)
         return fallback;
     if (!kp_parse_percentage(&fallback, text))
         fail(from, node, "%s is \"%s\"; give a percentage above zero, such as 2%% or 0.5%%",
@@ -116,7 +116,7 @@ static double read_percentage(reader *from, const kp_yaml *node, double fallback
 static const kp_yaml *list_items(size_t *count, reader *from, const kp_yaml *node)
 {
     *count = node && node->kind == KP_YAML_SCALAR;
-    if (*count || !is_kind(from, node, KP_YAML_LIST))
+    if (!node || *count || !is_kind(from, node, KP_YAML_LIST))
         return node;
     *count = node->children.count;
     return node->children.items;

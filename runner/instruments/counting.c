@@ -8,7 +8,7 @@
 /* In the order of kp_instruments. */
 static const collector *const collectors[] = {
 #define TIMER(name) NULL,
-#define COUNTER(name, unit, better, evidence, holds_gpu, symbol) &symbol,
+#define COUNTER(name, unit, better, evidence, holds_gpu, symbol) &(symbol),
 #include "core/model/instrument_table.h"
 };
 
