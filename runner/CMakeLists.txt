@@ -1,7 +1,7 @@
 pkg_check_modules(runner_libs REQUIRED IMPORTED_TARGET libgit2>=1.5)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/(init/init|cuda_trial/cuda_trial)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(init/init|cuda_trial/cuda_trial|preload/preload)\\.c$")
 add_library(kp_runner STATIC ${sources})
 target_link_libraries(kp_runner PUBLIC kp_core PRIVATE PkgConfig::runner_libs ${CMAKE_DL_LIBS})
 
@@ -26,4 +26,12 @@ target_link_libraries(cuda_trial PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(cuda_trial PRIVATE -fno-sanitize=all)
 target_link_options(cuda_trial PRIVATE -fno-sanitize=all -s)
 kernelpace_embed(kp_runner cuda_trial_files "cuda-trial=${CMAKE_CURRENT_BINARY_DIR}/cuda_trial")
-add_dependencies(kp_runner kernelpace_harness_header sandbox_init cuda_trial)
+
+# It must start before any other library's constructor, and bind nothing inside a signal's handler.
+add_library(reach_preload MODULE reach/preload/preload.c)
+target_include_directories(reach_preload PRIVATE "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(reach_preload PRIVATE _GNU_SOURCE)
+target_compile_options(reach_preload PRIVATE -fno-sanitize=all)
+target_link_options(reach_preload PRIVATE -fno-sanitize=all -s "LINKER:-z,initfirst,-z,now")
+kernelpace_embed(kp_runner preload_files "preload=${CMAKE_CURRENT_BINARY_DIR}/libreach_preload.so")
+add_dependencies(kp_runner kernelpace_harness_header sandbox_init cuda_trial reach_preload)

@@ -68,8 +68,8 @@ static const char *owner_of(const cubin *c, uint64_t section)
 static kp_status add_fact(cubin *c, const char *kernel, const char *name, uint64_t a, uint64_t b)
 {
     kp_arena brief = {0};
-    const char *fact =
-        kp_sprintf(&brief, "%s %" PRIu64 " %" PRIu64, kp_symbol_normalise(&brief, name), a, b);
+    const char *fact = kp_sprintf(&brief, "%s %" PRIu64 " %" PRIu64,
+                                  kp_text_normalise(&brief, kp_str_of(name)).data, a, b);
     kp_status status = add(c->hasher, kernel, kp_str_of(fact));
     kp_arena_free(&brief);
     return status;
@@ -78,11 +78,13 @@ static kp_status add_fact(cubin *c, const char *kernel, const char *name, uint64
 /* Some attributes start with the index of a symbol, which any new symbol may shift. */
 static kp_status add_attributes(cubin *c, const char *kernel, const kp_section *section)
 {
-    enum { PARAMETER_BANK = 0x0a };
+    enum { PARAMETER_BANK = 0x0a, EXTERNAL_FUNCTIONS = 0x0f };
     bool are_of_symbols = kp_equal(section->name, ".nv.info");
     kp_str rest = section->bytes;
     for (kp_attribute each; kp_attribute_next(&each, &rest);) {
         const char *owner = kernel;
+        if (each.kind == EXTERNAL_FUNCTIONS)
+            continue; /* Its relocations name them. */
         if (each.value.size == 8 && (are_of_symbols || each.kind == PARAMETER_BANK)) {
             uint64_t index = kp_uint_at(each.value, 0, 4);
             owner = owner_of(c, kp_elf_symbol(&c->elf, &c->symbols, index).section);

@@ -77,7 +77,7 @@ const char *kp_host_symbol_normalise(kp_arena *arena, const char *symbol)
 {
     static const char *const before_a_module[] = {"__cudaRegisterLinkedBinary_", "__fatbinwrap_"};
     for (size_t i = 0; i < KP_COUNT(before_a_module); i++)
-        if (kp_after(symbol, before_a_module[i]))
+        if (strstr(symbol, before_a_module[i]))
             return before_a_module[i];
     kp_arena brief = {0};
     char *name = kp_strdup(arena, kp_symbol_normalise(&brief, symbol));

@@ -85,7 +85,8 @@ static bool is_derived(const kp_section *section)
         ".eh_frame", ".eh_frame_hdr", ".gcc_except_table", ".note.gnu.build-id",
         ".sframe",   ".nv_fatbin",    "__nv_relfatbin",    "__nv_module_id",
         NULL};
-    return section->type == SHT_RELA || kp_word_index(section->name, names) >= 0;
+    bool lists_kernels = kp_after(section->name, ".nvHR");
+    return section->type == SHT_RELA || lists_kernels || kp_word_index(section->name, names) >= 0;
 }
 
 static void mark_told(describer *d, const kp_section *section, uint64_t address, uint64_t size)
@@ -243,7 +244,7 @@ static void put_address(describer *d, uint64_t address, size_t access_bytes)
     else if (!section)
         put_place(d, "the file's header", address);
     else if (address - section->address >= section->size)
-        put_place(d, "past a section", address - section->address - section->size);
+        put_place(d, "between sections", 0);
     else if (is_derived(section))
         put_place(d, section->name, 0);
     else if (kp_section_is_stubs(section))
@@ -269,7 +270,7 @@ typedef void instruction_visitor(describer *d, kp_str bytes, const kp_instructio
 static void visit_code(describer *d, const kp_piece *piece, instruction_visitor *visit)
 {
     kp_str code = kp_section_bytes(piece->section, piece->address, piece->size);
-    uint64_t last_named = 0;
+    uint64_t last_named = 0, last_wide = 0;
     kp_instruction each;
     for (size_t at = 0; d->status == KP_OK && at < code.size; at += each.size) {
         if (!kp_x86_decode(&each, (kp_str){code.data + at, code.size - at})) {
@@ -279,8 +280,10 @@ static void visit_code(describer *d, const kp_piece *piece, instruction_visitor 
         uint64_t target = piece->address + at + each.size + (uint64_t)each.distance;
         bool is_named = each.distance_bytes && !each.is_branch && !each.access_bytes;
         last_named = is_named ? target : last_named;
+        last_wide = each.wide_immediate ? each.wide_immediate : last_wide;
+        uint64_t table = d->image->offset_table;
         /* Such code finds its data by distances from the offset table, which look like numbers. */
-        if (last_named && last_named + each.wide_immediate == d->image->offset_table)
+        if (last_named && last_wide && (last_named == table || last_named + last_wide == table))
             give_up(d, "it is built for a large code model");
         bool is_within = each.is_branch && !each.access_bytes &&
                          target - piece->address <= code.size &&
@@ -309,6 +312,9 @@ static void put_instruction(describer *d, kp_str bytes, const kp_instruction *in
     size_t after = instruction->distance_at + instruction->distance_bytes;
     put_bytes(d, (kp_str){bytes.data, instruction->distance_at});
     put_bytes(d, (kp_str){bytes.data + after, bytes.size - after});
+    /* The C runtime takes the bounds of an empty table, which lie on whatever comes next. */
+    if (!instruction->is_branch && kp_ends_with(d->piece->symbol, "register_tm_clones"))
+        return;
     d->is_branch = instruction->is_branch;
     put_address(d, target, instruction->access_bytes);
     d->is_branch = false;

@@ -160,6 +160,11 @@ static kp_status try_benchmark(slice *run, ledger_entry *entry, size_t untried, 
     if (sparing_guard(pair->scheduler, entry) == GUARD_NONE || !time_is_short(run, untried))
         KP_TRY(live_visit(&turn, pair, err));
     KP_TRY(live_finish(&turn, pair, err));
+    sparing_after_finish(pair, &turn);
+    /* A trap kills a thread that blocks its signal, so the failure may be ours. */
+    bool has_failed = turn.results[KP_BASE].status == KP_RESULT_FAILED ||
+                      turn.results[KP_HEAD].status == KP_RESULT_FAILED;
+    run->needs_survey |= has_failed && pair->suite->reach.traps.laid_count;
     entry->untried = false;
     *KP_PUSH(run->scratch, &run->tried) = entry;
     if (!live_turn_was_crowded(&turn, pair)) {
@@ -203,6 +208,9 @@ static kp_status start_slice(slice *run, scheduler *s, suite_ledger *suite, kp_e
         if (s->sparing && !suite->reach.everything)
             kp_properties_set(&target->env, run->scratch, "KERNELPACE_REACH", "1");
     }
+    suite->reach.traps.laid_count = 0;
+    if (!suite->reach.everything)
+        KP_TRY(traps_lay(&suite->reach.traps, run->targets, run->scratch, &s->builds, err));
     ledger_take_turns(suite);
     return live_pairs_start(&run->pair, 1, s, run->scratch, suite, run->targets, err);
 }
@@ -219,6 +227,10 @@ static kp_status run_slice(slice *run, scheduler *s, suite_ledger *suite, kp_err
                       suite->entries.count == 1 ? "" : "s");
     }
     KP_TRY(sparing_follow(&run->pair, &run->followed, err));
+    /* Only now is it known which changed programs it runs. The next slice has traps in them. */
+    const suite_reach *reach = &suite->reach;
+    if (!reach->everything && reach->traps.laid_count < reach->traps.programs.count)
+        return live_pair_close(&run->pair, err);
     ledger_entries untried = untried_in_order(run->scratch, suite);
     bool is_misplaced = run->pair.sides[KP_BASE].misplaced || run->pair.sides[KP_HEAD].misplaced;
     for (size_t i = 0; !is_misplaced && i < untried.count &&

@@ -5,6 +5,7 @@
 #include "core/model/measurement.h"
 #include "runner/measure/pace.h"
 #include "runner/reach/inputs.h"
+#include "runner/reach/traps.h"
 #include "runner/tools/tool.h"
 
 typedef enum {
@@ -48,6 +49,7 @@ typedef struct {
     suite_inputs inputs;
     const char *everything;   /* What reaches each benchmark from now on; else NULL. */
     kp_strings followed;      /* Those inputs that its harness follows function by function. */
+    suite_traps traps;        /* Those that are followed by breakpoints. */
     kp_strings changed_words; /* Of the changed functions' names. */
     const char *example;      /* What reached the first benchmark that was reached. */
     bool is_known;            /* Every benchmark has had its first pair. */

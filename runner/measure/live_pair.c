@@ -88,6 +88,7 @@ kp_status live_set_up(live_turn *out, live_pair *pair, ledger_entry *entry, bool
 {
     const kp_side order[] = {pair->first, kp_other(pair->first)};
     *out = (live_turn){entry, .started_ms = kp_monotonic_ms()};
+    pair->has_set_up = true;
     pair->scheduler->doing = entry->sides[KP_HEAD].id.name;
     for (size_t i = 0; i < KP_SIDES; i++) {
         kp_side side = order[i];

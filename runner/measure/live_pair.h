@@ -9,7 +9,8 @@ typedef struct {
     scheduler *scheduler;
     suite_ledger *suite;
     harness_process sides[KP_SIDES];
-    kp_side first; /* Which side sets up first. */
+    kp_side first;   /* Which side sets up first. */
+    bool has_set_up; /* Any benchmark, so far. */
 } live_pair;
 
 /* One benchmark's part in a pair. */

@@ -55,8 +55,11 @@ void sparing_by_records(scheduler *s, job_side sides[KP_SIDES])
     }
 }
 
+/* Which changed files can still be followed function by function. */
+typedef enum { FOLLOW_NONE, FOLLOW_PYTHON, FOLLOW_PROGRAMS } following;
+
 /* Goes through what the suite has opened since the last time. */
-static void compare_inputs(scheduler *s, suite_ledger *suite, bool follows_python)
+static void compare_inputs(scheduler *s, suite_ledger *suite, following follows)
 {
     suite_reach *reach = &suite->reach;
     input_watch_poll(&s->opened);
@@ -70,8 +73,10 @@ static void compare_inputs(scheduler *s, suite_ledger *suite, bool follows_pytho
         reach->everything = kp_sprintf(s->arena, "the link %s", builds_shown(s->builds.relinked));
     for (const suite_input *input;
          !reach->everything && (input = inputs_next_difference(&reach->inputs, &s->builds));) {
-        if (follows_python && kp_ends_with(input->path, ".py"))
+        if (follows == FOLLOW_PYTHON && kp_ends_with(input->path, ".py"))
             *KP_PUSH(s->arena, &reach->followed) = input->path;
+        else if (follows == FOLLOW_PROGRAMS && !input->is_folder)
+            reach->everything = traps_add(&reach->traps, &s->builds, input->path);
         else
             reach->everything = kp_sprintf(s->arena, "%s%s", builds_shown(input->path),
                                            input->is_folder ? ", whose files differ" : "");
@@ -110,8 +115,13 @@ kp_status sparing_follow(live_pair *pair, size_t *followed_by_pair, kp_error *er
     suite_reach *reach = &pair->suite->reach;
     if (!pair->scheduler->sparing)
         return KP_OK;
+    bool is_python = pair->sides[KP_BASE].traces_reach && pair->sides[KP_HEAD].traces_reach;
+    /* Traps are set as a process starts, so they cannot be in what a benchmark opens. */
+    bool can_trap = pair->suite->tools[KP_HEAD]->speaks_protocol && !pair->has_set_up;
     compare_inputs(pair->scheduler, pair->suite,
-                   pair->sides[KP_BASE].traces_reach && pair->sides[KP_HEAD].traces_reach);
+                   is_python  ? FOLLOW_PYTHON
+                   : can_trap ? FOLLOW_PROGRAMS
+                              : FOLLOW_NONE);
     while (!reach->everything && *followed_by_pair < reach->followed.count)
         KP_TRY(exchange_outlines(pair, reach->followed.items[(*followed_by_pair)++], err));
     return KP_OK;
@@ -124,13 +134,25 @@ static void decide(scheduler *s, suite_ledger *suite, ledger_entry *entry, const
         suite->reach.example = kp_strdup(s->arena, reached_by);
 }
 
+/* Gives `reached_by`, or if that is NULL, the changed function that the turn has newly entered. */
+static const char *ask_traps(suite_reach *reach, const live_turn *turn, bool has_set_up,
+                             const char *reached_by)
+{
+    for (kp_side side = 0; side < KP_SIDES; side++) {
+        const char *entered = traps_sprung(&reach->traps, side, has_set_up && turn->runs[side]);
+        reached_by = reached_by ? reached_by : entered;
+    }
+    return reached_by;
+}
+
 kp_status sparing_after_set_up(live_pair *pair, size_t *followed_by_pair, const live_turn *turn,
                                kp_error *err)
 {
     if (!pair->scheduler->sparing)
         return KP_OK;
     KP_TRY(sparing_follow(pair, followed_by_pair, err));
-    const char *reached_by = pair->suite->reach.everything;
+    const char *reached_by =
+        ask_traps(&pair->suite->reach, turn, true, pair->suite->reach.everything);
     for (kp_side side = 0; !reached_by && pair->suite->reach.followed.count && side < KP_SIDES;
          side++) {
         kp_strings answer;
@@ -143,11 +165,18 @@ kp_status sparing_after_set_up(live_pair *pair, size_t *followed_by_pair, const 
     return KP_OK;
 }
 
+void sparing_after_finish(live_pair *pair, const live_turn *turn)
+{
+    const char *reached_by = ask_traps(&pair->suite->reach, turn, false, NULL);
+    if (reached_by)
+        decide(pair->scheduler, pair->suite, turn->entry, reached_by);
+}
+
 void sparing_after_survey(scheduler *s, suite_ledger *suite)
 {
     if (!s->sparing)
         return;
-    compare_inputs(s, suite, false);
+    compare_inputs(s, suite, FOLLOW_NONE);
     for (size_t i = 0; i < suite->entries.count; i++)
         decide(s, suite, suite->entries.items[i], suite->reach.everything);
 }
@@ -180,10 +209,10 @@ static void save_record(scheduler *s, const suite_ledger *suite)
 void sparing_conclude(scheduler *s, suite_ledger *suite)
 {
     suite_reach *reach = &suite->reach;
-    size_t followed_before = reach->followed.count;
+    size_t followed_before = reach->followed.count + reach->traps.programs.count;
     const char *everything_before = reach->everything;
     if (s->sparing)
-        compare_inputs(s, suite, false);
+        compare_inputs(s, suite, FOLLOW_NONE);
     reach->is_known = true;
     /* What was opened after the last set-up may be any benchmark's. */
     bool is_late = reach->everything != everything_before && !everything_before;
@@ -241,8 +270,9 @@ guard_state sparing_guard(const scheduler *s, const ledger_entry *entry)
 
 static void spare(scheduler *s, const suite_ledger *suite, ledger_entry *entry, guard_state guard)
 {
+    bool follows_functions = suite->reach.followed.count || suite->reach.traps.programs.count;
     const char *seen =
-        suite->reach.followed.count ? "it enters no changed function" : "it reads no changed file";
+        follows_functions ? "it enters no changed function" : "it reads no changed file";
     kp_unaffected level = KP_UNAFFECTED_BY_REACH;
     const char *reason = kp_sprintf(s->arena, "%s, and a guard pair shows no change", seen);
     if (entry->has_same_inputs) {

@@ -14,6 +14,8 @@ KP_CHECKED kp_status sparing_follow(live_pair *pair, size_t *followed_by_pair, k
 /* Decides on a benchmark that has just been set up for the first time. */
 KP_CHECKED kp_status sparing_after_set_up(live_pair *pair, size_t *followed_by_pair,
                                           const live_turn *turn, kp_error *err);
+/* Decides again when that benchmark has finished, since a later call may go another way. */
+void sparing_after_finish(live_pair *pair, const live_turn *turn);
 /* Decides on all benchmarks of a suite that has been surveyed. */
 void sparing_after_survey(scheduler *s, suite_ledger *suite);
 /* Call it when all of a suite's benchmarks have run once, and none of its processes is alive. */

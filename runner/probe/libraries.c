@@ -59,7 +59,8 @@ static void collect(collection *found, const char *trace_path)
         if (*path != '/')
             path = kp_sprintf(found->arena, "%s/%s", found->checkout, path);
         const char *real = sandbox_resolve(found->arena, found->box, path);
-        if (!real || kp_map_get(&found->seen, real))
+        if (!real || kp_ends_with(real, "/" OUR_PRELOADED_LIBRARY) ||
+            kp_map_get(&found->seen, real))
             continue;
         kp_map_put(&found->seen, found->arena, real, found);
         *KP_PUSH(found->arena, &found->paths) = real;

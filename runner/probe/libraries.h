@@ -5,6 +5,9 @@
 
 #include "runner/sandbox/sandbox.h"
 
+/* The file name of one that the runner adds, and that is left out here. */
+#define OUR_PRELOADED_LIBRARY "kernelpace-traps.so"
+
 /* Sets the variables that make the loader write into `trace_dir`, an empty folder. */
 void libraries_trace(kp_properties *env, kp_arena *arena, const char *trace_dir);
 

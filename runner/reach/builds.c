@@ -1,6 +1,7 @@
 #include "runner/reach/builds.h"
 
 #include "core/base/crypto.h"
+#include "core/binaries/elf_file.h"
 #include "core/binaries/essence.h"
 
 #include <errno.h>
@@ -182,4 +183,24 @@ bool builds_agree_on(job_builds *builds, const char *path)
         return false;
     const char *hash = builds_hash(builds, KP_BASE, path);
     return hash && kp_equal(hash, builds_hash(builds, KP_HEAD, path));
+}
+
+const built_program *builds_compare_code(job_builds *builds, const char *path)
+{
+    built_program *program = kp_map_get(&builds->programs, path);
+    if (program)
+        return program;
+    program = KP_NEW(builds->arena, built_program, 1);
+    *program = (built_program){kp_strdup(builds->arena, path), .is_elf = true};
+    kp_map_put(&builds->programs, builds->arena, program->path, program);
+    kp_arena scratch = {0};
+    kp_str files[KP_SIDES];
+    for (kp_side side = 0; program->is_elf && side < KP_SIDES; side++)
+        program->is_elf =
+            builds_read(&files[side], &scratch, builds, side, path) && kp_is_elf(files[side]);
+    kp_error why;
+    if (program->is_elf && kp_code_compare(program->changed, builds->arena, files, &why) != KP_OK)
+        program->doubt = kp_strdup(builds->arena, why.message);
+    kp_arena_free(&scratch);
+    return program;
 }

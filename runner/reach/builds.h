@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/map.h"
+#include "core/binaries/code_changes.h"
 #include "runner/workspace/side.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     kp_map kinds[KP_SIDES]; /* From each path to words for what it is. */
     kp_strings folders[KP_SIDES];
     kp_map hashes[KP_SIDES];
+    kp_map programs; /* From a path to its built_program. */
     /* The paths of the checkouts that only one side has, or that differ in kind, apart from those
      * in ignore_paths. A program can tell without opening them, so no trace shows that it did. */
     kp_strings unlike;
@@ -36,3 +38,13 @@ bool builds_read(kp_str *out, kp_arena *arena, const job_builds *builds, kp_side
 /* A hash of what matters in the file; NULL if it cannot be read. */
 const char *builds_hash(job_builds *builds, kp_side side, const char *path);
 bool builds_agree_on(job_builds *builds, const char *path);
+
+/* How the two builds of a program or library differ. */
+typedef struct {
+    const char *path;
+    bool is_elf;       /* On both sides. */
+    const char *doubt; /* Why the difference cannot be laid on functions; else NULL. */
+    kp_changed_functions changed[KP_SIDES];
+} built_program;
+
+const built_program *builds_compare_code(job_builds *builds, const char *path);
