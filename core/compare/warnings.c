@@ -83,7 +83,8 @@ void kp_report_warn_of_rows(kp_report *report, kp_arena *arena)
     if (report->counts[KP_ROW_REMOVED])
         kp_warn(&report->warnings, arena, "benchmarks_removed", "The head lacks %s of the base.",
                 benchmarks(arena, report->counts[KP_ROW_REMOVED]));
-    if (cut_short)
+    /* A runner's own warning says more. */
+    if (cut_short && !kp_warnings_have(&report->warnings, "budget_reached"))
         kp_warn(&report->warnings, arena, "budget_reached",
                 "The budget ended before %s had settled. A larger budget in kernelpace.yml gives "
                 "surer verdicts.",

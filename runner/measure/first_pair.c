@@ -207,6 +207,15 @@ static kp_status start_slice(slice *run, scheduler *s, suite_ledger *suite, kp_e
     return live_pairs_start(&run->pair, 1, s, run->scratch, suite, run->targets, err);
 }
 
+/* Only now that the head has said so is it known to use the CPU, and to need one core throughout.
+ */
+static bool started_on_too_many_cores(const slice *run)
+{
+    const harness_process *head = &run->pair.sides[KP_HEAD];
+    return run->pair.suite->tools[KP_HEAD]->speaks_protocol && head->target->suite->pin &&
+           head->target->may_use_gpu && !head->on_gpu;
+}
+
 static kp_status run_slice(slice *run, scheduler *s, suite_ledger *suite, kp_error *err)
 {
     KP_TRY(start_slice(run, s, suite, err));
@@ -217,6 +226,8 @@ static kp_status run_slice(slice *run, scheduler *s, suite_ledger *suite, kp_err
         suite->is_listed = suite->live = true;
         observer_note(s->watcher, "%s: %zu benchmark%s, live", suite->name, suite->entries.count,
                       suite->entries.count == 1 ? "" : "s");
+        if (started_on_too_many_cores(run))
+            return live_pair_close(&run->pair, err);
     }
     KP_TRY(sparing_follow(&run->pair, &run->followed, err));
     ledger_entries untried = untried_in_order(run->scratch, suite);

@@ -199,6 +199,6 @@ void progress_close(scheduler *s)
 {
     outlook ahead = look_ahead(s);
     if (!ahead.is_whole || ahead.settled < ahead.benchmarks)
-        kp_warn(&s->measurement->warnings, s->arena, "over_budget", "%s",
+        kp_warn(&s->measurement->warnings, s->arena, "budget_reached", "%s",
                 forecast_text(s->arena, s, &ahead));
 }

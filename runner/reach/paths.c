@@ -3,14 +3,15 @@
 kp_status change_find(job_change *out, const kp_measurement *measurement, const job_source *source,
                       kp_sparing asked, kp_error *err)
 {
-    const kp_run *base = &measurement->runs[KP_BASE], *head = &measurement->runs[KP_HEAD];
+    const kp_run *base = &measurement->runs[KP_BASE];
     *out = (job_change){0};
-    /* A commit is compared with itself only to see the noise. */
-    bool is_one_commit = kp_equal(base->commit.sha, head->commit.sha) && !head->dirty;
-    if (!base->commit.sha || base->error || is_one_commit)
+    if (!base->commit.sha || base->error)
         return KP_OK;
     KP_TRY(repo_changed_paths(&out->paths, source->objects, source->trees[KP_BASE],
                               source->trees[KP_HEAD], err));
+    /* Equal trees are compared only to see the noise, or to try the service. */
+    if (out->paths.count == 0)
+        return KP_OK;
     /* With the same file on both sides, the head's rules are the base's. */
     for (size_t i = 0; i < out->paths.count; i++)
         if (kp_equal(out->paths.items[i], KP_CONFIG_FILE))
@@ -24,8 +25,7 @@ const char *change_spares_suite(const job_change *change, const kp_config *confi
 {
     if (change->sparing == KP_SPARE_NOTHING)
         return NULL;
-    const char *reason =
-        change->paths.count ? "every changed file is in ignore_paths" : "no file has changed";
+    const char *reason = "every changed file is in ignore_paths";
     for (size_t i = 0; i < change->paths.count; i++) {
         if (kp_paths_cover(&config->policy.ignore_paths, change->paths.items[i]))
             continue;

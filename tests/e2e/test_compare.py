@@ -285,7 +285,7 @@ def on_a_terminal(repo, **env):
 def test_only_a_terminal_gets_a_progress_bar_and_colour(repo):
     repo.commit(scripted(a=1))
     shown = on_a_terminal(repo, NO_COLOR="")
-    assert "█░" in shown and "measuring: pair" in shown and "\x1b[1;32mPASS" in shown
+    assert "█░" in shown and "settled, at" in shown and "\x1b[1;32mPASS" in shown
     assert "\x1b[1" not in on_a_terminal(repo, NO_COLOR="1")
     done = repo.run_compare()
     assert done.stdout.startswith("PASS") and "\x1b" not in done.stdout + done.stderr

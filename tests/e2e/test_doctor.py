@@ -2,6 +2,7 @@
 import fcntl
 import json
 import os
+import re
 import socket
 
 import pytest
@@ -67,7 +68,7 @@ def test_each_fault_of_the_gpu_has_its_fix(scripted_nvcc):
 
 @pytest.mark.skipif(not NVCC or os.path.exists("/dev/nvidiactl"), reason="needs nvcc and no GPU")
 def test_the_trial_kernel_builds_and_fails_with_no_real_gpu(standin_gpu):
-    assert "error: CUDA driver" in told(doctor(), "cuda", "problem")
+    assert re.search("error: .*CUDA driver", told(doctor(), "cuda", "problem"))
 
 
 def test_it_leaves_a_measuring_job_alone(scripted_nvcc, tmp_path):

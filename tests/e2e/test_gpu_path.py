@@ -67,7 +67,7 @@ def test_a_cuda_error_among_the_pairs_restarts_them(repo, standin_gpu):
     config = {"suites": [{"name": "s", "run": late}]}
     repo.commit({"kernelpace.yml": json.dumps(config), "fault": ""})
     repo.write({"fault": "cuda"})
-    assert statuses(repo.compare(status=1)) == {**UNTOUCHED, "fragile": "failed"}
+    assert statuses(repo.compare("main", "--all", status=1)) == {**UNTOUCHED, "fragile": "failed"}
 
 
 @pytest.mark.parametrize(
@@ -155,7 +155,9 @@ print(*cores, len(os.sched_getaffinity(0)), file=open("{tmp_path}/cores", "a"))
         repo.commit({"kernelpace.yml": config, "bench": bench})
         done = repo.run_compare()
         assert "take turns" not in done.stderr
-        assert (tmp_path / "cores").read_text().splitlines()[2:] == [f"{at_start} 1"] * 16
+        # A first start, in which nothing is measured, shows that the program takes the CPU.
+        seen = (tmp_path / "cores").read_text().splitlines()[2 * (device == "cpu"):]
+        assert seen == [f"{at_start} 1"] * 16
 
 
 @pytest.fixture

@@ -62,12 +62,12 @@ def test_live_visits_two_fresh_processes_on_one_core_in_abba_baab(repo, tmp_path
 
     lines = [line.split() for line in log.read_text().splitlines() if line]
     starts = [line for line in lines if line[3] == "start"]
-    assert len({pid for _, pid, *_ in starts}) == 2 + 2 * 8
+    assert len({pid for _, pid, *_ in starts}) == 2 * 8
     assert len({(cores, core, seed) for _, _, cores, _, core, seed in starts}) == 1
     assert starts[0][2] == "1"
     setups = [line for line in lines if line[3] == "setup"]
-    assert Counter(line[0] for line in setups[2::2]) == {"A": 4, "B": 4}
-    visits = [line for line in lines if line[3] == "visit"][2:]
+    assert Counter(line[0] for line in setups[::2]) == {"A": 4, "B": 4}
+    visits = [line for line in lines if line[3] == "visit"]
     for at in range(0, len(visits), 8):
         assert "".join(line[0] for line in visits[at:at + 8]) in ("ABBABAAB", "BAABABBA")
         assert len({line[5] for line in visits[at:at + 8]}) == 1, "both sides get one batch"
@@ -133,7 +133,7 @@ def test_a_spent_budget_says_so_and_is_no_pass(repo):
     )
     report = repo.compare(status=3)
     assert report["conclusion"] == "incomplete" and "budget_reached" in warnings(report)
-    assert (rows(report)["late"]["status"], rows(report)["late"]["pairs"]) == ("inconclusive", 0)
+    assert statuses(report)["late (the whole suite)"] == "inconclusive"
 
 
 def test_a_process_is_one_benchmark_and_its_exit_status_counts(repo):
@@ -143,7 +143,7 @@ def test_a_process_is_one_benchmark_and_its_exit_status_counts(repo):
     )
     repo.commit({"kernelpace.yml": config, "file": ""})
     repo.write({"file": None})
-    found = rows(repo.compare(status=1))
+    found = rows(repo.compare("main", "--all", status=1))
     assert found["nap"]["head"] >= 20e6 and found["nap"]["pairs"] >= 8
     assert found["check"]["reason"] == '"test -e file" ended with exit status 1'
 

@@ -49,8 +49,8 @@ def test_only_unsettled_states_run_again(repo, runs, year):
     assert (slower["instrument"], slower["params"]["N"]) == ("gpu_time", "1048576")
     assert slower["change"] == pytest.approx(10 / 11 - 1, abs=1e-5)
     assert runs() == {
-        "copy T=F32 N=2^20": 2 + 2 * 16,
-        **{f"copy {state}": 2 + 2 * 8 for state in ("T=U8 N=2^10", "T=U8 N=2^20", "T=F32 N=2^10")},
+        "copy T=F32 N=2^20": 2 * 16,
+        **{f"copy {state}": 2 * 8 for state in ("T=U8 N=2^10", "T=U8 N=2^20", "T=F32 N=2^10")},
     }
 
 

@@ -76,16 +76,16 @@ def test_pytest_proves_that_it_measures_the_sides_own_code(
 def test_a_process_is_timed_without_bwrap_and_a_signal_is_no_exit_status(
     measure, tmp_path, monkeypatch
 ):
-    """This bwrap takes a second to start the one suite that ends well."""
-    slow = f'case "$*" in *nap*) sleep 1 ;; esac; exec {shutil.which("bwrap")} "$@"'
+    """This bwrap takes a fifth of a second to start the one suite that ends well."""
+    slow = f'case "$*" in *nap*) sleep 0.2 ;; esac; exec {shutil.which("bwrap")} "$@"'
     write_program(tmp_path / "bin" / "bwrap", slow)
     monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
-    config = """budget: 1s\nsuites:
+    config = """threshold: 1000%\nsuites:
       - {name: nap, run: sleep 0.02 && echo nap, tool: process}
       - {name: signal, run: kill -SEGV $$, tool: process}
       - {name: status, run: exit 139, tool: process}"""
     found = rows(measure({"kernelpace.yml": config}, {}))
-    assert 20e6 <= found["nap"]["head"] < 1e9
+    assert 20e6 <= found["nap"]["head"] < 0.2e9
     assert "was killed by SIGSEGV" in found["signal"]["reason"]
     assert "exit status 139" in found["status"]["reason"]
 

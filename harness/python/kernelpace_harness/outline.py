@@ -29,13 +29,14 @@ class Function:
     lines: range
     mentions: set[str]
     decorators: list[str]
+    keeps_results: bool  # In a variable that outlasts the call.
 
     def may_run_unseen(self) -> bool:
         """A cache or a compiler may stand in for it, so that calling it does not enter it."""
         return not all(PLAIN.fullmatch(name) for name in self.decorators)
 
     def remembers(self) -> bool:
-        return any(REMEMBERING.search(name) for name in self.decorators)
+        return self.keeps_results or any(REMEMBERING.search(name) for name in self.decorators)
 
 
 @dataclass
@@ -57,6 +58,19 @@ def names_in(*nodes: ast.AST) -> set[str]:
         elif isinstance(node, ast.alias):
             found.add(node.name)
     return found
+
+
+def keeps_results(function: ast.AST) -> bool:
+    """Whether it assigns to a global, or into a table that it did not make or get."""
+    nodes = list(ast.walk(function))
+    stored = [node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store)]
+    own = {node.id for node in stored if isinstance(node, ast.Name)}
+    own |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    methods = [node for node in nodes if isinstance(node, ast.Attribute)]
+    tables = [node.value for node in stored if isinstance(node, ast.Subscript)]
+    tables += [node.value for node in methods if node.attr == "setdefault"]
+    fills_table = any(dotted(table) not in own for table in tables)
+    return fills_table or any(isinstance(node, (ast.Global, ast.Nonlocal)) for node in nodes)
 
 
 def dotted(node: ast.expr) -> str:
@@ -105,8 +119,9 @@ class Outline:
         first = min(part.lineno for part in (node, *node.decorator_list))
         lines = range(first, (node.end_lineno or first) + 1)
         decorators = [dotted(decorator) for decorator in node.decorator_list]
+        name, mentions = node.name, names_in(node)
         self.functions.append(
-            Function(node.name, prefix + node.name, lines, names_in(node), decorators)
+            Function(name, prefix + name, lines, mentions, decorators, keeps_results(node))
         )
         node.body = [statement for statement in node.body if not is_docstring(statement)]
         self.add_text(prefix + node.name, ast.dump(node))

@@ -109,7 +109,7 @@ class Reach:
         if path not in self.outlines:
             with open(path, encoding="utf-8", errors="replace") as file:
                 text = file.read()
-            may_remember = REMEMBERING.search(text) is not None
+            may_remember = REMEMBERING.search(text) or "global " in text
             if not any(name in text for name in (names if may_remember else self.hiding_names)):
                 return
         outline = self.outline(path) or Outline()
@@ -117,7 +117,7 @@ class Reach:
             if function.mentions & self.hiding_names:
                 self.count_as_changed(path, function, hides=function.may_run_unseen())
             elif function.mentions & names and function.remembers():
-                self.count_as_changed(path, function, hides=True)
+                self.count_as_changed(path, function, hides=function.may_run_unseen())
         for statement in outline.statements:
             used = statement.mentions - statement.binds
             if used & self.hiding_names or (used & names and statement.remembers()):

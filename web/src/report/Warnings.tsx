@@ -29,7 +29,6 @@ const MEANINGS: Partial<Record<string, [string, string?]>> = {
     "Accept or archive those that are gone for good.",
   ],
   budget_reached: ["Out of time"],
-  over_budget: ["More than the budget holds"],
   reach_missed: [
     "A change that was not foreseen",
     "A pull request's job could have left this out. A cache or a constant can hide what a benchmark depends on.",
