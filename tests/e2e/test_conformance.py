@@ -79,7 +79,8 @@ class Conversation:
 def harness(command):
     ours, theirs = socket.socketpair()
     ours.settimeout(PATIENCE_S)
-    env = {**os.environ, "KERNELPACE_FD": str(theirs.fileno()), "PYTHONPATH": f"{TOP}/harness/python"}
+    env = {**os.environ, "PYTHONPATH": f"{TOP}/harness/python"}
+    env["KERNELPACE_FD"] = str(theirs.fileno())
     with subprocess.Popen(command, env=env, pass_fds=[theirs.fileno()]) as process, ours:
         theirs.close()
         yield Conversation(ours)

@@ -85,7 +85,8 @@ def test_an_unread_change_takes_one_pair_and_then_no_lock(repo, runs, tmp_path):
         assert spared(repo.compare("main", "second")) == {"a", "b"} and runs() == 0
 
     repo.commit(times(a=100, b=200), branch="third")
-    assert statuses(repo.compare("main", "third", status=1)) == {"a": "untouched", "b": "regression"}
+    report = repo.compare("main", "third", status=1)
+    assert statuses(report) == {"a": "untouched", "b": "regression"}
 
 
 def test_a_commit_against_itself_is_measured(repo):

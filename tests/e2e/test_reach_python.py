@@ -1,11 +1,11 @@
-"""Which Python benchmarks a change reaches. The clock is scripted. Most changes here leave the times
-as they were, so that no guard pair makes up for a wrong guess."""
+"""Which Python benchmarks a change reaches. The clock is scripted. Most changes here leave the
+times as they were, so that no guard pair makes up for a wrong guess."""
 import textwrap
 
 import pytest
 
 from frameworks import REAL_PYTHON, with_real_frameworks
-from support import TOP, rows, statuses, warnings
+from support import TOP, rows
 
 # It starts much sooner than pytest does.
 BENCH = """
@@ -40,7 +40,7 @@ def c(): return 0
 WORK = "def work():\n    return 1\n"
 CACHED = "import functools\n@functools.lru_cache\n"
 
-# util.py, the text in it that the head replaces and with what, and the benchmarks that this reaches.
+# util.py, the text in it that the head replaces and with what, and what that reaches.
 CASES = {
     "a function": (WORK, "1", "2", "ab"),
     "a comment and a docstring": (WORK, "    return", '    "New."\n    # New.\n    return', ""),
@@ -49,7 +49,7 @@ CASES = {
     "a default argument": ("def work(size=1): pass", "1", "2", "ab"),
     "a constant": ("SIZE = 5\n" + WORK, "5", "6", "abc"),
     "a class attribute": ("class Tile:\n    size = 5\n" + WORK, "5", "6", "abc"),
-    "a function called on import": ("def size(): return 5\nSIZE = size()\n" + WORK, "5", "6", "abc"),
+    "a call on import": ("def size(): return 5\nSIZE = size()\n" + WORK, "5", "6", "abc"),
     "a decorator": ("import functools\n" + WORK, "def", "@functools.cache\ndef", "ab"),
     "a cached function": (CACHED + WORK, "1", "2", "ab"),
     "a function behind a cache": (
@@ -64,11 +64,11 @@ CASES = {
         "class A:\n    def go(self): pass\nclass B(A):\n    x = 0\n    def go(self): return 5\n"
         "def work(): B().go()", "    def go(self): return 5\n", "", "ab"
     ),
-    "a function in another thread": (
+    "another thread": (
         "import threading\ndef inner(): return 5\ndef work():\n"
         "    thread = threading.Thread(target=inner); thread.start(); thread.join()", "5", "6", "ab"
     ),
-    "a function in another process": (
+    "another process": (
         "import os\ndef inner(): return 5\ndone = []\ndef work():\n    if len(done) < 50:\n"
         "        done.append(os.fork() or os._exit(inner())); os.wait()", "5", "6", "ab"
     ),
@@ -107,7 +107,7 @@ def test_what_a_change_reaches(repo, case):
 
 
 @with_real_frameworks
-@pytest.mark.parametrize("case", ["a function", "a cached function", "a function in another thread"])
+@pytest.mark.parametrize("case", ["a function", "a cached function", "another thread"])
 def test_with_the_monitoring_of_newer_pythons(repo, case):
     check(repo, case, python=REAL_PYTHON)
 
