@@ -210,7 +210,8 @@ def test_a_changed_kernel_is_laid_on_what_launches_it(compare, code):
         assert launched(compare(CUDA, command, old, new)) == expected
     for old, new in ("{1, 2}", "{1, 4}"), ("offset = 3", "offset = 4"):
         assert "outside its kernels" in compare(CUDA, command, old, new)
-    assert "listed(float*) may be launched from anywhere" in compare(CUDA, command, "(128)", "(256)")
+    in_a_table = compare(CUDA, command, "(128)", "(256)")
+    assert in_a_table == "its kernel listed(float*) may be launched from anywhere"
 
 
 @pytest.mark.only_with_all
