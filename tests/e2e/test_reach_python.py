@@ -96,8 +96,8 @@ def measured(report):
 
 def check(repo, case, **more):
     text, old, new, reached = CASES[case]
-    repo.commit(project(util=text, **more))
-    repo.write({"util.py": text.replace(old, new)})
+    repo.commit(project(util=text, **more) | {"changes/1.md": ""})
+    repo.write({"util.py": text.replace(old, new), "changes/2.md": ""})
     assert measured(repo.compare()) == reached
 
 

@@ -1,6 +1,7 @@
 """What a Python process says of itself: its libraries, its GPU, and whose code it imported."""
 from __future__ import annotations
 
+import glob
 import os
 import platform
 import sys
@@ -18,7 +19,8 @@ def own_modules(checkout: Path) -> set[str]:
     """The names under which the repository's code is imported."""
     names = {path.stem for folder in (".", "src") for path in (checkout / folder).glob("*.py")}
     for folder in PACKAGE_FOLDERS:
-        for path in checkout.glob(f"{folder}/*/__init__.py"):
+        # Path.glob would list each folder, which would then seem to be an input.
+        for path in map(Path, glob.glob(f"{glob.escape(str(checkout))}/{folder}/*/__init__.py")):
             is_top = not (path.parent.parent / "__init__.py").exists()
             if is_top and FOREIGN_FOLDERS.isdisjoint(path.relative_to(checkout).parts):
                 names.add(path.parent.name)

@@ -17,7 +17,8 @@ from repository import make_repository
 HERE = Path(__file__).resolve().parent
 ELEMENTS = 2**28  # A launch then takes far longer than its call, on any card.
 LAUNCHES, FACTOR = 4, 4
-PAIRS_NEEDED = 8  # For a gross change among two benchmarks, and for `untouched`.
+INSTRUMENTS = ["wall_time", "gpu_time"]
+PAIRS_NEEDED = 8  # For a gross change among four rows, and for `untouched`.
 # Or JAX takes most of the card's memory as it starts.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
@@ -35,7 +36,7 @@ def choose_budget(framework):
     are kept for the job's start and end. Measuring stops once both benchmarks are settled."""
     cold_s, start_up_s = measure_start_up(framework), measure_start_up(framework)
     budget_s = max(1, int(check_seconds() * 0.95 - cold_s - 3 * start_up_s))
-    pairs = max(0, int(budget_s / start_up_s - 3) // 2)  # The survey takes up to three processes.
+    pairs = max(0, int(budget_s / start_up_s) // 2)
     print(f"A start-up takes {start_up_s:.1f} s, so up to {pairs} pairs fit in {budget_s} s.")
     return budget_s
 
@@ -46,6 +47,7 @@ def branches(framework, budget_s, choices):
         return f"ELEMENTS = {ELEMENTS}\nLAUNCHES = {launches}\n"
 
     run = f"{shlex.quote(sys.executable)} -m pytest -p no:cacheprovider bench_work.py"
+    suite = {"name": framework, "tool": "pytest-benchmark", "run": run}
     config = {
         "budget": f"{budget_s}s",
         "env": {
@@ -54,7 +56,7 @@ def branches(framework, budget_s, choices):
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
             "PYTEST_PLUGINS": "pytest_benchmark.plugin",
         },
-        "suites": [{"name": framework, "tool": "pytest-benchmark", "device": "gpu", "run": run}],
+        "suites": [{**suite, "device": "gpu", "instruments": INSTRUMENTS}],
     }
     files = {path.name: path.read_text() for path in (HERE / "benchmarks").glob("*.py")}
     workload = files[f"{framework}_work.py"]
@@ -73,7 +75,7 @@ def check_times(checks, row):
         checks.expect(
             0.8 < row[side] / own < 1.25,
             f"{row['name']} takes {row[side] / 1e3:.0f} us on the {side}, and {own / 1e3:.0f} us "
-            "by the framework's own timing",
+            f"by the framework's own timing ({row['instrument']})",
         )
 
 
@@ -125,8 +127,8 @@ def main(kernelpace, logs, framework, scratch):
     )
     checks = Checks()
     paired = [row for row in report["benchmarks"] if row.get("pairs") and row["change"] is not None]
-    rows = {row["params"]["name"]: row for row in paired}
-    if set(rows) != {"same", "more"}:
+    rows = {(row["params"]["name"], row["instrument"]): row for row in paired}
+    if len(rows) != 2 * len(INSTRUMENTS):
         found = "; ".join(describe(row) for row in report["benchmarks"] if row["change"] is None)
         sys.exit(f"FAILED the two benchmarks were not measured in pairs: {found}")
     for side in ("base", "head"):
@@ -134,7 +136,8 @@ def main(kernelpace, logs, framework, scratch):
         checks.expect(not unusable, unusable or f"{framework} has the GPU on the {side}")
     for row in rows.values():
         check_times(checks, row)
-    check_verdicts(checks, report, rows["same"], rows["more"])
+    for instrument in INSTRUMENTS:
+        check_verdicts(checks, report, rows["same", instrument], rows["more", instrument])
     if framework == "triton":
         check_triton_choices(checks, choices)
     if framework == "jax":
