@@ -107,6 +107,21 @@ static size_t likelihood_of(const suite_ledger *suite, const ledger_entry *entry
     return shared_words;
 }
 
+static void mark_likeliest(suite_ledger *suite)
+{
+    size_t most = 0, count = 0;
+    for (size_t i = 0; i < suite->entries.count; i++) {
+        size_t likelihood = likelihood_of(suite, suite->entries.items[i]);
+        if (likelihood == SIZE_MAX || likelihood < most)
+            continue;
+        count = likelihood > most ? 1 : count + 1;
+        most = likelihood;
+    }
+    for (size_t i = 0; 2 * count <= suite->entries.count && i < suite->entries.count; i++)
+        suite->entries.items[i]->is_likeliest =
+            likelihood_of(suite, suite->entries.items[i]) == most;
+}
+
 static ledger_entries untried_in_order(kp_arena *arena, const suite_ledger *suite)
 {
     KP_LIST(candidate) candidates = {0};
@@ -238,6 +253,7 @@ static kp_status run_slice(slice *run, scheduler *s, suite_ledger *suite, kp_err
             return live_pair_close(&run->pair, err);
     }
     KP_TRY(sparing_follow(&run->pair, &run->followed, err));
+    mark_likeliest(suite);
     /* Only now is it known which changed programs it runs. The next slice has traps in them. */
     const suite_reach *reach = &suite->reach;
     if (!reach->everything && reach->traps.laid_count < reach->traps.programs.count)

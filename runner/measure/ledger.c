@@ -155,8 +155,19 @@ double entry_suspicion(const ledger_entry *entry)
     return isfinite(least) ? fmax(0, fmax(least, -most)) : 0;
 }
 
+static bool is_mostly_slower(const ledger_entry *entry)
+{
+    const kp_pairs *pairs = &entry->sides[KP_HEAD].pairs;
+    size_t slower = 0;
+    for (size_t i = 0; i < pairs->count; i++)
+        slower += pairs->items[i].best > log1p(entry->threshold);
+    return 2 * slower > pairs->count;
+}
+
 bool entry_looks_changed(const ledger_entry *entry)
 {
+    if (entry->is_likeliest && !entry->unreached && is_mostly_slower(entry))
+        return true;
     double pairs = fmax(1, (double)entry->sides[KP_HEAD].pairs.count);
     return entry_suspicion(entry) > fmax(log(1.5) / (pairs * pairs), 2 * log1p(entry->threshold));
 }
@@ -181,7 +192,7 @@ double ledger_start_up_ms(const suite_ledger *suite)
 
 double entry_cost_ms(const suite_ledger *suite, const ledger_entry *entry)
 {
-    if (entry_is_live(suite, entry))
+    if (entry_is_live(suite, entry) || entry->pair_ms > 0)
         return entry->pair_ms;
     return pace_predict_ms(&suite->pace, entry_weight(entry)) - pace_predict_ms(&suite->pace, 0);
 }

@@ -94,6 +94,8 @@ static kp_status run_pairs(size_t *next, size_t count, scheduler *s, kp_arena *s
 
 kp_status live_round(scheduler *s, suite_ledger *suite, const ledger_entries *wanted, kp_error *err)
 {
+    /* Once can be chance, as when two processes clean up one temporary folder. */
+    bool has_failed = false;
     for (size_t next = 0; suite->live && next < wanted->count;) {
         kp_arena scratch = {0};
         size_t count = pairs_to_start(s, suite, wanted);
@@ -103,6 +105,9 @@ kp_status live_round(scheduler *s, suite_ledger *suite, const ledger_entries *wa
             KP_TRY(status);
         } else if (count > 1) {
             suite->start_up.is_one_at_a_time = true;
+        } else if (!has_failed) {
+            has_failed = true;
+            next = 0;
         } else {
             /* If a side fails alone too, that will be reported. */
             observer_note(s->watcher,

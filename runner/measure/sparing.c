@@ -71,10 +71,13 @@ static void compare_inputs(scheduler *s, suite_ledger *suite, following follows)
             kp_sprintf(s->arena, "%s, which it writes", builds_shown(reach->inputs.written));
     else if (s->builds.relinked)
         reach->everything = kp_sprintf(s->arena, "the link %s", builds_shown(s->builds.relinked));
-    for (const suite_input *input;
-         !reach->everything && (input = inputs_next_difference(&reach->inputs, &s->builds));) {
+    /* Even where all are reached, the names of changed Python functions say which to try first. */
+    for (const suite_input *input; (follows == FOLLOW_PYTHON || !reach->everything) &&
+                                   (input = inputs_next_difference(&reach->inputs, &s->builds));) {
         if (follows == FOLLOW_PYTHON && kp_ends_with(input->path, ".py"))
             *KP_PUSH(s->arena, &reach->followed) = input->path;
+        else if (reach->everything)
+            continue;
         else if (follows == FOLLOW_PROGRAMS && !input->is_folder)
             reach->everything = traps_add(&reach->traps, &s->builds, input->path);
         else
@@ -122,7 +125,7 @@ kp_status sparing_follow(live_pair *pair, size_t *followed_by_pair, kp_error *er
                    is_python  ? FOLLOW_PYTHON
                    : can_trap ? FOLLOW_PROGRAMS
                               : FOLLOW_NONE);
-    while (!reach->everything && *followed_by_pair < reach->followed.count)
+    while (is_python && *followed_by_pair < reach->followed.count)
         KP_TRY(exchange_outlines(pair, reach->followed.items[(*followed_by_pair)++], err));
     return KP_OK;
 }

@@ -112,6 +112,20 @@ def test_with_the_monitoring_of_newer_pythons(repo, case):
     check(repo, case, python=REAL_PYTHON)
 
 
+def test_what_torch_compiles_is_reached_although_it_is_not_entered(repo):
+    stand_in = {"vendor/torch/_dynamo/eval_frame.py": "def run_compiled(function): pass"}
+    lib = """
+        import util
+        from vendor.torch._dynamo import eval_frame
+        def a(): eval_frame.run_compiled(util.work)
+        def b(): pass
+        def c(): pass
+    """
+    repo.commit(project(util=WORK, lib=lib) | stand_in)
+    repo.write({"util.py": WORK.replace("1", "2")})
+    assert measured(repo.compare()) == "a"
+
+
 def test_a_version_file_reaches_nothing_and_a_data_file_all_after_it(repo):
     util = "import _version\ndef work(): return open('table.txt').read()"
     repo.commit(project(util=util, _version="commit = 'abc'") | {"table.txt": "1"})

@@ -13,6 +13,9 @@ from .tracing import Trace, Tracer
 # An outline must fit on a line of the protocol.
 MOST_OUTLINE_BYTES = 50000
 MOST_FILES_SEARCHED = 500
+WORD = re.compile(r"[A-Za-z][a-z]{2,}|[A-Z]{3,}(?![a-z])")
+# These compile functions from their source or bytecode, and then run them without entering them.
+COMPILER = re.compile(r"/(torch/_dynamo/eval_frame|torch/jit/frontend|numba/core/dispatcher)\.py$")
 
 
 @functools.lru_cache(maxsize=None)
@@ -83,8 +86,8 @@ class Reach:
         else:
             self.changed_files.add(path)
             self.take_parts(path, outline, parts, on_both=set(ours) & set(theirs))
-        words = {word for name in parts for word in re.findall(r"[A-Za-z0-9]{4,}", name)}
-        return {word.lower() for word in words} - {"import", "module", "test", "init"}
+        words = {word.lower() for name in parts for word in WORD.findall(name)}
+        return words - {"import", "module", "test", "init", "get", "set"}
 
     def take_parts(self, path: str, outline: Outline, parts: set[str], on_both: set[str]) -> None:
         imports = {name for name in parts if name.startswith(IMPORT)}
@@ -142,9 +145,11 @@ class Reach:
             if len(self.outlines) > MOST_FILES_SEARCHED:
                 self.everything = "changed functions whose names are in too many files"
 
-    def entered_change(self, trace: Trace) -> str | None:
+    def entered_change(self, trace: Trace, sees_compilers: bool = True) -> str | None:
         for code in trace.functions():
             path = real_path(code.co_filename)
+            if sees_compilers and (compiler := COMPILER.search(path)):
+                return f"code that {compiler[1].partition('/')[0]} compiles"
             for function in self.changed.get(path, ()):
                 if code.co_firstlineno in function.lines:
                     return f"{function.qualified_name} in {self.shown(path)}"
@@ -156,7 +161,7 @@ class Reach:
         if self.changed_files and state != self.followed_at:
             self.followed_at = state
             self.follow_names()
-            on_import = self.entered_change(self.start_up)
+            on_import = self.entered_change(self.start_up, sees_compilers=False)
             self.everything = self.everything or (on_import and f"{on_import}, on import")
         if self.everything or not self.changed_files:
             return self.everything
