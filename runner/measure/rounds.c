@@ -10,6 +10,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { ROUNDS_WORTH_STARTING = 4 };
+
 typedef enum { NOT_NEEDED, NEEDED, UNMEASURED, SUSPECT } need;
 
 /* A side with no partner is measured once, for its value. */
@@ -176,7 +178,8 @@ static kp_status settle_suspects(scheduler *s, int64_t *allowance_ms, bool other
         double own_ms = round_ms(s, SUSPECT);
         bool is_much_sooner =
             others_are_untried || round_ms(s, NEEDED) > 2 * own_ms + WORTH_SAVING_MS;
-        if (own_ms == 0 || own_ms > (double)*allowance_ms / 4 || !is_much_sooner)
+        if (own_ms == 0 || own_ms * ROUNDS_WORTH_STARTING > (double)*allowance_ms ||
+            !is_much_sooner)
             break;
         int64_t started_ms = kp_monotonic_ms();
         progressed = false;
@@ -210,8 +213,12 @@ static kp_status run_first_pairs(scheduler *s, int64_t *suspects_ms, kp_error *e
             KP_TRY(check_size(s, err));
             any_untried |= ledger_untried(suite) > 0;
         }
-        if (any_untried && suspects_ms)
-            KP_TRY(settle_suspects(s, suspects_ms, true, err));
+        if (!any_untried || !suspects_ms)
+            continue;
+        /* Near the end, a verdict on a suspect is worth more than a first pair of another. */
+        if (3 * scheduler_left_ms(s) < (double)(s->deadline_ms - s->started_ms))
+            *suspects_ms = (int64_t)(ROUNDS_WORTH_STARTING * scheduler_left_ms(s));
+        KP_TRY(settle_suspects(s, suspects_ms, true, err));
     }
     return KP_OK;
 }
