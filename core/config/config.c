@@ -222,6 +222,26 @@ static kp_properties read_env(reader *from, const kp_yaml *node)
     return env;
 }
 
+static kp_pinned_repository read_pinned_repository(reader *from, const kp_yaml *node)
+{
+    enum { COMMIT_DIGITS = 40 };
+    static const char *const keys[] = {"url", "commit", "path", NULL};
+    if (!is_map_of(from, node, keys))
+        return (kp_pinned_repository){0};
+    const kp_yaml *path = member(node, "path");
+    kp_pinned_repository pinned = {read_text(from, member(node, "url"), NULL),
+                                   read_text(from, member(node, "commit"), NULL),
+                                   path ? read_path(from, path) : NULL};
+    if (!pinned.url || !pinned.commit || !pinned.path)
+        fail(from, node, "a repository needs \"url\", \"commit\" and \"path\"");
+    else if (strlen(pinned.commit) != COMMIT_DIGITS ||
+             strspn(pinned.commit, "0123456789abcdef") != COMMIT_DIGITS)
+        fail(from, node,
+             "commit is \"%s\"; give all 40 digits of one, since a branch or tag can move",
+             pinned.commit);
+    return pinned;
+}
+
 static void read_launches(kp_launch_list *launches, reader *from, const kp_yaml *rule)
 {
     const kp_yaml *kernels = member(rule, "kernels"), *block = member(rule, "block_size");
@@ -275,9 +295,18 @@ static void read_policy(kp_policy *policy, reader *from, const kp_yaml *root)
 
 static void read_config(kp_config *config, reader *from, const kp_yaml *root)
 {
-    static const char *const keys[] = {"build",      "build_timeout",      "env",    "overlay",
-                                       "threshold",  "unpaired_threshold", "budget", "suites",
-                                       "benchmarks", "ignore_paths",       NULL};
+    static const char *const keys[] = {"build",
+                                       "build_timeout",
+                                       "env",
+                                       "overlay",
+                                       "threshold",
+                                       "unpaired_threshold",
+                                       "budget",
+                                       "suites",
+                                       "benchmarks",
+                                       "ignore_paths",
+                                       "benchmark_repositories",
+                                       NULL};
     static const char *const rule_keys[] = {"threshold", "unpaired_threshold", "ignore", "better",
                                             "kernels",   "block_size",         NULL};
     if (!is_map_of(from, root, keys))
@@ -287,6 +316,10 @@ static void read_config(kp_config *config, reader *from, const kp_yaml *root)
         read_duration(from, member(root, "build_timeout"), config->build_timeout_ms);
     config->env = read_env(from, member(root, "env"));
     config->suites = read_suites(from, member(root, "suites"));
+    const kp_yaml *pinned = member(root, "benchmark_repositories");
+    for (size_t i = 0; is_kind(from, pinned, KP_YAML_LIST) && i < pinned->children.count; i++)
+        *KP_PUSH(from->arena, &config->benchmark_repositories) =
+            read_pinned_repository(from, &pinned->children.items[i]);
     const kp_yaml *rules = member(root, "benchmarks");
     for (size_t i = 0; is_kind(from, rules, KP_YAML_MAP) && i < rules->children.count; i++)
         if (is_map_of(from, &rules->children.items[i], rule_keys))

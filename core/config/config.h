@@ -34,11 +34,17 @@ static inline bool kp_suite_is_timed(const kp_suite *suite)
     return suite->timers.count || !suite->counters.count;
 }
 
+/* Another repository with benchmarks, whose files both sides get. */
+typedef struct {
+    const char *url, *commit, *path;
+} kp_pinned_repository;
+
 typedef struct {
     const char *build; /* May be NULL. */
     int64_t build_timeout_ms;
     kp_properties env;
     kp_suites suites;
+    KP_LIST(kp_pinned_repository) benchmark_repositories;
     kp_policy policy;
     kp_launch_list launches; /* They decide no verdict, so they are no part of the policy. */
 } kp_config;

@@ -5,7 +5,8 @@
 #include <string.h>
 
 static const tool *const tools[] = {&tool_harness, &tool_nvbench, &tool_google_benchmark,
-                                    &tool_pytest,  &tool_command, &tool_process};
+                                    &tool_catch2,  &tool_pytest,  &tool_python,
+                                    &tool_asv,     &tool_command, &tool_process};
 
 kp_status tool_find(const tool **out, const kp_suite *suite, kp_error *err)
 {

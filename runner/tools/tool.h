@@ -67,8 +67,8 @@ typedef struct {
     bool reports_as_it_goes; /* After a crash it gives the benchmarks that had ended. */
 } tool;
 
-extern const tool tool_harness, tool_nvbench, tool_google_benchmark, tool_pytest, tool_command,
-    tool_process;
+extern const tool tool_harness, tool_nvbench, tool_google_benchmark, tool_catch2, tool_pytest,
+    tool_python, tool_asv, tool_command, tool_process;
 
 static inline bool tool_can_be_live(const tool *driver)
 {

@@ -1,0 +1,3 @@
+#include "runner/tools/tool.h"
+
+const tool tool_python = {"python"};
