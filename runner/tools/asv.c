@@ -1,3 +1,3 @@
 #include "runner/tools/tool.h"
 
-const tool tool_asv = {"asv"};
+const tool tool_asv = {.name = "asv"};

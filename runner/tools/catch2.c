@@ -1,3 +1,3 @@
 #include "runner/tools/tool.h"
 
-const tool tool_catch2 = {"catch2"};
+const tool tool_catch2 = {.name = "catch2"};

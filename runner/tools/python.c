@@ -1,3 +1,3 @@
 #include "runner/tools/tool.h"
 
-const tool tool_python = {"python"};
+const tool tool_python = {.name = "python"};
