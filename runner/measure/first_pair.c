@@ -201,11 +201,13 @@ static bool slice_ends_before(slice *run, const ledger_entry *next, int64_t star
     double longest_ms = fmax(USUAL_SLICE_MS, START_UPS_IN_A_SLICE * suite->start_up.ms);
     if ((double)(kp_monotonic_ms() - started_ms) > longest_ms)
         return true;
-    /* Its siblings come first. Cheap benchmarks are through sooner than a new start-up would be. */
+    /* Its siblings and the likeliest come first. Cheap benchmarks are through sooner than a new
+     * start-up would be. */
     bool is_dear = kp_monotonic_ms() - started_ms > 1000 || suite->start_up.ms > 1000;
     bool leaves_group =
         run->far_off && !kp_equal(run->far_off->sides[KP_HEAD].group, next->sides[KP_HEAD].group);
-    return leaves_group && is_dear && suite->early_stops++ < MOST_EARLY_STOPS;
+    return leaves_group && !next->is_likeliest && is_dear &&
+           suite->early_stops++ < MOST_EARLY_STOPS;
 }
 
 static kp_status start_slice(slice *run, scheduler *s, suite_ledger *suite, kp_error *err)
