@@ -8,6 +8,12 @@
 #include "runner/probe/gpu.h"
 #include "runner/sandbox/sandbox.h"
 
+/* What one side gets beside its commit, to compare two environments. */
+typedef struct {
+    kp_properties env; /* It overrides that of kernelpace.yml. */
+    const char *build; /* NULL: that of kernelpace.yml. */
+} side_setup;
+
 typedef struct {
     /* The commits come from a mirror of `remote`, or else from the user's repository `local`.
      * There, a spec with no head means the working tree. */
@@ -16,6 +22,7 @@ typedef struct {
     repo *local;
     bool mirrored; /* An earlier part of the job has fetched the commits. */
     kp_job_spec spec;
+    side_setup setups[KP_SIDES];
 
     const char *work_dir;   /* Keeps builds and caches between jobs. One job uses it at a time. */
     const gpu *gpu;         /* NULL if there is none. */
@@ -25,3 +32,9 @@ typedef struct {
     size_t most_benchmarks; /* A job with more is refused before it is measured; 0: any number. */
     const observer *watcher;
 } job_request;
+
+static inline bool request_has_setups(const job_request *request)
+{
+    const side_setup *base = &request->setups[KP_BASE], *head = &request->setups[KP_HEAD];
+    return base->env.count || head->env.count || base->build || head->build;
+}

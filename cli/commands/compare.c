@@ -1,4 +1,5 @@
 #include "cli/local_job.h"
+#include "cli/setups.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
 
@@ -8,10 +9,12 @@ kp_status cli_compare(cli_call *call, kp_error *err)
     local_job job = {0};
     bool exact = false, all = false;
     report_flags chosen = {0};
+    setup_flags setups = {0};
     const cli_flag flags[] = {
         LOCAL_JOB_FLAGS(job),
         {"--exact", .help = "Use BASE itself, not its merge base with the head", .given = &exact},
         {"--all", .help = "Also measure what the change cannot reach", .given = &all},
+        SETUP_FLAGS(setups),
         REPORT_FLAGS(chosen),
         {0},
     };
@@ -22,6 +25,7 @@ kp_status cli_compare(cli_call *call, kp_error *err)
     job.request.spec.head = call->operands.count > 1 ? call->operands.items[1] : NULL;
     job.request.spec.merge_base = !exact;
     job.request.spec.sparing = all ? KP_SPARE_NOTHING : KP_SPARE_BENCHMARKS;
+    KP_TRY(setups_apply(&job.request, arena, &setups, err));
 
     signals_hold();
     KP_TRY(local_job_open(&job, arena, err));

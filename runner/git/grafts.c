@@ -43,6 +43,38 @@ kp_status repo_import_tree(repo *ours, const repo *from, const char *tree, kp_er
     return status;
 }
 
+static bool has_files_at(git_index *index, kp_arena *arena, const char *path)
+{
+    const char *folder = kp_sprintf(arena, "%s/", path);
+    for (size_t i = 0; i < git_index_entrycount(index); i++) {
+        const git_index_entry *entry = git_index_get_byindex(index, i);
+        const char *rest = kp_after(folder, entry->path);
+        bool is_on_the_way =
+            rest && *rest == '/' && (rest[1] || entry->mode != GIT_FILEMODE_COMMIT);
+        if (is_on_the_way || kp_after(entry->path, folder))
+            return true;
+    }
+    return false;
+}
+
+kp_status repo_add_submodule(const char **out_tree, repo *ours, const char *tree, const char *path,
+                             const char *commit, kp_error *err)
+{
+    git_index *index = NULL;
+    git_index_entry link = {.path = path, .mode = GIT_FILEMODE_COMMIT};
+    git_oid id;
+    int code = repo_index_of(&index, ours, tree);
+    bool is_taken = code == 0 && has_files_at(index, ours->arena, path);
+    if (code == 0 && !is_taken && (code = git_oid_fromstr(&link.id, commit)) == 0 &&
+        (code = git_index_add(index, &link)) == 0 &&
+        (code = git_index_write_tree_to(&id, index, ours->git)) == 0)
+        *out_tree = repo_id_text(ours, &id);
+    git_index_free(index);
+    if (is_taken)
+        return kp_fail(err, KP_FAILED, "the project has files of its own there");
+    return repo_check(code, err, "make that folder") == KP_OK ? KP_OK : KP_FAILED;
+}
+
 static int add_tree(git_index *index, repo *ours, const repo_graft *graft)
 {
     git_index *inner = NULL;

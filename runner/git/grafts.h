@@ -7,6 +7,10 @@
 KP_CHECKED kp_status repo_import_tree(repo *ours, const repo *from, const char *tree,
                                       kp_error *err);
 
+/* `tree`, with a submodule at `path`. KP_FAILED if the tree has files there. */
+KP_CHECKED kp_status repo_add_submodule(const char **out_tree, repo *ours, const char *tree,
+                                        const char *path, const char *commit, kp_error *err);
+
 typedef struct {
     const char *path;
     const char *id; /* A tree for a submodule's path, and a blob for a file's. */

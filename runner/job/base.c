@@ -137,9 +137,11 @@ kp_status base_build(built_job *built, kp_measurement *out, kp_arena *arena,
     job_side *base = &built->sides[KP_BASE];
     KP_TRY(build_present(&b, err));
 
-    /* What the machine lacked for this commit, it would lack for the others. A bisection skips. */
+    /* What the machine lacked for this commit, it would lack for the others. A bisection skips,
+     * and two environments are to be compared on the commits that were named. */
     bool ran_its_build = base->checkout != NULL;
-    bool may_go_on = request->spec.kind == KP_JOB_PAIR && !(ran_its_build && run->unavailable);
+    bool may_go_on = request->spec.kind == KP_JOB_PAIR && !(ran_its_build && run->unavailable) &&
+                     !request_has_setups(request);
     if (run->error && may_go_on && configs_exist_in(source, source->trees[KP_BASE])) {
         bool builds = false;
         if (ran_its_build) {

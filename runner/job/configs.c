@@ -47,9 +47,14 @@ static kp_status read_base(job_side *base, const job_side *head, kp_measurement 
                     ". This report keeps to the base's; the change counts once it is merged.",
                     changed);
     }
-    if ((status == KP_OK || status == KP_NOT_FOUND) && policy->overlay.count) {
-        KP_TRY(repo_overlay(&base->tree, source->objects, base->tree, head->tree, &policy->overlay,
-                            err));
+    kp_strings taken = {0};
+    for (size_t i = 0; i < policy->overlay.count; i++)
+        *KP_PUSH(arena, &taken) = policy->overlay.items[i];
+    /* With the head's file comes what that pins. */
+    for (size_t i = 0; status == KP_NOT_FOUND && i < head->config.benchmark_repositories.count; i++)
+        *KP_PUSH(arena, &taken) = head->config.benchmark_repositories.items[i].path;
+    if ((status == KP_OK || status == KP_NOT_FOUND) && taken.count) {
+        KP_TRY(repo_overlay(&base->tree, source->objects, base->tree, head->tree, &taken, err));
         status = configs_read_file(&base->config, &text, arena, source, base->tree, err);
     }
     if (status != KP_NOT_FOUND)

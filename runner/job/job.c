@@ -36,6 +36,27 @@ static void describe_machine(kp_measurement *out, kp_arena *arena, const job_req
     out->testbed = request->testbed ? request->testbed : kp_default_testbed(&machine);
 }
 
+/* Both sides get every key, or the report would see no difference. What a side has without being
+ * given it is left out, as that may be a secret. */
+static void describe_setups(kp_measurement *out, kp_arena *arena, const job_request *request)
+{
+    for (kp_side side = 0; side < KP_SIDES; side++) {
+        const side_setup *own = &request->setups[side], *other = &request->setups[kp_other(side)];
+        kp_properties *facts = &out->runs[side].results.environment;
+        for (size_t i = 0; i < other->env.count; i++)
+            kp_properties_set(facts, arena,
+                              kp_sprintf(arena, "setup.env.%s", other->env.items[i].key),
+                              "(not given)");
+        for (size_t i = 0; i < own->env.count; i++)
+            kp_properties_set(facts, arena,
+                              kp_sprintf(arena, "setup.env.%s", own->env.items[i].key),
+                              own->env.items[i].value);
+        if (own->build || other->build)
+            kp_properties_set(facts, arena, "setup.build",
+                              own->build ? own->build : "(that of " KP_CONFIG_FILE ")");
+    }
+}
+
 /* Before the build, which may take an hour. A container can have CUDA without NVML. */
 static kp_status check_for_gpu(const kp_config *config, const job_request *request, kp_error *err)
 {
@@ -75,6 +96,7 @@ static kp_status build(built_job *built, kp_measurement *out, kp_arena *arena, k
     KP_TRY(configs_read_head(&sides[KP_HEAD], out, arena, &source, err));
     KP_TRY(check_for_gpu(&sides[KP_HEAD].config, request, err));
     describe_machine(out, arena, request);
+    describe_setups(out, arena, request);
     KP_TRY(trust_choose_folders(&suffix, held, request, &source, out, work_dir, err));
     for (kp_side side = 0; side < KP_SIDES; side++) {
         sides[side].side = side;

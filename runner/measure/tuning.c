@@ -178,7 +178,9 @@ kp_status tuning_share(scheduler *s, suite_ledger *suite, const ledger_entries *
 {
     kp_arena scratch = {0};
     bool has_both_sides = suite->tools[KP_BASE] && suite->tools[KP_HEAD];
-    kp_status status = has_both_sides ? give_base_choices(s, &scratch, suite, tried, err) : KP_OK;
+    /* Another choice may be just what a new release of the compiler does wrong. */
+    bool is_shared = has_both_sides && !request_has_setups(s->request);
+    kp_status status = is_shared ? give_base_choices(s, &scratch, suite, tried, err) : KP_OK;
     warn_of_differences(s->measurement, s->arena, &scratch, suite->name);
     kp_arena_free(&scratch);
     return status;

@@ -83,6 +83,7 @@ kp_properties side_environment(kp_arena *arena, const job_side *side, const job_
         kp_properties_merge(&env, arena, &box->env);
     kp_properties_set(&env, arena, "KERNELPACE_SEED", "1");
     kp_properties_merge(&env, arena, written);
+    kp_properties_merge(&env, arena, &request->setups[side->side].env);
     for (size_t i = 0; i < KP_COUNT(include_paths); i++) {
         const char *theirs = kp_properties_get(&env, include_paths[i]);
         kp_properties_set(&env, arena, include_paths[i],
@@ -245,6 +246,8 @@ kp_status side_build(job_side *side, kp_run *run, kp_arena *arena, const job_req
     KP_TRY(open_sandbox(&b, err));
     KP_TRY(kp_folder_make(&cache, arena, in_folder(&b, "cache"), 0755, err));
     side->env = side_environment(arena, side, request, &side->config.env);
+    if (request->setups[side->side].build)
+        side->config.build = request->setups[side->side].build;
 
     kp_properties compilers = {0};
     host_describe_compilers(&compilers, arena, &side->env, side->box);

@@ -3,6 +3,7 @@
 #include "core/base/crypto.h"
 #include "core/base/file.h"
 #include "core/base/map.h"
+#include "core/config/config.h"
 #include "runner/git/gitmodules.h"
 #include "runner/git/grafts.h"
 #include "runner/git/lfs.h"
@@ -271,12 +272,54 @@ static kp_status fill(const char **tree, filler *f, const level *at, kp_error *e
     return repo_apply_grafts(tree, f->objects, *tree, &grafts, err);
 }
 
+/* A mistake in the file is reported when the job reads it. */
+static repo_submodules list_pinned(const filler *f, const char *tree)
+{
+    kp_arena *arena = f->project.arena;
+    repo_submodules pinned = {0};
+    kp_str text;
+    kp_config config;
+    kp_error unread;
+    if (repo_read_file(&text, f->objects, tree, KP_CONFIG_FILE, KP_CONFIG_LIMIT_BYTES, &unread) !=
+            KP_OK ||
+        kp_config_parse(&config, arena, text, &unread) != KP_OK)
+        return pinned;
+    for (size_t i = 0; i < config.benchmark_repositories.count; i++) {
+        const kp_pinned_repository *each = &config.benchmark_repositories.items[i];
+        *KP_PUSH(arena, &pinned) = (repo_submodule){each->path, each->commit, .url = each->url};
+    }
+    return pinned;
+}
+
+/* The `benchmark_repositories` of kernelpace.yml are had, and trusted, as submodules are. */
+static kp_status fill_pinned(const char **tree, filler *f, kp_error *err)
+{
+    const level top = {.from = f->project};
+    repo_submodules pinned = list_pinned(f, *tree);
+    if (!f->untrusted)
+        trust(f, &top, &pinned);
+    for (size_t i = 0; i < pinned.count; i++) {
+        repo_graft graft = {.path = pinned.items[i].path};
+        kp_status status =
+            repo_add_submodule(tree, f->objects, *tree, graft.path, pinned.items[i].commit, err);
+        if (status == KP_OK)
+            status = fill_submodule(&graft.id, f, &top, &pinned.items[i], err);
+        if (status != KP_OK)
+            return kp_context(err, status == KP_INVALID ? KP_FAILED : status,
+                              "the benchmark repository %s", graft.path);
+        KP_TRY(repo_apply_grafts(tree, f->objects, *tree, &(repo_grafts){&graft, 1, 1}, err));
+    }
+    return KP_OK;
+}
+
 static kp_status fill_side(const char **tree, filler *f, kp_run *run, const level *top,
                            kp_error *err)
 {
     f->run = run;
     f->submodules = 0;
     kp_status status = fill(tree, f, top, err);
+    if (status == KP_OK)
+        status = fill_pinned(tree, f, err);
     /* Paths and URLs are the commit's own text. */
     if (status != KP_OK)
         kp_error_set(err, "%s", kp_printable(top->from.arena, kp_str_of(err->message), true));
