@@ -12,7 +12,7 @@
 
 enum { ROUNDS_WORTH_STARTING = 4 };
 
-typedef enum { NOT_NEEDED, NEEDED, UNMEASURED, SUSPECT } need;
+typedef enum { NOT_NEEDED, NEEDED, UNMEASURED, SUSPECT, LIKELIEST_SUSPECT } need;
 
 /* A side with no partner is measured once, for its value. */
 static bool lacks_samples(const ledger_entry *entry)
@@ -39,6 +39,9 @@ static need assess(const scheduler *s, const suite_ledger *suite, ledger_entry *
     kp_finding finding = scheduler_judge(s, entry).finding;
     if (entry->settled)
         return NOT_NEEDED;
+    if (looks_changed && entry->is_likeliest &&
+        entry->sides[KP_HEAD].pairs.count < KP_MIN_FLAGGING_PAIRS)
+        return LIKELIEST_SUSPECT;
     bool would_be_flagged = finding == KP_WORSE || finding == KP_BETTER || finding == KP_SUSPECT;
     return looks_changed || would_be_flagged ? SUSPECT : NEEDED;
 }
@@ -120,7 +123,7 @@ static plan *make_plans(scheduler *s, kp_arena *scratch, need least)
         }
         if (plans[i].alternating.count)
             qsort(plans[i].alternating.items, plans[i].alternating.count, sizeof(ledger_entry *),
-                  least == SUSPECT ? by_suspicion : by_fewest_pairs);
+                  least >= SUSPECT ? by_suspicion : by_fewest_pairs);
     }
     put_off_the_dear(s, plans);
     for (size_t i = 0; i < s->suites.count; i++)
@@ -215,6 +218,12 @@ static kp_status run_first_pairs(scheduler *s, int64_t *suspects_ms, kp_error *e
         }
         if (!any_untried || !suspects_ms)
             continue;
+        /* Their names and their times agree, so they get enough pairs to be flagged, at any cost.
+         */
+        for (bool progressed = true; progressed;) {
+            progressed = false;
+            KP_TRY(run_round(&progressed, s, LIKELIEST_SUSPECT, s->deadline_ms, err));
+        }
         /* Near the end, a verdict on a suspect is worth more than a first pair of another. */
         if (3 * scheduler_left_ms(s) < (double)(s->deadline_ms - s->started_ms))
             *suspects_ms = (int64_t)(ROUNDS_WORTH_STARTING * scheduler_left_ms(s));
