@@ -128,6 +128,22 @@ static size_t agree_on_plan(live_turn *turn, const live_pair *pair)
     return (size_t)visits;
 }
 
+/* After its last job a pool of threads may spin, for 200 ms in LLVM's OpenMP, and would take cores
+ * from the other side. A pinned harness program has no such pool. */
+static kp_status visit_alone(live_turn *turn, live_pair *pair, kp_side side, kp_error *err)
+{
+    const child *idle = pair->sides[kp_other(side)].process;
+    bool pauses =
+        !pair->suite->tools[side]->speaks_protocol || !pair->sides[side].target->suite->pin;
+    if (pauses)
+        child_pause_sender(idle, true);
+    kp_status status =
+        protocol_visit(&pair->sides[side], &turn->results[side], turn->samples_per_visit, err);
+    if (pauses)
+        child_pause_sender(idle, false);
+    return status;
+}
+
 static kp_status visit_both(live_turn *turn, live_pair *pair, kp_side opener,
                             throttle_watch *clocks, kp_error *err)
 {
@@ -135,8 +151,7 @@ static kp_status visit_both(live_turn *turn, live_pair *pair, kp_side opener,
     for (size_t i = 0; i < KP_SIDES; i++) {
         if (!turn->runs[order[i]])
             continue;
-        KP_TRY(protocol_visit(&pair->sides[order[i]], &turn->results[order[i]],
-                              turn->samples_per_visit, err));
+        KP_TRY(visit_alone(turn, pair, order[i], err));
         throttle_sample(clocks, order[i]);
     }
     turn->visits++;

@@ -83,6 +83,8 @@ KP_CHECKED kp_status child_receive(kp_buf *into, child *process, int64_t since_m
 void child_send(child *process, kp_str bytes);
 /* Holds the main thread of `sender` to a core, as `core_from_last` in child_spec. */
 void child_pin_sender(const child *process, unsigned core_from_last);
+/* Stops all threads of `sender`, or lets them go on. */
+void child_pause_sender(const child *process, bool paused);
 /* Lets the child read the end of its input. */
 void child_hang_up(child *process);
 

@@ -139,6 +139,12 @@ void child_pin_sender(const child *process, unsigned core_from_last)
         sched_setaffinity(process->sender, sizeof cores, &cores);
 }
 
+void child_pause_sender(const child *process, bool paused)
+{
+    if (process->pid && process->sender > 0)
+        kill(process->sender, paused ? SIGSTOP : SIGCONT);
+}
+
 /* Has bwrap start our first process, which starts the command and holds only that to the core. */
 static void enter_sandbox(launch *plan, kp_arena *arena, const child_spec *spec)
 {

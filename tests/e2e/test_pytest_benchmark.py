@@ -188,3 +188,25 @@ def test_both_sides_put_as_many_calls_in_a_round(repo, site):
     repo.commit(project() | library(0.438))
     repo.write(library(0.442))
     assert set(statuses(repo.compare()).values()) == {"untouched"}
+
+
+def test_the_idle_side_is_stopped_during_the_others_visit(repo, tmp_path):
+    tests = f"""
+        import clock, glob, os
+        open(f"{tmp_path}/pid.{{os.getpid()}}", "w")
+
+        def state_of(pid):
+            stat = f"/proc/{{pid}}/stat"
+            return os.path.exists(stat) and open(stat).read().rpartition(")")[2].split()[0]
+
+        def look():
+            clock.seconds += 1e-3
+            pids = [path.rpartition(".")[2] for path in glob.glob("{tmp_path}/pid.*")]
+            print(sum(state_of(pid) == "T" for pid in pids), file=open("{tmp_path}/stopped", "a"))
+
+        def test_look(benchmark):
+            benchmark(look)
+    """
+    repo.commit(project(tests=tests))
+    assert repo.compare()["conclusion"] == "pass"
+    assert set((tmp_path / "stopped").read_text().split()) == {"0", "1"}

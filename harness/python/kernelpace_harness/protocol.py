@@ -6,6 +6,7 @@ import os
 import re
 import socket
 import sys
+import time
 from dataclasses import dataclass, field
 from typing import Callable, Iterable
 
@@ -58,6 +59,10 @@ def escaped(value: object) -> str:
 
 def unescaped(text: str) -> str:
     return re.sub(r"\\(.)", lambda found: {"t": "\t", "n": "\n"}.get(found[1], found[1]), text)
+
+
+def other_threads_s() -> float:
+    return time.process_time() - time.thread_time()
 
 
 def move_to_shared_core() -> None:
@@ -138,9 +143,12 @@ class Server:
     def measure(self, work: Workload) -> Sampler:
         """Serves one benchmark's visits. Raises what the benchmark does, BadRequest or Skipped."""
         sampler = self.sampler = Sampler(work, self.instrument, self.cuda)
+        own_s, others_s = time.thread_time(), other_threads_s()
         sampler.warm_up(is_traced=self.reach is not None)
         self.stop_tracing()
         self.send_plan(sampler.plan())
+        # Else the move could put it on the core of one of its own workers.
+        works_alone = other_threads_s() - others_s < 0.1 * (time.thread_time() - own_s)
         while True:
             kind, *numbers = self.receive() or ["finish"]
             if kind == "finish":
@@ -152,7 +160,8 @@ class Server:
             samples, batch = [int(n) if n.isdigit() else 0 for n in (*numbers, "", "")[:2]]
             if kind != "visit" or not (0 < samples <= MOST_SAMPLES and 0 < batch <= MOST_BATCH):
                 raise BadRequest(f"expected visit SAMPLES BATCH or finish, and got {kind}")
-            move_to_shared_core()
+            if works_alone:
+                move_to_shared_core()
             self.send("samples", *sampler.visit(samples, batch))
 
     def run_benchmark(self, name: str, run: Callable[[str], Outcome]) -> Outcome:
