@@ -5,8 +5,8 @@
 
 enum { TIMEOUT_MS = 30 * 60000 };
 
-static kp_status run_in(const repo *user, const char *command, const char *const *argv,
-                        const observer *watcher, kp_error *err)
+kp_status repo_run_git(const repo *user, const char *command, const char *const *argv,
+                       const observer *watcher, kp_error *err)
 {
     kp_properties env = child_environment(user->arena);
     kp_properties_set(&env, user->arena, "GIT_TERMINAL_PROMPT", "0");
@@ -46,7 +46,7 @@ kp_status repo_fetch_missing(const repo *user, const char *sha, const observer *
     const char *command =
         "exec git -c gc.auto=0 -c maintenance.auto=false diff-tree -r --shortstat "
         "--no-renames \"$(git hash-object -t tree /dev/null)\" \"$1\"";
-    kp_status status = run_in(user, command, (const char *[]){sha, NULL}, watcher, err);
+    kp_status status = repo_run_git(user, command, (const char *[]){sha, NULL}, watcher, err);
     if (!child_is_to_blame(status))
         return status;
     return kp_fail(err, KP_UNAVAILABLE,
@@ -61,7 +61,7 @@ kp_status repo_expand_index(const repo *user, const char *path, kp_error *err)
         "cp -p \"$1\" \"$2\" && GIT_INDEX_FILE=$2 git -c index.sparse=false "
         "-c index.skipHash=false -c core.fsmonitor=false -c core.hooksPath=/dev/null "
         "update-index --no-split-index --force-write-index";
-    kp_status status = run_in(user, command, (const char *[]){own, path, NULL}, NULL, err);
+    kp_status status = repo_run_git(user, command, (const char *[]){own, path, NULL}, NULL, err);
     if (!child_is_to_blame(status))
         return status;
     return kp_fail(err, KP_FAILED, "libgit2 cannot read this checkout's index, and git %s",
