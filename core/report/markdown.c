@@ -148,13 +148,8 @@ static void put_section(kp_buf *out, const kp_report *report, size_t most_rows)
         put_warning(out, &report->warnings.items[i], LEAST_OF_A_LIST + most_rows);
     put_omitted(out, report->warnings.count - warnings, "warning");
 
-    /* The fold of the untouched starts at the first row that has nothing to say. */
     const kp_row *rows = report->rows.items;
-    size_t notable =
-        report->rows.count - report->counts[KP_ROW_UNTOUCHED] - report->counts[KP_ROW_IGNORED];
-    size_t in_tables = kp_rows_before_unaffected(report);
-    while (notable < in_tables && kp_row_has_news(&rows[notable]))
-        notable++;
+    size_t notable = kp_rows_notable(report), in_tables = kp_rows_before_unaffected(report);
     size_t open = at_most(at_most(notable, MOST_OPEN_ROWS), most_rows);
     if (open)
         put_table(out, rows, open, !shared_label);

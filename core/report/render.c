@@ -3,6 +3,7 @@
 static const kp_renderer renderers[] = {
     {"json", "application/json", kp_render_json},
     {"markdown", "text/markdown; charset=utf-8", kp_render_markdown},
+    {"html", "text/html; charset=utf-8", kp_render_html},
     {"csv", "text/csv; charset=utf-8", kp_render_csv},
     {"text", "text/plain; charset=utf-8", kp_render_text},
     {"ansi", "text/plain; charset=utf-8", kp_render_ansi},

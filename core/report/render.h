@@ -22,6 +22,8 @@ kp_str kp_render_csv(kp_arena *arena, const kp_report *report);
 enum { KP_MARKDOWN_LIMIT_BYTES = 60000 };
 kp_str kp_render_markdown(kp_arena *arena, const kp_report *report);
 kp_str kp_render_markdown_within(kp_arena *arena, const kp_report *report, size_t limit_bytes);
+/* A page with every row, which has no script and loads nothing. */
+kp_str kp_render_html(kp_arena *arena, const kp_report *report);
 kp_str kp_render_text(kp_arena *arena, const kp_report *report);
 /* The text, with a terminal's colours. */
 kp_str kp_render_ansi(kp_arena *arena, const kp_report *report);

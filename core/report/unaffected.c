@@ -10,6 +10,16 @@ size_t kp_rows_before_unaffected(const kp_report *report)
     return count;
 }
 
+size_t kp_rows_notable(const kp_report *report)
+{
+    size_t in_tables = kp_rows_before_unaffected(report);
+    size_t count =
+        report->rows.count - report->counts[KP_ROW_UNTOUCHED] - report->counts[KP_ROW_IGNORED];
+    while (count < in_tables && kp_row_has_news(&report->rows.items[count]))
+        count++;
+    return count;
+}
+
 kp_unaffected_groups kp_group_unaffected(kp_arena *arena, const kp_report *report, size_t most)
 {
     kp_unaffected_groups groups = {0};
