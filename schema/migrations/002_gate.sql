@@ -120,7 +120,7 @@ CREATE TABLE new_pull (
     project_id   INTEGER NOT NULL REFERENCES project (id) ON DELETE CASCADE,
     number       INTEGER NOT NULL,
     head         TEXT NOT NULL,
-    -- This and its later jobs make up the head's report.
+    -- This and its later jobs make up the head's report, with the head's jobs in CI.
     job_id       INTEGER REFERENCES job (id) ON DELETE SET NULL,
     old_head     TEXT,             -- The head that this one replaced.
     title        TEXT,
@@ -270,9 +270,14 @@ CREATE TABLE new_job (
     log_dropped    INTEGER NOT NULL DEFAULT 0, -- By retention.
     -- How far its runner may go in leaving out what the change cannot reach.
     sparing        TEXT NOT NULL DEFAULT 'nothing'
-                   CHECK (sparing IN ('nothing', 'suites', 'benchmarks'))
+                   CHECK (sparing IN ('nothing', 'suites', 'benchmarks')),
+
+    -- A CI job started it with an upload token, and measures it itself. It is never queued.
+    in_ci          INTEGER NOT NULL DEFAULT 0,
+    ci_run         TEXT,                      -- The same for all the jobs of one matrix.
+    replaced       INTEGER NOT NULL DEFAULT 0 -- A later job in CI has its place in reports.
 ) STRICT;
-INSERT INTO new_job SELECT *, 'nothing' FROM job;
+INSERT INTO new_job SELECT *, 'nothing', 0, NULL, 0 FROM job;
 DROP TABLE job; ALTER TABLE new_job RENAME TO job;
 CREATE INDEX job_by_state ON job (state, priority, id);
 CREATE INDEX job_queued ON job (project_id, priority, id) WHERE state = 'queued';
@@ -523,6 +528,12 @@ WHEN new.origin IN ('pull_request', 'merge_queue', 'push') BEGIN
     INSERT INTO outbox_slot VALUES (new.project_id, 'status', new.head),
                                    (new.project_id, 'comment', new.pull);
 END;
+-- A branch's job in CI may have started before its pull request was opened.
+CREATE TRIGGER branch_job_moved AFTER UPDATE OF state ON job
+WHEN new.in_ci AND new.origin = 'pull_request' AND new.pull IS NULL BEGIN
+    INSERT INTO outbox_slot SELECT project_id, 'comment', number FROM pull
+    WHERE project_id = new.project_id AND head = new.head;
+END;
 
 -- Results lie in the order of their runs, and go much faster in that order than by benchmark.
 CREATE TRIGGER project_deleted BEFORE DELETE ON project BEGIN
@@ -542,7 +553,7 @@ CREATE TRIGGER job_deleted BEFORE DELETE ON job BEGIN
     WHERE first_id = old.id;
     UPDATE pull SET job_id = (SELECT min(id) FROM job INDEXED BY job_by_pull
                               WHERE project_id = old.project_id AND pull = old.pull
-                              AND origin = 'pull_request' AND id > old.id)
+                              AND origin = 'pull_request' AND NOT in_ci AND id > old.id)
     WHERE job_id = old.id;
 END;
 

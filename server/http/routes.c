@@ -34,6 +34,7 @@ static const http_route routes[] = {
     {"GET", API PROJECT "/trends", ACCESS_READ, handle_trends, NONE},
     {"GET", API PROJECT "/change-points", ACCESS_READ, handle_change_points, NONE},
     {"POST", API PROJECT "/runs", ACCESS_UPLOAD, handle_upload, KP_RESULT_FILE_LIMIT_BYTES},
+    {"POST", API PROJECT "/ci-jobs", ACCESS_UPLOAD, handle_ci_job_start, SMALL},
     {"PUT", API PROJECT "/commits/{name}", ACCESS_DESCRIBE, handle_commit, COMMITS},
     {"POST", API PROJECT "/acknowledgements", ACCESS_ADMIN, handle_acknowledge, SMALL},
     {"POST", API PROJECT "/acknowledgements/withdraw", ACCESS_ADMIN, handle_withdraw_many, IDS},

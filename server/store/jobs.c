@@ -11,7 +11,7 @@
     " suite, instrument, config_from, commits, every, place_ms, sparing, attempt, token_id,"   \
     " runner,"                                                                                 \
     " coalesce(phase, ''), coalesce(fraction, 0), conclusion, summary, job.created_ms,"        \
-    " started_ms, finished_ms, testbed, coalesce(first_id, job.id), outcome"                   \
+    " started_ms, finished_ms, testbed, coalesce(first_id, job.id), outcome, in_ci, ci_run"    \
     " FROM job JOIN project ON project.id = project_id"
 #define IN_SCOPE "(:all OR project.id = :project OR (:public AND public))"
 
@@ -70,6 +70,8 @@ static void read_job(job *out, query *q)
     out->testbed = query_text(q);
     out->first_id = query_int(q);
     out->outcome = query_text(q);
+    out->in_ci = query_int(q);
+    out->ci_run = query_text(q);
 }
 
 static kp_status read_jobs(job_list *out, query *q, kp_error *err)
@@ -86,11 +88,11 @@ kp_status store_job_add(job *record, store_txn *txn, kp_error *err)
         txn, "INSERT INTO job (project_id, state, reason, origin, priority, pull, title, base,"
              " head, base_branch, head_branch, fetch_ref, merge_base, filter, created_ms,"
              " testbed, first_id, untrusted, kind, benchmark, suite, instrument, config_from,"
-             " commits, every, place_ms, sparing)"
+             " commits, every, place_ms, sparing, in_ci, ci_run)"
              " VALUES (:project, :state, :reason, :origin, :priority, :pull, :title, :base, :head,"
              " :base_branch, :head_branch, :fetch_ref, :merge_base, :filter, :now,"
              " :testbed, :first, :untrusted, :kind, :benchmark, :suite, :instrument, :config_from,"
-             " :commits, :every, :place, :sparing) RETURNING id");
+             " :commits, :every, :place, :sparing, :in_ci, :ci_run) RETURNING id");
     query_bind_int(&q, ":project", record->project_id);
     query_bind_text(&q, ":state", job_state_names[record->state]);
     query_bind_text(&q, ":reason", record->reason);
@@ -117,6 +119,8 @@ kp_status store_job_add(job *record, store_txn *txn, kp_error *err)
     query_bind_id(&q, ":every", record->spec.every);
     query_bind_id(&q, ":place", record->spec.place_ms);
     query_bind_text(&q, ":sparing", kp_sparing_names[record->spec.sparing]);
+    query_bind_int(&q, ":in_ci", record->in_ci);
+    query_bind_text(&q, ":ci_run", record->ci_run);
     query_bind_int(&q, ":now", record->created_ms);
     if (query_next(&q))
         record->id = query_int(&q);
@@ -152,30 +156,68 @@ kp_status store_job_last_drift(job *out, store_txn *txn, int64_t project_id, int
     return query_finish_one(&q, err, "there has been no drift job");
 }
 
-kp_status store_job_of_pull(job_list *out, store_txn *txn, int64_t project_id, int64_t number,
-                            int64_t from_id, kp_error *err)
+#define IN_REPORT_ORDER " ORDER BY in_ci, coalesce(first_id, job.id) DESC, job.id"
+
+kp_status store_job_of_pull(job_list *out, store_txn *txn, const pull_request *pull, kp_error *err)
 {
-    query q = query_start(txn, SELECT_JOB " WHERE project_id = :project AND pull = :pull"
-                                          " AND origin = 'pull_request' AND job.id >= :from"
-                                          " ORDER BY coalesce(first_id, job.id) DESC, job.id");
-    query_bind_int(&q, ":project", project_id);
-    query_bind_int(&q, ":pull", number);
-    query_bind_id(&q, ":from", from_id);
+    /* A job in CI goes by its head, as it may start before the forge has told us of that. */
+    query q = query_start(txn, SELECT_JOB
+                          " WHERE NOT replaced AND origin = 'pull_request' AND job.id IN ("
+                          " SELECT id FROM job INDEXED BY job_by_pull WHERE project_id = :project"
+                          "  AND pull = :pull AND id >= :from AND NOT in_ci"
+                          " UNION ALL SELECT id FROM job INDEXED BY job_by_head"
+                          "  WHERE project_id = :project AND head = :head AND in_ci"
+                          "  AND base_branch = coalesce(:target, base_branch)"
+                          "  AND coalesce(pull = :pull, head_branch = :branch))" IN_REPORT_ORDER);
+    query_bind_int(&q, ":project", pull->project_id);
+    query_bind_int(&q, ":pull", pull->number);
+    query_bind_id(&q, ":from", pull->job_id);
+    query_bind_text(&q, ":head", pull->head);
+    query_bind_text(&q, ":target", pull->base_branch);
+    query_bind_text(&q, ":branch", pull->branch);
     return read_jobs(out, &q, err);
 }
 
 kp_status store_job_of_commit(job_list *out, store_txn *txn, int64_t project_id, const char *head,
                               kp_error *err)
 {
-    query q = query_start(txn, "SELECT coalesce(first_id, id) FROM job"
-                               " WHERE project_id = :project AND head = :head"
+    query q = query_start(txn, "SELECT coalesce(first_id, id), origin FROM job"
+                               " WHERE project_id = :project AND head = :head AND NOT replaced"
                                " AND origin IN ('pull_request', 'merge_queue', 'push')"
-                               " ORDER BY filter IS NULL DESC, id DESC LIMIT 1");
+                               " ORDER BY in_ci, filter IS NULL DESC, id DESC LIMIT 1");
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":head", head);
     int64_t first_id = query_next(&q) ? query_int(&q) : 0;
+    const char *origin = first_id ? query_text(&q) : NULL;
     KP_TRY(query_finish(&q, err));
-    return store_job_group(out, txn, first_id, err);
+
+    q = query_start(txn, SELECT_JOB " WHERE NOT replaced AND job.id IN (SELECT :first"
+                                    " UNION ALL SELECT id FROM job WHERE first_id = :first"
+                                    " UNION ALL SELECT id FROM job INDEXED BY job_by_head"
+                                    "  WHERE project_id = :project AND head = :head AND in_ci"
+                                    "  AND origin = :origin)" IN_REPORT_ORDER);
+    query_bind_int(&q, ":first", first_id);
+    query_bind_int(&q, ":project", project_id);
+    query_bind_text(&q, ":head", head);
+    query_bind_text(&q, ":origin", origin);
+    return read_jobs(out, &q, err);
+}
+
+kp_status store_job_rivals(job_list *out, store_txn *txn, const job *wanted, kp_error *err)
+{
+    query q = query_start(txn, SELECT_JOB " WHERE project_id = :project AND head = :head"
+                                          " AND origin = :origin AND NOT replaced");
+    query_bind_int(&q, ":project", wanted->project_id);
+    query_bind_text(&q, ":head", wanted->spec.head);
+    query_bind_text(&q, ":origin", job_origin_names[wanted->origin]);
+    return read_jobs(out, &q, err);
+}
+
+kp_status store_job_replace(store_txn *txn, int64_t id, kp_error *err)
+{
+    query q = query_start(txn, "UPDATE job SET replaced = 1 WHERE id = :id");
+    query_bind_int(&q, ":id", id);
+    return query_finish(&q, err);
 }
 
 static void bind_scope(query *q, job_scope scope)
@@ -246,7 +288,7 @@ kp_status store_job_like(job *out, store_txn *txn, const job *wanted, kp_error *
 {
     query q = query_start(txn, SELECT_JOB " WHERE project_id = :project AND head = :head"
                                           " AND base IS :base AND origin = :origin"
-                                          " AND benchmark IS :benchmark"
+                                          " AND benchmark IS :benchmark AND NOT in_ci"
                                           " AND state NOT IN ('failed', 'cancelled')"
                                           " ORDER BY job.id DESC LIMIT 1");
     query_bind_int(&q, ":project", wanted->project_id);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/model/job.h"
-#include "server/store/store.h"
+#include "server/store/pulls.h"
 
 typedef enum { JOB_HELD, JOB_QUEUED, JOB_RUNNING, JOB_DONE, JOB_FAILED, JOB_CANCELLED } job_state;
 extern const char *const job_state_names[];
@@ -29,6 +29,8 @@ typedef struct {
     const char *testbed; /* NULL: any. */
     int64_t first_id;    /* Of the jobs that one event queued, one for each testbed. */
     kp_job_spec spec;
+    bool in_ci;         /* A CI job started it, and measures it itself. */
+    const char *ci_run; /* The same for all the jobs of one matrix. */
 
     int64_t attempt, token_id;
     const char *runner;
@@ -65,8 +67,14 @@ static inline bool job_will_measure(const job *record, const char *filter, kp_sp
            record->spec.sparing <= sparing;
 }
 
-/* Takes the project, state, reason, origin, pull, title, testbed, first_id, spec and created_ms.
- * Sets the id. */
+/* Whether a head's report is incomplete for as long as this job has no results. */
+static inline bool job_is_needed(const job *record)
+{
+    return !record->spec.filter || record->in_ci;
+}
+
+/* Takes the project, state, reason, origin, pull, title, testbed, first_id, spec, in_ci, ci_run and
+ * created_ms. Sets the id. */
 KP_CHECKED kp_status store_job_add(job *record, store_txn *txn, kp_error *err);
 KP_CHECKED kp_status store_job_get(job *out, store_txn *txn, int64_t id, kp_error *err);
 /* The jobs that were queued together with `first_id`, and that one. */
@@ -76,12 +84,21 @@ KP_CHECKED kp_status store_job_group(job_list *out, store_txn *txn, int64_t firs
  */
 KP_CHECKED kp_status store_job_last_drift(job *out, store_txn *txn, int64_t project_id,
                                           int64_t before_id, kp_error *err);
-/* A pull request's own jobs from that one on, newest first. None if `from_id` is 0. */
-KP_CHECKED kp_status store_job_of_pull(job_list *out, store_txn *txn, int64_t project_id,
-                                       int64_t number, int64_t from_id, kp_error *err);
-/* The newest group that a forge's event queued for that head, with no filter if there is one. */
+/* The next three leave out jobs that were replaced. In the first two, the runners' jobs come before
+ * those in CI, and so their rows win in a report.
+ *
+ * The jobs that make up the report of a pull request's head, newest first. */
+KP_CHECKED kp_status store_job_of_pull(job_list *out, store_txn *txn, const pull_request *pull,
+                                       kp_error *err);
+/* The newest group that a forge's event queued for that head, with no filter if there is one, and
+ * the head's jobs in CI of the same origin. */
 KP_CHECKED kp_status store_job_of_commit(job_list *out, store_txn *txn, int64_t project_id,
                                          const char *head, kp_error *err);
+/* All of the same project, head and origin. */
+KP_CHECKED kp_status store_job_rivals(job_list *out, store_txn *txn, const job *wanted,
+                                      kp_error *err);
+/* Takes it out of every report but its own. */
+KP_CHECKED kp_status store_job_replace(store_txn *txn, int64_t id, kp_error *err);
 /* Newest first. */
 KP_CHECKED kp_status store_job_list(job_list *out, store_txn *txn, job_filter filter,
                                     store_page page, kp_error *err);
@@ -92,8 +109,8 @@ KP_CHECKED kp_status store_job_queue(job_list *out, store_txn *txn, job_scope sc
  * is 0 if there is none. */
 KP_CHECKED kp_status store_job_asked(job *out, store_txn *txn, int64_t project_id, const char *base,
                                      const char *head, kp_error *err);
-/* The newest job of the same project, origin, base, head and benchmark that neither failed nor was
- * cancelled. */
+/* The newest job for runners of the same project, origin, base, head and benchmark that neither
+ * failed nor was cancelled. */
 KP_CHECKED kp_status store_job_like(job *out, store_txn *txn, const job *wanted, kp_error *err);
 /* Writes the state, reason, conclusion, summary and outcome, and ends any lease. */
 KP_CHECKED kp_status store_job_move(store_txn *txn, const job *record, int64_t now_ms,

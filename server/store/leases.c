@@ -31,11 +31,16 @@ kp_status store_job_claim(int64_t *out_id, store_txn *txn, job_claim claim, kp_e
                                " WHERE id = (SELECT project_id FROM job WHERE id = :id)");
     query_bind_int(&q, ":id", *out_id);
     KP_TRY(query_finish(&q, err));
-    q = query_start(
+    return store_job_start(txn, *out_id, claim, err);
+}
+
+kp_status store_job_start(store_txn *txn, int64_t id, job_claim claim, kp_error *err)
+{
+    query q = query_start(
         txn, "UPDATE job SET state = 'running', attempt = attempt + 1, lease_until_ms = :until,"
              " token_id = :token, token_hash = :hash, runner = :runner, started_ms = :now,"
              " reason = NULL, phase = 'starting', fraction = 0, stranded_ms = NULL WHERE id = :id");
-    query_bind_int(&q, ":id", *out_id);
+    query_bind_int(&q, ":id", id);
     query_bind_int(&q, ":until", claim.until_ms);
     query_bind_int(&q, ":token", claim.token_id);
     query_bind_text(&q, ":hash", claim.token_hash);
@@ -93,10 +98,20 @@ kp_status store_job_expire(size_t *out_count, store_txn *txn, int64_t now_ms, in
              " finished_ms = iif(leases_lost + 1 < :most, NULL, :now),"
              " reason = format('the runner %s stopped answering (%d of %d tries)', runner,"
              "  leases_lost + 1, :most)"
-             " WHERE state = 'running' AND lease_until_ms < :now RETURNING id");
+             " WHERE state = 'running' AND NOT in_ci AND lease_until_ms < :now RETURNING id");
     query_bind_int(&q, ":now", now_ms);
     query_bind_int(&q, ":most", most_lost);
     kp_status status = query_finish(&q, err);
     *out_count = q.rows;
     return status;
+}
+
+kp_status store_job_expire_in_ci(store_txn *txn, int64_t now_ms, int64_t grace_ms, kp_error *err)
+{
+    query q = query_start(txn, "UPDATE job SET state = 'failed', lease_until_ms = NULL,"
+                               " finished_ms = :now, reason = 'its CI job stopped answering'"
+                               " WHERE state = 'running' AND in_ci AND lease_until_ms < :before");
+    query_bind_int(&q, ":now", now_ms);
+    query_bind_int(&q, ":before", now_ms - grace_ms);
+    return query_finish(&q, err);
 }

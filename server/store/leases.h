@@ -23,6 +23,8 @@ typedef struct {
  * then by age. */
 KP_CHECKED kp_status store_job_claim(int64_t *out_id, store_txn *txn, job_claim claim,
                                      kp_error *err);
+/* Starts the next attempt of that very job. */
+KP_CHECKED kp_status store_job_start(store_txn *txn, int64_t id, job_claim claim, kp_error *err);
 /* KP_NOT_FOUND unless that is the hash of the token of the job's latest attempt. */
 KP_CHECKED kp_status store_job_check_token(store_txn *txn, int64_t id, const char *hash,
                                            kp_error *err);
@@ -36,3 +38,7 @@ KP_CHECKED kp_status store_job_renew_all(store_txn *txn, int64_t until_ms, kp_er
 /* Queues again each job whose lease has run out, or fails it if that was its `most_lost`th. */
 KP_CHECKED kp_status store_job_expire(size_t *out_count, store_txn *txn, int64_t now_ms,
                                       int most_lost, kp_error *err);
+/* No runner may take a job that is in CI, so it fails once its lease has been over for `grace_ms`.
+ */
+KP_CHECKED kp_status store_job_expire_in_ci(store_txn *txn, int64_t now_ms, int64_t grace_ms,
+                                            kp_error *err);

@@ -125,7 +125,7 @@ kp_status store_measurement_find(int64_t *out_job_id, store_txn *txn, measuremen
              " AND (coalesce(:base, :branch) IS NULL OR base_run.sha = :base"
              "  OR (merge_base AND base_run.branch = :branch))"
              " ORDER BY coalesce(base_run.sha = :base, 0) DESC, filter IS NULL DESC,"
-             " origin = 'drift', job_id DESC LIMIT 1");
+             " origin = 'drift', in_ci, job_id DESC LIMIT 1");
     query_bind_int(&q, ":project", search.project_id);
     query_bind_text(&q, ":head", search.head_sha);
     query_bind_text(&q, ":testbed", search.testbed);

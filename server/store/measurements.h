@@ -18,7 +18,8 @@ typedef struct {
     const char *base_branch; /* Also fits a job that measured where the head left this branch. */
 } measurement_search;
 
-/* Prefers the very base, then a run with no filter, then the newest. 0 if there is none. */
+/* Prefers the very base, then a run with no filter, then a runner's, then the newest. 0 if there is
+ * none. */
 KP_CHECKED kp_status store_measurement_find(int64_t *out_job_id, store_txn *txn,
                                             measurement_search search, kp_error *err);
 

@@ -121,6 +121,21 @@ kp_status store_commit_config(const char **out, store_txn *txn, int64_t project_
     return query_finish(&q, err);
 }
 
+kp_status store_branch_config(const char **out, store_txn *txn, int64_t project_id,
+                              const char *branch, const char *but_sha, kp_error *err)
+{
+    query q = about_commit(txn,
+                           "SELECT config FROM run INDEXED BY run_by_branch"
+                           " CROSS JOIN git_commit USING (project_id, sha)"
+                           " WHERE project_id = :project AND branch = :branch AND sha != :sha"
+                           " AND NOT force_pushed AND config IS NOT NULL"
+                           " ORDER BY run.time_ms DESC, run.id DESC LIMIT 1",
+                           project_id, but_sha);
+    query_bind_text(&q, ":branch", branch);
+    *out = query_next(&q) ? query_text(&q) : NULL;
+    return query_finish(&q, err);
+}
+
 kp_status store_commit_resolve(const char **out_sha, store_txn *txn, int64_t project_id,
                                const char *name, kp_error *err)
 {

@@ -130,6 +130,17 @@ kp_status store_testbeds(kp_strings *out, store_txn *txn, int64_t project_id, in
     return query_finish(&q, err);
 }
 
+kp_status store_has_runners(bool *out, store_txn *txn, int64_t project_id, int64_t now_ms,
+                            kp_error *err)
+{
+    query q = query_start(txn, "SELECT 1 FROM project, " LIVE_RUNNERS
+                               " AND project.id = :project AND " SERVES_PROJECT " LIMIT 1");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_int(&q, ":since", now_ms - runner_listed_ms);
+    *out = query_next(&q);
+    return query_finish(&q, err);
+}
+
 kp_status store_mark_stranded(store_txn *txn, int64_t now_ms, kp_error *err)
 {
     query q = query_start(

@@ -37,3 +37,6 @@ KP_CHECKED kp_status store_mark_stranded(store_txn *txn, int64_t now_ms, kp_erro
 /* Fails those that have been marked for longer than `wait_ms`. */
 KP_CHECKED kp_status store_fail_stranded(store_txn *txn, int64_t wait_ms, int64_t now_ms,
                                          kp_error *err);
+/* Whether a runner that could take the project's jobs is listed, even as offline. */
+KP_CHECKED kp_status store_has_runners(bool *out, store_txn *txn, int64_t project_id,
+                                       int64_t now_ms, kp_error *err);

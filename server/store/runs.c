@@ -86,7 +86,8 @@ kp_status store_runs_last_arrival(int64_t *out_ms, store_txn *txn, int64_t proje
                                   const char *sha, kp_error *err)
 {
     query q = query_start(txn, "SELECT max(samples_ms) FROM run INDEXED BY run_by_commit"
-                               " WHERE project_id = :project AND sha = :sha AND pull = :pull");
+                               " WHERE project_id = :project AND sha = :sha"
+                               " AND coalesce(pull, :pull) = :pull");
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":sha", sha);
     query_bind_int(&q, ":pull", pull);

@@ -98,6 +98,9 @@ def fill(server, forge):
     forge.open_pull(sha(3), sha(5), branch="second")
     claim(server, tokens["runner"])
     forge.open_pull(sha(3), sha(6), fork=True)
+    in_ci = {"head": {"commit": sha(8)}, "testbed": "Rented", "runner": "a job", "ci_run": "1.1"}
+    lease = server.post(f"{LIB}/ci-jobs", in_ci, token=tokens["upload"]).json
+    server.post(f"/jobs/{lease['id']}/fail?attempt=1", {"reason": "No GPU."}, token=lease["token"])
     answers = {path: ask(server, forge, path, tokens) for path in READER_ASKS + ADMIN_ASKS}
     return {"tokens": tokens, "cookie": cookie, "answers": answers}
 
@@ -155,7 +158,7 @@ def check(server, forge, record):
     query = f"/runs?commit={sha(7)}&branch=main"
     assert server.post(LIB + query, result_file(resize=1), token=tokens["upload"]).status == 201
     assert server.post(f"/projects/open{query}", token=tokens["upload"]).status == 404
-    assert server.queue("v1", "main") == 4
+    assert server.queue("v1", "main") == len(record["answers"]["/jobs"]["jobs"]) + 1
 
 
 def unpacked(migration):

@@ -168,7 +168,7 @@ def tell_of_a_pull_request(api):
     report = api.get(f"{LIB}/pulls/1")
     assert report["sections"] and report["kernels"]
     assert "calls" in api.get(f"{LIB}{job}/report?benchmark=simulated")["benchmarks"][0]
-    for form in ("markdown", "csv", "text", "ansi"):
+    for form in ("markdown", "html", "csv", "text", "ansi"):
         api.get(f"{job}/report?format={form}")
     for path in (job, f"{job}/results?side=head", f"{job}/log?offset=1"):
         api.get(path)
@@ -189,6 +189,7 @@ def tell_of_jobs_that_end_badly(api):
     held = api.deliver("pull_request", pull_event(sha(1), sha(3), number=2, fork=True), 202)
     api("POST", f"/jobs/{held['job']}/approve")
     api.deliver("push", push_event(sha(1), sha(4)), 202)
+    api("POST", f"{LIB}/ci-jobs", {"head": {"commit": sha(5)}, "testbed": "x", "runner": "r"}, 201)
     api("POST", f"{LIB}/backfill", {"commits": 2}, 202)
     assert api("DELETE", f"{LIB}/backfill")["cancelled"]
     assert api.get("/jobs?limit=3")["next"] and api.get(f"{LIB}/jobs?state=failed")["jobs"]

@@ -24,6 +24,9 @@ http_handler handle_history, handle_history_sources, handle_change_points;
 /* uploads.c */
 http_handler handle_upload, handle_commit;
 
+/* ci_jobs.c */
+http_handler handle_ci_job_start;
+
 /* tokens.c */
 http_handler handle_token_create, handle_token_list, handle_token_revoke;
 http_handler handle_session_get, handle_session_start, handle_session_end;

@@ -34,6 +34,7 @@ void http_write_job(kp_writer *writer, const char *key, const job *record)
     kp_write_string(writer, "filter", record->spec.filter);
     kp_write_string(writer, "sparing", kp_sparing_names[record->spec.sparing]);
     kp_write_bool(writer, "untrusted", record->spec.untrusted);
+    kp_write_bool(writer, "in_ci", record->in_ci);
     kp_write_string(writer, "testbed", record->testbed);
     kp_write_int(writer, "attempt", record->attempt);
     kp_write_string(writer, "runner", record->runner);

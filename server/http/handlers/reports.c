@@ -27,6 +27,10 @@ static kp_status reply_report(http_exchange *x, report_source source, kp_error *
     KP_TRY(report_view(&report, &instead, &x->call, source, choice, (size_t)limit, err));
     if (instead.id)
         return http_reply_job(x, 202, &instead);
+    /* Here a browser would be forbidden the page's own styles. */
+    if (form->render == kp_render_html)
+        kp_properties_set(&x->reply.headers, x->call.arena, "Content-Disposition",
+                          "attachment; filename=kernelpace.html");
     return http_reply(
         x, 200, form->content_type,
         (choice.id.name ? kp_render_json_in_depth : form->render)(x->call.arena, &report));

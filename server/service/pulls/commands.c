@@ -56,9 +56,13 @@ static kp_status run(const char **answer, const order *given, kp_error *err)
         return kp_fail(err, KP_INVALID, "the pull request is closed");
     const char *filter = *given->argument ? given->argument : NULL;
     job_list jobs;
-    KP_TRY(pull_jobs(&jobs, given->in->txn, given->pull, err));
+    KP_TRY(store_job_of_pull(&jobs, given->in->txn, given->pull, err));
+    const job *in_ci;
+    KP_TRY(job_left_to_ci(&in_ci, given->in->txn, &jobs, given->in->call->now_ms, err));
+    if (in_ci)
+        return kp_fail(err, KP_INVALID, "the project has no runner; run its CI job again");
     for (size_t i = 0; i < jobs.count; i++)
-        if (job_will_measure(&jobs.items[i], filter, KP_SPARE_NOTHING))
+        if (!jobs.items[i].in_ci && job_will_measure(&jobs.items[i], filter, KP_SPARE_NOTHING))
             return kp_fail(err, KP_INVALID, "job %" PRId64 " does that, and is %s",
                            jobs.items[i].id, job_state_names[jobs.items[i].state]);
     KP_TRY(pull_measure(given->in, given->pull, filter, KP_SPARE_NOTHING, err));
@@ -121,7 +125,7 @@ static kp_status approve(const char **answer, const order *given, kp_error *err)
     *answer = kp_sprintf(given->in->call->arena, "%.7s may run", pull->head);
 
     job_list jobs;
-    KP_TRY(pull_jobs(&jobs, given->in->txn, pull, err));
+    KP_TRY(store_job_of_pull(&jobs, given->in->txn, pull, err));
     for (size_t i = 0; i < jobs.count; i++) {
         job *held = &jobs.items[i];
         if (held->state != JOB_HELD)

@@ -14,9 +14,13 @@ static kp_status queue_once(const intake *in, job fresh, kp_error *err)
     fresh.state = JOB_QUEUED;
     fresh.created_ms = in->call->now_ms;
     job earlier;
-    kp_status known = store_job_like(&earlier, in->txn, &fresh, err);
+    job_list rivals;
+    const job *in_ci;
+    KP_TRY(store_job_rivals(&rivals, in->txn, &fresh, err));
+    KP_TRY(job_left_to_ci(&in_ci, in->txn, &rivals, in->call->now_ms, err));
+    kp_status known = in_ci ? KP_OK : store_job_like(&earlier, in->txn, &fresh, err);
     if (known == KP_OK) {
-        in->outcome->job_id = earlier.id;
+        in->outcome->job_id = in_ci ? in_ci->id : earlier.id;
         return intake_ignore(in, "this commit already has its job");
     }
     KP_TRY(known == KP_NOT_FOUND ? job_add_for_testbeds(&fresh, in->txn, err) : known);

@@ -55,7 +55,7 @@ static head_state of_report(kp_arena *arena, const kp_report *report, const char
                         url, .report = report};
 }
 
-/* The first that has not ended, else a whole run that gave no report; else NULL. */
+/* The first that has not ended, else one that is needed and gave no report; else NULL. */
 static const job *obstacle(const job_list *jobs)
 {
     const job *found = NULL;
@@ -63,7 +63,7 @@ static const job *obstacle(const job_list *jobs)
         const job *member = &jobs->items[i];
         if (!job_has_ended(member))
             return member;
-        if (member->state != JOB_DONE && !member->spec.filter &&
+        if (member->state != JOB_DONE && job_is_needed(member) &&
             (!found || member->state == JOB_FAILED))
             found = member;
     }
@@ -94,10 +94,11 @@ static kp_status of_pull(head_state *out, job_list *jobs, const notice_context *
                          const pull_request *pull, kp_error *err)
 {
     kp_arena *arena = context->in.arena;
-    KP_TRY(pull_jobs(jobs, context->in.txn, pull, err));
+    KP_TRY(store_job_of_pull(jobs, context->in.txn, pull, err));
     kp_status status =
         assess(out, context, jobs, pull->head, address(context, "pulls", pull->number), err);
-    bool called_off = status == KP_OK && out->state == CHECK_CANCELLED && !out->report;
+    bool called_off =
+        status == KP_OK && out->state == CHECK_CANCELLED && !out->report && !out->cause->in_ci;
     if (pull->wanted || pull->closed || (status != KP_NOT_FOUND && !called_off))
         return status;
     /* A required check that never came would keep the pull request from being merged. */
@@ -223,11 +224,14 @@ static void put_remarks(kp_buf *text, const notice_context *context, const head_
                       "This would run the fork's code on the benchmark machine. Once you have read "
                       "it, and if you have write access, comment `/kernelpace approve %s`.\n\n",
                       pull->head);
-    if (now->report && now->report->conclusion == KP_INCOMPLETE)
+    bool only_in_ci = jobs->count && jobs->items[0].in_ci;
+    if (only_in_ci && now->state == CHECK_ERROR)
+        kp_buf_puts(text, "To measure again, run the CI job again.\n\n");
+    else if (!only_in_ci && now->report && now->report->conclusion == KP_INCOMPLETE)
         kp_buf_puts(text,
                     "To measure again, comment `/kernelpace run`, or for only some benchmarks "
                     "`/kernelpace run PATTERN`.\n\n");
-    else if (now->report && now->report->unaffected)
+    else if (!only_in_ci && now->report && now->report->unaffected)
         kp_buf_puts(text, "To measure the unaffected too, comment `/kernelpace run`.\n\n");
     if (now->report && now->report->conclusion >= KP_INCOMPLETE && now->report->acceptable)
         kp_buf_puts(text, "To let this through as it is, comment `/kernelpace accept REASON`.\n\n");

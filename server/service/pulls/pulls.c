@@ -8,17 +8,19 @@
 #include <inttypes.h>
 #include <strings.h>
 
-kp_status pull_jobs(job_list *out, store_txn *txn, const pull_request *pull, kp_error *err)
-{
-    return store_job_of_pull(out, txn, pull->project_id, pull->number, pull->job_id, err);
-}
-
+/* Spares the jobs in CI that measure it as it is in `goes_on`, which may be NULL. */
 static kp_status cancel(size_t *out_count, const intake *in, const pull_request *pull,
-                        const char *reason, kp_error *err)
+                        const pull_request *goes_on, const char *reason, kp_error *err)
 {
-    job_list jobs;
-    KP_TRY(pull_jobs(&jobs, in->txn, pull, err));
-    return job_cancel_all(out_count, in->txn, &jobs, reason, in->call->now_ms, err);
+    job_list jobs, unwanted = {0};
+    KP_TRY(store_job_of_pull(&jobs, in->txn, pull, err));
+    for (size_t i = 0; i < jobs.count; i++) {
+        const job *member = &jobs.items[i];
+        if (!member->in_ci || !goes_on || !kp_equal(member->spec.head, goes_on->head) ||
+            (goes_on->base_branch && !kp_equal(member->spec.base_branch, goes_on->base_branch)))
+            *KP_PUSH(in->call->arena, &unwanted) = *member;
+    }
+    return job_cancel_all(out_count, in->txn, &unwanted, reason, in->call->now_ms, err);
 }
 
 kp_status pull_measure(const intake *in, pull_request *pull, const char *filter, kp_sparing sparing,
@@ -45,7 +47,7 @@ kp_status pull_measure(const intake *in, pull_request *pull, const char *filter,
     }
     size_t cancelled;
     if (!filter)
-        KP_TRY(cancel(&cancelled, in, pull, "a newer job replaces it", err));
+        KP_TRY(cancel(&cancelled, in, pull, pull, "a newer job replaces it", err));
     KP_TRY(job_add_for_testbeds(&fresh, in->txn, err));
     if (!filter || !pull->job_id)
         pull->job_id = fresh.id;
@@ -110,11 +112,15 @@ static void update(pull_request *pull, kp_arena *arena, const project *owner, co
 static kp_status has_whole_report(bool *out, const intake *in, const pull_request *pull,
                                   kp_error *err)
 {
-    job_list group;
+    job_list jobs, group;
+    const job *in_ci;
+    KP_TRY(store_job_of_pull(&jobs, in->txn, pull, err));
+    KP_TRY(job_left_to_ci(&in_ci, in->txn, &jobs, in->call->now_ms, err));
     KP_TRY(store_job_group(&group, in->txn, pull->job_id, err));
     *out = group.count > 0;
     for (size_t i = 0; i < group.count; i++)
         *out &= !group.items[i].spec.filter && group.items[i].state <= JOB_DONE;
+    *out |= in_ci && in_ci->state != JOB_CANCELLED;
     return KP_OK;
 }
 
@@ -127,13 +133,13 @@ static kp_status act(const intake *in, pull_request *pull, const pull_request *w
         pull->closed ? "the pull request was closed" : pull_why_unwanted(arena, in->owner);
     size_t cancelled = 0;
     if (!pull->wanted && (was->wanted || pull->closed))
-        KP_TRY(cancel(&cancelled, in, pull, why_unwanted, err));
+        KP_TRY(cancel(&cancelled, in, was, pull->closed ? NULL : pull, why_unwanted, err));
     if (moved && !pull->closed) {
         const char *reason = kp_equal(pull->head, was->head)
                                  ? "the pull request's base changed"
                                  : kp_sprintf(arena, "superseded by %.7s", pull->head);
         size_t superseded;
-        KP_TRY(cancel(&superseded, in, pull, reason, err));
+        KP_TRY(cancel(&superseded, in, was, pull, reason, err));
         cancelled += superseded;
         KP_TRY(store_ref_set(in->txn, pull->project_id, pull->branch, pull->head, err));
     }

@@ -8,9 +8,6 @@
 
 KP_CHECKED kp_status pull_follow(const intake *in, const forge_pull *now, kp_error *err);
 
-/* The jobs that make up its head's report, newest first. */
-KP_CHECKED kp_status pull_jobs(job_list *out, store_txn *txn, const pull_request *pull,
-                               kp_error *err);
 /* Queues its head, or holds it if that is a fork's and has not been approved. With no `filter`, the
  * job replaces the earlier ones. The caller saves the pull request. */
 KP_CHECKED kp_status pull_measure(const intake *in, pull_request *pull, const char *filter,

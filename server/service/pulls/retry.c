@@ -31,7 +31,7 @@ static kp_status retry_pull(const intake *in, const job *ended, kp_error *err)
     if (!kp_equal(pull.head, ended->spec.head))
         return kp_fail(err, KP_CONFLICT, "pull request %" PRId64 " has moved on to %.7s",
                        pull.number, pull.head);
-    KP_TRY(pull_jobs(&jobs, in->txn, &pull, err));
+    KP_TRY(store_job_of_pull(&jobs, in->txn, &pull, err));
     for (size_t i = 0; i < jobs.count; i++)
         KP_TRY(refuse_twin(&jobs.items[i], ended, err));
     pull.from_fork |= ended->spec.untrusted;
@@ -63,6 +63,9 @@ static kp_status retry_other(const intake *in, const job *ended, kp_error *err)
 kp_status job_retry(job *out, const service_call *call, const project *owner, const job *ended,
                     kp_error *err)
 {
+    if (ended->in_ci)
+        return kp_fail(err, KP_CONFLICT, "job %" PRId64 " is a CI job's; run that again instead",
+                       ended->id);
     if (!job_has_ended(ended))
         return kp_fail(err, KP_CONFLICT, "cannot retry job %" PRId64 ", whose state is %s",
                        ended->id, job_state_names[ended->state]);

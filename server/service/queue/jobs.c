@@ -24,6 +24,20 @@ kp_status job_add_for_testbeds(job *record, store_txn *txn, kp_error *err)
     return store_job_get(record, txn, record->id, err);
 }
 
+kp_status job_left_to_ci(const job **out, store_txn *txn, const job_list *jobs, int64_t now_ms,
+                         kp_error *err)
+{
+    *out = NULL;
+    for (size_t i = 0; !*out && i < jobs->count; i++)
+        if (jobs->items[i].in_ci && !jobs->items[i].spec.filter)
+            *out = &jobs->items[i];
+    bool has_runners = false;
+    if (*out)
+        KP_TRY(store_has_runners(&has_runners, txn, (*out)->project_id, now_ms, err));
+    *out = has_runners ? NULL : *out;
+    return KP_OK;
+}
+
 kp_status job_cancel_all(size_t *out_count, store_txn *txn, const job_list *jobs,
                          const char *reason, int64_t now_ms, kp_error *err)
 {

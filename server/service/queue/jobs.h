@@ -23,3 +23,7 @@ KP_CHECKED kp_status job_log(kp_str *out, const service_call *call, int64_t job_
 /* Cancels those that have not ended, and counts them. */
 KP_CHECKED kp_status job_cancel_all(size_t *out_count, store_txn *txn, const job_list *jobs,
                                     const char *reason, int64_t now_ms, kp_error *err);
+/* One of a head's `jobs` that is in CI and whole, if the project has no runner to queue for; else
+ * NULL. */
+KP_CHECKED kp_status job_left_to_ci(const job **out, store_txn *txn, const job_list *jobs,
+                                    int64_t now_ms, kp_error *err);

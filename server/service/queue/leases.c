@@ -3,6 +3,7 @@
 #include "server/service/access/access.h"
 #include "server/service/history/lineage.h"
 #include "server/service/queue/backfill.h"
+#include "server/service/queue/ci_results.h"
 #include "server/service/results/announcements.h"
 #include "server/service/results/reports.h"
 #include "server/store/leases.h"
@@ -22,11 +23,20 @@ static int64_t lease_end_ms(const service_call *call)
     return call->now_ms + call->service->lease_ms;
 }
 
-static kp_status claim(kp_lease *out, store_txn *txn, job_claim terms, kp_error *err)
+static job_claim offer_terms(kp_lease *out, const service_call *call, const token *holder,
+                             const kp_runner *runner)
+{
+    job_claim terms = {holder->id, holder->project_id, runner, .now_ms = call->now_ms,
+                       .until_ms = lease_end_ms(call)};
+    out->token = token_for_job(&terms.token_hash, call);
+    return terms;
+}
+
+/* Fills in a lease that has its job and its token. */
+static kp_status describe(kp_lease *out, store_txn *txn, job_claim terms, kp_error *err)
 {
     job claimed;
     project owner;
-    KP_TRY(store_job_claim(&out->job_id, txn, terms, err));
     KP_TRY(store_job_get(&claimed, txn, out->job_id, err));
     KP_TRY(store_project_named(&owner, txn, claimed.project, err));
     out->attempt = claimed.attempt;
@@ -43,13 +53,27 @@ static kp_status claim(kp_lease *out, store_txn *txn, job_claim terms, kp_error 
     return store_log_size(&out->log_bytes, txn, out->job_id, err);
 }
 
+static kp_status claim(kp_lease *out, store_txn *txn, job_claim terms, kp_error *err)
+{
+    KP_TRY(store_job_claim(&out->job_id, txn, terms, err));
+    return describe(out, txn, terms, err);
+}
+
+kp_status lease_start_in(kp_lease *out, store_txn *txn, const service_call *call,
+                         const token *holder, const job *added, kp_error *err)
+{
+    kp_runner runner = {.name = added->runner};
+    job_claim terms = offer_terms(out, call, holder, &runner);
+    out->job_id = added->id;
+    KP_TRY(store_job_start(txn, added->id, terms, err));
+    return describe(out, txn, terms, err);
+}
+
 kp_status lease_claim(kp_lease *out, const service_call *call, const token *holder,
                       const kp_runner *runner, int64_t wait_s, kp_error *err)
 {
     uint64_t generation = queue_generation(&call->service->queue);
-    job_claim terms = {holder->id, holder->project_id, runner, .now_ms = call->now_ms,
-                       .until_ms = lease_end_ms(call)};
-    out->token = token_for_job(&terms.token_hash, call);
+    job_claim terms = offer_terms(out, call, holder, runner);
     store_txn *txn;
     KP_TRY(service_write(&txn, call, err));
     kp_status status = claim(out, txn, terms, err), kept = status == KP_NOT_FOUND ? KP_OK : status;
@@ -130,9 +154,13 @@ static kp_status remember_name(store_txn *txn, const job *done, const char *name
 }
 
 /* Stores the measurement, and gives the job its report's conclusion. */
-static kp_status keep(job *done, store_txn *txn, const service_call *call,
-                      const kp_measurement *measurement, kp_error *err)
+static kp_status keep(job *done, store_txn *txn, const service_call *call, kp_measurement measured,
+                      kp_error *err)
 {
+    const kp_measurement *measurement = &measured;
+    lineage commits = lineage_of(txn, call->arena, done->project_id);
+    if (done->in_ci)
+        KP_TRY(ci_results_vet(&measured, commits, done, err));
     const kp_run *base = &measurement->runs[KP_BASE], *head = &measurement->runs[KP_HEAD];
     KP_TRY(store_measurement_add(txn, done, measurement, call->now_ms, err));
     bool base_is_as_named = !done->spec.merge_base;
@@ -142,7 +170,6 @@ static kp_status keep(job *done, store_txn *txn, const service_call *call,
         KP_TRY(remember_name(txn, done, done->spec.base, base, err));
     if (done->origin == ORIGIN_API)
         KP_TRY(remember_name(txn, done, done->spec.head, head, err));
-    lineage commits = lineage_of(txn, call->arena, done->project_id);
     KP_TRY(lineage_review_branch(commits, head->branch, err));
 
     kp_report report;
@@ -183,10 +210,13 @@ static kp_status end_lease(const service_call *call, lease_proof proof, job_stat
         hold(&txn, &held, call, proof, OR(state) | (state == JOB_DONE ? OR(JOB_QUEUED) : 0), err));
     if (held.state == state)
         return store_end(txn, KP_OK, err);
+    if (held.in_ci && state == JOB_QUEUED)
+        return store_end(
+            txn, kp_fail(err, KP_CONFLICT, "a job in CI cannot go to the queue; fail it"), err);
 
     held.state = state;
     held.reason = reason;
-    kp_status status = measurement ? keep(&held, txn, call, measurement, err) : KP_OK;
+    kp_status status = measurement ? keep(&held, txn, call, *measurement, err) : KP_OK;
     if (outcome)
         status = keep_outcome(&held, txn, call, outcome, err);
     if (status == KP_OK)
@@ -229,6 +259,9 @@ kp_status lease_sweep(const service_call *call, kp_error *err)
     kp_status status = store_leave_the_future(txn, call->now_ms, lease_end_ms(call), err);
     if (status == KP_OK)
         status = store_job_expire(&expired, txn, call->now_ms, MOST_LEASES_LOST, err);
+    if (status == KP_OK)
+        status = store_job_expire_in_ci(txn, call->now_ms,
+                                        (MOST_LEASES_LOST - 1) * call->service->lease_ms, err);
     if (status == KP_OK)
         status = store_mark_stranded(txn, call->now_ms, err);
     if (status == KP_OK)

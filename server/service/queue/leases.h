@@ -5,6 +5,7 @@
 #include "core/model/measurement.h"
 #include "core/model/runner.h"
 #include "server/service/service.h"
+#include "server/store/jobs.h"
 #include "server/store/tokens.h"
 
 /* A job fails once this many runners have fallen silent with it. */
@@ -21,6 +22,9 @@ typedef struct {
  * not listed. */
 KP_CHECKED kp_status lease_claim(kp_lease *out, const service_call *call, const token *holder,
                                  const kp_runner *runner, int64_t wait_s, kp_error *err);
+/* Hands a job that the caller has just added to its `runner`. */
+KP_CHECKED kp_status lease_start_in(kp_lease *out, store_txn *txn, const service_call *call,
+                                    const token *holder, const job *added, kp_error *err);
 /* `progress` and `health` may be NULL, which leaves the last. */
 KP_CHECKED kp_status lease_renew(const service_call *call, lease_proof proof,
                                  const kp_progress *progress, const kp_health *health,

@@ -238,7 +238,7 @@ kp_status report_of_jobs_in(kp_report *out, job *instead, lineage in, const job_
             *instead = *member;
             return KP_OK;
         }
-        if (member->state != JOB_DONE && !member->spec.filter)
+        if (member->state != JOB_DONE && job_is_needed(member))
             note_missing_job(&sections.items[0], in.arena, member);
     }
     if (sections.count == 0)
@@ -253,7 +253,7 @@ kp_status report_of_pull_in(kp_report *out, job *instead, lineage in, int64_t nu
     pull_request pull;
     job_list jobs;
     KP_TRY(store_pull_get(&pull, in.txn, in.project_id, number, err));
-    KP_TRY(store_job_of_pull(&jobs, in.txn, in.project_id, number, pull.job_id, err));
+    KP_TRY(store_job_of_pull(&jobs, in.txn, &pull, err));
     kp_status status = report_of_jobs_in(out, instead, in, &jobs, pull.head, err);
     return status == KP_OK ? KP_OK : kp_context(err, status, "pull request %" PRId64, number);
 }

@@ -16,7 +16,7 @@ export function Actions({
   job: Job;
   onChange?: () => void;
 }): JSX.Element | null {
-  if (!useIsAdmin(job.project)) return null;
+  if (!useIsAdmin(job.project) || (job.in_ci && !isActive(job))) return null;
   const post = (verb: string) => () => call<Job>("POST", `/jobs/${job.id}/${verb}`);
   const changed = (): void => onChange?.();
   if (!isActive(job))

@@ -72,7 +72,7 @@ export function JobStatus({ job, onChange }: { job: Job; onChange?: () => void }
             ),
             "Only benchmarks": job.filter && <code>{job.filter}</code>,
             Testbed: job.testbed,
-            Runner: job.state !== "queued" && job.runner,
+            [job.in_ci ? "CI job" : "Runner"]: job.state !== "queued" && job.runner,
             Attempt: job.attempt > 1 && job.attempt,
             [job.finished === null ? "Running for" : "Took"]: jobDuration(job),
           }}
