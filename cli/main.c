@@ -15,7 +15,7 @@ static kp_status print_manual(cli_call *call, kp_error *err);
 static const cli_command commands[] = {
     {"demo", "", "Measure a pull request on the bundled kernels, from webhook to report", cli_demo},
     {"init", "", "Write a kernelpace.yml for this repository, and a first benchmark", cli_init},
-    {"compare", "BASE [HEAD]", "Build two commits, or one and the working tree, and compare them",
+    {"compare", "[BASE [HEAD]]", "Build two commits, or one and the working tree, and compare them",
      cli_compare},
     {"diff", "BASE_FILE HEAD_FILE | FILE", "Compare two result files, or two parts of one",
      cli_diff},

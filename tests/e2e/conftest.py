@@ -15,8 +15,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
-    """No test sees this machine's GPU, caches, locks or git settings."""
-    inherited = ("KERNELPACE_", "GIT_", "PYTEST_XDIST_")
+    """No test sees this machine's GPU, caches, locks, git settings or CI service."""
+    services = ("GITHUB_", "GITLAB_", "GITEA_ACTIONS", "FORGEJO_ACTIONS")
+    inherited = ("KERNELPACE_", "GIT_", "PYTEST_XDIST_", *services)
     for name in [name for name in os.environ if name.startswith(inherited)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))

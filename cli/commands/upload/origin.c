@@ -5,7 +5,6 @@
 #include "core/base/crypto.h"
 #include "core/base/file.h"
 #include "core/config/config.h"
-#include "runner/git/repo.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -94,7 +93,8 @@ static const char *fork_point(const finder *f)
         return sha;
     if (f->git && repo_merge_base(&sha, f->git, ci->target, ci->head, &unknown) == KP_OK)
         return sha;
-    return ci->targets_default_branch ? NULL : ci->target;
+    return ci->default_branch && kp_equal(ci->target_branch, ci->default_branch) ? NULL
+                                                                                 : ci->target;
 }
 
 /* False if the measured commit is neither the pull request's head nor a merge of it. */
@@ -268,6 +268,15 @@ static void add_history(const finder *f)
     kp_strings tags = repo_refs_at(f->git, "refs/tags/", sha);
     for (size_t i = 0; i < tags.count; i++)
         *KP_PUSH(f->arena, &found->tags) = tags.items[i];
+}
+
+bool origin_place(origin *out, kp_arena *arena, repo *git, repo_revision measured, bool is_named,
+                  const ci_job *ci)
+{
+    *out = (origin){0};
+    origin_flags flags = {.commit = is_named ? measured.sha : NULL};
+    kp_error unplaced;
+    return place(&(finder){out, arena, &flags, ci, git}, measured, &unplaced) == KP_OK;
 }
 
 kp_status origin_find(origin *out, kp_arena *arena, const origin_flags *flags, const ci_job *ci,

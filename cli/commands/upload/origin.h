@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/commands/upload/ci.h"
-#include "core/model/measurement.h"
+#include "runner/git/repo.h"
 
 /* As the user gave them, or NULL. */
 typedef struct {
@@ -23,3 +23,7 @@ typedef struct {
 /* Changes to the files at `result_paths` do not count as uncommitted work. */
 KP_CHECKED kp_status origin_find(origin *out, kp_arena *arena, const origin_flags *flags,
                                  const ci_job *ci, const kp_strings *result_paths, kp_error *err);
+/* Only the commit's id, `measured`, `branch`, `base` and `pull`. False for a checkout that is no
+ * part of the job's pull request, unless the user has named it. */
+bool origin_place(origin *out, kp_arena *arena, repo *git, repo_revision measured, bool is_named,
+                  const ci_job *ci);

@@ -6,9 +6,6 @@
 #include "core/files/result_file.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-
-enum { DEFAULT_RETRIES = 6 };
 
 typedef struct {
     const char *url, *format, *gpu, *retries;
@@ -43,12 +40,7 @@ static kp_status read_flags(upload_flags *chosen, delivery *to, cli_call *call, 
         {0},
     };
     KP_TRY(cli_parse(call, flags, 1, SIZE_MAX, err));
-    if (!to->project && !(to->project = settings_variable("KERNELPACE_PROJECT")))
-        return kp_fail(err, KP_INVALID, "give --project NAME, or set $KERNELPACE_PROJECT");
-    to->retries = DEFAULT_RETRIES;
-    if (chosen->retries && (!kp_parse_int(&to->retries, chosen->retries) || to->retries < 0))
-        return kp_fail(err, KP_INVALID, "--retries must be a whole number, from 0");
-    return KP_OK;
+    return delivery_read_settings(to, chosen->retries, err);
 }
 
 static kp_status read_files(delivery_file *files, const cli_call *call, const upload_flags *chosen,
@@ -85,19 +77,13 @@ static void announce(kp_arena *arena, const origin *from, const ci_job *ci,
                   ci->name ? ", from " : "", ci->name ? ci->name : "");
 }
 
-/* The job's verdict does not depend on its summary. */
-static void add_to_summary(kp_arena *arena, const delivery *to, const char *path)
+static void add_to_summary(kp_arena *arena, const delivery *to, const ci_job *ci)
 {
     kp_str markdown;
     kp_error err;
-    kp_status status = delivery_report(&markdown, arena, to, "markdown", &err);
-    if (status == KP_OK) {
-        FILE *file = fopen(path, "ae");
-        bool written = file && fprintf(file, "\n%s\n", markdown.data) > 0;
-        if (!file || fclose(file) != 0 || !written)
-            status = kp_fail_errno(&err, "cannot write %s", path);
-    }
-    if (status != KP_OK)
+    if (delivery_report(&markdown, arena, to, "markdown", &err) == KP_OK)
+        ci_add_to_summary(ci, markdown);
+    else
         terminal_note("The job's summary lacks the report: %s.", err.message);
 }
 
@@ -105,18 +91,11 @@ static kp_status print_report(cli_call *call, const delivery *to, const kp_rende
                               kp_error *err)
 {
     kp_str text;
-    const kp_json *report;
     KP_TRY(delivery_report(&text, call->arena, to, "json", err));
-    if (kp_json_parse(&report, call->arena, text, err) != KP_OK)
-        return kp_context(err, KP_FAILED, "the server's report");
-    kp_fields fields = kp_fields_of(report, err);
-    int conclusion = kp_field_choice(&fields, "conclusion", kp_conclusion_names, KP_FAIL);
-    if (fields.status != KP_OK)
-        return kp_context(err, KP_FAILED, "the server's report");
+    KP_TRY(delivery_conclusion(&call->conclusion, call->arena, text, err));
     if (!kp_equal(form->name, "json"))
         KP_TRY(delivery_report(&text, call->arena, to, form->name, err));
     terminal_print(text);
-    call->conclusion = conclusion;
     return KP_OK;
 }
 
@@ -145,6 +124,6 @@ kp_status cli_upload(cli_call *call, kp_error *err)
     KP_TRY(delivery_send(&url, arena, &to, files, count, err));
     terminal_note("The report is at %s", url);
     if (ci.summary_path)
-        add_to_summary(arena, &to, ci.summary_path);
+        add_to_summary(arena, &to, &ci);
     return print_report(call, &to, form, err);
 }
