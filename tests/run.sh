@@ -42,6 +42,7 @@ needs=(
     "python jsonschema python3-jsonschema"
     "python prometheus_client python3-prometheus-client"
     "python selenium python3-selenium"
+    "python yaml python3-yaml"
 )
 # Ubuntu has Chromium only as a snap. There, the browser tests run if it is installed.
 if grep -q '^ID=debian' /etc/os-release; then
