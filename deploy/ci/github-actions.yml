@@ -14,7 +14,8 @@ permissions:
 
 jobs:
   benchmarks:
-    # A fork's pull request gets no secrets, and should not run on your machine unread.
+    # A fork's pull request gets no secrets, and should not run on your machine unread. A skipped job
+    # counts as a success, though; action.yml measures forks too.
     if: github.event_name != 'pull_request' || github.event.pull_request.head.repo.full_name == github.repository
     runs-on: self-hosted # Always the same kind of machine, with nothing else on its GPU.
     steps:

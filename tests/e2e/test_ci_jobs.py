@@ -127,7 +127,7 @@ def test_running_again_replaces_the_verdict_from_its_start(server):
     CiJob(server).finish(1.3)
     overtaken.finish(status=409)
     assert of_pull(server) == "fail"
-    CiJob(server).finish()
+    CiJob(server, base_branch="release").finish()
     assert of_pull(server) == "pass"
 
 

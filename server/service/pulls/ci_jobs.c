@@ -122,9 +122,10 @@ static kp_status limit_sparing(const start *s, kp_error *err)
 
 static bool is_run_again(const job *earlier, const job *fresh)
 {
-    return earlier->in_ci && kp_equal(earlier->testbed, fresh->testbed) &&
-           kp_equal(earlier->spec.base_branch, fresh->spec.base_branch) &&
-           (!earlier->pull || !fresh->pull || earlier->pull == fresh->pull) &&
+    bool same_subject = earlier->pull && fresh->pull
+                            ? earlier->pull == fresh->pull
+                            : kp_equal(earlier->spec.base_branch, fresh->spec.base_branch);
+    return earlier->in_ci && same_subject && kp_equal(earlier->testbed, fresh->testbed) &&
            (!fresh->spec.filter || kp_equal(earlier->spec.filter, fresh->spec.filter));
 }
 
