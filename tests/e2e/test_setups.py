@@ -45,3 +45,9 @@ def test_a_base_that_does_not_build_its_way_is_not_replaced(repo):
 def test_a_bad_variable_is_refused(repo, given):
     repo.commit(script_project(""))
     assert "--head-env: " in repo.run_compare("HEAD", "--head-env", given, status=2).stderr
+
+
+def test_it_cannot_be_published(repo, server):
+    repo.commit(script_project(""))
+    flags = "--head-env", "A=1", "--server", server.url, "--project", "lib"
+    assert "cannot be published" in repo.run_compare(*ONE_COMMIT, *flags, status=2).stderr
