@@ -1,5 +1,5 @@
-pkg_check_modules(core_libs REQUIRED IMPORTED_TARGET libcjson libcrypto libcurl libelf liblz4
-                  libzstd yaml-0.1)
+pkg_check_modules(core_libs REQUIRED IMPORTED_TARGET expat libcjson libcrypto libcurl libelf
+                  liblz4 libzstd yaml-0.1)
 find_library(KERNELPACE_LIBIBERTY iberty REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS */*.c)

@@ -16,6 +16,7 @@ BUILD_NEEDS=(
     "file /usr/include/stdio.h libc6-dev"
     "file /usr/include/libiberty/demangle.h libiberty-dev"
     "file /etc/ssl/certs/ca-certificates.crt ca-certificates"
+    "library expat libexpat1-dev"
     "library libcjson libcjson-dev"
     "library libcrypto libssl-dev"
     "library libcurl libcurl4-openssl-dev"

@@ -1,14 +1,15 @@
 #include "cli/command.h"
+#include "cli/reading.h"
 #include "cli/terminal.h"
 #include "core/compare/axis.h"
 #include "core/files/result_file.h"
 
 static kp_status read_sides(kp_measurement *out, kp_arena *arena, const kp_strings *paths,
-                            const char *format, const char *axis, kp_error *err)
+                            kp_read_options options, const char *axis, kp_error *err)
 {
     if (paths->count == 1) {
         kp_run whole = {.file = kp_result_file_name(paths->items[0])};
-        KP_TRY(kp_result_file_read(&whole.results, arena, paths->items[0], format, err));
+        KP_TRY(kp_result_file_read(&whole.results, arena, paths->items[0], options, err));
         return axis ? kp_axis_split(out, arena, &whole, axis, err)
                     : kp_axis_split_notes(out, arena, &whole, err);
     }
@@ -19,29 +20,21 @@ static kp_status read_sides(kp_measurement *out, kp_arena *arena, const kp_strin
     for (kp_side side = 0; side < KP_SIDES; side++)
         out->runs[side].file = kp_result_file_name(paths->items[side]);
     kp_results *const results[] = {&out->runs[KP_BASE].results, &out->runs[KP_HEAD].results};
-    return kp_result_file_read_two(results, arena, paths->items, format, err);
-}
-
-static void fill_in_direction(kp_results *results, kp_direction better)
-{
-    for (size_t i = 0; i < results->benchmarks.count; i++)
-        if (results->benchmarks.items[i].figures.better == KP_DIRECTION_UNKNOWN)
-            kp_result_set_direction(&results->benchmarks.items[i], better);
+    return kp_result_file_read_two(results, arena, paths->items, options, err);
 }
 
 kp_status cli_diff(cli_call *call, kp_error *err)
 {
     kp_arena *arena = call->arena;
-    const char *threshold = NULL, *format = NULL, *axis = NULL, *better = NULL;
+    const char *threshold = NULL, *axis = NULL;
+    reading_flags reading = {0};
     report_flags chosen = {0};
     const cli_flag flags[] = {
         {"--threshold", "PERCENT", "A smaller change is not reported (default: 10%)",
          .value = &threshold},
         {"--axis", "[NAME=]A,B",
          "In one file, compare B with A: values of NAME, or words of the names", .value = &axis},
-        {"--better", "lower|higher", "Which way is better, where a file and its unit do not say",
-         .value = &better},
-        {"--format", "NAME", "The files' format (default: detected)", .value = &format},
+        READING_FLAGS(reading),
         REPORT_FLAGS(chosen),
         {0},
     };
@@ -52,13 +45,9 @@ kp_status cli_diff(cli_call *call, kp_error *err)
     if (threshold && !kp_parse_percentage(&files.policy.unpaired_threshold, threshold))
         return kp_fail(err, KP_INVALID, "--threshold must be a percentage above zero, such as 5%%");
 
-    int direction = -1;
-    if (better)
-        KP_TRY(kp_word_choose(&direction, "--better", better, kp_direction_words, err));
-
-    KP_TRY(read_sides(&files, arena, &call->operands, format, axis, err));
-    for (kp_side side = 0; better && side < KP_SIDES; side++)
-        fill_in_direction(&files.runs[side].results, kp_direction_at(direction));
+    kp_read_options options;
+    KP_TRY(reading_options(&options, arena, &reading, err));
+    KP_TRY(read_sides(&files, arena, &call->operands, options, axis, err));
     files.testbed = kp_default_testbed(&files.runs[KP_HEAD].results.environment);
 
     kp_report report;

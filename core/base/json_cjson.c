@@ -6,6 +6,7 @@
 #include "core/base/json_screen.h"
 
 #include <cjson/cJSON.h>
+#include <math.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -60,6 +61,15 @@ static const kp_json *run_cjson(size_t *out_stop, kp_arena *arena, kp_str json)
     return (const kp_json *)root;
 }
 
+/* A null has no use for its number, so that can say whether it was a NaN. */
+static void mark_nans(cJSON *value, const char **is_nan)
+{
+    if (cJSON_IsNull(value) && *(*is_nan)++)
+        value->valuedouble = NAN;
+    for (cJSON *item = value->child; item; item = item->next)
+        mark_nans(item, is_nan);
+}
+
 static kp_status fail_at(kp_str text, size_t offset, const char *cause, kp_error *err)
 {
     size_t line = 1, column = 1;
@@ -82,8 +92,12 @@ static kp_status screen_and_parse(const kp_json **out, size_t *out_end, kp_arena
     /* Of two errors the first is reported. A stop at the last byte means that cJSON ran out. */
     if (screened.flaw && stop + 1 >= screened.json.size)
         return fail_at(input.text, screened.end, screened.flaw, err);
-    if (*out && stop == screened.json.size)
+    if (*out && stop == screened.json.size) {
+        const char *is_nan = kp_buf_text(&screened.nulls);
+        if (memchr(is_nan, 1, screened.nulls.size))
+            mark_nans((cJSON *)*out, &is_nan);
         return KP_OK;
+    }
     kp_arena_free(scratch);
     return fail_at(input.text, kp_json_offset_in_text(scratch, input, stop), KP_JSON_INVALID, err);
 }

@@ -91,6 +91,11 @@ const char *kp_json_text(kp_arena *arena, const kp_json *value)
     return kp_buf_text(&writer.text);
 }
 
+bool kp_json_is_nan(const kp_json *value)
+{
+    return is(value, cJSON_NULL) && isnan(node(value)->valuedouble);
+}
+
 bool kp_json_is_array(const kp_json *value)
 {
     return is(value, cJSON_Array);

@@ -26,6 +26,7 @@ const char *kp_json_as_string(const kp_json *value);
 bool kp_json_as_number(double *out, const kp_json *value); /* Finite numbers only. */
 /* A string as it is, a number or a boolean as JSON would spell it. */
 const char *kp_json_as_text(kp_arena *arena, const kp_json *value);
+bool kp_json_is_nan(const kp_json *value); /* A null that was written as a bare NaN. */
 bool kp_json_is_array(const kp_json *value);
 bool kp_json_is_object(const kp_json *value);
 size_t kp_json_count(const kp_json *array_or_object); /* Walks the items. */

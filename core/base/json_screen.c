@@ -17,6 +17,7 @@ typedef struct {
     int depth;
     kp_buf respelled; /* Empty until a word is respelled; then the value, up to `copied`. */
     size_t copied;
+    kp_buf nulls;
 } screen;
 
 static kp_str rest_of(kp_str text, size_t offset)
@@ -162,6 +163,8 @@ static const char *pass_word(screen *s)
             return KP_JSON_INVALID;
         if (strlen(spelling) != word.size || memcmp(spelling, word.data, word.size) != 0)
             respell(s, word, spelling);
+        if (kp_equal(spelling, "null"))
+            kp_buf_putc(&s->nulls, (char)(tolower((unsigned char)word.data[word.size - 1]) == 'n'));
     }
     s->at += word.size;
     return NULL;
@@ -203,7 +206,8 @@ static const char *pass_token(screen *s)
 
 static screen screen_of(kp_arena *arena, kp_json_input input)
 {
-    return (screen){input, .at = input.start, .respelled.arena = arena, .copied = input.start};
+    return (screen){input, .at = input.start, .respelled.arena = arena, .copied = input.start,
+                    .nulls.arena = arena};
 }
 
 kp_status kp_json_screen(kp_json_screened *out, kp_arena *arena, kp_json_input input, kp_error *err)
@@ -219,6 +223,7 @@ kp_status kp_json_screen(kp_json_screened *out, kp_arena *arena, kp_json_input i
     } while (!out->flaw && s.depth > 0);
 
     out->end = s.at;
+    out->nulls = s.nulls;
     size_t json_end = out->flaw ? token + (token < input.text.size) : s.at;
     out->json = (kp_str){input.text.data + input.start, json_end - input.start};
     if (s.respelled.size) {

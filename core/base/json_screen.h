@@ -18,6 +18,7 @@ typedef struct {
     kp_str json;
     size_t end;       /* In the text: past the value, or at the flaw. */
     const char *flaw; /* A message, or NULL. */
+    kp_buf nulls;     /* For each null in `json`, in order: 1 if it stands for NaN, else 0. */
 } kp_json_screened;
 
 #define KP_JSON_INVALID "this is not valid JSON"

@@ -70,6 +70,12 @@ static const char *read_text(reader *from, const kp_yaml *node, const char *fall
     return node->text;
 }
 
+/* It may be empty, or left out. */
+static const char *read_any_text(reader *from, const kp_yaml *node)
+{
+    return node->kind != KP_YAML_NULL && is_kind(from, node, KP_YAML_SCALAR) ? node->text : "";
+}
+
 static int read_choice(reader *from, const kp_yaml *node, const char *const *choices, int fallback)
 {
     const char *word = read_text(from, node, NULL);
@@ -162,11 +168,47 @@ static void read_instruments(kp_suite *suite, reader *from, const kp_yaml *node)
     }
 }
 
+static kp_strings read_texts(reader *from, const kp_yaml *node)
+{
+    kp_strings texts = {0};
+    size_t count;
+    const kp_yaml *items = list_items(&count, from, node);
+    for (size_t i = 0; i < count; i++)
+        *KP_PUSH(from->arena, &texts) = read_text(from, &items[i], "");
+    return texts;
+}
+
+static const kp_columns *read_columns(reader *from, const kp_yaml *node)
+{
+    static const char *const keys[] = {"name",   "value", "unit", "unit_column",
+                                       "better", "where", NULL};
+    if (!is_map_of(from, node, keys))
+        return NULL;
+    kp_columns *columns = KP_NEW(from->arena, kp_columns, 1);
+    columns->names = read_texts(from, member(node, "name"));
+    columns->values = read_texts(from, member(node, "value"));
+    columns->unit = read_text(from, member(node, "unit"), NULL);
+    columns->unit_column = read_text(from, member(node, "unit_column"), NULL);
+    columns->better =
+        kp_direction_at(read_choice(from, member(node, "better"), kp_direction_words, -1));
+    const kp_yaml *where = member(node, "where");
+    for (size_t i = 0; is_kind(from, where, KP_YAML_MAP) && i < where->children.count; i++) {
+        const kp_yaml *child = &where->children.items[i];
+        *KP_PUSH(from->arena, &columns->where) =
+            (kp_property){child->key, read_any_text(from, child)};
+    }
+    if (!columns->names.count)
+        fail(from, node, "columns needs \"name\", the columns that name a row");
+    if (columns->unit && columns->unit_column)
+        fail(from, node, "give \"unit\" or \"unit_column\", but not both");
+    return columns;
+}
+
 static kp_suite read_suite(reader *from, const kp_yaml *node)
 {
     static const char *const keys[] = {"name",   "run",         "each",    "tool",
                                        "device", "instruments", "inspect", "timeout",
-                                       "pin",    "paths",       NULL};
+                                       "pin",    "paths",       "columns", NULL};
     kp_suite suite = {.line = node->line};
     if (!is_map_of(from, node, keys))
         return suite;
@@ -182,7 +224,10 @@ static kp_suite read_suite(reader *from, const kp_yaml *node)
     suite.paths = read_paths(from, member(node, "paths"));
     suite.timeout_ms = read_duration(from, member(node, "timeout"), 5 * 60000);
     suite.pin = read_bool(from, member(node, "pin"), true);
+    suite.columns = read_columns(from, member(node, "columns"));
 
+    if (suite.columns && !kp_equal(suite.tool, "command"))
+        fail(from, node, "\"columns\" needs tool: command");
     if (suite.each ? suite.name || suite.run : !suite.name || !suite.run)
         fail(from, node, "a suite needs \"name\" and \"run\", or else \"each\"");
     if (suite.device == KP_DEVICE_CPU && suite.timers.count == 1 &&
@@ -216,8 +261,7 @@ static kp_properties read_env(reader *from, const kp_yaml *node)
         const kp_yaml *child = &node->children.items[i];
         if (!*child->key || strchr(child->key, '='))
             fail(from, child, "\"%s\" cannot name a variable", child->key);
-        bool has_text = child->kind != KP_YAML_NULL && is_kind(from, child, KP_YAML_SCALAR);
-        *KP_PUSH(from->arena, &env) = (kp_property){child->key, has_text ? child->text : ""};
+        *KP_PUSH(from->arena, &env) = (kp_property){child->key, read_any_text(from, child)};
     }
     return env;
 }

@@ -2,6 +2,7 @@
  * by it and the server judges by it. */
 #pragma once
 
+#include "core/model/columns.h"
 #include "core/model/launch.h"
 #include "core/model/policy.h"
 #include "core/model/properties.h"
@@ -22,7 +23,8 @@ typedef struct {
     kp_strings timers; /* Its instruments that go by pairs. With no instrument, the tool chooses. */
     kp_strings counters; /* Its exact instruments. */
     kp_strings inspect;
-    kp_strings paths; /* Patterns of all the files that it depends on. Empty: any file. */
+    kp_strings paths;          /* Patterns of all the files that it depends on. Empty: any file. */
+    const kp_columns *columns; /* Set if its command writes a table. */
     int64_t timeout_ms;
     bool pin; /* Whether a harness program is held to one core. */
 } kp_suite;

@@ -21,15 +21,15 @@ static bool load_from_folder(kp_str *out, kp_arena *arena, const void *context, 
 
 /* `path` is NULL for standard input, which has no folder. */
 static kp_status parse(kp_results *out, kp_arena *arena, kp_str bytes, const char *path,
-                       const char *format, kp_error *err)
+                       kp_read_options options, kp_error *err)
 {
     const char *slash = path ? strrchr(path, '/') : NULL;
     kp_side_files side_files = {
         load_from_folder,
         slash ? kp_str_copy(arena, (kp_str){path, (size_t)(slash - path) + 1}) : "."};
-    return kp_results_parse(
-        out, arena, bytes, (kp_read_options){format, path ? &side_files : NULL, .terminated = true},
-        err);
+    options.side_files = path ? &side_files : NULL;
+    options.terminated = true;
+    return kp_results_parse(out, arena, bytes, options, err);
 }
 
 const char *kp_result_file_name(const char *path)
@@ -38,13 +38,13 @@ const char *kp_result_file_name(const char *path)
 }
 
 kp_status kp_result_file_read(kp_results *out, kp_arena *arena, const char *path,
-                              const char *format, kp_error *err)
+                              kp_read_options options, kp_error *err)
 {
     const char *name = kp_result_file_name(path), *on_disk = name == path ? path : NULL;
     kp_str bytes;
     if (kp_file_read_stream(&bytes, arena, on_disk, KP_RESULT_FILE_LIMIT_BYTES, err) != KP_OK)
         return KP_INVALID;
-    if (parse(out, arena, bytes, on_disk, format, err) != KP_OK)
+    if (parse(out, arena, bytes, on_disk, options, err) != KP_OK)
         return kp_context(err, KP_INVALID, "%s", name);
     if (out->benchmarks.count == 0)
         return kp_fail(err, KP_INVALID, "%s has no benchmarks", name);
@@ -54,7 +54,8 @@ kp_status kp_result_file_read(kp_results *out, kp_arena *arena, const char *path
 typedef struct {
     kp_results *out;
     kp_arena *arena;
-    const char *path, *format;
+    const char *path;
+    kp_read_options options;
     kp_status status;
     kp_error err;
 } task;
@@ -62,17 +63,18 @@ typedef struct {
 static void *run_task(void *given)
 {
     task *t = given;
-    t->status = kp_result_file_read(t->out, t->arena, t->path, t->format, &t->err);
+    t->status = kp_result_file_read(t->out, t->arena, t->path, t->options, &t->err);
     return NULL;
 }
 
 kp_status kp_result_file_read_two(kp_results *const out[2], kp_arena *arena,
-                                  const char *const paths[2], const char *format, kp_error *err)
+                                  const char *const paths[2], kp_read_options options,
+                                  kp_error *err)
 {
-    task second = {out[1], kp_arena_nested(arena), paths[1], .format = format};
+    task second = {out[1], kp_arena_nested(arena), paths[1], .options = options};
     pthread_t thread;
     bool started = pthread_create(&thread, NULL, run_task, &second) == 0;
-    kp_status status = kp_result_file_read(out[0], arena, paths[0], format, err);
+    kp_status status = kp_result_file_read(out[0], arena, paths[0], options, err);
     if (started)
         pthread_join(thread, NULL);
     else
@@ -86,5 +88,5 @@ kp_status kp_result_file_collect(kp_results *out, kp_arena *arena, const char *p
 {
     kp_str bytes;
     KP_TRY(kp_file_read(&bytes, arena, path, KP_RESULT_FILE_LIMIT_BYTES, err));
-    return parse(out, arena, bytes, path, format, err);
+    return parse(out, arena, bytes, path, (kp_read_options){.format = format}, err);
 }

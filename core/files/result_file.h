@@ -3,13 +3,13 @@
 
 #include "core/formats/format.h"
 
-/* Reads a file that the user names; "-" is standard input. `format` may be NULL. Every failure is
+/* Reads a file that the user names; "-" is standard input. Every failure is
  * KP_INVALID, and its message starts with the file's name. A file with no benchmarks is one. */
 KP_CHECKED kp_status kp_result_file_read(kp_results *out, kp_arena *arena, const char *path,
-                                         const char *format, kp_error *err);
+                                         kp_read_options options, kp_error *err);
 /* The same for two files at once. If both are bad, the error is the first's. */
 KP_CHECKED kp_status kp_result_file_read_two(kp_results *const out[2], kp_arena *arena,
-                                             const char *const paths[2], const char *format,
+                                             const char *const paths[2], kp_read_options options,
                                              kp_error *err);
 /* What messages call that file. */
 const char *kp_result_file_name(const char *path);

@@ -2,20 +2,7 @@
 #include "core/formats/json_formats.h"
 #include "core/formats/reader.h"
 
-#include <ctype.h>
 #include <math.h>
-#include <string.h>
-
-/* Units are free text: "ms", "Seconds", "ns/iter". 0 for one that is no time. */
-static double ns_in_free_text(kp_arena *arena, const char *unit)
-{
-    static const char *const each[] = {"op", "iter", "iteration", "call", "run", NULL};
-    char *per = kp_strdup(arena, unit);
-    for (char *c = per; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    const char *time = strsep(&per, "/");
-    return !per || kp_word_index(per, each) >= 0 ? kp_ns_in(time) : 0;
-}
 
 static kp_status read_row(kp_results *out, kp_arena *arena, const kp_json *item,
                           kp_direction direction, kp_error *err)
@@ -29,7 +16,7 @@ static kp_status read_row(kp_results *out, kp_arena *arena, const kp_json *item,
     if (!text ||
         !kp_parse_number(&row->figures.value, text)) /* Shell scripts quote their numbers. */
         row->figures.value = kp_field_number(&fields, "value", NAN);
-    double scale = ns_in_free_text(arena, unit);
+    double scale = kp_ns_in_free_text(arena, unit);
     row->figures.value *= scale > 0 ? scale : 1;
     row->figures.unit = scale > 0 ? KP_NS : unit;
     row->figures.statistic = "value";
@@ -74,6 +61,6 @@ static bool detect(const kp_source *source)
     return kp_json_at(first, "name") && kp_json_at(first, "unit");
 }
 
-const kp_format kp_action_format = {"action-custom", detect, read_by_unit};
-const kp_format kp_action_smaller_format = {"action-custom-smaller", detect, read_smaller};
-const kp_format kp_action_bigger_format = {"action-custom-bigger", detect, read_bigger};
+const kp_format kp_action_format = {"action-custom", detect, .read = read_by_unit};
+const kp_format kp_action_smaller_format = {"action-custom-smaller", detect, .read = read_smaller};
+const kp_format kp_action_bigger_format = {"action-custom-bigger", detect, .read = read_bigger};

@@ -88,4 +88,4 @@ static bool detect(const kp_source *source)
     return false;
 }
 
-const kp_format kp_bencher_format = {"bencher", detect, read_file};
+const kp_format kp_bencher_format = {"bencher", detect, .read = read_file};

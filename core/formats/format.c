@@ -1,9 +1,12 @@
 #include "core/formats/format.h"
 
+#include "core/formats/catch2.h"
+#include "core/formats/embedded_json.h"
 #include "core/formats/json_formats.h"
 #include "core/formats/native.h"
 #include "core/formats/plain_text.h"
 #include "core/formats/reader.h"
+#include "core/formats/table/formats.h"
 #include "core/formats/text/formats.h"
 #include "core/stats/summary.h"
 
@@ -15,12 +18,17 @@ const kp_format *const kp_formats[] = {
     &kp_native_format,
     &kp_nvbench_format,
     &kp_pytest_benchmark_format,
+    &kp_pytest_codspeed_format,
     &kp_google_benchmark_format,
     &kp_hyperfine_format,
+    &kp_asv_format,
+    &kp_benchmarktools_format,
+    &kp_llama_bench_format,
     &kp_action_format,
     &kp_action_smaller_format,
     &kp_action_bigger_format,
     &kp_bencher_format, /* Its mark is the weakest. */
+    &kp_catch2_format,  /* It holds what its tests printed, which may look like those below. */
     &kp_nvbench_csv_format,
     &kp_pytest_console_format,
     &kp_google_console_format,
@@ -130,25 +138,13 @@ static const char *after_blanks(const char *text)
     return text + strspn(text, " \t\n");
 }
 
-/* Log lines start with brackets too, as in "[ 50%] Building" and "{'seed': 1}". */
-static bool opens_json(const char *text)
-{
-    return (*text == '{' && *after_blanks(text + 1) == '"') ||
-           (*text == '[' && *after_blanks(text + 1) == '{' &&
-            *after_blanks(after_blanks(text + 1) + 1) == '"');
-}
-
 /* Sets `source->json` to the JSON that starts a line and is a result, else to the first of any. */
 static kp_status find_json(const kp_format **out, kp_source *source, kp_arena *arena,
                            const kp_format *wanted, kp_error *err)
 {
     const char *text = source->text.data;
     size_t count = 0;
-    for (const char *at = after_blanks(text); *at; at = after_blanks(at)) {
-        if (!opens_json(at)) {
-            at += strcspn(at, "\n");
-            continue;
-        }
+    for (const char *at = text; (at = kp_next_json(at));) {
         KP_TRY(kp_check_count(++count, MOST_JSON_LOG_LINES, "separate pieces of JSON", err));
         size_t start = (size_t)(at - text), end = start;
         kp_arena *own = kp_arena_nested(arena);
@@ -164,6 +160,8 @@ static kp_status find_json(const kp_format **out, kp_source *source, kp_arena *a
         else
             kp_arena_free(own);
         *out = format ? format : *out;
+        if (format && format->reads_table)
+            break;
         at = text + end;
     }
     return KP_OK;
@@ -179,21 +177,22 @@ static kp_status fail_unknown(kp_str text, kp_arena *arena, kp_error *err)
             kp_buf_append(&quote, (kp_str){next == at ? at : " ", 1});
         at = next == at ? at + 1 : next;
     }
-    return kp_fail(err, KP_INVALID, "the file is in no known format; line %zu starts \"%s%s\"",
+    const char *way_in = ". To read a table, name its columns with --name-column, --value-column "
+                         "and --unit, or with a suite's \"columns\"";
+    return kp_fail(err, KP_INVALID, "the file is in no known format; line %zu starts \"%s%s\"%s",
                    kp_line_at(text, (size_t)(start - text.data)),
-                   kp_printable(arena, kp_buf_str(&quote), false), *at ? "..." : "");
+                   kp_printable(arena, kp_buf_str(&quote), false), *at ? "..." : "",
+                   strpbrk(start, ",;\t") ? way_in : "");
 }
 
 static kp_status choose_format(const kp_format **out, kp_source *source, kp_arena *arena,
                                const kp_format *wanted, kp_error *err)
 {
     const char *start = after_blanks(source->text.data);
-    if (!*start)
-        return kp_fail(err, KP_INVALID, "the file is empty");
     *out = NULL;
     kp_status status = find_json(out, source, arena, wanted, err);
     /* In a tool's console output, broken JSON is something that a benchmark printed. */
-    if (!*out && (status == KP_OK || !opens_json(start))) {
+    if (!*out && (status == KP_OK || kp_next_json(start) != start)) {
         source->text = kp_plain_spaces(arena, source->text);
         *out = detect(&(kp_source){.text = source->text}, wanted);
         status = *out ? KP_OK : status;
@@ -220,20 +219,26 @@ kp_status kp_results_parse(kp_results *out, kp_arena *arena, kp_str bytes, kp_re
     const kp_format *const *wanted = kp_formats, *format = NULL;
     while (*wanted && !kp_equal((*wanted)->name, options.format))
         wanted++;
-    kp_source source = {.side_files = options.side_files};
+    kp_source source = {.side_files = options.side_files, .writer_died = options.writer_died};
     kp_status status = kp_check_count(bytes.size, KP_RESULT_FILE_LIMIT_BYTES, "bytes", err);
     if (options.format && !*wanted)
         status = kp_fail(err, KP_INVALID, "there is no format \"%.100s\"", options.format);
     if (status == KP_OK)
         status = kp_plain_text(&source.text, arena, bytes, options.terminated, err);
-    if (status == KP_OK)
+    if (status == KP_OK && !*after_blanks(source.text.data))
+        status = kp_fail(err, KP_INVALID, "the file is empty");
+    if (status == KP_OK && !options.columns)
         status = choose_format(&format, &source, arena, *wanted, err);
     if (status != KP_OK)
-        return status == KP_INVALID ? name_the_formats(arena, err) : status;
+        return status == KP_INVALID && !options.columns ? name_the_formats(arena, err) : status;
 
-    KP_TRY(format->read(out, arena, &source, err));
+    KP_TRY(format ? format->read(out, arena, &source, err)
+                  : kp_mapped_table_read(out, arena, &source, options.columns, err));
     KP_TRY(kp_check_count(out->benchmarks.count, KP_MOST_ROWS, "rows", err));
     KP_TRY(
         kp_check_count(out->environment.count, KP_MOST_ENVIRONMENT_KEYS, "environment keys", err));
+    for (size_t i = 0; options.better && i < out->benchmarks.count; i++)
+        if (out->benchmarks.items[i].figures.better == KP_DIRECTION_UNKNOWN)
+            kp_result_set_direction(&out->benchmarks.items[i], options.better);
     return merge_repeats(out, arena, err);
 }

@@ -1,6 +1,7 @@
 /* Reads result files. Each format is one file here and one row of the table in format.c. */
 #pragma once
 
+#include "core/model/columns.h"
 #include "core/model/result.h"
 
 /* Past these a file is KP_TOO_LARGE. They also bound the searches of a row's short lists. */
@@ -27,12 +28,14 @@ typedef struct {
     kp_str text;
     const kp_json *json;             /* The JSON in it, or NULL. */
     const kp_side_files *side_files; /* NULL on the server. */
+    bool writer_died;                /* As in kp_read_options. */
 } kp_source;
 
 typedef struct {
     const char *name;                        /* The value of --format. */
     bool (*detect)(const kp_source *source); /* True only on a mark unique to the format. */
     kp_status (*read)(kp_results *out, kp_arena *arena, const kp_source *source, kp_error *err);
+    bool reads_table; /* It gathers its rows from all of the text, so more JSON may follow. */
 } kp_format;
 
 /* Ends with NULL. The first that detects a file reads it. */
@@ -42,6 +45,9 @@ typedef struct {
     const char *format;              /* NULL detects it. */
     const kp_side_files *side_files; /* May be NULL. */
     bool terminated; /* A NUL follows the bytes, and they outlive the results. Saves a copy. */
+    const kp_columns *columns; /* If set, the file is a table, and has no format. */
+    kp_direction better;       /* For the rows whose file and unit do not say. */
+    bool writer_died; /* Catch2's XML may then stop anywhere, and gives the cases that ended. */
 } kp_read_options;
 
 /* Reads a file's bytes. Every ok result has a value, and repeats of one benchmark have become its

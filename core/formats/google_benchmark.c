@@ -279,4 +279,4 @@ static bool detect(const kp_source *source)
                      kp_json_at(kp_json_first(items), "real_time"));
 }
 
-const kp_format kp_google_benchmark_format = {"google-benchmark", detect, read_file};
+const kp_format kp_google_benchmark_format = {"google-benchmark", detect, .read = read_file};

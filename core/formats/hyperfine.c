@@ -85,4 +85,4 @@ static bool detect(const kp_source *source)
     return kp_string_at(kp_json_first(kp_json_at(source->json, "results")), "command");
 }
 
-const kp_format kp_hyperfine_format = {"hyperfine", detect, read_file};
+const kp_format kp_hyperfine_format = {"hyperfine", detect, .read = read_file};

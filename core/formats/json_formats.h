@@ -4,7 +4,8 @@
 #include "core/formats/format.h"
 
 extern const kp_format kp_nvbench_format, kp_google_benchmark_format, kp_pytest_benchmark_format,
-    kp_hyperfine_format, kp_bencher_format;
+    kp_hyperfine_format, kp_bencher_format, kp_asv_format, kp_pytest_codspeed_format,
+    kp_benchmarktools_format;
 /* github-action-benchmark's. The first goes by the unit, and the others must be asked for. */
 extern const kp_format kp_action_format, kp_action_smaller_format, kp_action_bigger_format;
 

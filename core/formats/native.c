@@ -212,4 +212,4 @@ static kp_status read_file(kp_results *out, kp_arena *arena, const kp_source *so
     return kp_native_read(out, arena, source->json, err);
 }
 
-const kp_format kp_native_format = {"kernelpace", detect, read_file};
+const kp_format kp_native_format = {"kernelpace", detect, .read = read_file};

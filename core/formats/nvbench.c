@@ -294,4 +294,4 @@ static bool detect(const kp_source *source)
            kp_json_at(kp_json_first(kp_json_at(source->json, "benchmarks")), "states");
 }
 
-const kp_format kp_nvbench_format = {"nvbench", detect, read_file};
+const kp_format kp_nvbench_format = {"nvbench", detect, .read = read_file};

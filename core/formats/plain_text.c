@@ -83,7 +83,8 @@ static const char *after_time(const char *text)
     return *text == ' ' ? text + 1 : strchr("\r\n", *text) ? text : NULL;
 }
 
-/* `gh run view --log` puts the job and the step before the time, each with a tab. */
+/* `gh run view --log` puts the job and the step before the time, each with a tab. Only the
+ * time's seven decimals tell that from a table's row. */
 static const char *after_job_and_step(const char *line)
 {
     for (int field = 0; field < 2; field++) {
@@ -92,7 +93,7 @@ static const char *after_job_and_step(const char *line)
             return NULL;
     }
     line = kp_after(line, BOM) ? line + strlen(BOM) : line;
-    return after_pattern(line, "9999-99-99T") ? after_time(line) : NULL;
+    return after_pattern(line, "9999-99-99T99:99:99.9999999Z") ? after_time(line) : NULL;
 }
 
 static const char *after_line_prefix(bool *out_continues, const char *line)

@@ -104,8 +104,8 @@ static kp_status read_file(kp_results *out, kp_arena *arena, const kp_source *so
 static bool detect(const kp_source *source)
 {
     const kp_json *items = kp_json_at(source->json, "benchmarks");
-    return items &&
+    return items && !kp_pytest_codspeed_format.detect(source) &&
            (kp_json_at(source->json, "machine_info") || kp_json_at(kp_json_first(items), "stats"));
 }
 
-const kp_format kp_pytest_benchmark_format = {"pytest-benchmark", detect, read_file};
+const kp_format kp_pytest_benchmark_format = {"pytest-benchmark", detect, .read = read_file};

@@ -3,6 +3,7 @@
 #include "core/stats/summary.h"
 #include "core/stats/unpaired.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -22,6 +23,16 @@ double kp_ns_in(const char *unit)
         if (kp_word_index(unit, times[i].spellings) >= 0)
             return times[i].ns;
     return 0;
+}
+
+double kp_ns_in_free_text(kp_arena *arena, const char *unit)
+{
+    static const char *const each[] = {"op", "iter", "iteration", "call", "run", NULL};
+    char *per = kp_strdup(arena, unit);
+    for (char *c = per; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    const char *time = strsep(&per, "/");
+    return !per || kp_word_index(per, each) >= 0 ? kp_ns_in(time) : 0;
 }
 
 kp_status kp_check_count(size_t count, size_t limit, const char *what, kp_error *err)
@@ -121,6 +132,16 @@ const char *kp_name_apart(kp_map *taken, kp_arena *arena, const char *name)
     *uses = 1;
     kp_map_put(taken, arena, unique, uses);
     return unique;
+}
+
+const char *kp_name_of(kp_names *names, kp_arena *arena, const char *identity, const char *name)
+{
+    const char *given = kp_map_get(&names->by_identity, identity);
+    if (!given) {
+        given = kp_name_apart(&names->taken, arena, kp_strdup(arena, name));
+        kp_map_put(&names->by_identity, arena, kp_strdup(arena, identity), (void *)given);
+    }
+    return given;
 }
 
 void kp_rows_name_apart(kp_results *results, kp_arena *arena, size_t first)

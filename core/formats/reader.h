@@ -6,6 +6,8 @@
 
 /* Nanoseconds in a unit such as "us" or "seconds"; 0 for one that is no time. */
 double kp_ns_in(const char *unit);
+/* The same for what people write, such as "Seconds" or "ns/iter". */
+double kp_ns_in_free_text(kp_arena *arena, const char *unit);
 
 /* The reason of a row whose time is absent, zero or negative. */
 #define KP_NO_TIME "the tool gave no time above zero"
@@ -41,6 +43,14 @@ void kp_row_set_seconds(kp_result *row, kp_arena *arena, const kp_json *array);
 
 /* The name, or "NAME #2" and so on if `taken` has it: for different benchmarks of one name. */
 const char *kp_name_apart(kp_map *taken, kp_arena *arena, const char *name);
+
+/* The same in a format that has repeats: an `identity` that comes again gets the name that it had.
+ */
+typedef struct {
+    kp_map taken, by_identity;
+} kp_names;
+
+const char *kp_name_of(kp_names *names, kp_arena *arena, const char *identity, const char *name);
 
 /* The same for all rows from index `first` on, in a format that has no repeats. */
 void kp_rows_name_apart(kp_results *results, kp_arena *arena, size_t first);

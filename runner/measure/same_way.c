@@ -27,12 +27,14 @@ const kp_suite *same_way_suite(kp_arena *arena, const job_side sides[KP_SIDES],
         if (!kp_equal(of_head->name, of_base->name) || !kp_equal(of_head->tool, of_base->tool))
             continue;
         if (kp_equal(of_head->run, of_base->run) && of_head->pin == of_base->pin &&
+            kp_columns_equal(of_head->columns, of_base->columns) &&
             same_env(&sides[KP_BASE].config.env, &head->config.env))
             return NULL;
         kp_suite *borrowed = KP_NEW(arena, kp_suite, 1);
         *borrowed = *of_base;
         borrowed->run = of_head->run;
         borrowed->pin = of_head->pin;
+        borrowed->columns = of_head->columns;
         return borrowed;
     }
     return NULL;

@@ -13,6 +13,16 @@ static kp_status write_wanted(const char *path, kp_arena *arena, const tool_requ
     return kp_file_write_scratch(path, kp_buf_str(&names), err);
 }
 
+static kp_status read_output(kp_results *out, kp_arena *arena, const char *path,
+                             const kp_columns *columns, kp_error *err)
+{
+    if (!columns)
+        return kp_result_file_collect(out, arena, path, NULL, err);
+    kp_str table;
+    KP_TRY(kp_file_read(&table, arena, path, KP_RESULT_FILE_LIMIT_BYTES, err));
+    return kp_results_parse(out, arena, table, (kp_read_options){.columns = columns}, err);
+}
+
 static kp_status run(kp_results *out, kp_arena *arena, const tool_request *request, kp_error *err)
 {
     const tool_target *target = request->target;
@@ -38,7 +48,7 @@ static kp_status run(kp_results *out, kp_arena *arena, const tool_request *reque
     /* A command that failed may still have said which of its benchmarks did. */
     kp_error unread;
     kp_status read =
-        kp_result_file_collect(out, arena, output, NULL, status == KP_OK ? err : &unread);
+        read_output(out, arena, output, target->suite->columns, status == KP_OK ? err : &unread);
     if (read != KP_OK)
         *out = (kp_results){0};
     if (status == KP_OK && read != KP_OK)

@@ -68,6 +68,14 @@ command_line command_line_open(kp_arena *arena, const char *run)
     return (command_line){kp_str_copy(arena, (kp_str){run, (size_t)(start - run)}), end, words};
 }
 
+size_t command_line_program(const command_line *line)
+{
+    for (size_t i = 0; i < line->words.count; i++)
+        if (strchr(line->words.items[i], '/'))
+            return i;
+    return 0;
+}
+
 const char *command_line_close(kp_arena *arena, const command_line *line)
 {
     kp_buf text = {.arena = arena};

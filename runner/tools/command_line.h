@@ -10,6 +10,9 @@ typedef struct {
 } command_line;
 
 command_line command_line_open(kp_arena *arena, const char *run);
+/* The index of the word that is the program's path, or 0. A wrapper, such as perf or numactl, has
+ * short flags too, but before that. */
+size_t command_line_program(const command_line *line);
 /* The line again, with "$@" in its place. */
 const char *command_line_close(kp_arena *arena, const command_line *line);
 

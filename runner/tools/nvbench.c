@@ -33,15 +33,11 @@ static const char *const replaced_flags[] = {"-d",
                                              NULL};
 static const char *const selecting_flags[] = {"-b", "--benchmark", "-a", "--axis", NULL};
 
-/* A wrapper, such as perf or numactl, has short flags too, but before the program's path. */
 static void take_apart(nvbench_notes *notes, kp_arena *arena, const char *run)
 {
     notes->line = command_line_open(arena, run);
     kp_strings words = notes->line.words, *kept = &notes->line.words;
-    size_t program = 0;
-    while (program < words.count && !strchr(words.items[program], '/'))
-        program++;
-    program = program < words.count ? program : 0;
+    size_t program = command_line_program(&notes->line);
     *kept = (kp_strings){0};
     for (size_t i = 0; i < words.count; i++) {
         bool is_flag = i > program && i + 1 < words.count;

@@ -46,6 +46,7 @@ LIBRARY_HOMES = {
     "cjson/": "core/base",
     "openssl/": "core/base",
     "curl/": "core/client",
+    "expat.h": "core/formats",
     "yaml.h": "core/config",
     "gelf.h": "core/binaries",
     "libiberty/": "core/binaries",

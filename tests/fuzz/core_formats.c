@@ -1,4 +1,5 @@
-/* The reader that the variant names, or detection. Whatever they accept must be sound. */
+/* The reader that the variant names, or detection, or for "table" a mapping of columns. Whatever
+ * they accept must be sound. */
 #include "core/formats/native.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -44,14 +45,12 @@ static void check_round_trip(kp_arena *arena, const kp_results *results)
     }
 }
 
-static void read_as(const char *format, kp_str bytes)
+static void read_as(kp_read_options options, kp_str bytes)
 {
-    const kp_side_files side_files = {load_samples, NULL};
     kp_arena arena = {0};
     kp_results results;
     kp_error err = {0};
-    kp_status status = kp_results_parse(&results, &arena, bytes,
-                                        (kp_read_options){format, &side_files, false}, &err);
+    kp_status status = kp_results_parse(&results, &arena, bytes, options, &err);
     if (status == KP_OK) {
         for (size_t i = 0; i < results.benchmarks.count; i++)
             check_row(&results.benchmarks.items[i]);
@@ -65,6 +64,19 @@ static void read_as(const char *format, kp_str bytes)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     /* An input's size picks one way, so that a finding can be repeated. */
-    read_as(size % 4 ? fuzz_variant() : NULL, (kp_str){(const char *)data, size});
+    const char *names[] = {"kernel", "size"}, *values[] = {"time", "stats.rate"};
+    kp_property where = {"ok", "1"};
+    const kp_columns mappings[] = {
+        {{names, 1, 1}, .unit = "ms"},
+        {{names, 2, 2}, {values, 1, 1}, .unit_column = "unit"},
+        {{names, 2, 2}, {values, 2, 2}, "GB/s", .where = {&where, 1, 1}},
+        {.names = {names, 1, 1}},
+    };
+    kp_read_options options = {.side_files = &(kp_side_files){load_samples, NULL}};
+    if (kp_equal(fuzz_variant(), "table"))
+        options.columns = &mappings[size % KP_COUNT(mappings)];
+    else if (size % 4)
+        options.format = fuzz_variant();
+    read_as(options, (kp_str){(const char *)data, size});
     return 0;
 }

@@ -1,6 +1,7 @@
 #include "cli/commands/upload/delivery.h"
 #include "cli/commands/upload/machine.h"
 #include "cli/commands/upload/names.h"
+#include "cli/reading.h"
 #include "cli/settings.h"
 #include "cli/terminal.h"
 #include "core/files/result_file.h"
@@ -11,7 +12,8 @@
 enum { DEFAULT_RETRIES = 6 };
 
 typedef struct {
-    const char *url, *format, *gpu, *retries;
+    const char *url, *gpu, *retries;
+    reading_flags reading;
     bool no_probe;
     origin_flags origin;
     report_flags report;
@@ -34,7 +36,7 @@ static kp_status read_flags(upload_flags *chosen, delivery *to, cli_call *call, 
          .value = &to->testbed},
         {"--partial", .help = "Benchmarks that are absent were left out, not removed",
          .given = &to->partial},
-        {"--format", "NAME", "The files' format (default: detected)", .value = &chosen->format},
+        READING_FLAGS(chosen->reading),
         {"--no-probe", .help = "Add nothing about this machine", .given = &chosen->no_probe},
         GPU_FLAG(chosen->gpu),
         {"--retries", "COUNT", "How often to try a call again (default: 6)",
@@ -54,6 +56,8 @@ static kp_status read_flags(upload_flags *chosen, delivery *to, cli_call *call, 
 static kp_status read_files(delivery_file *files, const cli_call *call, const upload_flags *chosen,
                             const kp_strings *names, kp_error *err)
 {
+    kp_read_options options;
+    KP_TRY(reading_options(&options, call->arena, &chosen->reading, err));
     kp_properties machine = {0};
     if (!chosen->no_probe)
         KP_TRY(machine_describe(&machine, call->arena, chosen->gpu, err));
@@ -65,7 +69,7 @@ static kp_status read_files(delivery_file *files, const cli_call *call, const up
                 err, KP_INVALID,
                 "standard input has no name to keep it apart from the other files; send it alone");
         files[i].name = kp_equal(path, "-") ? NULL : names->items[i];
-        KP_TRY(kp_result_file_read(results, call->arena, path, chosen->format, err));
+        KP_TRY(kp_result_file_read(results, call->arena, path, options, err));
         if (!chosen->no_probe)
             machine_complete(&results->environment, call->arena, &machine,
                              kp_result_file_name(path));

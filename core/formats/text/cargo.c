@@ -286,5 +286,5 @@ static bool detect_criterion(const kp_source *source)
     return kp_any_line(source, is_criterion_mark);
 }
 
-const kp_format kp_cargo_format = {"cargo-bench", detect_libtest, read_cargo};
-const kp_format kp_criterion_format = {"criterion", detect_criterion, read_cargo};
+const kp_format kp_cargo_format = {"cargo-bench", detect_libtest, .read = read_cargo};
+const kp_format kp_criterion_format = {"criterion", detect_criterion, .read = read_cargo};

@@ -232,4 +232,4 @@ static bool detect(const kp_source *source)
     return kp_any_line(source, is_mark);
 }
 
-const kp_format kp_go_format = {"go", detect, read_go};
+const kp_format kp_go_format = {"go", detect, .read = read_go};

@@ -203,4 +203,4 @@ static bool detect(const kp_source *source)
     return kp_any_line(source, kp_csv_is_header);
 }
 
-const kp_format kp_nvbench_csv_format = {"nvbench-csv", detect, read_csv};
+const kp_format kp_nvbench_csv_format = {"nvbench-csv", detect, .read = read_csv};

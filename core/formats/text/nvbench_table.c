@@ -21,41 +21,9 @@ bool kp_csv_is_header(kp_str line)
 }
 
 /* NVBench quotes nothing, so `nested` keeps a type such as pair<int,int> in one piece. */
-static kp_str take_cell(kp_buf *cell, kp_str line, char separator, bool nested)
-{
-    size_t at = 0, depth = 0;
-    bool quoted = kp_take(&line, "\"");
-    for (; at < line.size && (quoted || depth || line.data[at] != separator); at++) {
-        char c = line.data[at];
-        if (quoted && c == '"' && (++at == line.size || line.data[at] != '"')) {
-            quoted = false;
-            at--;
-            continue;
-        }
-        if (nested && strchr("<([{", c))
-            depth++;
-        else if (depth && strchr(">)]}", c))
-            depth--;
-        kp_buf_putc(cell, c);
-    }
-    return (kp_str){line.data + at, line.size - at};
-}
-
 static kp_strings split(const kp_csv_table *table, const kp_reader *in, bool nested)
 {
-    kp_arena *arena = in->arena;
-    kp_strings cells = {0};
-    kp_buf cell = {.arena = arena};
-    for (kp_str rest = in->raw; cells.count <= KP_MOST_COLUMNS; rest.data++, rest.size--) {
-        cell.size = 0;
-        bool is_empty = !rest.size || rest.data[0] == table->separator;
-        rest = is_empty ? rest : take_cell(&cell, rest, table->separator, nested);
-        kp_str text = kp_trim((kp_str){cell.data, cell.size});
-        *KP_PUSH(arena, &cells) = text.size ? kp_str_copy(arena, text) : "";
-        if (rest.size == 0)
-            break;
-    }
-    return cells;
+    return kp_record_at(in->arena, in->raw, (kp_cell_syntax){table->separator, '"', nested}).cells;
 }
 
 kp_status kp_csv_start(kp_csv_table *table, kp_reader *in)

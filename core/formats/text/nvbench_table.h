@@ -2,10 +2,10 @@
  * and nothing says which of them are axes. */
 #pragma once
 
+#include "core/formats/text/cells.h"
 #include "core/formats/text/reader.h"
 
 enum { KP_CSV_BENCHMARK, KP_CSV_DEVICE, KP_CSV_DEVICE_NAME, KP_CSV_FIRST_FREE };
-enum { KP_MOST_COLUMNS = 256 };
 
 typedef struct {
     const char **cells;

@@ -255,4 +255,5 @@ static bool detect(const kp_source *source)
     return kp_any_line(source, is_header);
 }
 
-const kp_format kp_pytest_console_format = {"pytest-benchmark-console", detect, read_console};
+const kp_format kp_pytest_console_format = {"pytest-benchmark-console", detect,
+                                            .read = read_console};

@@ -115,13 +115,20 @@ static size_t bytes_of(const kp_result *result)
     return size;
 }
 
+kp_status kp_reader_place(const kp_reader *reader, kp_status status)
+{
+    if (status == KP_OK || reader->number == 0)
+        return status;
+    return kp_context(reader->err, status, "line %zu", reader->number);
+}
+
 kp_status kp_reader_charge(kp_reader *reader, size_t bytes)
 {
     reader->kept_bytes += bytes;
     if (reader->kept_bytes <= (size_t)MOST_KEPT_MB << 20)
         return KP_OK;
-    return kp_fail(reader->err, KP_TOO_LARGE, "line %zu: the results take more than %d MB",
-                   reader->number, MOST_KEPT_MB);
+    return kp_reader_place(reader, kp_fail(reader->err, KP_TOO_LARGE,
+                                           "the results take more than %d MB", MOST_KEPT_MB));
 }
 
 kp_status kp_reader_keep(kp_reader *reader, const kp_result *result)
@@ -130,7 +137,7 @@ kp_status kp_reader_keep(kp_reader *reader, const kp_result *result)
     kp_result *row;
     kp_status status = kp_row_add(&row, reader->out, reader->arena, result->id.name, reader->err);
     if (status != KP_OK)
-        return kp_context(reader->err, status, "line %zu", reader->number);
+        return kp_reader_place(reader, status);
     *row = *result;
     return KP_OK;
 }

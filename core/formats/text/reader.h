@@ -27,6 +27,8 @@ bool kp_any_line(const kp_source *source, bool (*is_mark)(kp_str line));
 #define kp_refuse(reader, ...)                 \
     (kp_error_set((reader)->err, __VA_ARGS__), \
      kp_context((reader)->err, KP_INVALID, "line %zu", (reader)->number))
+/* Passes `status` on. A failure's message then starts with the line, if the reader is at one. */
+KP_CHECKED kp_status kp_reader_place(const kp_reader *reader, kp_status status);
 /* For a line that should be `what`, such as "a row of the table", and is not. */
 KP_CHECKED kp_status kp_refuse_line(kp_reader *reader, const char *what);
 

@@ -305,4 +305,4 @@ static bool detect(const kp_source *source)
     return kp_any_line(source, is_mark);
 }
 
-const kp_format kp_timeit_format = {"timeit", detect, read_timeit};
+const kp_format kp_timeit_format = {"timeit", detect, .read = read_timeit};
