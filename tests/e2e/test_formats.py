@@ -15,14 +15,22 @@ from support import BUILD, SHARED_DATA, TOP, kernelpace, sha, statuses
 RESULTS = SHARED_DATA / "results"
 SEEDS = TOP / "tests/fuzz/seeds/core_formats"
 needs_data = pytest.mark.skipif(not RESULTS.exists(), reason="needs the shared data folder")
+# Triton's tables do not state their units.
+TABLES = {
+    "liger-cross-entropy-ms.csv": ("--name-column", "V", "--unit", "ms"),
+    "liger-cross-entropy-megabytes.csv": ("--name-column", "V", "--unit", "MB"),
+    "triton-cpu-softmax-gbps.csv": ("--name-column", "N", "--unit", "GB/s"),
+}
 
 
 def expected():
-    return json.loads((RESULTS / "expected.json").read_text()).items()
+    for folder in (RESULTS, SHARED_DATA / "more-results"):
+        for path, wanted in json.loads((folder / "expected.json").read_text()).items():
+            yield folder / path, wanted
 
 
-def show(path, **options):
-    return json.loads(kernelpace("show", "--json", path, **options).stdout)
+def show(path, *flags, **options):
+    return json.loads(kernelpace("show", "--json", path, *flags, **options).stdout)
 
 
 def check(path, wanted, found, value_key):
@@ -47,13 +55,15 @@ def check(path, wanted, found, value_key):
 @needs_data
 def test_every_real_file_gives_its_counts_and_values_in_show():
     for path, wanted in expected():
-        check(path, wanted, show(RESULTS / path)["benchmarks"], "value")
+        check(path, wanted, show(path, *TABLES.get(path.name, ()))["benchmarks"], "value")
 
 
 @needs_data
 def test_every_real_file_gives_its_counts_and_values_on_the_runs_route(server):
     for number, (path, wanted) in enumerate(expected(), 1):
-        server.upload(number, (RESULTS / path).read_bytes(), branch=f"file{number}")
+        if path.name in TABLES:
+            continue
+        server.upload(number, path.read_bytes(), branch=f"file{number}")
         check(path, wanted, server.own_report(number)["benchmarks"], "head")
 
 
@@ -193,7 +203,22 @@ def states(name, count):
     return '{"benchmarks":[{"name":"%s","states":[%s]}]}' % (name, listed)
 
 
+def asv(parameters):
+    entry = {"result": None, "params": parameters}
+    return json.dumps({"commit_hash": "a", "results": {"time_a": entry}})
+
+
+def laughs():
+    entities = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(30))
+    return f'<!DOCTYPE Catch [<!ENTITY e0 "ha">{entities}]><Catch>&e30;</Catch>'
+
+
 PAST_THE_LIMITS = {
+    '"time_a"): there are more than 500000 rows': lambda: asv([list(range(100))] * 20),
+    "take more than 256 MB": lambda: asv([["a" * 1900] * 700] * 2),
+    "XML with a DOCTYPE": laughs,
+    "XML is nested more than 64 deep": lambda: "<Catch>" + "<a>" * 1_000_000,
+    "more than 256 columns": lambda: "model_type,n_prompt,n_gen,avg_ns" + ",a" * 1_000_000,
     "larger than 67108864 bytes": lambda: " " * (65 << 20),
     "nested more than 64 deep": lambda: '{"a":' + "[" * (60 << 20),
     "more than 5000000 values": lambda: '{"a":{' + '"":"",' * 11_000_000,

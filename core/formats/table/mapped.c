@@ -227,6 +227,9 @@ static kp_status read_value(kp_result *result, mapping *map, const char *cell,
 
 static kp_status read_cell(mapping *map, const kp_table_row *row, const value_column *column)
 {
+    /* Another row of this name may have it. */
+    if (map->values.count > 1 && !kp_table_has_cell(row, column->index))
+        return KP_OK;
     const char *cell = kp_table_cell(row, column->index);
     kp_result result = kp_result_named("");
     map->in.number = row->line;

@@ -17,9 +17,14 @@ size_t kp_table_column(const kp_table *table, const char *header)
     return KP_NO_COLUMN;
 }
 
+bool kp_table_has_cell(const kp_table_row *row, size_t column)
+{
+    return column < row->cells.count && row->cells.items[column];
+}
+
 const char *kp_table_cell(const kp_table_row *row, size_t column)
 {
-    return column < row->cells.count && row->cells.items[column] ? row->cells.items[column] : "";
+    return kp_table_has_cell(row, column) ? row->cells.items[column] : "";
 }
 
 kp_status kp_table_add_row(kp_table *table, kp_reader *in)

@@ -21,7 +21,9 @@ typedef struct {
 
 /* The column with that header, else with that header in another case, else KP_NO_COLUMN. */
 size_t kp_table_column(const kp_table *table, const char *header);
-/* Empty if the row lacks it, and for KP_NO_COLUMN. */
+/* False for KP_NO_COLUMN, and where the row's object or its own header lacks the column. */
+bool kp_table_has_cell(const kp_table_row *row, size_t column);
+/* Empty if the row has none. */
 const char *kp_table_cell(const kp_table_row *row, size_t column);
 
 /* These build a table, within the limits. A row is at the reader's line, and borrows its texts. */

@@ -4,6 +4,7 @@
 #include "tests/unit/testing.h"
 
 #include <glob.h>
+#include <math.h>
 
 #define SEEDS KERNELPACE_SOURCE_DIR "/tests/fuzz/seeds/core_formats/"
 
@@ -104,13 +105,15 @@ static void check_contract(kp_arena *arena, const kp_format *format, kp_str byte
     kp_error err;
     for (const kp_format *const *rival = kp_formats; *rival; rival++) {
         kp_source source = {.text = bytes};
+        size_t end = 0;
         if (!strchr("{[", *bytes.data) ||
-            kp_json_parse_within(&source.json, &(size_t){0}, arena, bytes, &err) != KP_OK)
+            kp_json_parse_within(&source.json, &end, arena, bytes, &err) != KP_OK)
             source.json = NULL;
         REQUIRE((*rival)->read == format->read || (*rival)->detect == format->detect ||
                     !(*rival)->detect(&source),
                 "%s takes a file of %s", (*rival)->name, format->name);
-        if (*rival == format && source.json) /* No beginning passes for the whole. */
+        /* No beginning passes for the whole, but in JSON Lines. */
+        if (*rival == format && source.json && end + 1 >= bytes.size)
             for (size_t size = 0; size + 1 < bytes.size; size++) {
                 kp_arena scratch = {0};
                 assert_int_equal(kp_results_parse(&other, &scratch, (kp_str){bytes.data, size},
@@ -274,6 +277,150 @@ TEST(action_units_and_directions)
     assert_rows(results, "errors: value 2 errors/s of 0\n");
 }
 
+TEST(asv_tells_a_skip_from_a_failure_and_turns_its_last_parameter_fastest)
+{
+    kp_results results = read_seed(arena, "asv/version-2.json", (kp_read_options){0});
+    assert_rows(results, "img.Blur.time_blur(3, 'u8'): median 1e+06 ns of 0\n"
+                         "img.Blur.time_blur(3, <function f>): skipped, asv skipped it\n"
+                         "img.Blur.time_blur(5, 'u8'): failed, asv recorded no r\n"
+                         "img.Blur.time_blur(5, <function f>): median 4e+06 ns of 3\n"
+                         "img.Blur.time_broken(1): failed, asv recorded no r\n"
+                         "img.Blur.time_broken(2): failed, asv recorded no r\n"
+                         "img.time_gone: failed, asv recorded no r\n"
+                         "img.peakmem_blur: result 4096 bytes of 0\n"
+                         "time_suite.track_error: result 0 unit of 0\n"
+                         "img.TimeSharpen: result 5e+08 ns of 0\n"
+                         "renamed: median 2.5e+08 ns of 0\n");
+    const kp_result *first = results.benchmarks.items;
+    assert_listed(first->params, "arg0=3;arg1='u8';");
+    assert_true(fabs(first->figures.low - 9e5) < 1 && fabs(first->figures.high - 12e5) < 1);
+    assert_int_equal(first->figures.batch, 8);
+    assert_listed(results.environment, "cpu.model=Toy CPU;host.name=box;lib.python=3.12;"
+                                       "build.commit=abc123;lib.numpy=2.1;");
+
+    results = read_seed(arena, "asv/version-1.json", (kp_read_options){0});
+    assert_rows(results, "a.time_bare: result 2e+06 ns of 0\n"
+                         "a.time_skip: skipped, asv skipped it\n"
+                         "a.time_fail: failed, asv recorded no r\n"
+                         "a.mem_list: result 64 bytes of 0\n"
+                         "a.time_object_skip: skipped, asv skipped it\n"
+                         "a.time_stats: median 1e+09 ns of 0\n"
+                         "a.time_sizes(1): result 1e+09 ns of 0\n"
+                         "a.time_sizes(2): skipped, asv skipped it\n");
+}
+
+TEST(llama_bench_names_its_rows_alike_in_each_form)
+{
+    static const char *const files[] = {"rows.json", "rows.jsonl", "rows.csv"};
+    for (size_t i = 0; i < KP_COUNT(files); i++) {
+        kp_results results =
+            read_seed(arena, kp_sprintf(arena, "llama-bench/%s", files[i]), (kp_read_options){0});
+        int samples = kp_ends_with(files[i], ".csv") ? 0 : 3;
+        assert_rows(
+            results,
+            kp_sprintf(
+                arena,
+                "toy 1B Q4_0 n_prompt=512 n_gen=0 n_depth=0 flash_attn=0: mean 4000 ns of %d\n"
+                "toy 1B Q4_0 n_prompt=512 n_gen=0 n_depth=0 flash_attn=1: mean 3000 ns of %d\n"
+                "toy 1B Q4_0 n_prompt=0 n_gen=128 n_depth=0 flash_attn=1: mean 9000 ns of %d\n",
+                samples, samples, samples));
+        assert_listed(results.benchmarks.items[0].params,
+                      "n_threads=8;flash_attn=0;n_prompt=512;n_gen=0;");
+        assert_string_equal(kp_properties_get(&results.environment, "gpu.name"), "Toy GPU");
+    }
+}
+
+TEST(llama_bench_keeps_two_files_of_one_model_type_apart)
+{
+    kp_results results =
+        read_bytes(arena,
+                   kp_str_of("model_filename,model_type,n_batch,n_prompt,n_gen,test_time,avg_ns\n"
+                             "a.gguf,toy,8,1,0,x,10\n"
+                             "b.gguf,toy,8,1,0,y,20\n"
+                             "a.gguf,toy,8,1,0,z,12\n"
+                             "c.gguf,big,4,1,0,z,0\n"),
+                   (kp_read_options){0});
+    assert_rows(results, "toy n_prompt=1 n_gen=0 n_depth=0: median 11 ns of 2\n"
+                         "toy n_prompt=1 n_gen=0 n_depth=0 #2: mean 20 ns of 0\n"
+                         "big n_prompt=1 n_gen=0 n_depth=0: failed, the tool gave no \n");
+}
+
+TEST(pytest_codspeed_leaves_a_checkouts_folders_out_of_its_names)
+{
+    kp_results results = read_seed(arena, "pytest-codspeed/walltime.json", (kp_read_options){0});
+    assert_rows(results, "bench/test_a.py::test_sum[a/b]: median 500 ns of 0\n"
+                         "test_b.py::test_sum[a/b]: median 7 ns of 0\n"
+                         "test_b.py::test_sum[a/b] #2: median 8 ns of 0\n");
+    assert_listed(results.environment, "lib.python=3.12.1;lib.torch=2.9.0;");
+}
+
+TEST(catch2_fails_the_benchmarks_of_a_failed_case)
+{
+    kp_results results = read_seed(arena, "catch2/version-3.xml", (kp_read_options){0});
+    assert_rows(results, "blur/small/run <u8>: mean 100 ns of 0\n"
+                         "blur/small/run <u8> #2: mean 2e+06 ns of 0\n"
+                         "wrong/speed/run: failed, the check sum == \n"
+                         "early: failed, its test case thr\n");
+    const kp_result *rows = results.benchmarks.items;
+    assert_true(rows[0].figures.low < 100 && isnan(rows[1].figures.low));
+    assert_string_equal(rows[2].reason, "the check sum == 3 failed: 4 == 3");
+
+    results = read_seed(arena, "catch2/version-2-crash.xml", (kp_read_options){0});
+    assert_rows(results, "sum/run: mean 7 ns of 0\ndies/run: failed, its test case cra\n");
+}
+
+TEST(no_beginning_of_catch2s_xml_passes_for_the_whole)
+{
+    kp_str whole = contents(arena, SEEDS "catch2/version-3.xml");
+    kp_results results;
+    for (size_t size = 0; size + 1 < whole.size; size++)
+        assert_int_equal(kp_results_parse(&results, arena, (kp_str){whole.data, size},
+                                          (kp_read_options){0}, err),
+                         KP_INVALID);
+    kp_str unchecked = {whole.data, (size_t)(strstr(whole.data, "<Expression") - whole.data)};
+    results = read_bytes(arena, unchecked, (kp_read_options){.writer_died = true});
+    assert_int_equal(results.benchmarks.count, 2);
+}
+
+TEST(benchmarktools_names_a_result_by_its_groups)
+{
+    kp_results results = read_seed(arena, "benchmarktools/groups.json", (kp_read_options){0});
+    assert_rows(results, "blur/(3, 1.5): median 14 ns of 3\n"
+                         "blur/empty: failed, the tool gave no \n"
+                         "sum: estimate 2.5 ns of 0\n");
+    assert_int_equal(results.benchmarks.items[0].figures.batch, 7);
+    assert_true(kp_metrics_get(&results.benchmarks.items[0].metrics, "allocated_bytes") == 64);
+    results = read_seed(arena, "benchmarktools/bare.json", (kp_read_options){0});
+    assert_rows(results, "(no name): median 6 ns of 2\n");
+}
+
+TEST(a_file_of_a_known_tool_that_cannot_be_read_is_refused_with_the_cause)
+{
+    static const char *const files[][2] = {
+        {"[{\"Julia\": \"1\"}, [[\"Parameters\", {\"evals\": 1}]]]", "holds tuning parameters"},
+        {"[[\"TrialJudgement\", {\"time\": \"invariant\"}]]", "holds a comparison"},
+        {"{\"creator\": {\"name\": \"pytest-codspeed\"}, \"instrument\": {\"type\": "
+         "\"simulation\"}}",
+         "--codspeed-mode=walltime"},
+        {"{\"commit_hash\": \"a\", \"results\": {}, \"version\": 3}", "only versions 1 and 2"},
+        {"{\"commit_hash\": \"a\", \"results\": {\"time_a\": {\"params\": [[1, 2]], \"result\": "
+         "[1]}}}",
+         "1 results for 2 combinations"},
+        {"model_type,n_prompt,n_gen,avg_ns\ntoy,1,0,5\ntoy,2", "line 3: the row is cut short"},
+        {"<!DOCTYPE a [<!ENTITY b \"c\">]>\n<Catch2TestRun>&b;</Catch2TestRun>",
+         "line 1: XML with a DOCTYPE"},
+        {"\n<Catch2TestRun>\n&b;</Catch2TestRun>",
+         "line 3: this is not valid XML: undefined entity"},
+        {"<Catch2TestRun/>\n<Catch2TestRun/>", "line 2: a second result starts here"},
+        {"<Catch><BenchmarkResults/></Catch>", "<BenchmarkResults> cannot stand here"},
+    };
+    kp_results results;
+    for (size_t i = 0; i < KP_COUNT(files); i++)
+        assert_fails(
+            kp_results_parse(&results, arena, kp_str_of(files[i][0]), (kp_read_options){0}, err),
+            KP_INVALID, files[i][1]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -285,6 +432,14 @@ int main(void)
         cmocka_unit_test(hyperfine_commands),
         cmocka_unit_test(bencher_measures),
         cmocka_unit_test(action_units_and_directions),
+        cmocka_unit_test(asv_tells_a_skip_from_a_failure_and_turns_its_last_parameter_fastest),
+        cmocka_unit_test(llama_bench_names_its_rows_alike_in_each_form),
+        cmocka_unit_test(llama_bench_keeps_two_files_of_one_model_type_apart),
+        cmocka_unit_test(pytest_codspeed_leaves_a_checkouts_folders_out_of_its_names),
+        cmocka_unit_test(catch2_fails_the_benchmarks_of_a_failed_case),
+        cmocka_unit_test(no_beginning_of_catch2s_xml_passes_for_the_whole),
+        cmocka_unit_test(benchmarktools_names_a_result_by_its_groups),
+        cmocka_unit_test(a_file_of_a_known_tool_that_cannot_be_read_is_refused_with_the_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
