@@ -59,11 +59,10 @@ static const char *unit_of(const char *name, bool has_statistics)
 }
 
 /* A parameter is Python's repr, which may hold an address that is new in each process. */
-static const char *parameter_text(kp_arena *arena, const kp_json *value)
+static const char *without_addresses(kp_arena *arena, const char *text)
 {
-    const char *text = kp_json_as_string(value), *mark = " at 0x";
+    const char *mark = " at 0x";
     kp_buf kept = {.arena = arena};
-    text = text ? text : kp_json_text(arena, value);
     for (const char *at; (at = strstr(text, mark));) {
         const char *end = at + strlen(mark) + strspn(at + strlen(mark), "0123456789abcdefABCDEF");
         kp_buf_append(&kept, (kp_str){text, (size_t)((*end == '>' ? at : end) - text)});
@@ -77,7 +76,11 @@ static kp_status read_name(kp_result *result, kp_reader *in, const benchmark *be
     kp_buf name = {.arena = in->arena};
     kp_buf_puts(&name, bench->name);
     for (size_t i = 0; i < bench->wheels.count; i++) {
-        const char *text = parameter_text(in->arena, bench->wheels.items[i].now);
+        const kp_json *value = bench->wheels.items[i].now;
+        const char *text = kp_json_as_string(value);
+        text = text ? text : kp_json_text(in->arena, value);
+        KP_TRY(kp_reader_charge(in, strlen(text)));
+        text = without_addresses(in->arena, text);
         kp_buf_printf(&name, "%s%s%s", i ? ", " : "(", text,
                       i + 1 == bench->wheels.count ? ")" : "");
         KP_TRY(

@@ -177,7 +177,7 @@ static const char *find_root(const char *text)
         rest = rest ? rest : at + strlen("<Catch");
         while (before > text && before[-1] == ' ')
             before--;
-        if (*rest && strchr(" \n>", *rest) && (before == text || strchr("\n>", before[-1])))
+        if (*rest && strchr(" \n/>", *rest) && (before == text || strchr("\n>", before[-1])))
             return at;
     }
     return NULL;

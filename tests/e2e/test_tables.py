@@ -24,7 +24,7 @@ SAVED = {
     "tabs": WIDE.replace(",", "\t"),
     "decimal commas": "sep=;\r\nN;Triton;Torch\r\n256;1,5;2,25\r\n512,0;1.234,5;4\r\n;;\r\n",
     "grouped": '\ufeff"n","Triton","Torch"\n256, 1.5, 2.25\n512,"1,234.5",4',
-    "pandas": ",N,Triton,Torch\n0,256.0,1.5,2.25\n1,512.0,1.2345E+03,4.0\n",
+    "pandas": ",N,Triton,Torch\n0,256.0,1.5,2.25\n1,5.12E+02,1.2345E+03,4.0\n",
     "a title and a log": f"Softmax, in ms,\n\n{WIDE}\n# took, 3\nDone in 3 s\n",
     "appended": "N,Triton,Torch\n256,1.5,2.25\nTorch,N,Triton\n4,512,1234.5\n",
     "notes": 'N,Triton,Torch,note\n256,1.5,2.25,"two\nlines, ""x"""\n512,1234.5,4,\n',

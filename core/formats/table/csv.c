@@ -7,6 +7,8 @@
 #include <string.h>
 #include <strings.h>
 
+enum { LAST_HEADER_LINE = 100000 };
+
 static size_t count_needed(const kp_strings *cells, const kp_strings *needed)
 {
     size_t found = 0;
@@ -35,7 +37,7 @@ static bool is_nearer(const kp_strings *cells, const kp_strings *best, const kp_
 static void find_header(kp_table *table, kp_strings *nearest, kp_reader *in,
                         const kp_strings *needed)
 {
-    while (kp_reader_next(in)) {
+    while (in->number < LAST_HEADER_LINE && kp_reader_next(in)) {
         bool is_json = kp_starts(in->line, "{") || kp_starts(in->line, "[{");
         for (const char *mark = "\t;,"; *mark && !is_json; mark++) {
             if (!memchr(in->raw.data, *mark, in->raw.size))

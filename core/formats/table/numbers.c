@@ -86,9 +86,12 @@ const char *kp_table_label(bool *out_is_text, kp_arena *arena, const kp_table *t
     const char *fraction = cell + whole + (cell[whole] == table->point);
     size_t decimals = strspn(fraction, DIGITS), kept = decimals;
     if (whole == sign || fraction[decimals] || (cell[whole] && !decimals)) {
-        kp_figure unused;
-        *out_is_text = !kp_table_figure(&unused, table, cell);
-        return cell;
+        /* "4,096.0" and "4E+03" are surely numbers, but "128,256" may be a shape and "4e3" a hash.
+         */
+        kp_figure figure = {0};
+        *out_is_text = !kp_table_figure(&figure, table, cell);
+        bool is_sure = strchr(cell, table->point) || (*cell && strpbrk(cell + 1, "+-"));
+        return !*out_is_text && is_sure ? kp_sprintf(arena, "%.15g", figure.value) : cell;
     }
     while (kept && fraction[kept - 1] == '0')
         kept--;

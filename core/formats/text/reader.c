@@ -108,6 +108,7 @@ static size_t bytes_of(const kp_result *result)
     size_t size = sizeof *result + strlen(result->id.name) + strlen(result->id.suite) +
                   (result->group ? strlen(result->group) : 0) +
                   (result->reason ? strlen(result->reason) : 0);
+    size += result->figures.samples.count * 4 * sizeof(double); /* Merging repeats copies them. */
     for (size_t i = 0; i < result->params.count; i++)
         size += KP_FIELD_BYTES + strlen(result->params.items[i].key);
     for (size_t i = 0; i < result->metrics.count; i++)
