@@ -68,7 +68,8 @@ static struct registration {
     registration()
     {
         std::ifstream cases("cases.txt");
-        for (std::string tags, what, name; cases >> tags >> what >> std::ws, getline(cases, name);) {
+        std::string tags, what, name;
+        while (cases >> tags >> what >> std::ws && getline(cases, name)) {
             auto script = scripts.emplace(name, what).first;
             REGISTER_TEST_CASE(scripted, script->first, *new std::string(tags));
         }

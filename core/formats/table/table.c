@@ -54,8 +54,9 @@ kp_status kp_table_set(kp_table *table, kp_reader *in, const char *header, const
     if (!*header)
         return KP_OK;
     size_t *column = kp_map_get(&table->columns, header);
-    if (!column)
-        KP_TRY(kp_reader_place(in, add_column(&column, table, in, header)));
+    kp_status status = column ? KP_OK : add_column(&column, table, in, header);
+    if (status != KP_OK)
+        return kp_reader_place(in, status);
     kp_strings *cells = &table->rows.items[table->rows.count - 1].cells;
     while (cells->count <= *column)
         *KP_PUSH(in->arena, cells) = NULL;
