@@ -108,6 +108,7 @@ static size_t bytes_of(const kp_result *result)
     size_t size = sizeof *result + strlen(result->id.name) + strlen(result->id.suite) +
                   (result->group ? strlen(result->group) : 0) +
                   (result->reason ? strlen(result->reason) : 0);
+    size += result->figures.samples.count * 4 * sizeof(double); /* Merging repeats copies them. */
     for (size_t i = 0; i < result->params.count; i++)
         size += KP_FIELD_BYTES + strlen(result->params.items[i].key);
     for (size_t i = 0; i < result->metrics.count; i++)
@@ -115,13 +116,20 @@ static size_t bytes_of(const kp_result *result)
     return size;
 }
 
+kp_status kp_reader_place(const kp_reader *reader, kp_status status)
+{
+    if (status == KP_OK || reader->number == 0)
+        return status;
+    return kp_context(reader->err, status, "line %zu", reader->number);
+}
+
 kp_status kp_reader_charge(kp_reader *reader, size_t bytes)
 {
     reader->kept_bytes += bytes;
     if (reader->kept_bytes <= (size_t)MOST_KEPT_MB << 20)
         return KP_OK;
-    return kp_fail(reader->err, KP_TOO_LARGE, "line %zu: the results take more than %d MB",
-                   reader->number, MOST_KEPT_MB);
+    return kp_reader_place(reader, kp_fail(reader->err, KP_TOO_LARGE,
+                                           "the results take more than %d MB", MOST_KEPT_MB));
 }
 
 kp_status kp_reader_keep(kp_reader *reader, const kp_result *result)
@@ -130,7 +138,7 @@ kp_status kp_reader_keep(kp_reader *reader, const kp_result *result)
     kp_result *row;
     kp_status status = kp_row_add(&row, reader->out, reader->arena, result->id.name, reader->err);
     if (status != KP_OK)
-        return kp_context(reader->err, status, "line %zu", reader->number);
+        return kp_reader_place(reader, status);
     *row = *result;
     return KP_OK;
 }
