@@ -1,5 +1,7 @@
 /* CMake projects. Their files are read and never run, since configuring may need a network or nvcc.
  */
+#include "cli/commands/init/cmake.h"
+
 #include "cli/commands/init/native.h"
 #include "core/base/json_read.h"
 
@@ -37,7 +39,7 @@ static cmake_files read_files(const project *in)
     return files;
 }
 
-/* The name of the first preset that configures for benchmarks, or NULL. */
+/* The preset that configures for benchmarks, or NULL. The shortest name takes in the most. */
 static const char *benchmark_preset(const project *in)
 {
     const kp_json *presets;
@@ -45,25 +47,29 @@ static const char *benchmark_preset(const project *in)
     if (kp_json_parse(&presets, in->arena, kp_str_of(project_read(in, "CMakePresets.json")),
                       &unread) != KP_OK)
         return NULL;
+    const char *best = NULL;
     KP_JSON_EACH (preset, kp_json_at(presets, "configurePresets")) {
         const char *name = kp_json_as_string(kp_json_at(preset, "name"));
         if (name && search_first(in->arena, "^([a-z0-9_.-]*[-_.])?bench[a-z0-9_.-]*$", name, 0) &&
             !search_first(in->arena, "debug|win|msvc", name, 0) &&
-            !kp_equal(kp_json_as_text(in->arena, kp_json_at(preset, "hidden")), "true"))
-            return name;
+            !kp_equal(kp_json_as_text(in->arena, kp_json_at(preset, "hidden")), "true") &&
+            (!best || strlen(name) < strlen(best)))
+            best = name;
     }
-    return NULL;
+    return best;
 }
 
 /* Such as BUILD_BENCH, LIB_BENCHMARKS_ENABLED or LIB_SKIP_BENCHMARKS; not BENCH_WITH_PAPI. */
-static void add_switches(kp_buf *line, const cmake_files *files)
+#define BENCHMARK_SWITCH "(^|_)(nv|micro)?bench(mark|marking|e)?s?(_build|_enabled?)?$"
+#define TEST_SWITCH "^([a-z0-9]+_)?((build|enable|with|no|skip|disable)_)?(unit_)?test(s|ing)$"
+
+static void add_switches(kp_buf *line, const cmake_files *files, const char *pattern)
 {
     kp_arena *arena = line->arena;
     search_matches options = search_all(arena, CALL("(cmake_dependent_)?option") NAME, files->all);
     for (size_t i = 0; i < options.count; i++) {
         const char *name = options.items[i].groups[2];
-        if (!search_first(arena, "(^|_)(nv|micro)?bench(mark|marking|e)?s?(_build|_enabled?)?$",
-                          name, 0) ||
+        if (!search_first(arena, pattern, name, 0) ||
             search_first(arena,
                          "(^|_)(system|external|installed|bundled|download|fetch|install|run)_",
                          name, 0))
@@ -75,20 +81,20 @@ static void add_switches(kp_buf *line, const cmake_files *files)
     }
 }
 
-static void configure(plan *out, const project *in, const cmake_files *files, const char *flags)
+void cmake_configure(plan *out, const project *in, const char *flags)
 {
+    const char *folder = native_build_folder(in);
     plan_need_program(out, "cmake");
-    plan_build(out, "cmake -B %s -DCMAKE_BUILD_TYPE=Release%s \\", files->folder, flags);
+    plan_build(out, "cmake -B %s -DCMAKE_BUILD_TYPE=Release%s \\", folder, flags);
     if (project_has(in, "\\.cuh?$")) /* CMake refuses "native" where there is no GPU. */
         plan_build(out, "  -DCMAKE_CUDA_ARCHITECTURES=" PLAN_IF_GPU("native", "80") " \\");
-    plan_build(out, "  -DCMAKE_RUNTIME_OUTPUT_DIRECTORY=\"$PWD/%s/bin\"", files->folder);
+    plan_build(out, "  -DCMAKE_RUNTIME_OUTPUT_DIRECTORY=\"$PWD/%s/bin\"", folder);
 }
 
-/* `targets` is NULL for all. */
-static const char *build_command(kp_arena *arena, const cmake_files *files, const char *targets)
+const char *cmake_build_command(const project *in, const char *targets)
 {
-    return kp_sprintf(arena, "cmake --build %s --parallel \"$(nproc)\"%s%s", files->folder,
-                      targets ? " --target " : "", targets ? targets : "");
+    return kp_sprintf(in->arena, "cmake --build %s --parallel \"$(nproc)\"%s%s",
+                      native_build_folder(in), targets ? " --target " : "", targets ? targets : "");
 }
 
 /* Whether programs land where we ask, under their targets' names. */
@@ -111,13 +117,21 @@ static bool programs_go_to_bin(kp_arena *arena, const cmake_files *files)
     return true;
 }
 
+static bool holds_all(const char *folder, const native_sources *sources)
+{
+    for (size_t i = 0; i < sources->count; i++)
+        if (!kp_after(sources->items[i].path, folder))
+            return false;
+    return true;
+}
+
 /* A target with no command that stands for the benchmarks' programs, or NULL. */
 static const char *group_target(kp_arena *arena, const cmake_files *files,
-                                const native_source *source)
+                                const native_sources *sources)
 {
     for (size_t i = 0; i < files->paths.count; i++) {
         const char *text = files->texts.items[i];
-        if (!kp_after(source->path, path_folder(arena, files->paths.items[i])))
+        if (!holds_all(path_folder(arena, files->paths.items[i]), sources))
             continue;
         search_matches targets = search_all(
             arena, CALL("add_custom_target") "(\\$\\{([a-z0-9_]+)\\}|" NAME ")" SPACE "\\)", text);
@@ -135,21 +149,94 @@ static const char *group_target(kp_arena *arena, const cmake_files *files,
     return NULL;
 }
 
-static native_targets named_targets(kp_arena *arena, const cmake_files *files)
+/* add_executable, and the project's functions that give it their first argument as the name. */
+static const char *program_makers(kp_arena *arena, const cmake_files *files)
+{
+    kp_buf names = {.arena = arena};
+    kp_buf_puts(&names, "add_executable");
+    search_matches functions = search_all(
+        arena, CALL("(function|macro)") "([a-z0-9_]+)[[:space:]]+([a-z0-9_]+)", files->all);
+    for (size_t i = 0; i < functions.count; i++) {
+        const search_match *one = &functions.items[i];
+        const char *start = files->all + one->end;
+        const char *end = strcasestr(start, kp_sprintf(arena, "end%s", one->groups[1]));
+        const char *body = end ? kp_str_copy(arena, (kp_str){start, (size_t)(end - start)}) : "";
+        const char *call =
+            kp_sprintf(arena, CALL("add_executable") "\\$\\{%s\\}[[:space:]]", one->groups[3]);
+        if (!strstr(body, "OUTPUT_NAME") && search_first(arena, call, body, 0))
+            kp_buf_printf(&names, "|%s", one->groups[2]);
+    }
+    return kp_buf_text(&names);
+}
+
+static native_targets named_targets(kp_arena *arena, const cmake_files *files, bool in_bin)
 {
     native_targets targets = {0};
+    const char *call =
+        kp_sprintf(arena, CALL("(%s)") NAME "[[:space:]]([^)]*)", program_makers(arena, files));
     for (size_t i = 0; i < files->paths.count; i++) {
         const char *text = files->texts.items[i];
-        search_matches calls =
-            search_all(arena, CALL("add_executable") NAME "[[:space:]]([^)]*)", text);
+        search_matches calls = search_all(arena, call, text);
         for (size_t j = 0; j < calls.count && !strstr(text, "OUTPUT_NAME"); j++) {
-            const char *name = calls.items[j].groups[1];
+            const char *name = calls.items[j].groups[2];
             *KP_PUSH(arena, &targets) = (native_target){
-                name, kp_sprintf(arena, "%s/bin/%s", files->folder, name),
-                path_folder(arena, files->paths.items[i]), calls.items[j].groups[2]};
+                name, in_bin ? kp_sprintf(arena, "%s/bin/%s", files->folder, name) : NULL,
+                path_folder(arena, files->paths.items[i]), calls.items[j].groups[3]};
         }
     }
     return targets;
+}
+
+/* For each source, the nearest folder with a CMakeLists.txt. None if one of them is the top. */
+static kp_strings source_folders(kp_arena *arena, const cmake_files *files,
+                                 const native_sources *sources)
+{
+    kp_strings folders = {0};
+    for (size_t i = 0; i < sources->count; i++) {
+        const char *folder = path_folder(arena, sources->items[i].path);
+        while (*folder &&
+               !strings_have(&files->paths, kp_sprintf(arena, "%sCMakeLists.txt", folder)))
+            folder = path_above(arena, folder);
+        if (!*folder)
+            return (kp_strings){0};
+        if (!strings_have(&folders, folder))
+            *KP_PUSH(arena, &folders) = folder;
+    }
+    return folders;
+}
+
+/* A folder's own makefile builds its targets and what they need, whatever their names are. */
+static void build_folders(plan *out, const cmake_files *files, const kp_strings *folders)
+{
+    for (size_t i = 0; i < folders->count; i++) {
+        const char *folder =
+            plan_word(out, kp_sprintf(out->arena, "%s/%s", files->folder, folders->items[i]));
+        const char *make = kp_sprintf(out->arena, "make -j\"$(nproc)\" -C %s", folder);
+        if (folders->count == 1)
+            plan_build(out, "%s", make);
+        else
+            plan_build(out, "test ! -d %s || %s", folder, make);
+    }
+    if (folders->count > 1)
+        *KP_PUSH(out->arena, &out->notes) = "The build passes over a folder of benchmarks that "
+                                            "CMake's options leave switched off, so "
+                                            "check that the first report has all that you expect.";
+}
+
+static const char *switches(const project *in, const cmake_files *files,
+                            const native_sources *sources)
+{
+    kp_buf flags = {.arena = in->arena};
+    const char *preset = benchmark_preset(in);
+    if (preset)
+        return kp_sprintf(in->arena, " --preset %s", preset);
+    add_switches(&flags, files, BENCHMARK_SWITCH);
+    for (size_t i = 0; i < sources->count; i++)
+        if (search_first(in->arena, "(^|/)(unit_?)?tests?/", sources->items[i].path, 0)) {
+            add_switches(&flags, files, TEST_SWITCH);
+            break;
+        }
+    return kp_buf_text(&flags);
 }
 
 static void use_benchmarks(plan *out, const project *in)
@@ -158,33 +245,30 @@ static void use_benchmarks(plan *out, const project *in)
     native_sources sources = native_find_benchmarks(out, in);
     if (sources.count == 0)
         return;
-    cmake_files files = read_files(in);
-    kp_buf flags = {.arena = arena};
-    const char *preset = benchmark_preset(in);
-    if (preset)
-        kp_buf_printf(&flags, " --preset %s", preset);
-    else
-        add_switches(&flags, &files);
-    configure(out, in, &files, kp_buf_text(&flags));
     if (sources.count > MANY_SOURCES && kp_equal(sources.items[0].tool, "nvbench"))
         out->build_timeout = "4h";
-
+    cmake_files files = read_files(in);
     bool in_bin = programs_go_to_bin(arena, &files);
-    native_targets targets = named_targets(arena, &files);
-    const char *names = in_bin ? native_add_targets(out, &targets, &sources) : NULL;
-    const char *group = names ? NULL : group_target(arena, &files, &sources.items[0]);
-    const char *command = build_command(arena, &files, names ? names : group);
-    if (!names && !(group && in_bin)) {
-        native_build_and_search(out, &sources, command, files.folder);
-        return;
-    }
-    plan_build(out, "%s", command);
-    if (group)
+    native_targets targets = named_targets(arena, &files, in_bin);
+    const char *names = native_add_targets(out, &targets, &sources);
+    const char *group = names ? NULL : group_target(arena, &files, &sources);
+    kp_strings folders = names || group ? (kp_strings){0} : source_folders(arena, &files, &sources);
+
+    cmake_configure(out, in,
+                    kp_sprintf(arena, "%s%s", switches(in, &files, &sources),
+                               folders.count ? " -G 'Unix Makefiles'" : ""));
+    if (folders.count)
+        build_folders(out, &files, &folders);
+    else
+        plan_build(out, "%s", cmake_build_command(in, names ? names : group));
+    if (group && in_bin)
         plan_add_suite(
             out,
             (plan_suite){kp_sprintf(arena, "One suite for each program of the target %s.", group),
                          .each = kp_sprintf(arena, "%s/bin/*", files.folder),
                          .tool = sources.items[0].tool});
+    else if (!names || !in_bin)
+        native_search(out, &sources, files.folder);
 }
 
 /* The project's own files stay as they are, so older commits can build it too. */
@@ -194,8 +278,8 @@ static void add_first_benchmark(plan *out, const project *in)
     const native_language *language =
         native_add_first(out, in, kp_sprintf(in->arena, "%s/bin/kernelpace-first", files.folder));
     plan_add_file(out, FIRST_FOLDER "first.cmake", "first.cmake", language->language);
-    configure(out, in, &files, " -DCMAKE_PROJECT_INCLUDE=\"$PWD/" FIRST_FOLDER "first.cmake\"");
-    plan_build(out, "%s", build_command(in->arena, &files, "kernelpace-first"));
+    cmake_configure(out, in, " -DCMAKE_PROJECT_INCLUDE=\"$PWD/" FIRST_FOLDER "first.cmake\"");
+    plan_build(out, "%s", cmake_build_command(in, "kernelpace-first"));
 }
 
 const recipe recipe_cmake = {"a CMake project", fits, use_benchmarks, add_first_benchmark};

@@ -31,11 +31,12 @@ static void use_make(plan *out, const project *in)
     }
     const char *names = native_add_targets(out, &targets, &sources);
     const char *group = search_first(arena, "\n(bench(mark|e)?s?) *:[^=]", text, 1);
-    if (names)
-        plan_build(out, MAKE " %s", names);
+    if (names || group)
+        plan_build(out, MAKE " %s", names ? names : group);
     else
-        native_build_and_search(out, &sources, group ? kp_sprintf(arena, MAKE " %s", group) : MAKE,
-                                ".");
+        plan_build(out, MAKE);
+    if (!names)
+        native_search(out, &sources, ".");
 }
 
 static void add_first_to_make(plan *out, const project *in)
@@ -97,12 +98,9 @@ static void use_meson(plan *out, const project *in)
         }
     }
     const char *names = native_add_targets(out, &targets, &sources);
-    if (names)
-        plan_build(out, "ninja -C %s %s", build, names);
-    else
-        native_build_and_search(out, &sources,
-                                kp_sprintf(arena, "ninja -C %s all meson-benchmark-prereq", build),
-                                build);
+    plan_build(out, "ninja -C %s %s", build, names ? names : "all meson-benchmark-prereq");
+    if (!names)
+        native_search(out, &sources, build);
 }
 
 static void add_first_to_meson(plan *out, const project *in)

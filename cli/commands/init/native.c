@@ -8,18 +8,32 @@
 static const struct {
     const char *name, *title;
     const char *source_mark, *program_mark;
+    const char *source_pattern; /* Where the mark is not enough, or NULL. */
 } tools[] = {
-    {"nvbench", "NVBench", "NVBENCH_BENCH", "_ZN7nvbench"},
-    {"google-benchmark", "Google Benchmark", "benchmark::State", "_ZN9benchmark"},
-    {"kernelpace", "our harness", "KP_MAIN(", "KERNELPACE_FD"},
+    {"nvbench", "NVBench", "NVBENCH_BENCH", "_ZN7nvbench", NULL},
+    {"google-benchmark", "Google Benchmark", "benchmark::State", "_ZN9benchmark", NULL},
+    {"kernelpace", "our harness", "KP_MAIN(", "KERNELPACE_FD", NULL},
+    {"catch2", "Catch2", "BENCHMARK", "BenchmarkFunction5modelIZ",
+     "\\<(CATCH_)?(TEST_CASE[A-Z_]*|TEMPLATE_[A-Z_]*TEST_CASE[A-Z_]*|SCENARIO) *\\(.*[ "
+     "\t\n{](CATCH_)?BENCHMARK(_ADVANCED)? *\\("},
 };
+
+static kp_strings sources_of_tool(const project *in, const kp_strings *all, size_t tool)
+{
+    kp_strings marked = project_holding(in, all, tools[tool].source_mark), sure = {0};
+    for (size_t i = 0; i < marked.count; i++)
+        if (!tools[tool].source_pattern || search_first(in->arena, tools[tool].source_pattern,
+                                                        project_read(in, marked.items[i]), 0))
+            *KP_PUSH(in->arena, &sure) = marked.items[i];
+    return sure;
+}
 
 native_sources native_find_benchmarks(plan *out, const project *in)
 {
     kp_strings all = project_find(in, NATIVE_SOURCE), files[KP_COUNT(tools)];
     size_t most = 0;
     for (size_t i = 0; i < KP_COUNT(tools); i++) {
-        files[i] = project_holding(in, &all, tools[i].source_mark);
+        files[i] = sources_of_tool(in, &all, i);
         most = files[i].count > files[most].count ? i : most;
     }
     native_sources sources = {0};
@@ -28,7 +42,8 @@ native_sources native_find_benchmarks(plan *out, const project *in)
         if (files[i].count)
             plan_found(out, tools[i].title, &files[i]);
         for (size_t j = 0; j < files[i].count; j++)
-            *KP_PUSH(in->arena, &sources) = (native_source){files[i].items[j], tools[i].name};
+            *KP_PUSH(in->arena, &sources) =
+                (native_source){files[i].items[j], tools[i].name, tools[i].title};
     }
     return sources;
 }
@@ -71,9 +86,10 @@ const char *native_add_targets(plan *out, const native_targets *targets,
         if (!tool_of[i])
             continue;
         kp_buf_printf(&names, "%s%s", names.size ? " " : "", plan_word(out, target->name));
-        plan_add_suite(out, (plan_suite){.name = path_name(target->name),
-                                         .run = plan_word(out, target->path),
-                                         .tool = tool_of[i]});
+        if (target->path)
+            plan_add_suite(out, (plan_suite){.name = path_name(target->name),
+                                             .run = plan_word(out, target->path),
+                                             .tool = tool_of[i]});
     }
     return kp_buf_text(&names);
 }
@@ -86,10 +102,8 @@ static bool uses(const native_sources *sources, const char *tool)
     return false;
 }
 
-void native_build_and_search(plan *out, const native_sources *sources, const char *command,
-                             const char *folder)
+void native_search(plan *out, const native_sources *sources, const char *folder)
 {
-    plan_build(out, "%s", command);
     plan_build(out,
                "# This finds the benchmark programs by their symbols. You can name them instead.");
     for (size_t i = 0; i < KP_COUNT(tools); i++) {

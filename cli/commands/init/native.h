@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *path;
-    const char *tool;
+    const char *tool, *title;
 } native_source;
 
 typedef KP_LIST(native_source) native_sources;
@@ -19,21 +19,20 @@ native_sources native_find_benchmarks(plan *out, const project *in);
 /* A program that a build file declares. */
 typedef struct {
     const char *name;
-    const char *path;      /* Where the build leaves it. */
+    const char *path;      /* Where the build leaves it; NULL if unknown. */
     const char *folder;    /* Of the build file. */
     const char *arguments; /* The text that names its sources. */
 } native_target;
 
 typedef KP_LIST(native_target) native_targets;
 
-/* Adds a suite for each target that has benchmarks, and gives their names as words for sh. NULL,
- * and nothing added, unless those targets cover all the sources. */
+/* The targets that have benchmarks, as words for sh, or NULL unless they cover all the sources.
+ * Adds a suite for each that has a path. */
 const char *native_add_targets(plan *out, const native_targets *targets,
                                const native_sources *sources);
-/* For programs whose names cannot be read from the build files: runs `command`, and finds them in
- * the folder by their tools' symbols. */
-void native_build_and_search(plan *out, const native_sources *sources, const char *command,
-                             const char *folder);
+/* For programs whose paths cannot be read from the build files: has the build find them in the
+ * folder by their tools' symbols. */
+void native_search(plan *out, const native_sources *sources, const char *folder);
 
 /* "build", unless the repository has files of that name. */
 const char *native_build_folder(const project *in);

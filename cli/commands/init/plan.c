@@ -1,7 +1,6 @@
 #include "cli/commands/init/plan.h"
 
 #include "core/base/file.h"
-#include "core/base/json_write.h"
 #include "runner/sandbox/child.h"
 
 #include <string.h>
@@ -39,15 +38,37 @@ void plan_add_file(plan *self, const char *path, const char *template_name, cons
     *KP_PUSH(self->arena, &self->files) = (plan_file){path, kp_buf_str(&text)};
 }
 
+const char *plan_name_files(const plan *self, const kp_strings *files)
+{
+    size_t more = files->count - 1;
+    return more ? kp_sprintf(self->arena, "%s and %zu more file%s", files->items[0], more,
+                             more == 1 ? "" : "s")
+                : files->items[0];
+}
+
 void plan_found(plan *self, const char *tool_title, const kp_strings *files)
 {
     for (size_t i = 0; i < files->count; i++)
         *KP_PUSH(self->arena, &self->benchmark_files) = files->items[i];
-    size_t more = files->count - 1;
-    const char *others =
-        more ? kp_sprintf(self->arena, " and %zu more file%s", more, more == 1 ? "" : "s") : "";
-    *KP_PUSH(self->arena, &self->found) =
-        kp_sprintf(self->arena, "benchmarks for %s in %s%s", tool_title, files->items[0], others);
+    *KP_PUSH(self->arena, &self->found) = kp_sprintf(self->arena, "benchmarks for %s in %s",
+                                                     tool_title, plan_name_files(self, files));
+}
+
+void plan_leave_out(plan *self, const char *what, const char *path)
+{
+    if (strings_have(&self->benchmark_files, path))
+        return;
+    plan_omission *kind = NULL;
+    for (size_t i = 0; i < self->left_out.count; i++) {
+        if (strings_have(&self->left_out.items[i].files, path))
+            return;
+        if (kp_equal(self->left_out.items[i].what, what))
+            kind = &self->left_out.items[i];
+    }
+    if (!kind)
+        kind = KP_PUSH(self->arena, &self->left_out);
+    kind->what = what;
+    *KP_PUSH(self->arena, &kind->files) = path;
 }
 
 void plan_need_program(plan *self, const char *name)
@@ -63,57 +84,7 @@ const char *plan_word(const plan *self, const char *text)
                                                                    : child_quote(self->arena, text);
 }
 
-/* JSON's strings are YAML's too. */
-static const char *scalar(kp_arena *arena, const char *text)
+const char *plan_path(const plan *self, const char *path)
 {
-    if (!search_first(arena, "^[^a-z._/]|: | #|[: ]$|^(null|true|false)$", text, 0))
-        return text;
-    kp_writer quoted = kp_writer_new(arena);
-    kp_write_string(&quoted, NULL, text);
-    return kp_buf_text(&quoted.text);
-}
-
-static void write_suite(kp_buf *text, const plan_suite *suite)
-{
-    if (suite->comment)
-        kp_buf_printf(text, "  # %s\n", suite->comment);
-    if (suite->each)
-        kp_buf_printf(text, "  - each: %s\n", scalar(text->arena, suite->each));
-    else
-        kp_buf_printf(text, "  - name: %s\n    run: %s\n", scalar(text->arena, suite->name),
-                      scalar(text->arena, suite->run));
-    kp_buf_printf(text, "    tool: %s\n", suite->tool);
-    if (suite->may_use_gpu)
-        kp_buf_puts(text, "    # instruments: [gpu_time]   # The GPU's own time, in place of the "
-                          "wall clock's.\n");
-}
-
-kp_str plan_config(const plan *self)
-{
-    kp_buf text = {.arena = self->arena};
-    kp_buf_puts(&text,
-                "# How kernelpace builds and measures a commit. Commands run at the top of a "
-                "clean checkout.\nbuild: |\n");
-    for (size_t i = 0; i < self->build.count; i++)
-        kp_buf_printf(&text, "  %s\n", self->build.items[i]);
-    if (self->build_timeout)
-        kp_buf_printf(&text, "build_timeout: %s\n", self->build_timeout);
-    if (self->files.count) {
-        const char *path = self->files.items[0].path;
-        kp_buf_printf(&text,
-                      "\n# Both sides use the head's copy, so older commits can be measured too.\n"
-                      "overlay: [%s]\n",
-                      kp_after(path, FIRST_FOLDER) ? FIRST_FOLDER : path);
-    }
-    if (self->ignore_paths.count)
-        kp_buf_puts(&text,
-                    "\n# A change to only these is neither built nor measured.\nignore_paths:\n");
-    for (size_t i = 0; i < self->ignore_paths.count; i++)
-        kp_buf_printf(&text, "  - %s\n", scalar(self->arena, self->ignore_paths.items[i]));
-    kp_buf_puts(&text, "\nsuites:\n");
-    for (size_t i = 0; i < self->suites.count; i++)
-        write_suite(&text, &self->suites.items[i]);
-    kp_buf_puts(&text, "\n# threshold: 2%   # A smaller change is not reported.\n"
-                       "# budget: 15m     # The measuring time for one report.\n");
-    return kp_buf_str(&text);
+    return plan_word(self, *path == '-' ? kp_sprintf(self->arena, "./%s", path) : path);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/search.h"
+#include "core/config/config.h"
 #include "runner/git/repo.h"
 
 /* Where a first benchmark goes. It is left out of the files, so `init` decides the same again. */
@@ -12,12 +13,18 @@
 typedef struct {
     kp_arena *arena;
     repo *git;
-    const char *folder;   /* Ends with a slash. */
-    kp_strings files;     /* Sorted, relative to the folder. */
-    kp_strings all_files; /* With other projects', and those in hidden folders. */
+    const char *folder;          /* Ends with a slash. */
+    kp_strings files;            /* Relative to the folder. */
+    kp_strings all_files;        /* With other projects', and those in hidden folders. */
+    kp_pinned_repository pinned; /* Its files are among `files`. Zeroed, there is none. */
+    const char *pinned_folder;   /* Where those are for now. */
 } project;
 
 KP_CHECKED kp_status project_open(project *out, kp_arena *arena, const char *dir, kp_error *err);
+/* Adds the files of another repository's current commit, where a checkout would have them. */
+KP_CHECKED kp_status project_pin(project *in, const char *url, kp_error *err);
+/* The top folder of the repository that a file comes from: "" for the project's own. */
+const char *project_top_of(const project *in, const char *path);
 
 /* The files whose paths fit a regular expression. */
 kp_strings project_find(const project *in, const char *pattern);
@@ -34,3 +41,7 @@ const char *project_read_code(const project *in, const char *path);
 const char *path_name(const char *path);
 /* "" at the top, and else it ends with a slash. */
 const char *path_folder(kp_arena *arena, const char *path);
+/* The folder that holds such a folder; at the top, the top. */
+const char *path_above(kp_arena *arena, const char *folder);
+
+bool strings_have(const kp_strings *all, const char *text);
