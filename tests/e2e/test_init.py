@@ -1,5 +1,6 @@
 """`kernelpace init` on small repositories of each kind, and then a real `compare`."""
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -55,7 +56,7 @@ def config_of(repo, files):
 def measure(repo, **options):
     """The head's report, in which both sides have measured every benchmark."""
     config = repo.path / "kernelpace.yml"
-    config.write_text(config.read_text().replace("# budget: 15m ", "budget: 15s\n#"))
+    config.write_text(re.sub(r"(# )?budget: .*", "budget: 15s", config.read_text()))
     config.write_text(config.read_text().replace("# threshold: 2% ", "threshold: 90%\n#"))
     report = repo.compare("HEAD", status=None, **options)
     assert report["benchmarks"], report["warnings"]

@@ -23,7 +23,7 @@ static const struct {
      "url *=", "a Meson wrap"},
     {"pip install", ".", "^(setup|_?build[a-z_]*)\\.py$",
      "\\<url(open|retrieve)\\(|requests\\.get\\(|\"(pip\", *\"install|git\", *\"clone)\"",
-     "a download in Python"},
+     "pip, git or a URL"},
     {"^make -j", "^(GNU)?makefile$", "^(GNU)?makefile$", "\\<(curl|wget|git clone) ",
      "a download in a rule"},
     {"cargo |pip install", "^Cargo\\.toml$", "(^|/)Cargo\\.toml$", "dependencies[].]", "crates"},

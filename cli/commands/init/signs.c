@@ -39,7 +39,7 @@ static void find_other_repository(plan *self, const project *in)
             if (!search_first(arena, "/(benchmark|nvbench|nanobench)(\\.git)?$", url, 0))
                 plan_leave_out(self,
                                kp_sprintf(arena,
-                                          "a clone of another repository (try kernelpace init "
+                                          "benchmarks that may be in another repository (try kernelpace init "
                                           "--benchmarks %s)",
                                           url),
                                cloning.items[i]);
@@ -60,11 +60,9 @@ void plan_find_signs(plan *self, const project *in)
         kp_strings files = project_find(in, other_tools[i].files);
         leave_out_all(self, other_tools[i].what, project_holding(in, &files, other_tools[i].mark));
     }
-    if (self->suites.count)
-        return;
     if (!in->pinned.url)
         find_other_repository(self, in);
-    if (self->left_out.count == 0)
+    if (self->suites.count == 0 && self->left_out.count == 0)
         leave_out_all(self, "what look like benchmarks, on no tool that we know",
                       project_find(in, NAMED));
 }

@@ -8,6 +8,9 @@
 #define TEST "(^|/)(conftest|setup|test|test_[^/]*|[^/]*_test)\\.py$"
 #define ASIDE "(^|/)(tests?|examples?|samples?|tutorials?|docs?|scripts|tools|legacy)/"
 
+/* Each takes a while to start and to compile, so the default budget is too short for more. */
+enum { MANY_SCRIPTS = 10 };
+
 typedef struct {
     const char *path;
     const char *folder;    /* Where it runs. */
@@ -148,12 +151,15 @@ static bool is_plain(const scripts *all, const char *path)
     return fits && namesakes == 1;
 }
 
-/* A pattern lets new scripts join. It is NULL unless it fits several files, and only plain ones. */
+/* A pattern lets new scripts join, so it is taken where it fits several, and no other file. NULL if
+ * the script needs a command of its own. */
 static const char *pattern_for(const project *in, const scripts *all, const char *path)
 {
+    if (!is_plain(all, path) || strpbrk(path, "*?[\\"))
+        return NULL;
     const char *name = path_name(path), *folder = path_folder(in->arena, path);
     const int prefixes[] = {0, (int)strcspn(name, "_.") + 1};
-    for (size_t i = 0; i < KP_COUNT(prefixes) && !strpbrk(path, "*?[\\"); i++) {
+    for (size_t i = 0; i < KP_COUNT(prefixes); i++) {
         const char *pattern = kp_sprintf(in->arena, "%s%.*s*.py", folder, prefixes[i], name);
         size_t plain = 0, others = 0;
         for (size_t j = 0; j < in->files.count; j++) {
@@ -164,7 +170,7 @@ static const char *pattern_for(const project *in, const scripts *all, const char
         if (plain > 1 && others == 0)
             return pattern;
     }
-    return NULL;
+    return path;
 }
 
 static void add_suites(plan *out, const project *in, const scripts *all)
@@ -212,7 +218,13 @@ void python_add_scripts(plan *out, const project *in)
         *KP_PUSH(in->arena, &files) = one.path;
     }
     leave_out_the_rest(out, in, &timing);
-    if (files.count)
-        plan_found(out, "Python's timing helpers", &files);
+    if (files.count == 0)
+        return;
+    plan_found(out, "Python's timing helpers", &files);
     add_suites(out, in, &all);
+    if (files.count > MANY_SCRIPTS)
+        out->budget = "2h";
+    *KP_PUSH(in->arena, &out->notes) =
+        "A script may need another GPU or package, or choose a timer that we do not know. Check that "
+        "the first report has all that you expect, and remove the suites that cannot run.";
 }

@@ -107,9 +107,13 @@ python_source python_source_read(kp_arena *arena, const char *text)
         size = line_size(line);
         const char *start = line + strspn(line, " \t");
         if (kp_after(start, "import ") || kp_after(start, "from ")) {
-            size_t own = strcspn(line, ";\n");
-            size = line[own] == ';' ? own + 1 : size;
-            read_import(&source, arena, (kp_str){line, line[own] == ';' ? own : size});
+            const char *semicolon = memchr(line, ';', size);
+            size_t own = semicolon ? (size_t)(semicolon - line) : size;
+            read_import(&source, arena, (kp_str){line, own});
+            if (semicolon && start == line)
+                size = own + strspn(semicolon, "; ");
+            else if (semicolon)
+                continue;
             memset(line, ' ', size - 1);
             continue;
         }
