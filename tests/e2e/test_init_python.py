@@ -1,6 +1,7 @@
 """Which Python benchmarks `kernelpace init` finds, here or in another repository."""
+import re
+
 import pytest
-import yaml
 
 from support import Repository
 from test_init import ON_GOOGLE, PYPROJECT, config_of, init, measure, measured, tools  # noqa: F401
@@ -17,8 +18,7 @@ TRITON = {
 
 
 def suites(repo, files):
-    config = yaml.safe_load(config_of(repo, {**PACKAGE, **files}))
-    return [suite.get("each") or suite["run"] for suite in config["suites"]]
+    return re.findall(r"^  (?:- each|  run): (.*)", config_of(repo, {**PACKAGE, **files}), re.M)
 
 
 @pytest.mark.parametrize(
@@ -126,9 +126,8 @@ triton.testing.do_bench(twice.work)
     tip = other.commit({"run.py": driver, "cases/sizes.txt": "", "README.md": readme}, "trunk")
     repo.commit({**PACKAGE, **TRITON, "twice/__init__.py": "def work(): pass\n", "perf/a.txt": ""})
     assert tip[:12] in init(repo, "--benchmarks", "../twice perf.git").stdout
-    config = yaml.safe_load((repo.path / "kernelpace.yml").read_text())
-    pinned = {"url": str(other.path), "commit": tip, "path": "perf-pinned"}
-    assert config["benchmark_repositories"] == [pinned]
+    pinned = f'url: {other.path}\n    commit: "{tip}"\n    path: perf-pinned\n'
+    assert pinned in (repo.path / "kernelpace.yml").read_text()
     other.commit({"run.py": "raise SystemExit(1)"})
     assert [row["suite"] for row in measure(repo)["benchmarks"]] == ["run"]
 
