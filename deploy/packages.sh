@@ -59,8 +59,8 @@ install_missing() {
 }
 
 # Usage: create_conda_environment DIR PACKAGE...
-# Installs packages from conda-forge in DIR, unless they are there. Without micromamba it says so,
-# and succeeds.
+# Installs packages from conda-forge in DIR, unless they are there. An environment that was made for
+# another list gains what it lacks. Without micromamba it says so, and succeeds.
 create_conda_environment() {
     local dir=$1
     shift
@@ -70,9 +70,11 @@ create_conda_environment() {
         return 0
     fi
     echo "Installing from conda-forge in $dir: $*" >&2
-    rm -rf "$dir"
-    micromamba create -y -q -p "$(realpath -m "$dir")" --override-channels -c conda-forge "$@" \
-        >&2 </dev/null
+    local how=(-y -q -p "$(realpath -m "$dir")" --override-channels -c conda-forge)
+    if [ ! -e "$dir/packages" ] || ! micromamba install "${how[@]}" "$@" >&2 </dev/null; then
+        rm -rf "$(realpath -m "$dir")"
+        micromamba create "${how[@]}" "$@" >&2 </dev/null
+    fi
     echo "$*" >"$dir/packages"
 }
 

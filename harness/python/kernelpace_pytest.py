@@ -1,35 +1,34 @@
-"""The plugin with which kernelpace drives pytest-benchmark. It needs pytest 7 or later.
-
-runner/tools/pytest.c writes the order that it follows. It serves the runner by the harness protocol
-where it can. Else it runs alone, and adds each test's result to a journal as the test ends, so that
-a crash loses no other.
+"""The plugin with which kernelpace drives the suites of pytest-benchmark and pytest-codspeed. It
+needs pytest 7 or later.
 """
 from __future__ import annotations
 
 import contextlib
+import functools
+import inspect
 import json
 import math
 import os
 import sys
 from pathlib import Path
-from typing import Any, Callable, Generator
+from typing import Any, Callable, Generator, Iterator
 
 import pytest
 
-from kernelpace_harness.facts import Facts
-from kernelpace_harness.protocol import Benchmark, Outcome, Server, connect
-from kernelpace_harness.sampling import SLOW_NS, Sampler, Skipped, Workload
+from kernelpace_harness import codspeed
+from kernelpace_harness.journal import Journal
+from kernelpace_harness.order import ORDER, Order
+from kernelpace_harness.protocol import Benchmark, Outcome, Server, connect_or_exit
+from kernelpace_harness.sampling import Sampler, Skipped, Workload
 from kernelpace_harness.tracing import Trace
-from kernelpace_harness.waiting import CudaDriver
 
 OUR_FLAGS = [
-    "--benchmark-enable",
-    "--benchmark-only",
     "--maxfail=0",
     "--no-header",  # Some projects spend seconds on describing the machine there.
 ]
 # These plugins disable or distort timing.
 SWITCHED_OFF = {"xdist": "--numprocesses=0", "pytest_cov": "--no-cov"}
+FIXTURES = MARKERS = ("benchmark", "codspeed_benchmark")
 
 
 def plain(value: Any) -> str | None:
@@ -51,10 +50,19 @@ def reason_of(report: pytest.TestReport) -> str:
     return f"{crash.message} (line {crash.lineno})" if crash else report.longreprtext[-1500:]
 
 
+def marker_of(item: pytest.Item) -> pytest.Mark | None:
+    return next((mark for mark in item.iter_markers() if mark.name in MARKERS), None)
+
+
+def is_timed(item: pytest.Item) -> bool:
+    has_fixture = any(name in FIXTURES for name in getattr(item, "fixturenames", ()))
+    return has_fixture or (isinstance(item, pytest.Function) and marker_of(item) is not None)
+
+
 def describe(item: pytest.Item) -> Benchmark:
     given = item.callspec.params if hasattr(item, "callspec") else {}
     params = {name: text for name, value in given.items() if (text := plain(value)) is not None}
-    marker = item.get_closest_marker("benchmark")
+    marker = marker_of(item)
     group = marker and marker.kwargs.get("group")
     return Benchmark(item.nodeid, str(group or item.name.partition("[")[0]), params)
 
@@ -64,10 +72,7 @@ def take_over(fixture: Any, measure: Callable[[Workload], Sampler]) -> None:
 
     def run(work: Workload) -> Any:
         work.timer, work.disable_gc = fixture._timer, fixture._disable_gc
-        try:
-            sampler = measure(work)
-        except Skipped as reason:
-            pytest.skip(str(reason))
+        sampler = measure(work)
         stats = fixture._make_stats(sampler.batch)  # Tests may read them.
         for sample_ns in sampler.samples_ns or [sampler.call_ns]:
             stats.update(sample_ns * sampler.batch / 1e9)
@@ -88,14 +93,12 @@ def take_over(fixture: Any, measure: Callable[[Workload], Sampler]) -> None:
 class Driver:
     """What the two ways of running share: choosing the tests, and running one of them."""
 
-    def __init__(self, order: dict[str, Any]) -> None:
-        self.order = order
-        # Each test, with the other side's batch; 0 if that is not known.
-        self.wanted: dict[str, int] = order["wanted"]
+    def __init__(self, order: Order) -> None:
+        self.wanted = order.wanted
         self.files: set[Path] = set()
         self.items: dict[str, pytest.Item] = {}
         self.outcome = Outcome()
-        self.found_tests = self.collection_failed = self.all_reported = False
+        self.found_tests = self.collection_failed = self.all_reported = self.has_measured = False
 
     def measure(self, work: Workload) -> Sampler:
         raise NotImplementedError
@@ -119,7 +122,7 @@ class Driver:
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
         if self.collection_failed:
             return None  # pytest then says why, and fails.
-        timed = [item for item in session.items if "benchmark" in getattr(item, "fixturenames", ())]
+        timed = [item for item in session.items if is_timed(item)]
         self.found_tests = bool(timed)
         # Ids as arguments would not narrow a folder, and an unknown one would be fatal.
         self.items = {it.nodeid: it for it in timed if not self.wanted or it.nodeid in self.wanted}
@@ -130,22 +133,53 @@ class Driver:
         """The next test is not known, so shared fixtures stay until one comes that lacks them."""
         item: Any = self.items[name]
         self.outcome = Outcome("skipped", "it did not call its benchmark fixture")
+        self.has_measured = False
         item.session._setupstate.teardown_exact(item)
         item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
         return self.outcome
 
+    def measure_or_skip(self, work: Workload) -> Sampler:
+        if self.has_measured:
+            raise RuntimeError("a test can time only one thing")
+        self.has_measured = True
+        try:
+            sampler = self.measure(work)
+        except Skipped as reason:
+            pytest.skip(str(reason))
+        self.outcome = Outcome()
+        return sampler
+
+    @pytest.fixture
+    def codspeed_benchmark(self) -> codspeed.Fixture:
+        """It hides pytest-codspeed's, as this plugin is registered later."""
+        return codspeed.Fixture(self.measure_or_skip)
+
+    @contextlib.contextmanager
+    def timing_whole(self, item: pytest.Function) -> Iterator[None]:
+        """Around the bare function where that can be called, which leaves out pytest's hooks."""
+        is_plain = type(item) is pytest.Function and not inspect.iscoroutinefunction(item.obj)
+        name = "obj" if is_plain else "runtest"
+        test, timer = getattr(item, name), codspeed.Fixture(self.measure_or_skip)
+        setattr(item, name, functools.wraps(test)(functools.partial(timer, test)))
+        try:
+            yield
+        finally:
+            setattr(item, name, test)
+
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_call(self, item: pytest.Function) -> Generator[None, Any, None]:
-        fixture: Any = item.funcargs["benchmark"]
-        take_over(fixture, self.measure)
-        yield
-        if getattr(fixture, "stats", None) and not fixture.has_error:
-            numbers = {
-                str(name): value
-                for name, value in fixture.extra_info.items()
-                if type(value) in (int, float) and math.isfinite(value)
-            }
-            self.outcome = Outcome(metrics=numbers, group=fixture.group and str(fixture.group))
+        fixtures: list[Any] = [item.funcargs[name] for name in FIXTURES if name in item.funcargs]
+        for fixture in fixtures:
+            if hasattr(fixture, "_raw_pedantic"):
+                take_over(fixture, self.measure_or_skip)
+        with contextlib.nullcontext() if fixtures else self.timing_whole(item):
+            yield
+        for fixture in fixtures:
+            for name, value in getattr(fixture, "extra_info", {}).items():
+                if type(value) in (int, float) and math.isfinite(value):
+                    self.outcome.metrics[str(name)] = value
+            if getattr(fixture, "group", None):
+                self.outcome.group = str(fixture.group)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.outcome in ("failed", "skipped") and self.outcome.status != "failed":
@@ -162,7 +196,7 @@ class Driver:
 
 
 class LiveDriver(Driver):
-    def __init__(self, order: dict[str, Any], server: Server) -> None:
+    def __init__(self, order: Order, server: Server) -> None:
         super().__init__(order)
         self.server = server
         self.fixture_traces: dict[str, Trace] = {}
@@ -183,68 +217,33 @@ class LiveDriver(Driver):
     def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
         """A shared fixture runs for its first test alone, but what it enters reaches them all."""
         with contextlib.ExitStack() as tracing:
-            if self.server.reach and fixturedef.scope != "function":
+            if fixturedef.scope != "function":
                 trace = self.fixture_traces.setdefault(fixturedef.argname, Trace())
-                tracing.enter_context(self.server.reach.tracer.apart(trace))
+                tracing.enter_context(self.server.trace_apart(trace))
             yield
 
 
 class LoneDriver(Driver):
-    def __init__(self, order: dict[str, Any]) -> None:
+    def __init__(self, order: Order) -> None:
         super().__init__(order)
-        self.facts, self.cuda = Facts(order["checkout"]), CudaDriver()
-        self.row: dict[str, Any] = {}
-
-    def write(self, rows: list[dict[str, Any]], **more: Any) -> None:
-        entry = {"kernelpace": 1, "benchmarks": rows, **more}
-        entry.update(environment=self.facts.environment(), misplaced=self.facts.misplaced())
-        with open(self.order["output"], "a", encoding="utf-8", errors="replace") as journal:
-            journal.write(
-                json.dumps(entry, ensure_ascii=False).replace("\\u0000", "\\ufffd") + "\n"
-            )
+        self.journal = Journal(order)
 
     def measure(self, work: Workload) -> Sampler:
-        with contextlib.closing(Sampler(work, self.row["instrument"], self.cuda)) as sampler:
-            sampler.warm_up(is_traced=False)
-            plan = sampler.plan()
-            if plan.is_guess and sampler.visit(1, 1)[0] < SLOW_NS:
-                sampler.samples_ns.clear()
-                plan = sampler.size()
-            # A batch shares one synchronise among its calls, so unequal ones look like a change.
-            theirs = self.wanted.get(self.row["name"], 0)
-            batch = theirs if plan.batch / 4 <= theirs <= plan.batch * 4 else plan.batch
-            # A slow call is made once, and a fast one as often as in a live pair.
-            is_slow = SLOW_NS <= sampler.call_ns < math.inf
-            if not sampler.samples_ns:
-                sampler.visit(1 if is_slow else plan.samples * plan.visits, batch)
-            self.row.update(samples=sampler.samples_ns, batch=batch, metrics=sampler.metrics())
-            self.row["resolution"] = plan.tick_ns / batch
-            return sampler
+        return self.journal.measure(work)
 
     def run_tests(self) -> None:
         for item in self.items.values():
-            listed = describe(item)
-            for instrument in self.order["instruments"]:
-                self.row = {"name": listed.name, "instrument": instrument, "metrics": {}}
-                is_run = not self.order["only_list"]
-                outcome = self.run_test(listed.name) if is_run else Outcome("skipped", "not run")
-                self.row.update(group=outcome.group or listed.group, params=listed.params)
-                self.row.update(status=outcome.status, reason=outcome.reason or None)
-                self.row["metrics"].update(outcome.metrics)
-                self.write([self.row])
+            self.journal.record(describe(item), self.run_test)
 
     def pytest_unconfigure(self) -> None:
-        self.write([], all_reported=self.all_reported)
+        self.journal.close(self.all_reported)
 
 
 def choose_driver() -> Driver:
-    order = json.loads(Path(os.environ["KERNELPACE_PYTEST_ORDER"]).read_text(encoding="utf-8"))
-    if order["output"]:
+    order = Order.read(os.environ[ORDER])
+    if order.journal:
         return LoneDriver(order)
-    runner = connect()
-    if not runner:
-        sys.exit("the command did not pass the runner's socket on to pytest")
-    return LiveDriver(order, Server(runner, order["checkout"]))
+    return LiveDriver(order, Server(connect_or_exit(), order.checkout))
 
 
 # It starts with the plugin, as other plugins and a conftest.py may import the code under test.
@@ -255,14 +254,35 @@ with contextlib.suppress(ImportError):
     __import__("pytest_benchmark.utils").utils.get_tag = lambda *args: "kernelpace"
 
 
+def has_pytest_benchmark(config: pytest.Config) -> bool:
+    return any(map(config.pluginmanager.has_plugin, ("benchmark", "pytest_benchmark.plugin")))
+
+
 def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
     has_plugin = early_config.pluginmanager.has_plugin
-    if not has_plugin("benchmark") and not has_plugin("pytest_benchmark.plugin"):
-        raise pytest.UsageError(f"pytest-benchmark is not installed for {sys.executable}")
     ours = OUR_FLAGS + [flag for name, flag in SWITCHED_OFF.items() if has_plugin(name)]
+    if has_pytest_benchmark(early_config):
+        ours.append("--benchmark-enable")
+    elif not has_plugin("codspeed") and not has_plugin("pytest_codspeed.plugin"):
+        raise pytest.UsageError(
+            f"neither pytest-benchmark nor pytest-codspeed is installed for {sys.executable}"
+        )
     place = args.index("--") if "--" in args else len(args)
-    args[place:place] = ours
+    args[:place] = codspeed.switch_off(args[:place]) + ours
+
+
+class SpareFixture:
+    """Where pytest-benchmark is absent, `benchmark` is another name for pytest-codspeed's."""
+
+    @pytest.fixture
+    def benchmark(self, codspeed_benchmark: codspeed.Fixture) -> codspeed.Fixture:
+        return codspeed_benchmark
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    config.option.benchmark_skip = False
+    for marker in MARKERS:
+        config.addinivalue_line("markers", f"{marker}: time the test")
     config.pluginmanager.register(driver, "kernelpace")
+    if not has_pytest_benchmark(config):
+        config.pluginmanager.register(SpareFixture(), "kernelpace-fixture")

@@ -66,14 +66,17 @@ static void enter_list(scheduler *s, suite_ledger *suite, kp_side side,
     kp_strings timers =
         tool_timers(harness->arena, suite->tools[side], harness->target->suite, harness->on_gpu);
     for (size_t i = 0; i < harness->listed.benchmarks.count; i++) {
-        for (size_t j = 0; j < timers.count; j++) {
-            kp_result benchmark = harness->listed.benchmarks.items[i];
-            benchmark.id = (kp_benchmark_id){suite->name, benchmark.id.name, timers.items[j]};
+        kp_result benchmark = harness->listed.benchmarks.items[i];
+        const char *apart = kp_properties_get(&harness->apart, benchmark.id.name);
+        for (size_t j = 0; j < (apart ? 1 : timers.count); j++) {
+            benchmark.id =
+                (kp_benchmark_id){suite->name, benchmark.id.name, apart ? apart : timers.items[j]};
             ledger_entry *entry = scheduler_entry(s, suite, &benchmark);
             if (!entry)
                 continue;
             entry->presence[side] = PRESENT;
-            entry->untried = !entry->ignored;
+            entry->alone = apart;
+            entry->untried = !entry->ignored && !apart;
             if (suite->tools[side]->speaks_protocol)
                 entry->sides[side].device = harness->on_gpu ? "gpu" : "cpu";
             if (entry->ignored)
@@ -129,7 +132,7 @@ static ledger_entries untried_in_order(kp_arena *arena, const suite_ledger *suit
         if (suite->entries.items[i]->untried)
             *KP_PUSH(arena, &candidates) =
                 (candidate){suite->entries.items[i], likelihood_of(suite, suite->entries.items[i])};
-    if (candidates.count)
+    if (candidates.count && !suite->tools[KP_HEAD]->is_script)
         qsort(candidates.items, candidates.count, sizeof(candidate), likeliest_first);
     ledger_entries ordered = {0};
     for (size_t i = 0; i < candidates.count; i++)

@@ -31,7 +31,7 @@ typedef struct {
     bool work_varies;                       /* Between the runs of one side. */
     bool settled;
     bool is_announced; /* The log has its verdict. */
-    bool alone; /* Its two sides cannot be set up at once, as when the GPU's memory is too small. */
+    bool alone; /* Its sides cannot be live together, as when the GPU's memory is too small. */
     bool is_likeliest;    /* Its name is more like the changed functions' than most are. */
     bool untried;         /* It has been listed, and awaits its first pair. */
     bool unreached;       /* In that pair, it was not seen to meet anything that has changed. */

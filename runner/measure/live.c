@@ -15,8 +15,8 @@ static size_t pairs_that_fit(const suite_ledger *suite)
     const tool_target *head = &suite->targets[KP_HEAD];
     bool starts_on_one_core =
         suite->tools[KP_HEAD]->speaks_protocol && head->suite->pin && !head->may_use_gpu;
-    if (start_up->is_one_at_a_time || start_up->ms < WORTH_OVERLAPPING_MS ||
-        start_up->memory_bytes == 0)
+    if (suite->tools[KP_HEAD]->is_script || start_up->is_one_at_a_time ||
+        start_up->ms < WORTH_OVERLAPPING_MS || start_up->memory_bytes == 0)
         return 1;
     double by_cores =
         (starts_on_one_core ? 1 : usage_cores()) * start_up->ms / fmax(1, start_up->cpu_ms);

@@ -59,4 +59,4 @@ static kp_status run(kp_results *out, kp_arena *arena, const tool_request *reque
     return protocol_close(&harness, err);
 }
 
-const tool tool_harness = {"kernelpace", run, .speaks_protocol = true};
+const tool tool_harness = {"kernelpace", run, .speaks_protocol = true, .prefers_gpu_time = true};

@@ -132,6 +132,9 @@ static kp_status read_start(harness_process *harness, kp_error *err)
         take_fact(harness, &message);
         if (is(&message, "benchmark") && *field(&message, 1))
             list_benchmark(harness, &message);
+        if (is(&message, "apart") && *field(&message, 2))
+            kp_properties_set(&harness->apart, harness->arena, field(&message, 1),
+                              field(&message, 2));
         if (is(&message, "launches"))
             list_launch(harness->target, &message);
     }

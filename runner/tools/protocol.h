@@ -14,7 +14,8 @@ typedef struct {
     child *process;
     kp_buf input;
 
-    kp_results listed; /* Its environment, and its benchmarks with no figures. */
+    kp_results listed;   /* Its environment, and its benchmarks with no figures. */
+    kp_properties apart; /* The instrument of each one that only its tool's `run` can measure. */
     bool on_gpu;
     bool traces_reach;     /* It answers the questions of protocol_ask. */
     const char *misplaced; /* Which of the repository's packages it took from elsewhere; or NULL. */

@@ -30,7 +30,7 @@ kp_strings tool_timers(kp_arena *arena, const tool *driver, const kp_suite *suit
     if (on_gpu && suite->timers.count)
         return suite->timers;
     kp_strings timers = {0};
-    *KP_PUSH(arena, &timers) = on_gpu && driver->speaks_protocol ? KP_GPU_TIME : KP_WALL_TIME;
+    *KP_PUSH(arena, &timers) = on_gpu && driver->prefers_gpu_time ? KP_GPU_TIME : KP_WALL_TIME;
     return timers;
 }
 

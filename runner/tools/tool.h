@@ -59,11 +59,15 @@ typedef struct {
     kp_status (*list)(kp_results *out, kp_arena *arena, const tool_target *target, kp_error *err);
     /* Optional: makes the target a command that speaks the harness protocol, though `run` does not
      * use that. It need only offer the `wanted` benchmarks, or with none, all. Call it while no
-     * process of the side is alive. */
+     * process of the side is alive. KP_FAILED or KP_TIMEOUT if a run that it needs fails. */
     kp_status (*adapt_to_protocol)(tool_target *target, kp_arena *arena, const kp_results *wanted,
                                    kp_error *err);
     bool speaks_protocol; /* It is a harness program, and keeps one failure from the rest itself. */
-    bool times_process;   /* Its time includes the program's start. */
+    bool prefers_gpu_time; /* Its instrument on a GPU, unless the suite names others. */
+    /* Its benchmarks come in one order, and going back costs a start-up. It is at work on the first
+     * of them when it is ready, so a side has one process at a time. */
+    bool is_script;
+    bool times_process;      /* Its time includes the program's start. */
     bool reports_as_it_goes; /* After a crash it gives the benchmarks that had ended. */
 } tool;
 

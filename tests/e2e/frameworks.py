@@ -1,8 +1,10 @@
-"""Python's GPU frameworks for the tests: stand-ins, and the real JAX and Triton."""
+"""Python's GPU frameworks for the tests: stand-ins, and the real ones."""
 import json
 import os
 import subprocess
+import tempfile
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -10,12 +12,54 @@ from support import BUILD, FIRST_GPU, PATIENCE_S, TOP
 
 STANDINS = TOP / "tests/support/frameworks"
 REAL_PYTHON = BUILD / "frameworks/bin/python"
+CODSPEED_PYTHON = BUILD / "codspeed/bin/python"
+# Importing it scripts the time: only `spend` and the readings move it.
+SCRIPTED_CLOCK = """
+import time
+seconds = 0.0
+def spend(ms):
+    global seconds
+    seconds += ms / 1e3
+def now():
+    spend(1e-6)
+    return seconds
+time.perf_counter = now
+"""
 
 
-def with_real_frameworks(test):
-    reason = "needs JAX and Triton, which tests/run.sh --all installs with micromamba"
-    skip_if_absent = pytest.mark.skipif(not REAL_PYTHON.exists(), reason=reason)
-    return pytest.mark.only_with_all(skip_if_absent(test))
+def needing(python, what):
+    reason = f"needs {what}, which tests/run.sh --all installs with micromamba"
+    skip_if_absent = pytest.mark.skipif(not python.exists(), reason=reason)
+    return lambda test: pytest.mark.only_with_all(skip_if_absent(test))
+
+
+with_real_frameworks = needing(REAL_PYTHON, "JAX, Triton, PyTorch and asv")
+with_real_codspeed = needing(CODSPEED_PYTHON, "pytest-codspeed")
+
+
+def write_files(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(textwrap.dedent(text))
+
+
+def give_order(folder, only_list=False):
+    """Gives the variable for one process that runs alone in `folder`, as the runner would."""
+    scratch = Path(tempfile.mkdtemp(dir=folder))
+    fields = {"journal": str(folder / "journal"), "checkout": str(folder), "scratch": str(scratch)}
+    fields |= {"only_list": only_list, "wanted": [], "instruments": ["wall_time"]}
+    (scratch / "order.json").write_text(json.dumps(fields))
+    (folder / "journal").write_text("")
+    return {"KERNELPACE_ORDER": str(scratch / "order.json")}
+
+
+def read_journal(folder):
+    """The rows by their names, and the environment."""
+    rows, environment = {}, {}
+    for entry in map(json.loads, (folder / "journal").read_text().splitlines()):
+        rows |= {row["name"]: row for row in entry["benchmarks"]}
+        environment |= {key: fact for key, fact in entry.get("environment", {}).items() if fact}
+    return rows, environment
 
 
 def path_for_real_triton(tmp_path):
@@ -31,16 +75,11 @@ def path_for_real_triton(tmp_path):
 def run_plugin(folder, files, python=("/usr/bin/python3",), path=STANDINS, **variables):
     """Runs one process of pytest as the driver does. Gives the rows by their tests' short names,
     and the environment."""
-    for name, text in files.items():
-        (folder / name).write_text(textwrap.dedent(text))
-    journal, order = folder / "journal", folder / "order.json"
-    fields = {"output": str(journal), "checkout": str(folder), "only_list": False, "wanted": {}}
-    fields["instruments"] = ["wall_time"]
-    order.write_text(json.dumps(fields))
+    write_files(folder, files)
     env = {
         **os.environ,
         "CUDA_VISIBLE_DEVICES": FIRST_GPU,
-        "KERNELPACE_PYTEST_ORDER": str(order),
+        **give_order(folder),
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         "PYTEST_PLUGINS": "pytest_benchmark.plugin,kernelpace_pytest",
         "PYTHONPATH": f"{TOP}/harness/python:{path}",
@@ -48,11 +87,8 @@ def run_plugin(folder, files, python=("/usr/bin/python3",), path=STANDINS, **var
     }
     command = [*python, "-B", "-m", "pytest", "-p", "no:cacheprovider", next(iter(files))]
     subprocess.run(command, cwd=folder, env=env, timeout=PATIENCE_S)
-    rows, environment = {}, {}
-    for entry in map(json.loads, journal.read_text().splitlines()):
-        rows |= {row["name"].partition("::")[2]: row for row in entry["benchmarks"]}
-        environment |= {key: fact for key, fact in entry.get("environment", {}).items() if fact}
-    return rows, environment
+    rows, environment = read_journal(folder)
+    return {name.partition("::")[2]: row for name, row in rows.items()}, environment
 
 
 def failures(rows):

@@ -18,7 +18,7 @@ HERE = Path(__file__).resolve().parent
 # A check's weight is its share of the time that its stage has left.
 STAGES = {
     "1": {"harness": 2, "verdicts": 5, "sandbox": 3, "demo": 6},
-    "2": {"torch": 1, "triton": 1, "cupy": 1, "jax": 1},
+    "2": {"torch": 1, "triton": 1, "do_bench": 1, "cupy": 1, "jax": 1},
     "3": {"noise": 1},
     "4": {"verify": 1, "sanitize": 1},
     "5": {"speed": 1},
@@ -96,6 +96,8 @@ def command_of(name: str, programs: Programs, folder: Path) -> list[str | Path]:
         return [HERE / "harness/check.sh", programs.root / "include", folder]
     if name in STAGES["1"]:
         return [sys.executable, HERE / f"service/check_{name}.py", programs.kernelpace, folder]
+    if name == "do_bench":
+        return [sys.executable, HERE / "python/check_script.py", programs.kernelpace, folder]
     if name in STAGES["2"]:
         return [sys.executable, HERE / "python/check_frameworks.py", programs.kernelpace, folder,
                 name]

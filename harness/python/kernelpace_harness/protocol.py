@@ -7,7 +7,7 @@ import re
 import socket
 import sys
 from dataclasses import dataclass, field
-from typing import Callable, Iterable
+from typing import Callable, ContextManager, Iterable
 
 from .facts import Facts
 from .reach import Reach
@@ -27,6 +27,7 @@ class Benchmark:
     name: str
     group: str
     params: dict[str, str] = field(default_factory=dict)
+    apart: str | None = None  # Its instrument, if it is not measured by visits.
 
 
 @dataclass
@@ -41,6 +42,15 @@ class BadRequest(Exception):
     pass
 
 
+def outcome_of(run: Callable[[], Outcome]) -> Outcome:
+    try:
+        return run()
+    except Skipped as reason:
+        return Outcome("skipped", str(reason))
+    except Exception as error:
+        return Outcome("failed", f"{type(error).__name__}: {error}")
+
+
 def connect() -> socket.socket | None:
     """The runner's socket, unless there is none or the command has not passed it on. The processes
     that benchmarks start do not get it."""
@@ -50,6 +60,10 @@ def connect() -> socket.socket | None:
         return None
     inherited.set_inheritable(False)
     return inherited
+
+
+def connect_or_exit() -> socket.socket:
+    return connect() or sys.exit("the command did not pass the runner's socket on to Python")
 
 
 def escaped(value: object) -> str:
@@ -91,6 +105,7 @@ class Server:
         self.instrument, self.is_finished = "", False
         self.sampler: Sampler | None = None
         self.trace = Trace()
+        self.names: set[str] = set()
         wanted = os.environ.get("KERNELPACE_DEVICE", "auto")
         has_gpu = wanted == "gpu" or bool(os.environ.get("CUDA_VISIBLE_DEVICES"))
         self.device = "gpu" if has_gpu and wanted != "cpu" else "cpu"
@@ -132,6 +147,10 @@ class Server:
         if self.reach:
             self.reach.tracer.stop()
 
+    def trace_apart(self, trace: Trace) -> ContextManager[None]:
+        """For work that runs once, but whose functions reach every benchmark that shares it."""
+        return self.reach.tracer.apart(trace) if self.reach else contextlib.nullcontext()
+
     def send_plan(self, plan: Plan) -> None:
         self.send("ok", plan.batch, plan.tick_ns, plan.samples, plan.visits, int(plan.is_guess))
 
@@ -159,12 +178,7 @@ class Server:
         self.is_finished, self.sampler, self.trace = False, None, Trace()
         if self.reach:
             self.reach.tracer.start(self.trace)
-        try:
-            outcome = run(name)
-        except Skipped as reason:
-            outcome = Outcome("skipped", str(reason))
-        except Exception as error:
-            outcome = Outcome("failed", f"{type(error).__name__}: {error}")
+        outcome = outcome_of(lambda: run(name))
         self.stop_tracing()
         if self.sampler:
             outcome.metrics.update(self.sampler.metrics())
@@ -192,20 +206,30 @@ class Server:
                 self.send("group", outcome.group)
             self.send("done")
 
-    def serve(self, benchmarks: Iterable[Benchmark], run: Callable[[str], Outcome]) -> None:
+    def announce(self, benchmarks: Iterable[Benchmark]) -> None:
         self.stop_tracing()
-        names = set()
         for each in benchmarks:
-            names.add(each.name)
+            self.names.add(each.name)
             axes = (text for axis in each.params.items() for text in axis)
             self.send("benchmark", each.name, each.group, *axes)
+            if each.apart:
+                self.send("apart", each.name, each.apart)
         self.send_facts()
         self.send("ready", self.device, *(["reach"] if self.reach else []))
+
+    def next_name(self) -> str | None:
+        """The benchmark that the runner asks to set up; None once it has hung up."""
         for request in iter(self.receive, None):
             kind, name, self.instrument = (*request, "", "")[:3]
-            if kind != "setup" or name not in names or self.instrument not in INSTRUMENTS:
+            if kind != "setup" or name not in self.names or self.instrument not in INSTRUMENTS:
                 self.send("failed", "error", f"expected setup NAME INSTRUMENT, and got {request}")
             elif self.instrument == "gpu_time" and self.device == "cpu":
                 self.send("skipped", "gpu_time cannot be measured on the cpu")
             else:
-                self.send_outcome(self.run_benchmark(name, run))
+                return name
+        return None
+
+    def serve(self, benchmarks: Iterable[Benchmark], run: Callable[[str], Outcome]) -> None:
+        self.announce(benchmarks)
+        for name in iter(self.next_name, None):
+            self.send_outcome(self.run_benchmark(name, run))

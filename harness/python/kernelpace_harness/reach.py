@@ -36,6 +36,7 @@ class Reach:
         self.checkout = real_path(checkout)
         self.tracer, self.start_up = Tracer(), Trace()
         self.outlines: dict[str, Outline | None] = {}
+        self.compared: dict[str, str] = {}  # The other side's outline of each file that differs.
         self.changed_files: set[str] = set()
         self.everything: str | None = None  # Why every benchmark is reached from now on.
         # By file, the functions that count as changed.
@@ -74,6 +75,7 @@ class Reach:
 
     def compare(self, path: str, other_side: str) -> set[str]:
         """Takes in a file that differs. Gives words for what has changed in it."""
+        self.compared[path] = other_side
         is_loaded, ours = json.loads(self.describe(path))
         is_loaded_there, theirs = json.loads(other_side)
         path = real_path(path)

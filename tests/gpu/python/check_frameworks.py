@@ -23,29 +23,30 @@ PAIRS_NEEDED = 8  # For a gross change among four rows, and for `untouched`.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 
-def measure_start_up(framework):
+def measure_start_up(*modules):
     started = time.monotonic()
-    status = subprocess.run([sys.executable, "-B", HERE / "probe.py", framework]).returncode
+    status = subprocess.run([sys.executable, "-B", HERE / "probe.py", *modules]).returncode
     if status:
         sys.exit(status if status == SKIPPED else 1)
     return time.monotonic() - started
 
 
-def choose_budget(framework):
+def choose_budget(*modules):
     """The first import reads a cold disk, so the second is the one to plan by. Two more start-ups
     are kept for the job's start and end. Measuring stops once both benchmarks are settled."""
-    cold_s, start_up_s = measure_start_up(framework), measure_start_up(framework)
+    cold_s, start_up_s = measure_start_up(*modules), measure_start_up(*modules)
     budget_s = max(1, int(check_seconds() * 0.95 - cold_s - 3 * start_up_s))
     pairs = max(0, int(budget_s / start_up_s) // 2)
     print(f"A start-up takes {start_up_s:.1f} s, so up to {pairs} pairs fit in {budget_s} s.")
     return budget_s
 
 
-def branches(framework, budget_s, choices):
-    def amounts(factor):
-        launches = {"same": LAUNCHES, "more": LAUNCHES * factor}
-        return f"ELEMENTS = {ELEMENTS}\nLAUNCHES = {launches}\n"
+def amounts(factor):
+    launches = {"same": LAUNCHES, "more": LAUNCHES * factor}
+    return f"ELEMENTS = {ELEMENTS}\nLAUNCHES = {launches}\n"
 
+
+def branches(framework, budget_s, choices):
     run = f"{shlex.quote(sys.executable)} -m pytest -p no:cacheprovider bench_work.py"
     suite = {"name": framework, "tool": "pytest-benchmark", "run": run}
     config = {
@@ -118,7 +119,7 @@ def check_xla_choices(checks, work):
 
 
 def main(kernelpace, logs, framework, scratch):
-    budget_s = choose_budget(framework)
+    budget_s = choose_budget(framework, "pytest", "pytest_benchmark")
     repository, work, choices = scratch / "repository", scratch / "work", scratch / "choices"
     make_repository(repository, branches(framework, budget_s, choices))
     report = report_of(
@@ -145,5 +146,6 @@ def main(kernelpace, logs, framework, scratch):
     checks.finish()
 
 
-with tempfile.TemporaryDirectory() as folder:
-    main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]), sys.argv[3], Path(folder))
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]), sys.argv[3], Path(folder))

@@ -1,5 +1,6 @@
-"""Starts what a benchmark's process starts: pytest, the framework that is named, and CUDA. Exits
-with 77 if there is no CUDA build of that framework, and with 1 if that finds no GPU."""
+"""Starts what a benchmark's process starts: the framework that is named, CUDA, and any other
+modules that are named. Exits with 77 if one is absent or there is no CUDA build of that framework,
+and with 1 if that finds no GPU."""
 import importlib
 import importlib.util
 import sys
@@ -48,5 +49,5 @@ FINDS_GPU = {
 
 if not FINDS_GPU[sys.argv[1]]():
     sys.exit(f"FAILED {sys.argv[1]} is installed for CUDA, and finds no GPU")
-installed("pytest")
-installed("pytest_benchmark")
+for module in sys.argv[2:]:
+    installed(module)

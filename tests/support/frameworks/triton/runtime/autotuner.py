@@ -3,6 +3,8 @@ import os
 import random
 from pathlib import Path
 
+from triton import testing
+
 
 class Config:
     pre_hook = None
@@ -39,7 +41,7 @@ class Autotuner:
         key = (args[-1],)
 
         def benchmark():
-            self.bench_time = 0.1
+            self.bench_time = testing.do_bench(lambda: self.fn.run(*args))
             self.choose(key, [[random.random()] * 3 for _ in self.configs])
 
         if key not in self.cache and os.environ.get("TRITON_CACHE_AUTOTUNING") == "1":
