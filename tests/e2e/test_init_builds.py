@@ -69,7 +69,7 @@ add_custom_target(test-backend-ops mkdir -p bin COMMAND cp %s bin/test-backend-o
     write_program(tmp_path / "program", program)
     repo.commit({"CMakeLists.txt": top % (tmp_path / "program"), "tests/test-backend-ops.cpp": ""})
     init(repo)
-    times = {name: row["head"]["median"] for name, row in rows(measure(repo)).items()}
+    times = {name: row["head"] for name, row in rows(measure(repo)).items()}
     assert times == {"ADD(type=f32,ne=[4,1])": 12250, "SUM(type=f32)": 100250e3}
 
 

@@ -37,12 +37,13 @@ static void find_other_repository(plan *self, const project *in)
         for (size_t j = 0; j < clones.count; j++) {
             const char *url = clones.items[j].groups[1];
             if (!search_first(arena, "/(benchmark|nvbench|nanobench)(\\.git)?$", url, 0))
-                plan_leave_out(self,
-                               kp_sprintf(arena,
-                                          "benchmarks that may be in another repository (try kernelpace init "
-                                          "--benchmarks %s)",
-                                          url),
-                               cloning.items[i]);
+                plan_leave_out(
+                    self,
+                    kp_sprintf(arena,
+                               "benchmarks that may be in another repository (try kernelpace init "
+                               "--benchmarks %s)",
+                               url),
+                    cloning.items[i]);
         }
     }
 }

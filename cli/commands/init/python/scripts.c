@@ -225,6 +225,7 @@ void python_add_scripts(plan *out, const project *in)
     if (files.count > MANY_SCRIPTS)
         out->budget = "2h";
     *KP_PUSH(in->arena, &out->notes) =
-        "A script may need another GPU or package, or choose a timer that we do not know. Check that "
+        "A script may need another GPU or package, or choose a timer that we do not know. Check "
+        "that "
         "the first report has all that you expect, and remove the suites that cannot run.";
 }
