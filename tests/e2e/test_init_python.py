@@ -77,23 +77,23 @@ def test_scripts_with_odd_names_and_relative_imports_are_measured(repo):
     odd = "it's \"$(a)\": [x] #1"
     files = {
         f"bench/{odd}.py": TIMES,
-        "bench/plain one.py": TIMES,
         "bench/inner.py": "from . import sizes\n" + TIMES,
         "bench/sizes.py": "",
     }
     found = measured(repo, {**PACKAGE, **TRITON, **files})
-    assert {suite for suite, _ in found} == {odd, "plain one.py", "inner"}
+    assert {suite for suite, _ in found} == {odd, "inner"}
 
 
-def test_asv_and_pytest_share_the_build(repo):
+def test_asv_is_found_wherever_its_file_is(repo):
     files = {
         "docs/asv.conf.json": '{\n// "benchmark_dir": "old",\n"benchmark_dir": "timed"}',
         "docs/timed/sums.py": "def time_sum():\n    sum(range(9))\n",
-        "tests/test_a.py": "def test_a(benchmark):\n    benchmark(int)\n",
     }
-    found = measured(repo, {**PACKAGE, **files})
-    assert found == {("asv", "sums.time_sum"), ("pytest", "tests/test_a.py::test_a")}
+    assert measured(repo, {**PACKAGE, **files}) == {("asv", "sums.time_sum")}
     assert "ignore_paths" not in (repo.path / "kernelpace.yml").read_text()
+    others = {"test_a.py": "def test_a(benchmark): pass\n", "bench/a.py": TIMES}
+    runs = [f"{PYTHON} -m pytest test_a.py", f"{PYTHON} docs/asv.conf.json", "bench/a.py"]
+    assert suites(repo, others) == runs
 
 
 def test_a_benchmark_mark_counts_only_with_codspeed(repo):

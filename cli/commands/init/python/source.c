@@ -74,7 +74,7 @@ static kp_strings split_words(kp_arena *arena, kp_str line)
 static void read_import(python_source *out, kp_arena *arena, kp_str line)
 {
     kp_strings words = split_words(arena, line);
-    bool is_from = kp_equal(words.items[0], "from");
+    bool is_from = words.count && kp_equal(words.items[0], "from");
     for (size_t i = is_from ? 3 : 1; i < words.count; i++) {
         const char *word = words.items[i];
         if (i + 2 < words.count && kp_equal(words.items[i + 1], "as"))
