@@ -23,7 +23,11 @@ endforeach()
 
 
 def test_targets_that_a_function_declares_are_built_alone_wherever_they_land(repo):
-    top = """add_subdirectory(tests)
+    top = """set(here ${CMAKE_SOURCE_DIR})
+if(EXISTS ${here}/.gitmodules AND NOT EXISTS ${here}/.git/modules)
+  message(FATAL_ERROR "no submodules")
+endif()
+add_subdirectory(tests)
 function(add_timer NAME)
   add_executable(${NAME} ${ARGN})
   target_link_libraries(${NAME} twice)
@@ -32,7 +36,7 @@ endfunction()
 add_timer(TIMER timer.c)
 """
     files = {**LIBRARY, **BROKEN_TEST, "CMakeLists.txt": CMAKE + top, "timer.c": ON_HARNESS}
-    assert measured(repo, files) == {("TIMER", "twice")}
+    assert measured(repo, {**files, ".gitmodules": ""}) == {("TIMER", "twice")}
 
 
 def test_a_target_that_groups_only_some_benchmarks_is_not_taken_for_all(repo):

@@ -85,6 +85,12 @@ void cmake_configure(plan *out, const project *in, const char *flags)
 {
     const char *folder = native_build_folder(in);
     plan_need_program(out, "cmake");
+    const char *all = read_files(in).all;
+    if (strstr(all, ".git/modules") && strstr(all, ".gitmodules")) {
+        plan_build(out,
+                   "# The submodules are in place, but not the .git/modules that CMake asks for.");
+        plan_build(out, "rm -f .gitmodules");
+    }
     plan_build(out, "cmake -B %s -DCMAKE_BUILD_TYPE=Release%s \\", folder, flags);
     if (project_has(in, "\\.cuh?$")) /* CMake refuses "native" where there is no GPU. */
         plan_build(out, "  -DCMAKE_CUDA_ARCHITECTURES=" PLAN_IF_GPU("native", "80") " \\");
