@@ -55,6 +55,7 @@ install_cuda_headers
     'jaxlib=*=cpu*' triton=3.6 pytest-benchmark 'pytorch=*=cpu_generic*' asv pandas matplotlib-base
 # Not every release of pytest-codspeed is built for that Python.
 [ "${1:-}" != --all ] || create_conda_environment build/codspeed pytest-codspeed pytest-benchmark
+[ "${1:-}" != --all ] || create_conda_environment build/catch2 catch2
 [ "${1:-}" != --all ] || install_from_conda_forge gitea build/gitea
 # Debian's nginx would start a service.
 [ "${1:-}" != --all ] || install_from_conda_forge nginx build/nginx

@@ -226,7 +226,7 @@ def everything(ours, release, folder, reports=10):
                 reports=1,
                 rows=len(slower["benchmarks"]),
                 found=slower["counts"]["regression"],
-                alarms=same["conclusion"] in ("fail", "incomplete"),
+                alarms=int(same["conclusion"] in ("fail", "incomplete")),
                 seconds=slower["measuring_s"] + same["measuring_s"],
             )
     for label, each in seen.items():
