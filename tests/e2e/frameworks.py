@@ -13,6 +13,7 @@ from support import BUILD, FIRST_GPU, PATIENCE_S, TOP
 STANDINS = TOP / "tests/support/frameworks"
 REAL_PYTHON = BUILD / "frameworks/bin/python"
 CODSPEED_PYTHON = BUILD / "codspeed/bin/python"
+JOURNAL = ".runner/journal"
 # Importing it scripts the time: only `spend` and the readings move it.
 SCRIPTED_CLOCK = """
 import time
@@ -43,20 +44,21 @@ def write_files(folder, files):
         (folder / name).write_text(textwrap.dedent(text))
 
 
-def give_order(folder, only_list=False):
+def give_order(folder):
     """Gives the variable for one process that runs alone in `folder`, as the runner would."""
-    scratch = Path(tempfile.mkdtemp(dir=folder))
-    fields = {"journal": str(folder / "journal"), "checkout": str(folder), "scratch": str(scratch)}
-    fields |= {"only_list": only_list, "wanted": [], "instruments": ["wall_time"]}
+    (folder / JOURNAL).parent.mkdir(exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(dir=(folder / JOURNAL).parent))
+    fields = {"journal": str(folder / JOURNAL), "checkout": str(folder), "scratch": str(scratch)}
+    fields |= {"only_list": False, "wanted": [], "instruments": ["wall_time"]}
     (scratch / "order.json").write_text(json.dumps(fields))
-    (folder / "journal").write_text("")
+    (folder / JOURNAL).write_text("")
     return {"KERNELPACE_ORDER": str(scratch / "order.json")}
 
 
 def read_journal(folder):
     """The rows by their names, and the environment."""
     rows, environment = {}, {}
-    for entry in map(json.loads, (folder / "journal").read_text().splitlines()):
+    for entry in map(json.loads, (folder / JOURNAL).read_text().splitlines()):
         rows |= {row["name"]: row for row in entry["benchmarks"]}
         environment |= {key: fact for key, fact in entry.get("environment", {}).items() if fact}
     return rows, environment
@@ -89,6 +91,14 @@ def run_plugin(folder, files, python=("/usr/bin/python3",), path=STANDINS, **var
     subprocess.run(command, cwd=folder, env=env, timeout=PATIENCE_S)
     rows, environment = read_journal(folder)
     return {name.partition("::")[2]: row for name, row in rows.items()}, environment
+
+
+def verdicts(report):
+    """Each row's status, or "unaffected" if it was spared."""
+    return {
+        row["name"]: "unaffected" if row["evidence"] == "unaffected" else row["status"]
+        for row in report["benchmarks"]
+    }
 
 
 def failures(rows):

@@ -11,10 +11,11 @@ from frameworks import (
     SCRIPTED_CLOCK,
     give_order,
     read_journal,
+    verdicts,
     with_real_frameworks,
     write_files,
 )
-from support import PATIENCE_S, TOP, rows, statuses
+from support import PATIENCE_S, TOP, rows
 
 CONFIG = """{
     // A comment, with "quotes".
@@ -68,10 +69,10 @@ def project(suite=SUITE, run="/usr/bin/python3 bench/asv.conf.json"):
     }
 
 
-def run_alone(folder, suite, python="/usr/bin/python3", only_list=False):
+def run_alone(folder, suite, python="/usr/bin/python3"):
     write_files(folder, project(suite))
     command = [python, "-B", TOP / "harness/python/kernelpace_asv.py", "bench/asv.conf.json"]
-    env = {**os.environ, **give_order(folder, only_list)}
+    env = {**os.environ, **give_order(folder)}
     subprocess.run(command, cwd=folder, env=env, timeout=PATIENCE_S, check=True)
     return {name.removeprefix("image."): row for name, row in read_journal(folder)[0].items()}
 
@@ -82,7 +83,7 @@ def test_slower_cases_are_found_live_and_a_shared_cache_reaches_all_its_users(re
     repo.write({"lib.py": slower})
     done = repo.run_compare("main", "--json", status=1)
     report = json.loads(done.stdout)
-    assert "s: 5 benchmarks, live" in done.stderr and statuses(report) == {
+    assert "s: 5 benchmarks, live" in done.stderr and verdicts(report) == {
         "image.Filters.time_blur(1, 'a')": "untouched",
         "image.Filters.time_blur(2, 'a')": "regression",
         "image.Cached.time_first": "regression",
@@ -106,10 +107,11 @@ def test_peaks_and_tracked_figures_are_judged_beside_times(repo):
     repo.write({"lib.py": LIBRARY.replace("100", "300").replace("10**7", "10**8")})
     found = rows(repo.compare(status=1))
     peak, count = found["image.peakmem_fill"], found["image.track_count"]
-    assert (peak["status"], peak["instrument"], peak["unit"]) == ("regression", "peak_memory", "bytes")
+    assert peak["status"] == "regression"
+    assert (peak["instrument"], peak["unit"]) == ("peak_memory", "bytes")
     assert peak["head"] - peak["base"] == pytest.approx(9e7, rel=0.05)
     assert (count["status"], count["unit"], count["head"]) == ("regression", "launches", 300)
-    assert found["image.time_blur"]["status"] == "unaffected"
+    assert found["image.time_blur"]["evidence"] == "unaffected"
 
 
 def test_set_up_comes_as_often_as_asv_promises(tmp_path):
@@ -140,7 +142,7 @@ def test_set_up_comes_as_often_as_asv_promises(tmp_path):
             def peakmem_it(self, cache, n): pass
     """
     found = run_alone(tmp_path, suite)
-    times = {name: round(max(row["samples"]) / 1e6) for name, row in found.items() if "time" in name}
+    times = {name: round(max(found[name]["samples"]) / 1e6) for name in found if "time" in name}
     assert times == {"UsesUp.time_pop": 3, "Cached.time_it(1)": 4, "Cached.time_it(2)": 8}
     assert found["Cached.peakmem_it(1)"]["value"] < 10**8
 

@@ -1,4 +1,4 @@
-"""tests/gpu/python/check_frameworks.py, as far as it goes without a GPU."""
+"""The checks in tests/gpu/python, as far as they go without a GPU."""
 import json
 import os
 import shutil
@@ -20,8 +20,10 @@ STAGE = TOP / "tests/gpu/python"
 
 
 def check(tmp_path, framework, status, path=STANDINS, python="/usr/bin/python3", **variables):
+    """With no framework, it is the check of a script."""
+    program, more = ("check_frameworks.py", [framework]) if framework else ("check_script.py", [])
     done = subprocess.run(
-        [python, STAGE / "check_frameworks.py", KERNELPACE, tmp_path / "logs", framework],
+        [python, STAGE / program, KERNELPACE, tmp_path / "logs", *more],
         env={
             **os.environ,
             "CHECK_SECONDS": "300",
@@ -56,6 +58,15 @@ def benchmark_files(framework):
 def test_it_passes_on_the_stand_ins(tmp_path, standin_gpu, framework, claim):
     output = check(tmp_path, framework, 0)
     assert "[more]: regression" in output and "[same]: untouched" in output and claim in output
+
+
+@pytest.mark.only_with_all
+def test_the_scripts_check_fails_if_do_bench_disagrees(tmp_path, standin_gpu):
+    broken = shutil.copytree(STANDINS, tmp_path / "broken")
+    helper = broken / "triton/testing.py"
+    helper.write_text(helper.read_text().replace("start.record()", "start.record(); fn()"))
+    output = check(tmp_path, None, 1, broken)
+    assert output.count("FAILED") == output.count("us; do_bench says 5") == 2
 
 
 @pytest.mark.only_with_all

@@ -6,8 +6,8 @@ import textwrap
 
 import pytest
 
-from frameworks import SCRIPTED_CLOCK, write_files
-from support import rows, statuses
+from frameworks import SCRIPTED_CLOCK, verdicts, write_files
+from support import rows
 
 MOCK_TESTING = """
 def do_bench(fn, warmup=25, rep=100, grad_to_none=None, quantiles=None, return_mode="mean"):
@@ -45,7 +45,7 @@ def project(script=SCRIPT, run=f"{PYTHON} bench.py", path="bench.py"):
 
 
 def with_status(report, status):
-    return sorted(name for name, found in statuses(report).items() if found == status)
+    return sorted(name for name, found in verdicts(report).items() if found == status)
 
 
 def test_a_slower_call_is_found_with_few_start_ups_and_the_rest_are_spared(repo, tmp_path):
@@ -54,7 +54,7 @@ def test_a_slower_call_is_found_with_few_start_ups_and_the_rest_are_spared(repo,
     repo.commit(project(script) | library())
     repo.write(library(blur="1.339 if size == 2 else 1.03"))
     report = repo.compare(status=1)
-    assert statuses(report) == dict(
+    assert verdicts(report) == dict(
         zip(NAMES, ["untouched", "unaffected", "regression", "unaffected"])
     )
     slower = rows(report)[NAMES[2]]
@@ -77,7 +77,7 @@ def test_what_the_script_did_earlier_reaches_all_that_follow(repo):
 
     repo.commit(project(script) | files("return 1"))
     repo.write(files("return 2"))
-    assert statuses(repo.compare(status=1)) == {
+    assert verdicts(repo.compare(status=1)) == {
         "bench/lib.blur": "unaffected",
         "bench/lib.sharpen": "untouched",
         "bench/lib.sharpen #2": "regression",
@@ -177,7 +177,7 @@ def test_a_script_that_expects_an_exception_gets_it(repo):
     """
     repo.commit(project(script) | library(blur="1 / size"))
     repo.write(library(blur="1 / size", sharpen="20.6"))
-    found = statuses(repo.compare(status=1))
+    found = verdicts(repo.compare(status=1))
     assert found == {"bench/lib.blur": "failed", "bench/lib.sharpen": "regression"}
 
 

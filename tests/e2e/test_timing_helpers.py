@@ -13,6 +13,7 @@ from frameworks import (
     give_order,
     path_for_real_triton,
     read_journal,
+    verdicts,
     with_real_frameworks,
     write_files,
 )
@@ -65,13 +66,13 @@ NAMING = {
     "a wrapper": (
         """
         def timeit(fn, how): return do_bench(fn)
-        def run(shape, sizes):
+        def run(shape, sizes, x_label):
             for size in sizes:
                 for provider in ("ours",):
                     timeit(lambda: os.path.join("a", "b"), provider)
-        run((2, 3), (7,))
+        run((2, 3), (7,), "Size")
         """,
-        ["timeit/os.path.join[shape=(2,3) size=7 how=ours]"],
+        ["timeit/os.path.join[how=ours shape=(2,3) size=7]"],
     ),
     "records": (
         """
@@ -172,7 +173,8 @@ def timers():
     results = []
     for threads in (1, 2):
         timer = Timer("spend(ms * torch.get_num_threads())\\nms += 0", "spend(50); ms = 3",
-                      globals={"spend": clock.spend}, label="mul", num_threads=threads)
+                      globals={"spend": clock.spend}, label="mul", description="d",
+                      num_threads=threads)
         results.append(timer.blocked_autorange())
     Compare(results).print()
     assert Timer("f(4)", globals={"f": clock.spend}).timeit(100).mean < 0.002
@@ -191,8 +193,8 @@ def test_the_real_triton_and_pytorch(tmp_path):
         "add[M=3 N=3 provider=ours dtype=torch.float32]/clock.spend": 9,
         "bench/backward": 1,
         "bench/clock.spend": 2,
-        "timers/mul[threads=1]": 3,
-        "timers/mul, 2 threads[threads=2]": 6,
+        "timers/mul, d[threads=1]": 3,
+        "timers/mul, d, 2 threads[threads=2]": 6,
         "timers/f(4)": 4,
         "timers/f(5), d": 5,
     }
@@ -233,8 +235,7 @@ def test_perf_report_runs_only_the_points_that_are_still_wanted(repo, tmp_path):
     files["kernelpace.yml"] = f"suites: [{{name: s, tool: python, run: {REAL_PYTHON} bench.py}}]"
     repo.commit(files)
     repo.write({"lib.py": lib.replace("b(): clock.spend(1.03)", "b(): clock.spend(20.6)")})
-    found = {row["name"]: row["status"] for row in repo.compare(status=1)["benchmarks"]}
-    assert found == {
+    assert verdicts(repo.compare(status=1)) == {
         "plot[n=1 f=a]": "unaffected",
         "plot[n=1 f=b]": "regression",
         "plot[n=1 f=c]": "unaffected",

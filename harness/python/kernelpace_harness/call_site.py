@@ -18,6 +18,7 @@ from .names import MOST_PARAMS, Params, params_of, text_of
 # These time candidates for their own use, by the same helpers.
 TUNERS = re.compile(r"(^|\.)autotuner(\.|$)|^torch\._inductor\b")
 LIBRARY = re.compile(r"/(site|dist)-packages/|/lib/python3[.\d]*/|/kernelpace_harness/|^<")
+CAPTION = re.compile(r"[xy]_?(name|label)|(\w+_)?unit")
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
@@ -104,7 +105,8 @@ def arguments_of(frame: FrameType, place: Place, values: dict[str, Any]) -> Para
     for name, value in given.items():
         is_default = name in place.defaults and text_of(place.defaults[name]) == text_of(value)
         holds_cases = name in place.iterated and isinstance(value, tuple)
-        if name.isidentifier() and not (is_default and text_of(value)) and not holds_cases:
+        is_own = name.isidentifier() and not CAPTION.fullmatch(name)
+        if is_own and not (is_default and text_of(value)) and not holds_cases:
             found.update(params_of(name, value, is_case=False))
     return found
 
@@ -135,12 +137,14 @@ class CallSite:
     is_guarded: bool = False  # The script is ready for the helper to raise.
 
     def add_outer(self, params: Params) -> None:
-        """A word that is passed down under another name is there already."""
+        """They go last, where a narrow table cuts them. A word that is passed down under another
+        name is there already."""
         words = {text for text in self.params.values() if text.isidentifier()} - {"True", "False"}
-        outer = {name: text for name, text in params.items() if text not in words}
-        for name in [name for name in outer if self.params.get(name, outer[name]) != outer[name]]:
-            outer[f"{name}'"] = outer.pop(name)
-        self.params = dict(list({**outer, **self.params}.items())[-MOST_PARAMS:])
+        for name, text in params.items():
+            while self.params.get(name, text) != text:
+                name += "'"
+            if text not in words and len(self.params) < MOST_PARAMS:
+                self.params[name] = text
 
 
 def find_call_site(start_folder: str) -> CallSite:

@@ -27,7 +27,7 @@ def text_of(value: Any) -> str | None:
         return value.name
     if isinstance(value, str):
         return None if value.startswith("/") else tidy(value)
-    if isinstance(value, numbers.Number) or type(value).__name__.lower().endswith("dtype"):
+    if isinstance(value, numbers.Number) or "dtype" in type(value).__name__.lower():
         return str(value)
     if isinstance(value, (tuple, list)) and 0 < len(value) <= LONGEST_TUPLE:
         items = [text_of(item) for item in value]

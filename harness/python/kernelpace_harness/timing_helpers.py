@@ -110,6 +110,7 @@ def of_torch(given: Arguments) -> Call:
 # By the module that defines them.
 HELPERS: dict[str, tuple[str, Callable[[Arguments], Call]]] = {
     "triton.testing": ("do_bench do_bench_cudagraph", of_triton),
+    "helion.autotuner.benchmarking": ("do_bench do_bench_generic", of_triton),
     "flashinfer.testing.utils": (
         "bench_gpu_time bench_gpu_time_with_cuda_event bench_gpu_time_with_cudagraph "
         "bench_gpu_time_with_cupti",
