@@ -216,6 +216,7 @@ static bool slice_ends_before(slice *run, const ledger_entry *next, int64_t star
 static kp_status start_slice(slice *run, scheduler *s, suite_ledger *suite, kp_error *err)
 {
     ledger_entries untried = untried_in_order(run->scratch, suite);
+    s->doing = suite->name;
     for (kp_side side = 0; !suite->is_listed && side < KP_SIDES; side++)
         if (suite->tools[side]->prepare)
             KP_TRY(suite->tools[side]->prepare(&suite->targets[side], s->arena, err));

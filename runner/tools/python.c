@@ -5,6 +5,9 @@
 static void load_hook(tool_target *target, kp_arena *arena)
 {
     python_harness_put_on_path(target, arena, "/start_up");
+    /* Or a loop over a set would take another order in each run. */
+    if (!kp_properties_get(&target->env, "PYTHONHASHSEED"))
+        kp_properties_set(&target->env, arena, "PYTHONHASHSEED", "0");
 }
 
 static const python_loader loader = {
@@ -15,14 +18,17 @@ static kp_status run_script(kp_results *out, kp_arena *arena, const tool_request
                             bool only_list, kp_error *err)
 {
     KP_TRY(python_harness_run(out, arena, &loader, request, only_list, err));
-    /* Among many scripts, some do other things. */
-    if (out->benchmarks.count || request->wanted_count || request->target->suite->each)
+    if (out->benchmarks.count || request->wanted_count)
         return KP_OK;
     kp_error_set(err, "called no timing helper in its own process. We look for Triton's do_bench "
                       "and do_bench_cudagraph, flashinfer's bench_gpu_time, "
                       "torch.utils.benchmark.Timer and cupyx.profiler.benchmark");
     tool_name_command(request->target, err);
-    return KP_INVALID;
+    if (!request->target->suite->each)
+        return KP_INVALID;
+    /* Among many scripts, some do other things. */
+    observer_note(request->target->watcher, "%s", err->message);
+    return KP_OK;
 }
 
 static kp_status run(kp_results *out, kp_arena *arena, const tool_request *request, kp_error *err)

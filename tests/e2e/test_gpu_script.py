@@ -112,7 +112,8 @@ def test_the_first_stage(host):
 @pytest.mark.only_with_all
 def test_the_python_stage(host):
     said = host.run("2", status=0, PYTHONPATH=str(TOP / "tests/support/frameworks"))
-    assert last_line(said) == "Passed: torch, triton, do_bench, cupy, jax. Failed: none. Skipped: none."
+    passed = "torch, triton, do_bench, cupy, jax"
+    assert last_line(said) == f"Passed: {passed}. Failed: none. Skipped: none."
 
 
 @pytest.mark.only_with_all

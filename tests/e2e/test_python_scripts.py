@@ -227,7 +227,9 @@ def test_each_makes_a_suite_of_every_script(repo, monkeypatch, each, has_venv):
     }
     repo.commit(files)
     repo.write({"b/lib.py": library("20.6", "20.6")["lib.py"]})
-    found = {row["suite"]: row["status"] for row in repo.compare(status=1)["benchmarks"]}
+    done = repo.run_compare("main", "--json", status=1)
+    assert 'plot.py\'" called no timing helper' in done.stderr
+    found = {row["suite"]: row["status"] for row in json.loads(done.stdout)["benchmarks"]}
     assert found == {"blur it.py": "regression", "sharpen.py": "regression"}
 
     repo.write({"b/lib.py": files["b/lib.py"], "b/sharpen.py": "import missing"})
