@@ -56,6 +56,7 @@ FILES = {"test_a.py": TESTS, "lib.py": LIBRARY, "clock.py": SCRIPTED_CLOCK}
 TIMER = "--benchmark-timer=clock.now"
 
 
+@pytest.mark.only_with_all
 def test_they_are_judged_with_only_pytest_benchmark_installed(repo):
     run = f"/usr/bin/python3 -m pytest --codspeed --codspeed-mode walltime --strict-markers {TIMER}"
     config = (

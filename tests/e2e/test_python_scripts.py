@@ -210,13 +210,11 @@ def test_an_installed_copy_of_the_library_is_an_error(repo, site):
     assert f"lib was imported from {site}/lib.py" in repo.run_compare(status=2).stderr
 
 
-@pytest.mark.parametrize("each, has_venv", [("b", True), ("b/*.py", False)])
-def test_each_makes_a_suite_of_every_script(repo, monkeypatch, each, has_venv):
-    monkeypatch.setenv("PATH", "/usr/bin:" + os.environ["PATH"])
-    venv = f"build: {PYTHON} -m venv --without-pip .kernelpace-venv\n" if has_venv else ""
-    check = f"import sys; assert ('.kernelpace-venv' in sys.prefix) == {has_venv}\n"
+def test_each_makes_a_suite_of_every_script_in_a_folder(repo):
+    venv = f"build: {PYTHON} -m venv --without-pip .kernelpace-venv\n"
+    check = "import sys; assert '.kernelpace-venv' in sys.prefix\n"
     files = {
-        "kernelpace.yml": f"{venv}suites: [{{each: '{each}', tool: python}}]\n",
+        "kernelpace.yml": venv + "suites: [{each: b, tool: python}]\n",
         "b/lib.py": library()["lib.py"],
         "b/blur it.py": HEADER + check + "do_bench(lambda: lib.blur(1))",
         "b/sharpen.py": HEADER + "from lib import sharpen\ndo_bench(lambda: sharpen(1))",
@@ -232,7 +230,11 @@ def test_each_makes_a_suite_of_every_script(repo, monkeypatch, each, has_venv):
     found = {row["suite"]: row["status"] for row in json.loads(done.stdout)["benchmarks"]}
     assert found == {"blur it.py": "regression", "sharpen.py": "regression"}
 
-    repo.write({"b/lib.py": files["b/lib.py"], "b/sharpen.py": "import missing"})
+
+def test_a_script_of_a_pattern_that_does_not_start_is_no_helper_module(repo, monkeypatch):
+    monkeypatch.setenv("PATH", "/usr/bin:" + os.environ["PATH"])
+    repo.commit({"kernelpace.yml": "suites: [{each: 'b/x_*', tool: python}]", "b/x_a.py": ""})
+    repo.write({"b/x_a.py": "import missing"})
     assert "No module named 'missing'" in repo.run_compare(status=1).stdout
 
 

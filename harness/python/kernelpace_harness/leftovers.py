@@ -9,6 +9,7 @@ import io
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 from typing import Any, Callable
 
@@ -69,7 +70,7 @@ class Leftovers:
             with self.open(path, "rb") as original, self.open(copy, "wb") as copied:
                 shutil.copyfileobj(original, copied)
             self.own.append(str(copy))
-        return str(copy) if Path.is_file(copy) else given
+        return str(copy) if copy.is_file() else given
 
     def watch(self) -> None:
         open_descriptor, make_folder = os.open, os.mkdir
@@ -96,6 +97,8 @@ class Leftovers:
                     return os.remove(src)
             move(src, dst, **kwargs)
 
+        # Before Python 3.11, pathlib keeps these functions in a class.
+        accessor = getattr(sys.modules["pathlib"], "_NormalAccessor", None)
         # A partial does not become a method where a class keeps it, as a function would.
         for module, name, watched in (
             (builtins, "open", functools.partial(watched_open)),
@@ -105,4 +108,7 @@ class Leftovers:
             (os, "rename", functools.partial(watched_move, os.rename)),
             (os, "replace", functools.partial(watched_move, os.replace)),
         ):
-            setattr(module, name, functools.update_wrapper(watched, getattr(module, name)))
+            original = getattr(module, name)
+            setattr(module, name, functools.update_wrapper(watched, original))
+            if getattr(accessor, name, None) is original:
+                setattr(accessor, name, watched)
