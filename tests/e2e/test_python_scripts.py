@@ -6,8 +6,8 @@ import textwrap
 
 import pytest
 
-from frameworks import SCRIPTED_CLOCK, write_files
-from support import rows, statuses
+from frameworks import SCRIPTED_CLOCK, verdicts, write_files
+from support import rows
 
 MOCK_TESTING = """
 def do_bench(fn, warmup=25, rep=100, grad_to_none=None, quantiles=None, return_mode="mean"):
@@ -45,7 +45,7 @@ def project(script=SCRIPT, run=f"{PYTHON} bench.py", path="bench.py"):
 
 
 def with_status(report, status):
-    return sorted(name for name, found in statuses(report).items() if found == status)
+    return sorted(name for name, found in verdicts(report).items() if found == status)
 
 
 def test_a_slower_call_is_found_with_few_start_ups_and_the_rest_are_spared(repo, tmp_path):
@@ -54,7 +54,7 @@ def test_a_slower_call_is_found_with_few_start_ups_and_the_rest_are_spared(repo,
     repo.commit(project(script) | library())
     repo.write(library(blur="1.339 if size == 2 else 1.03"))
     report = repo.compare(status=1)
-    assert statuses(report) == dict(
+    assert verdicts(report) == dict(
         zip(NAMES, ["untouched", "unaffected", "regression", "unaffected"])
     )
     slower = rows(report)[NAMES[2]]
@@ -77,7 +77,7 @@ def test_what_the_script_did_earlier_reaches_all_that_follow(repo):
 
     repo.commit(project(script) | files("return 1"))
     repo.write(files("return 2"))
-    assert statuses(repo.compare(status=1)) == {
+    assert verdicts(repo.compare(status=1)) == {
         "bench/lib.blur": "unaffected",
         "bench/lib.sharpen": "untouched",
         "bench/lib.sharpen #2": "regression",
@@ -177,7 +177,7 @@ def test_a_script_that_expects_an_exception_gets_it(repo):
     """
     repo.commit(project(script) | library(blur="1 / size"))
     repo.write(library(blur="1 / size", sharpen="20.6"))
-    found = statuses(repo.compare(status=1))
+    found = verdicts(repo.compare(status=1))
     assert found == {"bench/lib.blur": "failed", "bench/lib.sharpen": "regression"}
 
 
@@ -210,13 +210,11 @@ def test_an_installed_copy_of_the_library_is_an_error(repo, site):
     assert f"lib was imported from {site}/lib.py" in repo.run_compare(status=2).stderr
 
 
-@pytest.mark.parametrize("each, has_venv", [("b", True), ("b/*.py", False)])
-def test_each_makes_a_suite_of_every_script(repo, monkeypatch, each, has_venv):
-    monkeypatch.setenv("PATH", "/usr/bin:" + os.environ["PATH"])
-    venv = f"build: {PYTHON} -m venv --without-pip .kernelpace-venv\n" if has_venv else ""
-    check = f"import sys; assert ('.kernelpace-venv' in sys.prefix) == {has_venv}\n"
+def test_each_makes_a_suite_of_every_script_in_a_folder(repo):
+    venv = f"build: {PYTHON} -m venv --without-pip .kernelpace-venv\n"
+    check = "import sys; assert '.kernelpace-venv' in sys.prefix\n"
     files = {
-        "kernelpace.yml": f"{venv}suites: [{{each: '{each}', tool: python}}]\n",
+        "kernelpace.yml": venv + "suites: [{each: b, tool: python}]\n",
         "b/lib.py": library()["lib.py"],
         "b/blur it.py": HEADER + check + "do_bench(lambda: lib.blur(1))",
         "b/sharpen.py": HEADER + "from lib import sharpen\ndo_bench(lambda: sharpen(1))",
@@ -227,10 +225,16 @@ def test_each_makes_a_suite_of_every_script(repo, monkeypatch, each, has_venv):
     }
     repo.commit(files)
     repo.write({"b/lib.py": library("20.6", "20.6")["lib.py"]})
-    found = {row["suite"]: row["status"] for row in repo.compare(status=1)["benchmarks"]}
+    done = repo.run_compare("main", "--json", status=1)
+    assert 'plot.py\'" called no timing helper' in done.stderr
+    found = {row["suite"]: row["status"] for row in json.loads(done.stdout)["benchmarks"]}
     assert found == {"blur it.py": "regression", "sharpen.py": "regression"}
 
-    repo.write({"b/lib.py": files["b/lib.py"], "b/sharpen.py": "import missing"})
+
+def test_a_script_of_a_pattern_that_does_not_start_is_no_helper_module(repo, monkeypatch):
+    monkeypatch.setenv("PATH", "/usr/bin:" + os.environ["PATH"])
+    repo.commit({"kernelpace.yml": "suites: [{each: 'b/x_*', tool: python}]", "b/x_a.py": ""})
+    repo.write({"b/x_a.py": "import missing"})
     assert "No module named 'missing'" in repo.run_compare(status=1).stdout
 
 
