@@ -217,13 +217,23 @@ def run_alone(order: Order, config: str | None) -> None:
     journal.close(all_reported=True)
 
 
+def live_workload(kind: str, turn: Turn) -> Workload:
+    """Of a kind that is not timed live, the runner wants only to know what one call enters."""
+    if kind == "Time":
+        return turn.workload()
+    call = raw_seconds if kind == "Timeraw" else Turn.call
+    return Workload(call, (turn,), batch=1, most_rounds=1)
+
+
 def serve(order: Order, config: str | None) -> None:
     server = Server(connect_or_exit(), order.checkout)
     suite = Suite(order, config)
-    server.serve(
-        map(describe, suite.cases.values()),
-        lambda name: suite.run(name, lambda turn: server.measure(turn.workload()), server),
-    )
+
+    def run(name: str) -> Outcome:
+        kind = suite.cases[name].kind
+        return suite.run(name, lambda turn: server.measure(live_workload(kind, turn)), server)
+
+    server.serve(map(describe, suite.cases.values()), run)
 
 
 def main() -> None:

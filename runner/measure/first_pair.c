@@ -76,7 +76,8 @@ static void enter_list(scheduler *s, suite_ledger *suite, kp_side side,
                 continue;
             entry->presence[side] = PRESENT;
             entry->alone = apart;
-            entry->untried = !entry->ignored && !apart;
+            /* One that is measured apart is set up here only to see what it reaches. */
+            entry->untried = !entry->ignored && (!apart || s->sparing);
             if (suite->tools[side]->speaks_protocol)
                 entry->sides[side].device = harness->on_gpu ? "gpu" : "cpu";
             if (entry->ignored)
@@ -175,7 +176,9 @@ static kp_status try_benchmark(slice *run, ledger_entry *entry, size_t untried, 
     KP_TRY(live_set_up(&turn, pair, entry, true, err));
     pair->scheduler->first_run_started_ms = 0;
     KP_TRY(sparing_after_set_up(pair, &run->followed, &turn, err));
-    if (sparing_guard(pair->scheduler, entry) == GUARD_NONE || !time_is_short(run, untried))
+    bool can_wait =
+        sparing_guard(pair->scheduler, entry) != GUARD_NONE && time_is_short(run, untried);
+    if (!can_wait && !entry->alone)
         KP_TRY(live_visit(&turn, pair, err));
     KP_TRY(live_finish(&turn, pair, err));
     sparing_after_finish(pair, &turn);
@@ -186,7 +189,8 @@ static kp_status try_benchmark(slice *run, ledger_entry *entry, size_t untried, 
     entry->untried = false;
     *KP_PUSH(run->scratch, &run->tried) = entry;
     if (!live_turn_was_crowded(&turn, pair)) {
-        record_turn(run, &turn);
+        if (!entry->alone)
+            record_turn(run, &turn);
         return KP_OK;
     }
     entry->unreached = false;

@@ -226,7 +226,8 @@ void sparing_conclude(scheduler *s, suite_ledger *suite)
     for (size_t i = 0; i < suite->entries.count; i++) {
         ledger_entry *entry = suite->entries.items[i];
         entry->unreached &= !is_late && !has_failed;
-        entry->has_same_inputs = entry->unreached && has_same_inputs;
+        /* One that is measured apart has not even shown its unit yet. */
+        entry->has_same_inputs = entry->unreached && has_same_inputs && !entry->alone;
         reached += !entry->unreached && entry_is_paired(entry);
     }
     save_record(s, suite);

@@ -102,6 +102,8 @@ def test_peaks_and_tracked_figures_are_judged_beside_times(repo):
         def peakmem_fill(): lib.fill()
         def track_count(): return lib.count()
         track_count.unit = "launches"
+        def track_table(): return len(lib.table())
+        def track_hidden(): return lib.count.__code__.co_consts[-1]
     """
     repo.commit(project(suite, "cd bench && /usr/bin/python3 -B"))
     repo.write({"lib.py": LIBRARY.replace("100", "300").replace("10**7", "10**8")})
@@ -111,7 +113,9 @@ def test_peaks_and_tracked_figures_are_judged_beside_times(repo):
     assert (peak["instrument"], peak["unit"]) == ("peak_memory", "bytes")
     assert peak["head"] - peak["base"] == pytest.approx(9e7, rel=0.05)
     assert (count["status"], count["unit"], count["head"]) == ("regression", "launches", 300)
-    assert found["image.time_blur"]["evidence"] == "unaffected"
+    spared = {name for name, row in found.items() if row["evidence"] == "unaffected"}
+    assert spared == {"image.time_blur", "image.track_table"}
+    assert found["image.track_hidden"]["status"] == "regression"  # By its guard pair.
 
 
 def test_set_up_comes_as_often_as_asv_promises(tmp_path):

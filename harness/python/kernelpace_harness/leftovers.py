@@ -7,10 +7,9 @@ import contextlib
 import functools
 import io
 import os
+import pathlib
 import re
 import shutil
-import sys
-from pathlib import Path
 from typing import Any, Callable
 
 from .order import Order
@@ -98,7 +97,7 @@ class Leftovers:
             move(src, dst, **kwargs)
 
         # Before Python 3.11, pathlib keeps these functions in a class.
-        accessor = getattr(sys.modules["pathlib"], "_NormalAccessor", None)
+        accessor = getattr(pathlib, "_NormalAccessor", None)
         # A partial does not become a method where a class keeps it, as a function would.
         for module, name, watched in (
             (builtins, "open", functools.partial(watched_open)),

@@ -105,7 +105,7 @@ class Server:
         self.instrument, self.is_finished = "", False
         self.sampler: Sampler | None = None
         self.trace = Trace()
-        self.names: set[str] = set()
+        self.offered: dict[str, Benchmark] = {}
         wanted = os.environ.get("KERNELPACE_DEVICE", "auto")
         has_gpu = wanted == "gpu" or bool(os.environ.get("CUDA_VISIBLE_DEVICES"))
         self.device = "gpu" if has_gpu and wanted != "cpu" else "cpu"
@@ -209,7 +209,7 @@ class Server:
     def announce(self, benchmarks: Iterable[Benchmark]) -> None:
         self.stop_tracing()
         for each in benchmarks:
-            self.names.add(each.name)
+            self.offered[each.name] = each
             axes = (text for axis in each.params.items() for text in axis)
             self.send("benchmark", each.name, each.group, *axes)
             if each.apart:
@@ -221,7 +221,8 @@ class Server:
         """The benchmark that the runner asks to set up; None once it has hung up."""
         for request in iter(self.receive, None):
             kind, name, self.instrument = (*request, "", "")[:3]
-            if kind != "setup" or name not in self.names or self.instrument not in INSTRUMENTS:
+            known = self.offered.get(name)
+            if kind != "setup" or not known or self.instrument not in (*INSTRUMENTS, known.apart):
                 self.send("failed", "error", f"expected setup NAME INSTRUMENT, and got {request}")
             elif self.instrument == "gpu_time" and self.device == "cpu":
                 self.send("skipped", "gpu_time cannot be measured on the cpu")

@@ -187,7 +187,7 @@ class LiveScript(Script):
         if RESUME in os.environ:
             left = json.loads(Path(os.environ.pop(RESUME)).read_text())
             self.asked, self.server.instrument, self.compared = left
-            self.server.names.update(order.wanted)
+            self.server.offered.update(order.wanted)
         elif not order.wanted:
             self.get_ready()
 
