@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from frameworks import REAL_PYTHON, with_real_frameworks
+from frameworks import REAL_PYTHON, SCRIPTED_CLOCK, with_real_frameworks
 from support import TOP, rows
 
 # It starts much sooner than pytest does.
@@ -22,15 +22,6 @@ def run(name):
     return Outcome()
 
 server.serve([Benchmark(name, name) for name in "abc"], run)
-"""
-CLOCK = """
-seconds = 0.0
-def spend(ms):
-    global seconds
-    seconds += ms / 1e3
-def now():
-    spend(1e-6)
-    return seconds
 """
 USERS = """
 def a(): return util.work()
@@ -83,7 +74,7 @@ def project(python="/usr/bin/python3", **modules):
     return {
         "kernelpace.yml": f"{env}suites:\n  - {{name: s, run: {python} -BS bench.py}}\n",
         "bench.py": BENCH,
-        "clock.py": CLOCK,
+        "clock.py": SCRIPTED_CLOCK,
         "lib.py": "import util\n" + USERS,
         **{f"{name}.py": textwrap.dedent(text) for name, text in modules.items()},
     }
