@@ -8,9 +8,9 @@ static const struct {
     const char *pattern;
     offer_kind kind;
 } placeholders[] = {
-    {"*FILE*", OFFER_FILES},   {"PATH*", OFFER_FILES},   {"BINARY*", OFFER_FILES},
-    {"DIR*", OFFER_FOLDERS},   {"*REV*", OFFER_COMMITS}, {"BASE*", OFFER_COMMITS},
-    {"GOOD *", OFFER_COMMITS},
+    {"*FILE*", OFFER_FILES},   {"PATH*", OFFER_FILES},    {"BINARY*", OFFER_FILES},
+    {"DIR*", OFFER_FOLDERS},   {"*REV*", OFFER_COMMITS},  {"BASE*", OFFER_COMMITS},
+    {"[BASE*", OFFER_COMMITS}, {"GOOD *", OFFER_COMMITS},
 };
 
 static manual_offer offer_for(kp_arena *arena, const char *placeholder)

@@ -63,11 +63,12 @@ def test_a_driver_that_the_timed_call_loads_is_waited_for(tmp_path, standin_gpu)
 def test_the_real_libcuda_is_not_started(tmp_path):
     tests = """
         import ctypes, inspect, re, kernelpace_pytest
+        cuda = kernelpace_pytest.driver.journal.cuda
         driver = ctypes.CDLL("libcuda.so.1")
 
         def test_before_its_start(benchmark):
             benchmark(int)
-            assert kernelpace_pytest.driver.cuda.library
+            assert cuda.library
             assert driver.cuDeviceGetCount(ctypes.byref(ctypes.c_int())) == 3
 
         def test_after_it_found_no_gpu(benchmark):
@@ -75,9 +76,9 @@ def test_the_real_libcuda_is_not_started(tmp_path):
             benchmark(int)
 
         def test_it_has_each_function(benchmark):
-            names = re.findall(r"cu[A-Z]\\w+", inspect.getsource(kernelpace_pytest.CudaDriver))
+            names = re.findall(r"cu[A-Z]\\w+", inspect.getsource(type(cuda)))
             assert len(names) > 6 and all(hasattr(driver, name) for name in names)
-            kernelpace_pytest.driver.cuda.call("cuCtxSynchronize")
+            cuda.call("cuCtxSynchronize")
     """
     # As root it makes /dev/nvidiactl, so it gets a /dev of its own.
     python = ("bwrap", "--dev-bind", "/", "/", "--dev", "/dev", "/usr/bin/python3")

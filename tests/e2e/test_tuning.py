@@ -152,7 +152,8 @@ def test_the_real_triton_shares_a_moved_kernels_choice_and_reports_a_changed_one
 
     records = [json.loads(line) for line in log.read_text().splitlines()]
     on_base, on_head = ["base", 32, False, 32, False], ["head", 32, False, 64, False]
-    assert records[:3] == [["head", 64, True, 64, True], ["base", 32, True, 32, True], on_head]
+    assert sorted(records[:2]) == [["base", 32, True, 32, True], ["head", 64, True, 64, True]]
+    assert records[2] == on_head
     assert on_head in records[3:] and all(record in (on_base, on_head) for record in records[3:])
     first, kernel, base, head = warnings(report)["tuning_differs"]["message"].splitlines()
     assert "differ in 1 of" in first and kernel == "kernels.changed(64, torch.float32)"

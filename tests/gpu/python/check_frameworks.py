@@ -98,9 +98,10 @@ def check_verdicts(checks, report, same, more):
 def check_triton_choices(checks, log):
     records = [json.loads(line) for line in log.read_text().splitlines()]
     tuned = [record["side"] for record in records if record["tuned"]]
-    checks.expect(tuned == ["head", "base"], f"of {len(records)} processes, these tuned: {tuned}")
+    once_each = sorted(tuned) == ["base", "head"]
+    checks.expect(once_each, f"of {len(records)} processes, these tuned: {tuned}")
     # Two tunings may agree on the choice by luck, but not on its times.
-    later = records[1:]
+    later = [record for record in records if record["side"] == "base" or not record["tuned"]]
     used = {(record["choice"], str(record["times"])) for record in later}
     checks.expect(
         len(used) == 1 and {record["side"] for record in later} == {"base", "head"},

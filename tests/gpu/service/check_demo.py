@@ -11,7 +11,8 @@ report = report_of([kernelpace, "demo", "--once", "--listen", "127.0.0.1:0"], wo
 checks = Checks()
 checks.expect({row["group"] for row in report["benchmarks"]} == set(EXPECTED), "three groups ran")
 for row in report["benchmarks"]:
-    checks.expect(on_gpu(row) and row["status"] == EXPECTED.get(row["group"]), describe(row))
+    is_sound = on_gpu(row) or row["evidence"] == "unaffected"
+    checks.expect(is_sound and row["status"] == EXPECTED.get(row["group"]), describe(row))
     if row["group"] == "variance":
         base, head = (row["metrics"][side].get("max_error", 0) for side in ("base", "head"))
         checks.expect(head < base, f"  and more accurate: max_error {base:.2g} to {head:.2g}")

@@ -27,7 +27,7 @@ def measure(url, token, repository):
 
     call("/projects", {"name": "known", "repository": str(repository)})
     job = "/projects/known/jobs/%d" % call(
-        "/projects/known/jobs", {"base": "main", "head": "slower"}
+        "/projects/known/jobs", {"base": "main", "head": "slower", "all": True}
     )["id"]
     log_bytes, finished = 0, False
     while not finished:

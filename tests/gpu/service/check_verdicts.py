@@ -56,9 +56,9 @@ def check_probe(checks, environment):
 def main(kernelpace, logs, scratch):
     make_known_repository(scratch / "repository", budget_seconds(pairs=33, share_of_check=0.4))
     checks = Checks()
-    places = ["--repo", scratch / "repository", "--work", scratch / "work"]
+    flags = ["--all", "--repo", scratch / "repository", "--work", scratch / "work"]
     for branch in ("slower", "unchanged"):
-        report = report_of([kernelpace, "compare", "main", branch, *places], logs / branch)
+        report = report_of([kernelpace, "compare", "main", branch, *flags], logs / branch)
         check_report(checks, report, branch)
     # The testbed is NVML's name for the card. The bus id is CUDA's, so it shows which card ran.
     check_probe(checks, {**report["head"]["environment"], "gpu.name": report["testbed"]})
