@@ -107,6 +107,7 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
 
     CUresult result = queue_on_stream(hStream, kernel);
     if (result == CUDA_SUCCESS && f->run == run_gate) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): a device pointer is an integer. */
         gate_flags = (unsigned *)(uintptr_t)kernel.numbers[0];
         gate_opened_ns = -1;
     }

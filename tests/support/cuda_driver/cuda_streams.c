@@ -120,8 +120,10 @@ static double stamp(const operation *work, double start_ns)
     CUevent event = work->object;
     if (!work->stream)
         start_ns = later(start_ns, idle_at_ns(event->context));
-    if (event->has_timing)
-        start_ns = (double)(((cuuint64_t)start_ns + tick_ns - 1) / tick_ns * tick_ns);
+    if (event->has_timing) {
+        cuuint64_t ticks = ((cuuint64_t)start_ns + tick_ns - 1) / tick_ns;
+        start_ns = (double)(ticks * tick_ns);
+    }
     event->is_pending = false;
     return event->reached_ns = start_ns;
 }
