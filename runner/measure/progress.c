@@ -18,6 +18,7 @@ static const double fraction_before_measuring = 0.3;
 typedef struct {
     const char *name;
     double pair_ms;
+    bool is_start_up; /* Then the name is a suite's. */
 } dear_benchmark;
 
 typedef struct {
@@ -97,8 +98,10 @@ static void look_at_suite(outlook *ahead, scheduler *s, const suite_ledger *suit
         work_ms += pairs * cost_ms;
         most_pairs = fmax(most_pairs, pairs);
         if (pairs > 0)
-            note_cost(ahead, (dear_benchmark){entry->sides[KP_HEAD].id.name, cost_ms});
+            note_cost(ahead, (dear_benchmark){entry->sides[KP_HEAD].id.name, cost_ms, false});
     }
+    if (most_pairs > 0)
+        note_cost(ahead, (dear_benchmark){suite->name, ledger_start_up_ms(suite), true});
     ahead->untried += (size_t)untried;
     ahead->is_whole &= suite->is_listed && untried == 0;
     ahead->needed_ms += most_pairs * ledger_start_up_ms(suite) + work_ms +
@@ -113,7 +116,7 @@ static outlook look_ahead(scheduler *s)
     /* A first run that has not ended says at least how long a pair takes. */
     if (s->first_run_started_ms) {
         double so_far_ms = (double)(kp_monotonic_ms() - s->first_run_started_ms);
-        note_cost(&ahead, (dear_benchmark){s->doing, so_far_ms});
+        note_cost(&ahead, (dear_benchmark){s->doing, so_far_ms, false});
         ahead.needed_ms += KP_MIN_FLAGGING_PAIRS * so_far_ms;
     }
     return ahead;
@@ -137,7 +140,8 @@ static const char *forecast_text(kp_arena *arena, const scheduler *s, const outl
     kp_buf_printf(&text, "; that takes %s %s.", ahead->is_whole ? "about" : "at least",
                   kp_duration_text(arena, enough_ms));
     for (size_t i = 0; i < DEAREST_NAMED && ahead->dearest[i].name; i++)
-        kp_buf_printf(&text, "%s %s (%.3g s a pair)", i ? "," : " The time goes to",
+        kp_buf_printf(&text, "%s %s%s (%.3g s a pair)", i ? "," : " The time goes to",
+                      ahead->dearest[i].is_start_up ? "starting " : "",
                       kp_printable(arena, kp_str_of(ahead->dearest[i].name), false),
                       ahead->dearest[i].pair_ms / 1e3);
     kp_buf_printf(&text,

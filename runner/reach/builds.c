@@ -43,10 +43,22 @@ static void blank_folder(char *bytes, size_t size, const char *folder)
         memset(at, '/', length);
 }
 
+/* A benchmark may take its size from such a file's, without opening it. */
+static bool is_data_file(const char *name)
+{
+    static const char *const endings[] = {".bin", ".csv", ".dat",         ".data", ".gguf",
+                                          ".h5",  ".npy", ".npz",         ".onnx", ".parquet",
+                                          ".pt",  ".raw", ".safetensors", NULL};
+    const char *ending = strrchr(name, '.');
+    return ending && kp_word_index(ending, endings) >= 0;
+}
+
 static const char *kind_of(kp_arena *arena, const FTSENT *entry, const char *folder)
 {
     if (entry->fts_info == FTS_D)
         return "folder";
+    if (entry->fts_info == FTS_F && is_data_file(entry->fts_name))
+        return kp_sprintf(arena, "data of %jd bytes", (intmax_t)entry->fts_statp->st_size);
     if (entry->fts_info == FTS_F)
         return entry->fts_statp->st_mode & S_IXUSR ? "program" : "file";
     char target[PATH_MAX] = {0};

@@ -162,6 +162,8 @@ kp_status python_harness_run(kp_results *out, kp_arena *arena, const python_load
         return kp_fail(err, KP_INVALID, "%s", end.misplaced);
     if (status == KP_FAILED && strstr(err->message, "No module named 'kernelpace_"))
         kp_error_prefix(err, "the command must add to $PYTHONPATH, not replace it");
+    else if (status == KP_FAILED && strstr(err->message, "._version'"))
+        kp_error_prefix(err, "a checkout lacks what git ignores, so `build` must make _version.py");
     if (status != KP_OK)
         return status;
     if (read != KP_OK)

@@ -5,6 +5,7 @@
 #include "runner/probe/host.h"
 #include "runner/sandbox/child.h"
 #include "runner/workspace/compiler_cache.h"
+#include "runner/workspace/home.h"
 #include "runner/workspace/kept_build.h"
 #include "runner/workspace/suites.h"
 #include "runner/workspace/trust.h"
@@ -81,6 +82,8 @@ kp_properties side_environment(kp_arena *arena, const job_side *side, const job_
     kp_properties env = box ? (kp_properties){0} : child_environment(arena);
     if (box)
         kp_properties_merge(&env, arena, &box->env);
+    else
+        home_use(&env, arena, side);
     kp_properties_set(&env, arena, "KERNELPACE_SEED", "1");
     kp_properties_merge(&env, arena, written);
     kp_properties_merge(&env, arena, &request->setups[side->side].env);
@@ -245,6 +248,8 @@ kp_status side_build(job_side *side, kp_run *run, kp_arena *arena, const job_req
     KP_TRY(compiler_cache_provide(arena, side->work_dir, err));
     KP_TRY(open_sandbox(&b, err));
     KP_TRY(kp_folder_make(&cache, arena, in_folder(&b, "cache"), 0755, err));
+    if (!side->box)
+        KP_TRY(home_provide(arena, side, err));
     side->env = side_environment(arena, side, request, &side->config.env);
     if (request->setups[side->side].build)
         side->config.build = request->setups[side->side].build;

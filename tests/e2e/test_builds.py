@@ -154,3 +154,15 @@ def test_a_long_log_keeps_its_start_and_its_end(server, repo, start_runner):
         log += piece
     assert "the start" in log[:1000] and "the error" in log[-1000:]
     assert "bytes are left out here" in log and len(log) < 6e6
+
+
+@pytest.mark.parametrize("cache", ["$HOME/.cache", "$XDG_CACHE_HOME", "$TORCH_EXTENSIONS_DIR"])
+def test_neither_side_runs_what_the_other_compiled_on_demand(repo, tmp_path, monkeypatch, cache):
+    monkeypatch.setenv("TORCH_EXTENSIONS_DIR", str(tmp_path / "extensions"))
+    (tmp_path / ".settings").touch()
+    (tmp_path / "cache/pip").mkdir(parents=True)
+    build = "test -e ~/.settings && test -d ~/.cache/pip"
+    compile_once = f"mkdir -p {cache}/lib && cp -n times.txt {cache}/lib; cd {cache}/lib"
+    repo.commit(script_project(build, compile_once))
+    repo.write({"times.txt": "200 a\n"})
+    assert statuses(repo.compare(status=1)) == {"a": "regression"}

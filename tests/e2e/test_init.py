@@ -261,3 +261,8 @@ def test_it_says_what_stands_in_the_way(repo, tmp_path):
     said = init(repo, env={"PATH": str(tmp_path)}).stdout
     assert "Git ignores benchmarks/kernelpace/first.cu" in said
     assert "needs nvcc" in said and "make a commit" in said
+
+
+def test_with_no_build_file_a_benchmark_is_compiled_with_the_librarys_sources(repo):
+    files = {"b.c": "KP_MAIN(suite) {}", "src/lib.c": "", "src/tool.c": "int main(void) {}"}
+    assert "-o ./b.c.out ./b.c ./src/lib.c -lm" in config_of(repo, files | {"tests/t.c": ""})

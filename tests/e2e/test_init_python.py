@@ -146,3 +146,8 @@ def test_another_repository_that_cannot_be_used_is_refused(repo, tmp_path):
     other.commit({"CMakeLists.txt": "", "add.cpp": ON_GOOGLE})
     assert "Google Benchmark, which need a build of their own: other/add.cpp" in refusal(other.path)
     assert repo.git("status", "--porcelain") == "" and not any(scratch.iterdir())
+
+
+def test_a_folder_of_nothing_but_benchmarks_is_named_whole(repo):
+    files = {"tests/test_a.py": "def test_a(benchmark): pass\n"}
+    assert suites(repo, files) == [f"{PYTHON} -m pytest tests"]

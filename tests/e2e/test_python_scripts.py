@@ -242,3 +242,22 @@ def test_each_with_no_script_is_refused(repo):
     repo.commit(project() | library())
     repo.write({"kernelpace.yml": "suites: [{each: docs, tool: python}]", "docs/a.md": ""})
     assert "no Python script fits docs" in repo.run_compare(status=1).stdout
+
+
+def test_a_module_that_the_script_generates_anew_is_the_one_measured(repo):
+    script = """
+        with open("made.py", "w") as made:
+            made.write("import clock\\ndef blur(): clock.spend({})")
+        import made
+        do_bench(made.blur)
+    """
+    repo.commit(project(script.format("1.03")) | library() | {"made.py": "def blur(): pass"})
+    repo.write(project(script.format("20.6")))
+    assert len(with_status(repo.compare(status=1), "regression")) == 1
+
+
+def test_a_folder_in_which_no_script_times_anything_is_no_pass(repo):
+    repo.commit({"kernelpace.yml": "suites: [{each: b, tool: python}]", "b/a.py": ""})
+    repo.write({"b/a.py": "print(1)"})
+    said = repo.run_compare(status=1)
+    assert "measures nothing" in said.stdout and "timing helper" in said.stderr

@@ -155,3 +155,11 @@ def test_a_failure_is_never_spared(repo):
     repo.compare("main", "main")
     repo.commit({"needed": None}, branch="change")
     assert repo.compare("main", "change", status=1)["conclusion"] == "fail"
+
+
+def test_a_data_file_that_is_only_sized_is_not_spared(repo):
+    bench = "echo $(stat -c %s data.bin)00 a >$KERNELPACE_CACHE/../scratch/times.txt"
+    files = script_project("", f"{bench} && cd $KERNELPACE_CACHE/../scratch")
+    repo.commit(files | {"data.bin": "1"})
+    repo.write({"data.bin": "1234"})
+    assert statuses(repo.compare(status=1)) == {"a": "regression"}

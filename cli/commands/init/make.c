@@ -1,6 +1,8 @@
 /* C, C++ and CUDA that Make, Meson or nothing at all builds. */
 #include "cli/commands/init/native.h"
 
+#include <string.h>
+
 #define MAKEFILE "^(GNU)?makefile$"
 #define MAKE "make -j\"$(nproc)\""
 
@@ -117,6 +119,24 @@ static bool fits_plain(const project *in)
     return project_has(in, NATIVE_CODE);
 }
 
+/* The sources that a benchmark may need: all that its compiler takes, that are no program or test,
+ * and that it does not include. */
+static const char *library_sources(const plan *out, const project *in, const char *benchmark)
+{
+    kp_arena *arena = in->arena;
+    kp_strings all = project_find(in, kp_ends_with(benchmark, ".cu")  ? NATIVE_SOURCE
+                                      : kp_ends_with(benchmark, ".c") ? "\\.c$"
+                                                                      : "\\.(cc|cpp|cxx)$");
+    all = search_select(arena, "(^|/)(test|example)", &all, false);
+    const char *included = project_read(in, benchmark);
+    kp_buf words = {.arena = arena};
+    for (size_t i = 0; i < all.count; i++)
+        if (!search_first(arena, "\\<(kp_)?main *\\(", project_read(in, all.items[i]), 0) &&
+            !strstr(included, kp_sprintf(arena, "%s\"", path_name(all.items[i]))))
+            kp_buf_printf(&words, " %s", plan_word(out, kp_sprintf(arena, "./%s", all.items[i])));
+    return kp_buf_text(&words);
+}
+
 /* Only a benchmark on our harness can be built without knowing where its tool is. */
 static void use_plain(plan *out, const project *in)
 {
@@ -126,11 +146,12 @@ static void use_plain(plan *out, const project *in)
     for (size_t i = 0; i < files.count; i++) {
         const char *path = files.items[i];
         const char *program = plan_word(out, kp_sprintf(in->arena, "./%s.out", path));
-        plan_build(out, "%s -O2 -I. -o %s %s -lm",
+        plan_build(out, "%s -O2 -I. -o %s %s%s -lm",
                    kp_ends_with(path, ".cu")  ? "nvcc -arch=native"
                    : kp_ends_with(path, ".c") ? "cc"
                                               : "c++",
-                   program, plan_word(out, kp_sprintf(in->arena, "./%s", path)));
+                   program, plan_word(out, kp_sprintf(in->arena, "./%s", path)),
+                   library_sources(out, in, path));
         plan_add_suite(
             out, (plan_suite){.name = search_remove(in->arena, NATIVE_SOURCE, path_name(path)),
                               .run = program,

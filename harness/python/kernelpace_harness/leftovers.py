@@ -16,13 +16,15 @@ from .order import Order
 
 # Compilers are meant to keep what they write, and other programs read it.
 KEPT = re.compile(r"(^|/)([^/]*cache[^/]*|build|\.[^/]*)/", re.I)
+# Any other file may be code that the script generates, for an import or a compiler to read.
+RESULTS = tuple(".csv .html .json .jsonl .log .md .pdf .png .svg .tsv .txt".split())
 WRITING = os.O_WRONLY | os.O_RDWR
 
 
 class Leftovers:
-    """A new file is written in its place, and removed when the command next starts. A file that was
-    there stays as it is, and the command works on a copy. So it is still an input that has not
-    changed, and the build can be used again."""
+    """A new file is written in its place, and removed when the command next starts. A file of
+    results that was there stays as it is, and the command works on a copy. So it is still an input
+    that has not changed, and the build can be used again."""
 
     def __init__(self, order: Order) -> None:
         self.checkout = os.path.realpath(order.checkout) + "/"
@@ -64,7 +66,7 @@ class Leftovers:
         if writes and not os.path.lexists(path):
             self.note_new(path)
             return given
-        if writes and not copy.exists() and os.path.isfile(path):
+        if writes and path.endswith(RESULTS) and not copy.exists() and os.path.isfile(path):
             copy.parent.mkdir(parents=True, exist_ok=True)
             with self.open(path, "rb") as original, self.open(copy, "wb") as copied:
                 shutil.copyfileobj(original, copied)

@@ -34,16 +34,30 @@ static kp_strings find_benchmarks(const project *in, bool with_marks)
     return files;
 }
 
+/* The file's folder, if that has a name for benchmarks or no other tests; else NULL. */
+static const char *folder_of_benchmarks(const project *in, const kp_strings *files,
+                                        const char *path)
+{
+    const char *named = search_first(in->arena, "^(([^/]*/)*[^/]*(bench|perf)[^/]*)/", path, 1);
+    const char *folder = path_folder(in->arena, path);
+    if (named || !*folder)
+        return named;
+    kp_strings tests = project_find(in, PYTEST_FILE);
+    for (size_t i = 0; i < tests.count; i++)
+        if (kp_after(tests.items[i], folder) && !strings_have(files, tests.items[i]))
+            return NULL;
+    return search_remove(in->arena, "/$", folder);
+}
+
 /* A folder of benchmarks is named whole, so that new files join. Others are named singly, since
  * collecting every test would slow each run. */
-static const char *paths_for_pytest(const plan *out, const kp_strings *files)
+static const char *paths_for_pytest(const plan *out, const project *in, const kp_strings *files)
 {
     kp_buf words = {.arena = out->arena};
     kp_strings odd = search_select(out->arena, PYTEST_FILE, files, false);
     for (size_t i = 0; i < files->count; i++) {
         const char *path = files->items[i];
-        const char *folder =
-            search_first(out->arena, "^(([^/]*/)*[^/]*(bench|perf)[^/]*)/", path, 1);
+        const char *folder = folder_of_benchmarks(in, files, path);
         const char *word = kp_sprintf(out->arena, " %s ",
                                       plan_path(out, folder && odd.count == 0 ? folder : path));
         if (!strstr(kp_sprintf(out->arena, "%s ", kp_buf_text(&words)), word))
@@ -94,9 +108,12 @@ void python_add_pytest(plan *out, const project *in)
     if (*device)
         *KP_PUSH(arena, &out->notes) =
             "pytest gets --device=cuda where there is a GPU, and else --device=cpu.";
+    const char *paths = paths_for_pytest(out, in, &files);
+    if (strstr(paths, ".py"))
+        *KP_PUSH(arena, &out->notes) =
+            "`run` names files of benchmarks one by one, so add each new one there.";
     plan_add_suite(out, (plan_suite){comment.data, "pytest",
-                                     kp_sprintf(arena, PYTHON " -m pytest%s%s",
-                                                paths_for_pytest(out, &files), device),
+                                     kp_sprintf(arena, PYTHON " -m pytest%s%s", paths, device),
                                      .tool = "pytest-benchmark",
                                      .may_use_gpu = python_imports_gpu_framework(in)});
 }
