@@ -8,7 +8,9 @@ kp_status reading_options(kp_read_options *out, kp_arena *arena, const reading_f
     int direction = -1;
     if (chosen->better)
         KP_TRY(kp_word_choose(&direction, "--better", chosen->better, kp_direction_words, err));
-    *out = (kp_read_options){.format = chosen->format, .better = kp_direction_at(direction)};
+    *out = (kp_read_options){.format = chosen->format,
+                             .better = kp_direction_at(direction),
+                             .gated_metrics = chosen->gated_metrics};
 
     kp_columns *columns = KP_NEW(arena, kp_columns, 1);
     *columns = chosen->columns;

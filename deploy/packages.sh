@@ -84,7 +84,7 @@ install_cuda_headers() {
     local platform=linux-64
     [ "$(uname -m)" != aarch64 ] || platform=linux-aarch64
     [ -e /usr/local/cuda/include/nvml.h ] ||
-        create_conda_environment build/cuda-headers cuda-version=13 cuda-nvml-dev \
+        create_conda_environment build/cuda-headers cuda-version=13 cuda-nvml-dev cuda-cupti-dev \
             "cuda-cudart-dev_$platform" "cuda-crt-dev_$platform"
 }
 

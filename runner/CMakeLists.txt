@@ -1,7 +1,7 @@
 pkg_check_modules(runner_libs REQUIRED IMPORTED_TARGET libgit2>=1.5)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/(init/init|cuda_trial/cuda_trial|preload/preload)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(init/init|cuda_trial/cuda_trial|preload/preload|inject/inject|peak/peak)\\.c$")
 add_library(kp_runner STATIC ${sources})
 target_link_libraries(kp_runner PUBLIC kp_core PRIVATE PkgConfig::runner_libs ${CMAKE_DL_LIBS})
 
@@ -34,4 +34,19 @@ target_compile_definitions(reach_preload PRIVATE _GNU_SOURCE)
 target_compile_options(reach_preload PRIVATE -fno-sanitize=all)
 target_link_options(reach_preload PRIVATE -fno-sanitize=all -s "LINKER:-z,initfirst,-z,now")
 kernelpace_embed(kp_runner preload_files "preload=${CMAKE_CURRENT_BINARY_DIR}/libreach_preload.so")
-add_dependencies(kp_runner kernelpace_harness_header sandbox_init cuda_trial reach_preload)
+add_library(gpu_tracer MODULE trace/inject/inject.c)
+target_include_directories(gpu_tracer PRIVATE "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(gpu_tracer PRIVATE _GNU_SOURCE)
+target_link_libraries(gpu_tracer PRIVATE ${CMAKE_DL_LIBS})
+target_compile_options(gpu_tracer PRIVATE -fno-sanitize=all)
+target_link_options(gpu_tracer PRIVATE -fno-sanitize=all -s)
+kernelpace_embed(kp_runner tracer_files "tracer=${CMAKE_CURRENT_BINARY_DIR}/libgpu_tracer.so")
+
+add_executable(peak_wrapper instruments/peak/peak.c)
+target_compile_definitions(peak_wrapper PRIVATE _GNU_SOURCE)
+target_compile_options(peak_wrapper PRIVATE -fno-sanitize=all)
+target_link_options(peak_wrapper PRIVATE -fno-sanitize=all -static -s)
+kernelpace_embed(kp_runner peak_files "peak=${CMAKE_CURRENT_BINARY_DIR}/peak_wrapper")
+
+add_dependencies(kp_runner kernelpace_harness_header sandbox_init cuda_trial reach_preload gpu_tracer
+                 peak_wrapper)

@@ -34,3 +34,11 @@ kp_status observer_check(const observer *watcher, kp_error *err)
         return kp_fail(err, KP_CANCELLED, "out of time");
     return watcher->cancelled(watcher->context) ? kp_fail(err, KP_CANCELLED, "interrupted") : KP_OK;
 }
+
+observer observer_until(const observer *watcher, int64_t deadline_ms)
+{
+    observer bounded = *watcher;
+    if (!bounded.deadline_ms || deadline_ms < bounded.deadline_ms)
+        bounded.deadline_ms = deadline_ms;
+    return bounded;
+}

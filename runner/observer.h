@@ -17,3 +17,5 @@ KP_PRINTF(2) void observer_note(const observer *watcher, const char *format, ...
 KP_PRINTF(3) void observer_phase(const observer *watcher, double fraction, const char *format, ...);
 /* KP_CANCELLED, or KP_OK to go on. */
 KP_CHECKED kp_status observer_check(const observer *watcher, kp_error *err);
+/* The same watcher, which also counts as cancelled from that moment on. */
+observer observer_until(const observer *watcher, int64_t deadline_ms);

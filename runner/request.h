@@ -29,6 +29,7 @@ typedef struct {
     const char *testbed;    /* NULL: the GPU's name, else the CPU's. */
     const sandbox *sandbox; /* NULL: builds and benchmarks run with our rights. */
     bool build_network;     /* Whether builds have the network in it. */
+    bool skips_causes;      /* Only its verdicts are used. */
     size_t most_benchmarks; /* A job with more is refused before it is measured; 0: any number. */
     const observer *watcher;
 } job_request;

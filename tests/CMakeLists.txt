@@ -7,10 +7,13 @@ file(GLOB header_folders "${PROJECT_SOURCE_DIR}/build/cuda-headers/targets/*/inc
 list(PREPEND header_folders /usr/local/cuda/include)
 find_path(KERNELPACE_CUDA_HEADERS cuda_runtime_api.h HINTS ${header_folders})
 find_path(KERNELPACE_NVML_HEADERS nvml.h HINTS ${header_folders})
-if(KERNELPACE_CUDA_HEADERS AND KERNELPACE_NVML_HEADERS)
+find_path(KERNELPACE_CUPTI_HEADERS cupti.h HINTS ${header_folders}
+          /usr/local/cuda/extras/CUPTI/include)
+if(KERNELPACE_CUDA_HEADERS AND KERNELPACE_NVML_HEADERS AND KERNELPACE_CUPTI_HEADERS)
   add_library(cuda_headers INTERFACE)
   target_include_directories(cuda_headers SYSTEM INTERFACE "${KERNELPACE_CUDA_HEADERS}"
-                                                           "${KERNELPACE_NVML_HEADERS}")
+                                                           "${KERNELPACE_NVML_HEADERS}"
+                                                           "${KERNELPACE_CUPTI_HEADERS}")
   add_subdirectory(support/cuda_driver)
   add_subdirectory(support/cuda_runtime)
   add_subdirectory(support/gpu_host)

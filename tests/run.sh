@@ -50,6 +50,7 @@ if grep -q '^ID=debian' /etc/os-release; then
 fi
 install_missing "${BUILD_NEEDS[@]}" "${needs[@]}"
 install_cuda_headers
+create_conda_environment build/nvdisasm cuda-nvdisasm
 [ "${1:-}" != --all ] || create_conda_environment build/libcuda cuda-compat-impl
 [ "${1:-}" != --all ] || create_conda_environment build/frameworks python=3.12 jax \
     'jaxlib=*=cpu*' triton=3.6 pytest-benchmark 'pytorch=*=cpu_generic*' asv pandas matplotlib-base

@@ -3,6 +3,7 @@
 #include "core/binaries/cubin.h"
 #include "core/binaries/fatbin.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,30 +39,62 @@ static int by_name(const void *left, const void *right)
     return order ? order : strcmp(a->symbol, b->symbol);
 }
 
-kp_status kp_binary_read(kp_binary *out, kp_arena *arena, kp_str binary, kp_error *err)
+/* In CuPy's cache, a cubin follows its SHA-1. */
+static kp_str without_checksum(kp_str bytes)
+{
+    enum { DIGITS = 40 };
+    kp_str rest;
+    return kp_slice(&rest, bytes, DIGITS, bytes.size - DIGITS) && kp_is_elf(rest) &&
+                   isxdigit((unsigned char)*bytes.data)
+               ? rest
+               : bytes;
+}
+
+bool kp_is_binary(kp_str start)
+{
+    return kp_is_elf(without_checksum(start)) || kp_is_archive(start) || kp_is_fatbin(start);
+}
+
+static kp_status scan_binary(kp_binary *out, kp_arena *arena, kp_str binary, const kp_map *wanted,
+                             kp_error *err)
 {
     *out = (kp_binary){0};
-    if (!kp_is_elf(binary) && !kp_is_archive(binary) && !kp_is_fatbin(binary))
+    binary = without_checksum(binary);
+    if (!kp_is_binary(binary))
         return kp_fail(err, KP_INVALID, "it is not an ELF file, a static archive or a fatbin");
     kp_scan scan = {.out = out,
                     .arena = arena,
                     .work_left_bytes = FREE_WORK_BYTES + (uint64_t)WORK_PER_BYTE * binary.size,
                     .most_held_bytes = arena->total_bytes + MOST_HELD_BYTES,
+                    .wanted = wanted,
                     .err = err};
     kp_status status = kp_is_archive(binary) ? kp_archive_each(&scan, binary, scan_member)
                                              : scan_member(&scan, binary);
     kp_arena_free(&scan.scratch);
+    return status;
+}
+
+kp_status kp_binary_extract(kp_kernel_code *out, kp_arena *arena, kp_str binary,
+                            const kp_kernel *const *kernels, size_t count, kp_error *err)
+{
+    kp_binary unused;
+    kp_map wanted = {0};
+    for (size_t i = 0; i < count; i++) {
+        out[i] = (kp_kernel_code){0};
+        kp_map_put(&wanted, arena, kp_kernel_identity(arena, kernels[i]), &out[i]);
+    }
+    KP_TRY(scan_binary(&unused, arena, binary, &wanted, err));
+    for (size_t i = 0; i < count; i++) /* One may have been asked for twice. */
+        out[i] = *(kp_kernel_code *)kp_map_get(&wanted, kp_kernel_identity(arena, kernels[i]));
+    return KP_OK;
+}
+
+kp_status kp_binary_read(kp_binary *out, kp_arena *arena, kp_str binary, kp_error *err)
+{
+    kp_status status = scan_binary(out, arena, binary, NULL, err);
     if (status != KP_OK)
         *out = (kp_binary){0};
     if (out->kernels.count)
         qsort(out->kernels.items, out->kernels.count, sizeof(kp_kernel), by_name);
-    return status;
-}
-
-kp_status kp_kernels_read(kp_kernels *out, kp_arena *arena, kp_str binary, kp_error *err)
-{
-    kp_binary found;
-    kp_status status = kp_binary_read(&found, arena, binary, err);
-    *out = found.kernels;
     return status;
 }

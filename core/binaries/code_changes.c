@@ -171,3 +171,34 @@ kp_status kp_code_compare(kp_changed_functions out[KP_SIDES], kp_arena *arena,
     kp_arena_free(&scratch);
     return status;
 }
+
+static kp_status compare_only_kernels(kp_strings *symbols, kp_arena *arena, kp_arena *scratch,
+                                      const kp_str files[KP_SIDES], kp_error *err)
+{
+    build builds[KP_SIDES];
+    size_t known = symbols->count;
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        KP_TRY(read_build(&builds[side], scratch, files[side], err));
+    for (kp_side side = 0; side < KP_SIDES; side++) {
+        const kp_device_code *own = &builds[side].outline.device;
+        const kp_device_code *other = &builds[kp_other(side)].outline.device;
+        KP_TRY(compare_pieces(&builds[side], &builds[kp_other(side)], err));
+        if (builds[side].raised.count || own->kernels_launch_kernels)
+            return kp_fail(err, KP_INVALID, "it differs in what launches its kernels");
+        for (size_t i = 0; i < own->kernels.count; i++) {
+            const char *kernel = own->kernels.items[i];
+            if (!kp_equal(kp_device_code_hash(own, kernel), kp_device_code_hash(other, kernel)))
+                *KP_PUSH(arena, symbols) = kp_strdup(arena, kernel);
+        }
+    }
+    return symbols->count > known ? KP_OK : kp_fail(err, KP_INVALID, "it differs in no kernel");
+}
+
+kp_status kp_code_compare_kernels(kp_strings *symbols, kp_arena *arena,
+                                  const kp_str files[KP_SIDES], kp_error *err)
+{
+    kp_arena scratch = {0};
+    kp_status status = compare_only_kernels(symbols, arena, &scratch, files, err);
+    kp_arena_free(&scratch);
+    return status;
+}

@@ -19,3 +19,8 @@ typedef KP_LIST(kp_changed_function) kp_changed_functions;
  */
 KP_CHECKED kp_status kp_code_compare(kp_changed_functions out[KP_SIDES], kp_arena *arena,
                                      const kp_str files[KP_SIDES], kp_error *err);
+
+/* Adds the normalised symbols of the kernels that differ, if nothing else does. It fails as the
+ * above does, and also where a function of the host differs. */
+KP_CHECKED kp_status kp_code_compare_kernels(kp_strings *symbols, kp_arena *arena,
+                                             const kp_str files[KP_SIDES], kp_error *err);

@@ -40,6 +40,7 @@ typedef struct {
     unsigned sm;
     symbol_facts *of_symbol;
     code_facts *of_section;
+    kp_scanned_cubin whole;
 } cubin_index;
 
 bool kp_attribute_next(kp_attribute *out, kp_str *rest)
@@ -150,9 +151,10 @@ static int64_t shared_bytes(const cubin_index *cubin, uint64_t size)
     return size <= UINT32_MAX ? (int64_t)size : -1;
 }
 
-static kp_status add_kernel(kp_scan *scan, const cubin_index *cubin, const char *symbol,
-                            symbol_facts facts, size_t section)
+static kp_status add_kernel(kp_scan *scan, cubin_index *cubin, const char *symbol,
+                            size_t symbol_index, size_t section)
 {
+    symbol_facts facts = cubin->of_symbol[symbol_index];
     kp_section code = kp_elf_section_at(cubin->elf, section);
     size_t symbol_size = strnlen(symbol, LONGEST_SYMBOL);
     if (!code.bytes.size || !symbol_size || symbol_size == LONGEST_SYMBOL) {
@@ -181,7 +183,7 @@ static kp_status add_kernel(kp_scan *scan, const cubin_index *cubin, const char 
                         .spill_bytes = spill_bytes(own.attributes, code.bytes, facts),
                         .barriers = barriers(own.attributes, code),
                         .block_size = block_size(own.attributes)};
-    kp_status status = kp_scan_add(scan, kernel);
+    kp_status status = kp_scan_add(scan, kernel, &cubin->whole, symbol_index);
     kp_arena_free(&brief);
     return status;
 }
@@ -202,15 +204,19 @@ kp_status kp_cubin_scan(kp_scan *scan, kp_arena *scratch, const kp_elf *cubin, c
     unsigned sm = (cubin->abi_version < 8 ? cubin->flags : cubin->flags >> 8) & 0xff;
     if (!arch)
         arch = kp_sprintf(scratch, "sm_%u%s", sm, is_arch_specific(cubin) ? "a" : "");
-    cubin_index index = {cubin, arch, sm, index_symbols(scratch, cubin, count),
-                         index_sections(scratch, cubin)};
+    cubin_index index = {cubin,
+                         arch,
+                         sm,
+                         index_symbols(scratch, cubin, count),
+                         index_sections(scratch, cubin),
+                         {cubin->bytes, false}};
     for (size_t i = 0; i < count; i++) {
         Elf64_Sym symbol;
         memcpy(&symbol, symbols.bytes.data + i * sizeof symbol, sizeof symbol);
         if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_other & KP_CUBIN_ENTRY_POINT &&
             symbol.st_shndx != SHN_UNDEF)
-            KP_TRY(add_kernel(scan, &index, kp_elf_string(names, symbol.st_name),
-                              index.of_symbol[i], symbol.st_shndx));
+            KP_TRY(
+                add_kernel(scan, &index, kp_elf_string(names, symbol.st_name), i, symbol.st_shndx));
     }
     return KP_OK;
 }

@@ -55,7 +55,8 @@ static bool read_sections(kp_elf *out, kp_arena *arena, Elf *elf, kp_str bytes)
         elf_getshdrstrndx(elf, &names_index) != 0 ||
         !read_section(&names, elf, names_index, bytes, (kp_str){0}) || !count)
         return false;
-    *out = (kp_elf){.is_cubin = header.e_machine == EM_CUDA,
+    *out = (kp_elf){.bytes = bytes,
+                    .is_cubin = header.e_machine == EM_CUDA,
                     .is_linked = header.e_type != ET_REL,
                     .flags = header.e_flags,
                     .abi_version = header.e_ident[EI_ABIVERSION]};

@@ -11,6 +11,7 @@ typedef struct {
 } kp_section;
 
 typedef struct {
+    kp_str bytes;
     bool is_cubin, is_linked;
     uint32_t flags, abi_version;
     KP_LIST(kp_section) sections; /* By their index. */

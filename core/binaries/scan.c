@@ -35,11 +35,21 @@ static void keep_unless_repeated(kp_scan *scan, kp_arena *brief, kp_kernel kerne
     *KP_PUSH(scan->arena, &scan->out->kernels) = kernel;
 }
 
-kp_status kp_scan_add(kp_scan *scan, kp_kernel kernel)
+kp_status kp_scan_add(kp_scan *scan, kp_kernel kernel, kp_scanned_cubin *cubin, size_t symbol_index)
 {
     kp_arena brief = {0};
-    kernel.symbol = kp_symbol_normalise(&brief, kernel.symbol);
-    keep_unless_repeated(scan, &brief, kernel);
+    const char *spelled = kernel.symbol;
+    kernel.symbol = kp_symbol_normalise(&brief, spelled);
+    kp_kernel_code *code =
+        scan->wanted ? kp_map_get(scan->wanted, kp_kernel_identity(&brief, &kernel)) : NULL;
+    if (code && !code->symbol) {
+        if (!cubin->lasts)
+            cubin->bytes.data = kp_str_copy(scan->arena, cubin->bytes);
+        cubin->lasts = true;
+        *code = (kp_kernel_code){cubin->bytes, kp_strdup(scan->arena, spelled), symbol_index};
+    }
+    if (!scan->wanted)
+        keep_unless_repeated(scan, &brief, kernel);
     kp_arena_free(&brief);
     if (scan->arena->total_bytes + scan->scratch.total_bytes > scan->most_held_bytes)
         return kp_fail(scan->err, KP_TOO_LARGE, "it has too many kernels to hold");

@@ -14,7 +14,7 @@ static bool head_measures_nothing(const kp_report *report)
 {
     const kp_measurement *measurement = report->measurement;
     if (measurement->evidence != KP_PAIRED || measurement->filter ||
-        measurement->runs[KP_HEAD].partial)
+        measurement->kernels.stands_alone || measurement->runs[KP_HEAD].partial)
         return false;
     for (size_t i = 0; i < report->rows.count; i++) {
         const kp_row *row = &report->rows.items[i];
@@ -42,6 +42,10 @@ void kp_report_find_shortfalls(kp_report *report, kp_arena *arena, kp_mismatch m
         add_shortfall(report, arena, KP_CAUSE_BASE_DOES_NOT_BUILD, testbed);
     else if (!kp_run_exists(base))
         add_shortfall(report, arena, KP_CAUSE_NO_BASE, testbed);
+    if (kp_kernel_findings_forbidden(&measurement->kernels))
+        add_shortfall(report, arena, KP_CAUSE_FAIL_ON, testbed);
+    if (measurement->kernels.unchecked)
+        add_shortfall(report, arena, KP_CAUSE_KERNELS_UNCHECKED, testbed);
     /* A faster machine can hide a slowdown as well as a slower one can feign it. */
     if (mismatch == KP_OTHER_HARDWARE && measurement->evidence != KP_PAIRED)
         add_shortfall(report, arena, KP_CAUSE_OTHER_HARDWARE, testbed);
@@ -79,10 +83,27 @@ static bool has_verdict(const kp_row *row)
     return was_compared || row->acknowledgement;
 }
 
+/* The words for the sections that only inspected kernels; NULL if there are none. */
+static const char *inspection_text(kp_arena *arena, const kp_report *report)
+{
+    int64_t compared = 0, changed = 0;
+    size_t count = report->sections.count ? report->sections.count : 1;
+    const kp_report *sections = report->sections.count ? report->sections.items : report;
+    for (size_t i = 0; i < count; i++) {
+        const kp_kernel_findings *findings = &sections[i].measurement->kernels;
+        compared += findings->stands_alone ? findings->compared : 0;
+        changed += findings->stands_alone ? findings->changed : 0;
+    }
+    return compared ? kp_sprintf(arena, "%jd of %jd kernels changed, and nothing was timed",
+                                 (intmax_t)changed, (intmax_t)compared)
+                    : NULL;
+}
+
 void kp_report_conclude(kp_report *report, kp_arena *arena)
 {
     size_t rows_with[KP_CAUSES] = {0};
-    kp_cause gravest = KP_CAUSE_NOTHING_JUDGED;
+    const char *inspected = inspection_text(arena, report);
+    kp_cause gravest = inspected ? KP_CAUSE_NONE : KP_CAUSE_NOTHING_JUDGED;
     for (size_t i = 0; i < report->rows.count; i++)
         if (has_verdict(&report->rows.items[i]))
             gravest = KP_CAUSE_NONE;
@@ -103,6 +124,8 @@ void kp_report_conclude(kp_report *report, kp_arena *arena)
     report->cause = gravest;
     report->conclusion = kp_causes[gravest].conclusion;
     const char *counts = counts_text(arena, report);
+    if (!*counts && inspected)
+        counts = inspected;
     if (gravest == KP_CAUSE_NONE) {
         report->summary = counts;
         return;

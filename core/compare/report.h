@@ -42,6 +42,7 @@ typedef struct {
     bool cut_short;                            /* The budget ended before the rule had settled. */
     bool output_changed;                       /* The output's hash differs, or its error grew. */
     bool batch_changed;                        /* KP_BATCH_TIME_NS moved by the threshold. */
+    const kp_metric *grown_memory; /* A metric of the head's that is a size; may be NULL. */
 } kp_row;
 
 typedef struct kp_report {
@@ -74,9 +75,6 @@ bool kp_report_is_all_unaffected(const kp_report *report);
 /* Whether one job measured both sides with an exact instrument, so the threshold alone judges it.
  */
 bool kp_row_is_exact(const kp_row *row);
-/* The few functions whose own cost grew most, if the row is a regression that has any. */
-kp_costs kp_row_growth(kp_arena *arena, const kp_row *row);
-
 /* A regression whose evidence is too weak to fail a report. */
 bool kp_row_is_doubtful(const kp_row *row);
 /* Whether it has something to show beside its verdict, even if that is "untouched". */

@@ -3,6 +3,7 @@
 #include "core/stats/unpaired.h"
 
 #include <math.h>
+#include <string.h>
 
 /* An inconclusive row passes if it rules out this much more cost, or twice its threshold. */
 static const double least_ruled_out = 0.10;
@@ -24,7 +25,25 @@ bool kp_row_is_doubtful(const kp_row *row)
 
 bool kp_row_has_news(const kp_row *row)
 {
-    return row->output_changed || row->batch_changed || row->work.rate_unit;
+    return row->output_changed || row->batch_changed || row->work.rate_unit || row->grown_memory;
+}
+
+/* A metric such as peak_memory_mb that has grown by a tenth, or NULL. */
+static const kp_metric *find_grown_memory(const kp_result *base, const kp_result *head)
+{
+    static const char *const sizes[] = {"B",  "bytes", "kB",  "KB",  "MB",
+                                        "GB", "KiB",   "MiB", "GiB", NULL};
+    for (size_t i = 0; i < head->metrics.count; i++) {
+        const kp_metric *metric = &head->metrics.items[i];
+        if (!strcasestr(metric->name, "mem") && !strcasestr(metric->name, "rss"))
+            continue;
+        const char *unit = kp_metric_unit(metric);
+        bool is_size =
+            unit ? kp_word_index(unit, sizes) >= 0 : strcasestr(metric->name, "peak") != NULL;
+        if (is_size && metric->value > 1.1 * kp_metrics_get(&base->metrics, metric->name))
+            return metric;
+    }
+    return NULL;
 }
 
 double kp_row_metric(const kp_row *row, kp_side side, const char *name)
@@ -34,20 +53,9 @@ double kp_row_metric(const kp_row *row, kp_side side, const char *name)
 
 bool kp_row_is_exact(const kp_row *row)
 {
-    return row->measurement->evidence == KP_PAIRED &&
+    /* asv measures its peaks of memory pair after pair. */
+    return row->measurement->evidence == KP_PAIRED && row->benchmark->pairs.count == 0 &&
            kp_instrument_is_exact(row->benchmark->id.instrument);
-}
-
-kp_costs kp_row_growth(kp_arena *arena, const kp_row *row)
-{
-    enum { MOST = 3 };
-    const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
-    if (row->status != KP_ROW_REGRESSION)
-        return (kp_costs){0};
-    kp_costs grown = kp_costs_growth(arena, &base->profile.functions, &head->profile.functions,
-                                     (head->figures.value - base->figures.value) / 100);
-    grown.count = grown.count < MOST ? grown.count : MOST;
-    return grown;
 }
 
 static double relative_tick(const kp_result *result)
@@ -109,13 +117,20 @@ static kp_direction direction_of(const kp_row *row, const kp_policy *policy)
     return base == head ? base : KP_DIRECTION_UNKNOWN;
 }
 
+/* Where a figure does not quite repeat, its sides have the range of their runs, and a resolution.
+ */
 static kp_verdict exact_verdict(const kp_row *row)
 {
     const kp_figures *base = &row->sides[KP_BASE]->figures, *head = &row->sides[KP_HEAD]->figures;
     double estimate = kp_worsening(base->value, head->value, head->better == KP_HIGHER_IS_BETTER);
+    double tick = fmax(base->resolution, head->resolution);
     kp_verdict verdict = {KP_UNCLEAR, estimate, NAN, NAN, NAN, .pairs = 0};
-    if (fabs(estimate) < log1p(row->threshold) * (1 - 1e-12))
+    if (fabs(head->value - base->value) <= tick)
+        verdict.estimate = 0;
+    if (fabs(verdict.estimate) < log1p(row->threshold) * (1 - 1e-12))
         verdict.finding = KP_SAME;
+    else if (fmax(head->low - base->high, base->low - head->high) <= tick)
+        verdict.worst_case = kp_worsening(base->low, head->high, false);
     else if (!isnan(estimate))
         verdict.finding = estimate > 0 ? KP_WORSE : KP_BETTER;
     return verdict;
@@ -186,6 +201,7 @@ static void take_figures(kp_row *row, const kp_verdict *verdict, kp_direction di
         (base->output_hash && head->output_hash &&
          !kp_equal(base->output_hash, head->output_hash)) ||
         kp_row_metric(row, KP_HEAD, "max_error") > kp_row_metric(row, KP_BASE, "max_error");
+    row->grown_memory = find_grown_memory(base, head);
     row->batch_changed = fabs(kp_worsening(kp_row_metric(row, KP_BASE, KP_BATCH_TIME_NS),
                                            kp_row_metric(row, KP_HEAD, KP_BATCH_TIME_NS), false)) >
                          log1p(row->threshold);

@@ -53,6 +53,9 @@ void kp_report_warn_of_runs(kp_report *report, kp_arena *arena, const kp_differe
     warn_of_environment(report, arena, differences);
     if (report->measurement->evidence != KP_PAIRED)
         warn_of_unknown_gpu(report, arena);
+    if (report->measurement->kernels.unchecked)
+        kp_warn(&report->warnings, arena, "kernels_unchecked", "%s",
+                report->measurement->kernels.unchecked);
     const kp_warnings *given = &report->measurement->warnings;
     for (size_t i = 0; i < given->count; i++)
         *KP_PUSH(arena, &report->warnings) = given->items[i];

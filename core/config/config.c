@@ -1,6 +1,7 @@
 #include "core/config/config.h"
 
 #include "core/config/yaml_tree.h"
+#include "core/model/kernel.h"
 #include "core/model/result.h"
 
 #include <stdio.h>
@@ -178,6 +179,17 @@ static kp_strings read_texts(reader *from, const kp_yaml *node)
     return texts;
 }
 
+static kp_strings read_forbidden(reader *from, const kp_yaml *node)
+{
+    kp_strings names = {0};
+    size_t count;
+    const kp_yaml *items = list_items(&count, from, node);
+    for (size_t i = 0; i < count; i++)
+        *KP_PUSH(from->arena, &names) =
+            kp_forbiddable_names[read_choice(from, &items[i], kp_forbiddable_names, 0)];
+    return names;
+}
+
 static const kp_columns *read_columns(reader *from, const kp_yaml *node)
 {
     static const char *const keys[] = {"name",   "value", "unit", "unit_column",
@@ -206,9 +218,9 @@ static const kp_columns *read_columns(reader *from, const kp_yaml *node)
 
 static kp_suite read_suite(reader *from, const kp_yaml *node)
 {
-    static const char *const keys[] = {"name",   "run",         "each",    "tool",
-                                       "device", "instruments", "inspect", "timeout",
-                                       "pin",    "paths",       "columns", NULL};
+    static const char *const keys[] = {"name",        "run",     "each",    "tool", "device",
+                                       "instruments", "inspect", "timeout", "pin",  "paths",
+                                       "columns",     "fail_on", NULL};
     kp_suite suite = {.line = node->line};
     if (!is_map_of(from, node, keys))
         return suite;
@@ -221,6 +233,7 @@ static kp_suite read_suite(reader *from, const kp_yaml *node)
     suite.device = read_choice(from, member(node, "device"), kp_device_names, KP_DEVICE_AUTO);
     read_instruments(&suite, from, member(node, "instruments"));
     suite.inspect = read_paths(from, member(node, "inspect"));
+    suite.fail_on = read_forbidden(from, member(node, "fail_on"));
     suite.paths = read_paths(from, member(node, "paths"));
     suite.timeout_ms = read_duration(from, member(node, "timeout"), 5 * 60000);
     suite.pin = read_bool(from, member(node, "pin"), true);
@@ -228,8 +241,12 @@ static kp_suite read_suite(reader *from, const kp_yaml *node)
 
     if (suite.columns && !kp_equal(suite.tool, "command"))
         fail(from, node, "\"columns\" needs tool: command");
-    if (suite.each ? suite.name || suite.run : !suite.name || !suite.run)
-        fail(from, node, "a suite needs \"name\" and \"run\", or else \"each\"");
+    bool says_how_to_run = suite.run || each || tool || member(node, "instruments");
+    if (suite.inspect.count && !says_how_to_run)
+        suite.name = suite.name ? suite.name : suite.inspect.items[0];
+    else if (suite.each ? suite.name || suite.run : !suite.name || !suite.run)
+        fail(from, node,
+             "a suite needs \"name\" and \"run\", or else \"each\", or only \"inspect\"");
     if (suite.device == KP_DEVICE_CPU && suite.timers.count == 1 &&
         kp_equal(suite.timers.items[0], KP_GPU_TIME))
         fail(from, node, "gpu_time cannot be measured with device: cpu");

@@ -15,14 +15,16 @@ extern const char *const kp_device_names[];
 
 typedef struct {
     size_t line;
-    const char *name, *run; /* NULL where `each` is set. */
+    const char *name, *run; /* NULL where `each` is set. One that only inspects has no `run`. */
     const char *each;       /* A pattern of executables, each of them a suite; may be NULL. */
     const char *tool;       /* Not checked here: only a runner knows its tools. */
     size_t tool_line;
     kp_device device;
     kp_strings timers; /* Its instruments that go by pairs. With no instrument, the tool chooses. */
     kp_strings counters; /* Its exact instruments. */
-    kp_strings inspect;
+    /* Its tool gives peak_memory along with its times. A runner sets it, and drops that counter. */
+    bool times_give_memory;
+    kp_strings inspect, fail_on;
     kp_strings paths;          /* Patterns of all the files that it depends on. Empty: any file. */
     const kp_columns *columns; /* Set if its command writes a table. */
     int64_t timeout_ms;
@@ -31,8 +33,15 @@ typedef struct {
 
 typedef KP_LIST(kp_suite) kp_suites;
 
+static inline bool kp_suite_only_inspects(const kp_suite *suite)
+{
+    return !suite->run && !suite->each;
+}
+
 static inline bool kp_suite_is_timed(const kp_suite *suite)
 {
+    if (kp_suite_only_inspects(suite))
+        return false;
     return suite->timers.count || !suite->counters.count;
 }
 

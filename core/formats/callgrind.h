@@ -21,7 +21,7 @@ KP_CHECKED kp_status kp_callgrind_add(kp_callgrind *sum, kp_arena *arena, kp_str
                                       kp_error *err);
 /* Sets the result's unit, value, metrics, functions and calls to those of one of the iterations. */
 void kp_callgrind_fill(kp_result *result, kp_arena *arena, const kp_callgrind *sum,
-                       unsigned iterations);
+                       double iterations);
 
 /* The cycles that were spent in one function with one line of callers. */
 struct kp_stack {

@@ -73,11 +73,11 @@ static void add_stack(forest *calls, forest *functions, const struct kp_stack *s
 {
     kp_arena scratch = {0};
     kp_strings frames = frames_of(&scratch, stack->text);
-    node_in(functions, NULL, frames.items[0])->cost.cycles += stack->cycles;
+    node_in(functions, NULL, frames.items[0])->cost.amount += stack->cycles;
     node *call = NULL;
     for (size_t i = frames.count; i-- > 0;) {
         call = node_in(calls, call, frames.items[i]);
-        call->cost.cycles += stack->cycles;
+        call->cost.amount += stack->cycles;
     }
     kp_arena_free(&scratch);
 }
@@ -86,13 +86,13 @@ static void add_stack(forest *calls, forest *functions, const struct kp_stack *s
 static int costliest_first(const void *first, const void *second)
 {
     const kp_cost *a = &(*(node *const *)first)->cost, *b = &(*(node *const *)second)->cost;
-    if (a->cycles != b->cycles)
-        return a->cycles < b->cycles ? 1 : -1;
+    if (a->amount != b->amount)
+        return a->amount < b->amount ? 1 : -1;
     return a->depth != b->depth ? (a->depth < b->depth ? -1 : 1) : strcmp(a->name, b->name);
 }
 
 /* The costliest nodes, each followed by its callees. */
-static kp_costs flatten(kp_arena *arena, forest *all, size_t most, unsigned iterations)
+static kp_costs flatten(kp_arena *arena, forest *all, size_t most, double iterations)
 {
     if (all->nodes.count)
         qsort(all->nodes.items, all->nodes.count, sizeof(node *), costliest_first);
@@ -109,13 +109,13 @@ static kp_costs flatten(kp_arena *arena, forest *all, size_t most, unsigned iter
         }
         at = at->callees.items[--at->callees.count];
         *KP_PUSH(arena, &costs) = (kp_cost){kp_strdup(arena, at->cost.name),
-                                            round(at->cost.cycles / iterations), at->cost.depth};
+                                            round(at->cost.amount / iterations), at->cost.depth};
     }
     return costs;
 }
 
 void kp_callgrind_fill(kp_result *result, kp_arena *arena, const kp_callgrind *sum,
-                       unsigned iterations)
+                       double iterations)
 {
     static const char *const metrics[KP_COUNTERS] = {"instructions", "l1_misses", "ll_misses"};
     kp_arena scratch = {0};

@@ -237,6 +237,8 @@ kp_status kp_results_parse(kp_results *out, kp_arena *arena, kp_str bytes, kp_re
     KP_TRY(kp_check_count(out->benchmarks.count, KP_MOST_ROWS, "rows", err));
     KP_TRY(
         kp_check_count(out->environment.count, KP_MOST_ENVIRONMENT_KEYS, "environment keys", err));
+    for (size_t i = 0; i < options.gated_metrics.count; i++)
+        KP_TRY(kp_rows_from_metric(out, arena, options.gated_metrics.items[i], err));
     for (size_t i = 0; options.better && i < out->benchmarks.count; i++)
         if (out->benchmarks.items[i].figures.better == KP_DIRECTION_UNKNOWN)
             kp_result_set_direction(&out->benchmarks.items[i], options.better);

@@ -48,6 +48,7 @@ typedef struct {
     const kp_columns *columns; /* If set, the file is a table, and has no format. */
     kp_direction better;       /* For the rows whose file and unit do not say. */
     bool writer_died; /* Catch2's XML may then stop anywhere, and gives the cases that ended. */
+    kp_strings gated_metrics; /* Each becomes a result of its own, and so is judged. */
 } kp_read_options;
 
 /* Reads a file's bytes. Every ok result has a value, and repeats of one benchmark have become its

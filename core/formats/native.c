@@ -95,7 +95,9 @@ static kp_status read_result(kp_result *result, kp_arena *arena, const kp_json *
     const kp_json *metric_units = kp_field_object(&fields, "metric_units");
     const kp_json *functions = kp_field_array(&fields, "functions");
     const kp_json *calls = kp_field_array(&fields, "calls");
+    const kp_json *untimed = kp_field_object(&fields, "untimed_run");
     KP_TRY(fields.status);
+    KP_TRY(kp_untimed_read(&result->profile, arena, untimed, err));
     KP_TRY(kp_check_count(kp_json_count(params), KP_MOST_PARAMS, "parameters", err));
     KP_TRY(kp_check_count(kp_json_count(metrics), KP_MOST_METRICS, "metrics", err));
     KP_TRY(kp_costs_read(&result->profile.functions, arena, functions, err));
@@ -184,6 +186,8 @@ static void write_result(kp_writer *writer, const kp_result *result)
         kp_costs_write(writer, "functions", &result->profile.functions);
     if (result->profile.calls.count)
         kp_costs_write(writer, "calls", &result->profile.calls);
+    if (kp_profile_is_of_untimed_run(&result->profile))
+        kp_untimed_write(writer, "untimed_run", &result->profile);
     if (result->pairs.count)
         write_pairs(writer, &result->pairs);
     kp_write_object_end(writer);

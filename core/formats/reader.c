@@ -181,3 +181,40 @@ void kp_environment_copy(kp_properties *environment, kp_arena *arena, const kp_j
             kp_properties_set(environment, arena, fact->key, value);
     }
 }
+
+static void become_metric(kp_result *row, const kp_metric *metric)
+{
+    /* Words such as "error" and "accuracy" tell the direction, in a name as in a unit. */
+    const char *unit = kp_metric_unit(metric) ? kp_metric_unit(metric) : metric->name;
+    double scale = kp_ns_in(unit);
+    row->id.instrument = metric->name;
+    row->figures.unit = scale ? KP_NS : unit;
+    row->figures.value = metric->value * (scale ? scale : 1);
+    kp_result_set_direction(row, KP_DIRECTION_UNKNOWN);
+}
+
+kp_status kp_rows_from_metric(kp_results *results, kp_arena *arena, const char *name, kp_error *err)
+{
+    size_t count = results->benchmarks.count;
+    bool any_has_value = false;
+    for (size_t i = 0; i < count; i++) {
+        kp_result owner = results->benchmarks.items[i], *row;
+        kp_metric *metric = kp_metrics_find(&owner.metrics, name);
+        any_has_value |= owner.status == KP_RESULT_OK;
+        if (!metric)
+            continue;
+        KP_TRY(kp_row_add(&row, results, arena, owner.id.name, err));
+        row->id.suite = owner.id.suite;
+        row->group = owner.group;
+        row->params = owner.params;
+        row->device = owner.device;
+        become_metric(row, metric);
+        kp_metric *end = owner.metrics.items + --results->benchmarks.items[i].metrics.count;
+        memmove(metric, metric + 1, (size_t)(end - metric) * sizeof *metric);
+    }
+    if (results->benchmarks.count == count && any_has_value)
+        return kp_fail(
+            err, KP_INVALID,
+            "no benchmark has the metric \"%.100s\"; `kernelpace show --json` lists them", name);
+    return KP_OK;
+}

@@ -29,6 +29,11 @@ KP_CHECKED kp_status kp_row_set_metric(kp_result *row, kp_arena *arena, const ch
 KP_CHECKED kp_status kp_environment_set(kp_properties *environment, kp_arena *arena,
                                         const char *key, const char *value, kp_error *err);
 
+/* Moves the metric out of each row that has it, into a row whose instrument is the metric's name.
+ * KP_INVALID if no row has it. */
+KP_CHECKED kp_status kp_rows_from_metric(kp_results *results, kp_arena *arena, const char *name,
+                                         kp_error *err);
+
 /* What a tool says of its samples, in ns. What it does not say is NaN. */
 typedef struct {
     double median, mean, deviation, count;

@@ -6,6 +6,8 @@
 
 #define KP_GPU_TIME "gpu_time"
 #define KP_WALL_TIME "wall_time"
+#define KP_PEAK_MEMORY "peak_memory"
+#define KP_BYTES "B"
 #define KP_NS "ns"
 #define KP_CYCLES "cycles"
 

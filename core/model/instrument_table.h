@@ -10,6 +10,7 @@
 TIMER(KP_GPU_TIME)
 TIMER(KP_WALL_TIME)
 COUNTER("cpu_simulation", KP_CYCLES, KP_LOWER_IS_BETTER, "simulated", false, callgrind_collector)
+COUNTER(KP_PEAK_MEMORY, KP_BYTES, KP_LOWER_IS_BETTER, "counted", true, peak_memory_collector)
 
 #ifdef KERNELPACE_TEST_INSTRUMENT
 KERNELPACE_TEST_INSTRUMENT

@@ -24,7 +24,7 @@ void kp_acknowledgement_write(kp_writer *writer, const char *key, const kp_ackno
 {
     kp_write_object(writer, key);
     kp_write_int(writer, "id", given->id);
-    kp_write_string(writer, "cause", kp_causes[given->cause].code);
+    kp_write_string(writer, "cause_code", kp_causes[given->cause].code);
     kp_id_write(writer, "benchmark", given->benchmark);
     kp_write_string(writer, "testbed", given->testbed);
     kp_write_number(writer, "change", given->change);

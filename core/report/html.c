@@ -128,10 +128,10 @@ static void put_kernels(kp_buf *out, const kp_kernel_findings *findings)
     for (size_t i = 0; i < findings->listed.count; i++) {
         const kp_changed_kernel *changed = &findings->listed.items[i];
         kp_buf_puts(out, "<tr><td>");
-        put_element(out, "code", kp_kernel_brief_name(arena, changed));
+        put_element(out, "code", kp_changed_kernel_name(arena, changed));
         kp_buf_puts(out, "</td>");
         put_element(out, "td", kp_changed_kernel_subject(changed)->arch);
-        put_element(out, "td", kp_kernel_change_text(arena, changed->change));
+        put_element(out, "td", kp_changed_kernel_text(arena, changed));
         put_element(out, "td data-label='Launched by'", kp_launchers_text(arena, changed));
         kp_buf_puts(out, "</tr>\n");
     }
@@ -139,6 +139,9 @@ static void put_kernels(kp_buf *out, const kp_kernel_findings *findings)
     if (findings->changed > (int64_t)findings->listed.count)
         kp_buf_printf(out, "<p>And %" PRId64 " more.</p>",
                       findings->changed - (int64_t)findings->listed.count);
+    const char *worth_running = kp_worth_running_text(arena, findings);
+    if (worth_running)
+        put_element(out, "p", worth_running);
     kp_buf_puts(out, "</details>\n");
 }
 

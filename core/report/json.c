@@ -1,6 +1,7 @@
 #include "core/report/render.h"
 
 #include "core/compare/acceptance.h"
+#include "core/report/explanation.h"
 #include "core/report/kernels.h"
 #include "core/report/wording.h"
 
@@ -50,24 +51,12 @@ static void write_samples(kp_writer *writer, const kp_row *row, kp_side side)
     kp_write_array_end(writer);
 }
 
-static void write_calls(kp_writer *writer, const kp_row *row)
-{
-    kp_write_object(writer, "calls");
-    for (kp_side side = 0; side < KP_SIDES; side++)
-        kp_costs_write(writer, kp_side_names[side],
-                       row->sides[side] ? &row->sides[side]->profile.calls : &(kp_costs){0});
-    kp_write_object_end(writer);
-}
-
 static void write_depth(kp_writer *writer, const kp_row *row)
 {
     kp_write_object(writer, "samples");
     for (kp_side side = 0; side < KP_SIDES; side++)
         write_samples(writer, row, side);
     kp_write_object_end(writer);
-
-    if (kp_instrument_is_exact(row->benchmark->id.instrument))
-        write_calls(writer, row);
 
     const kp_result *base = row->sides[KP_BASE], *head = row->sides[KP_HEAD];
     kp_pairs pairs = {0};
@@ -117,7 +106,7 @@ static void write_row(kp_writer *writer, const kp_report *report, const kp_row *
     kp_write_string(writer, "evidence", kp_row_evidence_name(row));
     kp_write_string(writer, "status", kp_row_status_names[row->status]);
     kp_write_optional(writer, "reason", row->reason);
-    kp_write_optional(writer, "cause", kp_causes[row->cause].code);
+    kp_write_optional(writer, "cause_code", kp_causes[row->cause].code);
     kp_write_string(writer, "conclusion", kp_conclusion_names[row->conclusion]);
     kp_write_string(writer, "unit", kp_row_unit(row, KP_HEAD));
     if (!kp_equal(kp_row_unit(row, KP_BASE), kp_row_unit(row, KP_HEAD)))
@@ -145,6 +134,7 @@ static void write_row(kp_writer *writer, const kp_report *report, const kp_row *
         kp_write_bool(writer, "work_changed", true);
     if (row->batch_changed)
         kp_write_bool(writer, "batch_changed", true);
+    kp_write_optional(writer, "grown_memory", row->grown_memory ? row->grown_memory->name : NULL);
     kp_row_kernels_write(writer, report, row);
     kp_write_object(writer, "metrics");
     for (kp_side side = 0; side < KP_SIDES; side++)
@@ -152,9 +142,7 @@ static void write_row(kp_writer *writer, const kp_report *report, const kp_row *
                          row->sides[side] ? &row->sides[side]->metrics : &(kp_metrics){0});
     kp_write_object_end(writer);
     write_metric_units(writer, row);
-    kp_costs grown = kp_row_growth(writer->text.arena, row);
-    if (grown.count)
-        kp_costs_write(writer, "grew_most", &grown);
+    kp_row_explanation_write(writer, row, in_depth);
     if (in_depth)
         write_depth(writer, row);
     kp_write_object_end(writer);
@@ -175,7 +163,7 @@ static void write_outcome(kp_writer *writer, const kp_report *report)
         measuring_ms += sections[i].measurement->measuring_ms;
     }
     kp_write_string(writer, "conclusion", kp_conclusion_names[report->conclusion]);
-    kp_write_string(writer, "cause", kp_causes[report->cause].code);
+    kp_write_string(writer, "cause_code", kp_causes[report->cause].code);
     kp_write_string(writer, "summary", report->summary);
     kp_write_string(writer, "evidence", evidence);
     if (count == 1 && kp_equal(kp_exact_evidence_name(measurement), "simulated"))

@@ -15,36 +15,71 @@ const char *kp_kernels_headline(kp_arena *arena, const kp_kernel_findings *findi
                       findings->compared, findings->compared == 1 ? "" : "s");
 }
 
-const char *kp_kernel_brief_name(kp_arena *arena, const kp_changed_kernel *changed)
+const char *kp_kernel_brief_name(kp_arena *arena, const char *name)
 {
-    static const char anonymous[] = "(anonymous namespace)::";
-    const char *name = kp_changed_kernel_subject(changed)->name, *at = kp_after(name, "void ");
-    kp_buf brief = {.arena = arena};
-    int depth = 0;
-    for (at = at ? at : name; *at; at++) {
-        while (kp_after(at, anonymous))
-            at += strlen(anonymous);
-        if (!*at || (*at == '(' && depth == 0 && brief.size))
-            break;
-        if (brief.size >= BRIEF_NAME_BYTES && (*at & 0xc0) != 0x80) {
-            kp_buf_puts(&brief, "…");
-            break;
+    name = kp_kernel_short_name(arena, name);
+    if (strlen(name) <= BRIEF_NAME_BYTES)
+        return name;
+    int size = BRIEF_NAME_BYTES;
+    while ((name[size] & 0xc0) == 0x80)
+        size++;
+    return kp_sprintf(arena, "%.*s…", size, name);
+}
+
+const char *kp_changed_kernel_name(kp_arena *arena, const kp_changed_kernel *changed)
+{
+    return kp_kernel_brief_name(arena, kp_changed_kernel_subject(changed)->name);
+}
+
+const char *kp_changed_kernel_text(kp_arena *arena, const kp_changed_kernel *changed)
+{
+    kp_buf text = {.arena = arena};
+    const char *cause = kp_kernel_change_cause(arena, changed->change);
+    for (size_t i = 0; i < changed->forbidden.count; i++)
+        kp_buf_printf(&text, "%s%s%s", i ? "" : "fails on ", changed->forbidden.items[i],
+                      i + 1 < changed->forbidden.count ? ", " : ": ");
+    if (cause)
+        kp_buf_printf(&text, "%s; ", cause);
+    kp_buf_puts(&text, kp_kernel_change_text(arena, changed->change));
+    return kp_buf_text(&text);
+}
+
+static const char *launcher_text(kp_arena *arena, const kp_launcher *launcher)
+{
+    if (launcher->program)
+        return launcher->program;
+    return kp_sprintf(arena, "%s/%s", launcher->suite,
+                      launcher->group ? launcher->group : launcher->pattern);
+}
+
+const char *kp_worth_running_text(kp_arena *arena, const kp_kernel_findings *findings)
+{
+    enum { MOST_NAMED = 20 };
+    kp_buf text = {.arena = arena};
+    kp_map named = {0};
+    for (size_t i = 0; findings->stands_alone && i < findings->listed.count; i++) {
+        const kp_changed_kernel *changed = &findings->listed.items[i];
+        for (size_t j = 0; j < changed->launchers.count; j++) {
+            const kp_launcher *launcher = &changed->launchers.items[j];
+            const char *name =
+                launcher->pattern ? launcher->pattern : launcher_text(arena, launcher);
+            if (!kp_map_get(&named, name) && named.count < MOST_NAMED)
+                kp_buf_printf(&text, "%s%s", text.size ? ", " : "Worth running on a GPU: ", name);
+            kp_map_put(&named, arena, name, &named);
         }
-        depth += (*at == '<') - (*at == '>');
-        kp_buf_putc(&brief, *at);
     }
-    return kp_buf_text(&brief);
+    if (named.count > MOST_NAMED)
+        kp_buf_printf(&text, " and %zu more", named.count - MOST_NAMED);
+    return text.data;
 }
 
 const char *kp_launchers_text(kp_arena *arena, const kp_changed_kernel *changed)
 {
     kp_buf text = {.arena = arena};
     size_t count = changed->launchers.count;
-    for (size_t i = 0; i < count && i < MOST_NAMED_LAUNCHERS; i++) {
-        const kp_launcher *launcher = &changed->launchers.items[i];
-        kp_buf_printf(&text, "%s%s/%s", i ? ", " : "", launcher->suite,
-                      launcher->group ? launcher->group : launcher->pattern);
-    }
+    for (size_t i = 0; i < count && i < MOST_NAMED_LAUNCHERS; i++)
+        kp_buf_printf(&text, "%s%s", i ? ", " : "",
+                      launcher_text(arena, &changed->launchers.items[i]));
     if (count > MOST_NAMED_LAUNCHERS)
         kp_buf_puts(&text, " and others");
     return kp_buf_text(&text);
@@ -60,7 +95,7 @@ const char *kp_row_kernels_text(kp_arena *arena, const kp_row *row)
             first = &findings->listed.items[i];
     if (!first)
         return NULL;
-    return kp_sprintf(arena, "kernel %s: %s%s", kp_kernel_brief_name(arena, first),
+    return kp_sprintf(arena, "kernel %s: %s%s", kp_changed_kernel_name(arena, first),
                       kp_kernel_change_text(arena, first->change),
                       count > 1 ? kp_sprintf(arena, " (and %zu more)", count - 1) : "");
 }
@@ -68,9 +103,9 @@ const char *kp_row_kernels_text(kp_arena *arena, const kp_row *row)
 static void put_markdown_row(kp_buf *out, const kp_changed_kernel *changed)
 {
     kp_buf_puts(out, "| ");
-    kp_markdown_code(out, kp_kernel_brief_name(out->arena, changed), true);
+    kp_markdown_code(out, kp_changed_kernel_name(out->arena, changed), true);
     const char *cells[] = {kp_changed_kernel_subject(changed)->arch,
-                           kp_kernel_change_text(out->arena, changed->change),
+                           kp_changed_kernel_text(out->arena, changed),
                            kp_launchers_text(out->arena, changed)};
     for (size_t i = 0; i < KP_COUNT(cells); i++) {
         kp_buf_puts(out, " | ");
@@ -85,7 +120,10 @@ void kp_kernels_markdown(kp_buf *out, const kp_kernel_findings *findings, size_t
         return;
     size_t shown = findings->listed.count < most ? findings->listed.count : most;
     kp_buf_printf(out, "<details%s><summary>%s</summary>\n\n",
-                  shown <= MOST_OPEN_KERNELS ? " open" : "",
+                  shown <= MOST_OPEN_KERNELS || findings->stands_alone ||
+                          kp_kernel_findings_forbidden(findings)
+                      ? " open"
+                      : "",
                   kp_kernels_headline(out->arena, findings));
     if (shown)
         kp_buf_puts(out, "| Kernel | For | What changed | Launched by |\n|---|---|---|---|\n");
@@ -94,6 +132,11 @@ void kp_kernels_markdown(kp_buf *out, const kp_kernel_findings *findings, size_t
     if (findings->changed > (int64_t)shown)
         kp_buf_printf(out, "\nAnd %" PRId64 " more.\n", findings->changed - (int64_t)shown);
     kp_buf_puts(out, "\n</details>\n\n");
+    const char *worth_running = kp_worth_running_text(out->arena, findings);
+    if (worth_running) {
+        kp_markdown_text(out, worth_running);
+        kp_buf_puts(out, "\n\n");
+    }
 }
 
 static void write_changed(kp_writer *writer, const kp_changed_kernel *changed, const char *testbed)
@@ -102,13 +145,12 @@ static void write_changed(kp_writer *writer, const kp_changed_kernel *changed, c
     kp_kernel_change change = changed->change;
     kp_write_object(writer, NULL);
     kp_write_string(writer, "name", kp_changed_kernel_subject(changed)->name);
-    kp_write_string(writer, "brief_name", kp_kernel_brief_name(arena, changed));
+    kp_write_string(writer, "brief_name", kp_changed_kernel_name(arena, changed));
     kp_write_string(writer, "arch", kp_changed_kernel_subject(changed)->arch);
     kp_write_string(writer, "testbed", testbed);
     kp_write_string(writer, "summary", kp_kernel_change_text(arena, change));
-    kp_kernel_write(writer, "base", change.base);
-    kp_kernel_write(writer, "head", change.head);
-    kp_launchers_write(writer, changed);
+    kp_write_optional(writer, "cause", kp_kernel_change_cause(arena, change));
+    kp_changed_kernel_write(writer, changed);
     kp_write_object_end(writer);
 }
 

@@ -6,7 +6,12 @@
 /* "2 of 14 kernels changed"; NULL if the builds have none. */
 const char *kp_kernels_headline(kp_arena *arena, const kp_kernel_findings *findings);
 /* Without its return type, parameters and anonymous namespaces, and cut if it is still long. */
-const char *kp_kernel_brief_name(kp_arena *arena, const kp_changed_kernel *changed);
+const char *kp_kernel_brief_name(kp_arena *arena, const char *name);
+const char *kp_changed_kernel_name(kp_arena *arena, const kp_changed_kernel *changed);
+/* What it fails on, its likely cause of slowness, and then all that changed. */
+const char *kp_changed_kernel_text(kp_arena *arena, const kp_changed_kernel *changed);
+/* The benchmarks and programs that have changed kernels, if nothing was timed; else NULL. */
+const char *kp_worth_running_text(kp_arena *arena, const kp_kernel_findings *findings);
 /* "gaussian, blur*", or "". */
 const char *kp_launchers_text(kp_arena *arena, const kp_changed_kernel *changed);
 /* "kernel blur: registers 32 → 72 (and 2 more)"; NULL if the row launches none that changed. */

@@ -155,13 +155,16 @@ static void put_kernels(page *to, const kp_kernel_findings *findings)
         const kp_changed_kernel *changed = &findings->listed.items[i];
         const char *launchers = kp_launchers_text(arena, changed);
         put_lines(to, NULL, 2,
-                  kp_sprintf(arena, "%s (%s)%s%s", kp_kernel_brief_name(arena, changed),
+                  kp_sprintf(arena, "%s (%s)%s%s", kp_changed_kernel_name(arena, changed),
                              kp_changed_kernel_subject(changed)->arch,
                              *launchers ? ", launched by " : "", launchers));
-        put_lines(to, NULL, 4, kp_kernel_change_text(arena, changed->change));
+        put_lines(to, NULL, 4, kp_changed_kernel_text(arena, changed));
     }
     if ((size_t)findings->changed > shown)
         kp_buf_printf(&to->out, "  and %zu more\n", (size_t)findings->changed - shown);
+    const char *worth_running = kp_worth_running_text(arena, findings);
+    if (worth_running)
+        put_lines(to, NULL, 0, worth_running);
 }
 
 static void put_conclusion(page *to, const kp_report *report)

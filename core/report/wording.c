@@ -1,5 +1,6 @@
 #include "core/report/wording.h"
 
+#include "core/report/explanation.h"
 #include "core/report/kernels.h"
 #include "core/report/unaffected.h"
 
@@ -16,37 +17,6 @@ size_t kp_characters(const char *text)
     for (; *text; text++)
         count += (*text & 0xc0) != 0x80;
     return count;
-}
-
-/* Three significant digits, with no exponent. */
-static int decimals(double value)
-{
-    return fabs(value) < 9.995 ? 2 : fabs(value) < 99.95 ? 1 : 0;
-}
-
-const char *kp_value_text(kp_arena *arena, double value, const char *unit)
-{
-    static const char *const time_units[] = {"ns", "µs", "ms", "s"};
-    if (isnan(value))
-        return "";
-    static const char *const large_units[] = {KP_CYCLES, "B/s", "items/s", NULL};
-    if (kp_word_index(unit, large_units) >= 0 && fabs(value) >= 999.5)
-        return kp_rate_text(arena, value, unit);
-    if (!kp_equal(unit, KP_NS))
-        return kp_sprintf(arena, "%.6g %s", value, unit);
-    size_t scale = 0;
-    for (; scale + 1 < KP_COUNT(time_units) && fabs(value) >= 999.5; scale++)
-        value /= 1000;
-    return kp_sprintf(arena, "%.*f %s", decimals(value), value, time_units[scale]);
-}
-
-const char *kp_rate_text(kp_arena *arena, double rate, const char *unit)
-{
-    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P"};
-    size_t scale = 0;
-    for (; scale + 1 < KP_COUNT(prefixes) && fabs(rate) >= 999.5; scale++)
-        rate /= 1000;
-    return kp_sprintf(arena, "%.*f %s%s", decimals(rate), rate, prefixes[scale], unit);
 }
 
 static const char *percent(kp_arena *arena, double change)
@@ -141,6 +111,8 @@ const char *kp_setting_text(kp_arena *arena, const kp_report *report)
     kp_buf text = {.arena = arena};
     if (kp_report_is_all_unaffected(report))
         kp_buf_printf(&text, "The change reaches no benchmark on %s", measurement->testbed);
+    else if (measurement->kernels.stands_alone)
+        kp_buf_printf(&text, "Built and inspected on %s", measurement->testbed);
     else if (measurement->evidence == KP_PAIRED)
         kp_buf_printf(&text, "%s on %s in %.1f s", method_text(arena, measurement),
                       measurement->testbed, (double)measurement->measuring_ms / 1e3);
@@ -187,8 +159,13 @@ static const char *times_text(kp_arena *arena, double base_ns, double head_ns)
 static const char *note(kp_arena *arena, const kp_row *row)
 {
     kp_buf text = {.arena = arena};
+    const char *cause = kp_row_cause(arena, row),
+               *unexplained = cause ? NULL : kp_row_unexplained(row);
     if (row->reason)
         kp_buf_puts(&text, row->reason);
+    if (cause || unexplained)
+        kp_buf_printf(&text, "%s%s%s", text.size ? "; " : "",
+                      cause ? "cause: " : "no cause found: ", cause ? cause : unexplained);
     for (kp_side side = 0; side < KP_SIDES; side++)
         if (row->sides[side] && row->sides[side]->stored.commit)
             kp_buf_printf(&text, "%sthe %s is from %.7s", text.size ? "; " : "",
@@ -205,20 +182,25 @@ static const char *note(kp_arena *arena, const kp_row *row)
                                  kp_row_metric(row, KP_HEAD, KP_BATCH_TIME_NS)));
     if (row->output_changed)
         kp_buf_printf(&text, "%soutput changed", text.size ? "; " : "");
+    if (row->grown_memory)
+        kp_buf_printf(&text, "%s%s %.4g → %.4g, which does not gate", text.size ? "; " : "",
+                      row->grown_memory->name, kp_row_metric(row, KP_BASE, row->grown_memory->name),
+                      row->grown_memory->value);
     kp_costs grown = kp_row_growth(arena, row);
-    for (size_t i = 0; i < grown.count; i++)
+    for (size_t i = 0; i < grown.count && (grown.count > 1 || !cause); i++)
         kp_buf_printf(&text, "%s%s +%s",
                       i           ? ", "
                       : text.size ? "; grew most: "
                                   : "grew most: ",
-                      grown.items[i].name, kp_value_text(arena, grown.items[i].cycles, KP_CYCLES));
+                      grown.items[i].name,
+                      kp_value_text(arena, grown.items[i].amount, kp_row_profile_unit(row)));
     double before = kp_row_metric(row, KP_BASE, "max_error");
     double after = kp_row_metric(row, KP_HEAD, "max_error");
     if (after < before || after > before)
         kp_buf_printf(&text, "%s%s accurate: max_error %.2g → %.2g", text.size ? "; " : "",
                       after < before ? "more" : "less", before, after);
     const char *kernels = kp_row_kernels_text(arena, row);
-    if (kernels)
+    if (kernels && !cause)
         kp_buf_printf(&text, "%s%s", text.size ? "; " : "", kernels);
     return kp_buf_text(&text);
 }

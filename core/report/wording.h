@@ -3,14 +3,11 @@
 #pragma once
 
 #include "core/compare/report.h"
+#include "core/report/values.h"
 
 /* How many characters UTF-8 text has, for aligning columns. */
 size_t kp_characters(const char *text);
 
-/* "1.24 ms" for a time in ns, "310 MB/s" for any other unit. */
-const char *kp_value_text(kp_arena *arena, double value, const char *unit);
-/* "56.2 GB/s" for a unit of "B/s". */
-const char *kp_rate_text(kp_arena *arena, double rate, const char *unit);
 /* "-4.2%", and from a factor of 2, "-99.9% (×976 slower)". */
 const char *kp_change_text(kp_arena *arena, double change);
 /* " · impact -4.2% · geomean -0.3%", or nothing if no benchmark changed. */

@@ -59,7 +59,8 @@ static inline bool kp__run_all(FILE *out, kp__device *device, const kp_suite *su
 {
     const kp__renderer *renderer = kp__renderer_for(options->mode);
     kp__report report = {out, device, suite, (size_t)options->rows_written, kp__name_width(suite)};
-    kp__request request = {NULL, KP__WALL_TIME, options->seed, options->verify, NULL, options};
+    kp__request request = {NULL, KP__WALL_TIME, options->seed, options->verify,
+                           NULL, options,       false};
     kp__outcome health = {KP__OK, ""};
     bool any_failed = options->rows_written > 0;
     if (options->mode != KP__MODE_VERIFY)

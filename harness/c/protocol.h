@@ -115,6 +115,7 @@ static inline bool kp__parse_setup(kp__request *out, const kp__message *message,
     const char *verb = message->fields[0], *name = message->fields[1];
     const char *instrument = message->fields[2], *verify = message->fields[3];
     out->verify = !strcmp(verify, "1");
+    out->has_no_batches = !strcmp(message->fields[4], "untimed");
     out->benchmark = NULL;
     for (size_t i = 0; i < suite->count && !out->benchmark; i++)
         if (!strcmp(suite->benchmarks[i].name, name))
@@ -144,7 +145,7 @@ static inline int kp__serve(kp__channel *channel, kp__device *device, const kp_s
     }
     kp__announce(channel, device, suite);
     for (kp__message message; (message = kp__receive(channel)).count;) {
-        kp__request request = {NULL, KP__WALL_TIME, seed, false, kp__ask_runner, channel};
+        kp__request request = {NULL, KP__WALL_TIME, seed, false, kp__ask_runner, channel, false};
         kp__outcome refusal = {KP__OK, ""};
         if (!kp__parse_setup(&request, &message, suite, &refusal)) {
             kp__send_outcome(channel, &refusal);

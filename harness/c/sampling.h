@@ -53,7 +53,7 @@ static inline void kp__begin_sizing(kp_state *state)
             kp__lesser(sampler->max_iterations, kp__max_cold_iterations(state));
     sampler->timings_per_sample = 1;
     kp__plan(sampler, KP__SIZING, 1);
-    if (state->request.instrument == KP__CPU_SIMULATION) {
+    if (state->request.instrument == KP__CPU_SIMULATION || state->request.has_no_batches) {
         sampler->wished_iterations = 1;
         kp__await_visit(state);
     }

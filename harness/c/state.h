@@ -22,6 +22,7 @@ typedef struct {
      * loop. If NULL, the loop runs one iteration and nothing is timed. */
     bool (*next_visit)(kp__visit *out, kp_state *state, void *driver);
     void *driver;
+    bool has_no_batches; /* Nothing will be timed, so no batch is sized, and no buffer is copied. */
 } kp__request;
 
 typedef enum {

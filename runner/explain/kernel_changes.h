@@ -4,6 +4,9 @@
 #include "runner/measure/scheduler.h"
 #include "runner/workspace/side.h"
 
-/* Sets `out->kernels` after the survey, while none of the job's processes is alive. It cannot fail
- * the job: trouble becomes a warning. */
-void kernel_changes_find(kp_measurement *out, const scheduler *s, const job_side sides[KP_SIDES]);
+/* Sets the measurement's `kernels`, while none of the job's processes is alive. `reached` has the
+ * suites that the path rules have left. Disassembly that no gate needs takes at most
+ * `explaining_ms`. It cannot fail the job: trouble becomes a warning, or leaves a gate unchecked.
+ */
+void kernel_changes_find(const scheduler *s, const kp_suites reached[KP_SIDES],
+                         int64_t explaining_ms);

@@ -46,7 +46,7 @@ static kp_status find_row(const kp_row **out, bisector *self, const kp_report *r
     *out = NULL;
     for (size_t i = 0; i < report->rows.count; i++) {
         const kp_result *named = report->rows.items[i].benchmark;
-        if (!kp_equal(named->id.name, spec->only.name))
+        if (!kp_id_fits((kp_benchmark_id){NULL, spec->only.name, spec->only.instrument}, named->id))
             continue;
         *out = &report->rows.items[i];
         kp_buf_printf(&fitting, "%s suite \"%s\" with instrument \"%s\"", count++ ? "," : "",
@@ -101,8 +101,8 @@ static kp_status measure(bisect_step *step, bisector *self, kp_arena *scratch, k
                        why);
     }
     step->reading = (bisect_reading){.change = row->change,
-                                     .low = row->low,
-                                     .high = row->high,
+                                     .low = kp_row_is_exact(row) ? row->change : row->low,
+                                     .high = kp_row_is_exact(row) ? row->change : row->high,
                                      .pairs = row->pairs,
                                      .flagged = row->status == KP_ROW_REGRESSION ||
                                                 row->status == KP_ROW_IMPROVEMENT,
@@ -169,6 +169,7 @@ kp_status bisect_run(bisection *out, kp_arena *arena, const job_request *request
     self.step_request.watcher = &self.of_a_step;
     self.step_request.mirrored = true;
     /* As a pattern a name fits itself, so tools and builds can narrow their work by it. */
+    self.step_request.skips_causes = true;
     self.step_request.spec.filter = request->spec.only.name;
     bisect_line line = {out->line.count, probe, &self};
     KP_TRY(bisect_search(&out->outcome, arena, &line, err));

@@ -1,11 +1,15 @@
 /* The cpu_simulation instrument: a suite's command under Callgrind, in one fresh process for each
  * benchmark, so that no count depends on which others there are. */
 #include "core/formats/callgrind.h"
+#include "runner/instruments/callgrind.h"
+
 #include "core/base/file.h"
 #include "runner/instruments/collector.h"
 #include "runner/tools/protocol.h"
 
 #include <dirent.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { OUTPUT_LIMIT_BYTES = 256 << 20, LOG_LIMIT_BYTES = 16 << 20, VERSION_TIMEOUT_MS = 60000 };
@@ -74,8 +78,12 @@ static const char *const *wrapper_for(kp_arena *arena, const tool *driver, const
     kp_strings words = {0};
     for (size_t i = 0; i < KP_COUNT(valgrind); i++)
         *KP_PUSH(arena, &words) = valgrind[i];
+    for (const char *const *mark = driver->callgrind_marks; mark && *mark; mark++)
+        *KP_PUSH(arena, &words) = *mark;
     /* A forked process inherits its parent's counts, unless those were just written. */
-    *KP_PUSH(arena, &words) = driver->times_process ? "--dump-before=fork" : "--instr-atstart=no";
+    if (!driver->callgrind_marks)
+        *KP_PUSH(arena, &words) =
+            driver->speaks_protocol ? "--instr-atstart=no" : "--dump-before=fork";
     *KP_PUSH(arena, &words) = file_option(arena, "--callgrind-out-file", folder, "counts");
     *KP_PUSH(arena, &words) = file_option(arena, "--log-file", folder, "log");
     *KP_PUSH(arena, &words) = NULL;
@@ -87,6 +95,31 @@ static kp_status run_process(kp_arena *arena, const tool_target *target, kp_erro
     child *process;
     child_spec spec = tool_child_spec(target);
     return tool_run_child(&process, arena, target, &spec, err);
+}
+
+/* Which of Callgrind's files count. */
+typedef struct {
+    double iterations;
+    size_t later_marks; /* Those of other benchmarks that followed the wanted one's last. */
+} counted_loop;
+
+static kp_status run_tool(counted_loop *out, const kp_result *wanted, kp_arena *arena,
+                          const tool *driver, const tool_target *target, kp_error *err)
+{
+    kp_results given = {0};
+    tool_selection all = {.policy = &(kp_policy){0}};
+    KP_TRY(driver->run(&given, arena, &(tool_request){target, &all, wanted, 1}, err));
+    for (size_t i = 0; i < given.benchmarks.count; i++) {
+        const kp_result *result = &given.benchmarks.items[i];
+        if (!kp_equal(result->id.name, wanted->id.name) || result->status != KP_RESULT_OK)
+            continue;
+        if (driver->callgrind_marks)
+            *out =
+                (counted_loop){fmax(1, (double)result->figures.batch) * driver->batches_in_a_mark,
+                               given.benchmarks.count - 1 - i};
+        return KP_OK;
+    }
+    return kp_fail(err, KP_FAILED, "it gave no result");
 }
 
 static kp_status run_benchmark(kp_result *result, kp_arena *arena, const tool_target *target,
@@ -135,12 +168,24 @@ static void diagnose(kp_result *result, kp_arena *arena, const char *folder)
                                  failed ? result->reason : ""));
 }
 
+static int by_number(const void *first, const void *second)
+{
+    return strverscmp(*(const char *const *)first, *(const char *const *)second);
+}
+
 /* A harness has each sample written to a numbered file. The one at its exit has the rest. */
 static kp_status read_counts(kp_result *result, kp_arena *arena, const tool *driver,
-                             const char *folder, kp_error *err)
+                             const char *folder, counted_loop loop, kp_error *err)
 {
-    kp_strings paths = files_in(arena, folder, driver->times_process ? "counts.*" : "counts.*.*");
-    if (!driver->times_process && paths.count != SAMPLES_PER_VISIT)
+    bool shows_loop = driver->speaks_protocol || driver->callgrind_marks;
+    kp_strings paths = files_in(arena, folder, shows_loop ? "counts.*.*" : "counts.*");
+    if (driver->callgrind_marks) {
+        if (paths.count <= loop.later_marks)
+            return kp_fail(err, KP_FAILED, "its loop was not found, as in a stripped program");
+        qsort(paths.items, paths.count, sizeof *paths.items, by_number);
+        paths = (kp_strings){paths.items + paths.count - 1 - loop.later_marks, 1, 1};
+    }
+    if (driver->speaks_protocol && paths.count != SAMPLES_PER_VISIT)
         return kp_fail(err, KP_FAILED, "there are %zu for %d iterations", paths.count,
                        SAMPLES_PER_VISIT);
     kp_callgrind sum = {0};
@@ -158,30 +203,36 @@ static kp_status read_counts(kp_result *result, kp_arena *arena, const tool *dri
     }
     if (sum.counts[KP_INSTRUCTIONS] == 0)
         return kp_fail(err, KP_FAILED, "no instruction was counted");
-    kp_callgrind_fill(result, arena, &sum, driver->times_process ? 1 : SAMPLES_PER_VISIT);
+    kp_callgrind_fill(result, arena, &sum, loop.iterations);
     return KP_OK;
 }
 
-static kp_status collect(kp_result *result, kp_arena *arena, const tool *driver,
-                         const tool_target *target, kp_error *err)
+kp_status callgrind_run(kp_result *result, kp_arena *arena, const tool *driver,
+                        const tool_target *target, kp_error *err)
 {
     const char *folder;
-    KP_TRY(tool_output_folder(&folder, arena, target, err));
+    KP_TRY(tool_fresh_folder(&folder, arena, target, "callgrind", err));
     tool_target wrapped = *target;
     wrapped.wrapper = wrapper_for(arena, driver, tool_path(arena, target, folder));
+    counted_loop loop = {.iterations = driver->speaks_protocol ? SAMPLES_PER_VISIT : 1};
     kp_status status = driver->times_process ? run_process(arena, &wrapped, err)
-                                             : run_benchmark(result, arena, &wrapped, err);
-    if (child_is_to_blame(status))
+                       : driver->speaks_protocol
+                           ? run_benchmark(result, arena, &wrapped, err)
+                           : run_tool(&loop, result, arena, driver, &wrapped, err);
+    if (child_is_to_blame(status) && strstr(err->message, "valgrind: not found"))
+        kp_result_end(result, KP_RESULT_FAILED, "install valgrind, to have it profiled");
+    else if (child_is_to_blame(status))
         kp_result_end(result, KP_RESULT_FAILED,
                       kp_sprintf(arena, "under valgrind, %s", err->message));
     else
         KP_TRY(status);
     diagnose(result, arena, folder);
-    if (result->status == KP_RESULT_OK && read_counts(result, arena, driver, folder, err) != KP_OK)
+    if (result->status == KP_RESULT_OK &&
+        read_counts(result, arena, driver, folder, loop, err) != KP_OK)
         kp_result_end(result, KP_RESULT_FAILED,
                       kp_sprintf(arena, "Callgrind's counts cannot be used: %s", err->message));
     return KP_OK;
 }
 
 static const char *const tools[] = {"kernelpace", "process", NULL};
-const collector callgrind_collector = {tools, collect, describe};
+const collector callgrind_collector = {tools, callgrind_run, describe};

@@ -68,25 +68,12 @@ static kp_status list_benchmarks(kp_results *out, const counting *run, kp_error 
     return protocol_close(&harness, err);
 }
 
-static kp_costs copy_costs(kp_arena *arena, const kp_costs *costs)
-{
-    kp_costs copy = {0};
-    for (size_t i = 0; i < costs->count; i++) {
-        kp_cost *cost = KP_PUSH(arena, &copy);
-        *cost = costs->items[i];
-        cost->name = kp_strdup(arena, cost->name);
-    }
-    return copy;
-}
-
 /* A collector may read large files, so only what they come to is kept. */
 static kp_status count_benchmark(kp_result *kept, const counting *run, kp_error *err)
 {
     kp_arena scratch = {0}, *arena = run->scheduler->arena;
     kp_result counted = *kept;
-    observer until_deadline = *run->target.watcher;
-    if (!until_deadline.deadline_ms || run->deadline_ms < until_deadline.deadline_ms)
-        until_deadline.deadline_ms = run->deadline_ms;
+    observer until_deadline = observer_until(run->target.watcher, run->deadline_ms);
     tool_target target = run->target;
     target.watcher = &until_deadline;
     kp_status status = observer_check(&until_deadline, err);
@@ -99,12 +86,15 @@ static kp_status count_benchmark(kp_result *kept, const counting *run, kp_error 
     kept->status = counted.status;
     kept->reason = kp_strdup(arena, counted.reason);
     kept->figures.value = counted.figures.value;
+    kept->figures.low = counted.figures.low;
+    kept->figures.high = counted.figures.high;
+    kept->figures.resolution = counted.figures.resolution;
     kept->device = kp_strdup(arena, counted.device);
     kept->figures.statistic = counted.figures.statistic;
     kept->output_hash = kp_strdup(arena, counted.output_hash);
     kp_metrics_merge(&kept->metrics, arena, &counted.metrics);
-    kept->profile.functions = copy_costs(arena, &counted.profile.functions);
-    kept->profile.calls = copy_costs(arena, &counted.profile.calls);
+    kept->profile.functions = kp_costs_copy(arena, &counted.profile.functions);
+    kept->profile.calls = kp_costs_copy(arena, &counted.profile.calls);
     kp_arena_free(&scratch);
     return status;
 }
@@ -149,7 +139,7 @@ static kp_status refuse_tool(const counting *run, kp_error *err)
     const char *const *tools = run->collector->tools;
     kp_buf names = {.arena = run->scheduler->arena};
     for (size_t i = 0; tools[i]; i++)
-        kp_buf_printf(&names, "%s%s", i ? " and " : "", tools[i]);
+        kp_buf_printf(&names, "%s%s", !i ? "" : tools[i + 1] ? ", " : " and ", tools[i]);
     return kp_fail(err, run->side == KP_HEAD ? KP_INVALID : KP_FAILED,
                    KP_CONFIG_FILE ": line %zu: only the tools %s have %s, and %s does not",
                    suite->tool_line, kp_buf_text(&names), run->instrument->name, suite->tool);

@@ -177,6 +177,7 @@ kp_status job_repeat(kp_arena *arena, const job_request *request, const job_seri
 
     job_request repeated = *request;
     repeated.watcher = series->watcher;
+    repeated.skips_causes = true;
     for (size_t i = 0; status == KP_OK && i < series->count; i++) {
         /* Or a job that waits for the GPU would never find its lock free. */
         if (i)

@@ -2,8 +2,10 @@
 
 #include "core/base/clock.h"
 #include "runner/explain/kernel_changes.h"
+#include "runner/explain/regressions.h"
 #include "runner/instruments/counting.h"
 #include "runner/job/locks.h"
+#include "runner/measure/python_memory.h"
 #include "runner/measure/rounds.h"
 #include "runner/measure/sparing.h"
 
@@ -105,8 +107,21 @@ static kp_status time_suites(scheduler *s, int64_t budget_ms, bool pairs, kp_err
     return KP_OK;
 }
 
-/* With no `pairs`, the timed suites get only their first run. */
-static kp_status run_instruments(scheduler *s, int64_t budget_ms, bool pairs, kp_error *err)
+/* It leaves a part of `*explaining_ms` to what needs no GPU, and takes off what it used. */
+static kp_status trace_regressions(scheduler *s, int64_t budget_ms, int64_t *explaining_ms,
+                                   kp_error *err)
+{
+    int64_t started_ms = kp_monotonic_ms(), allowed_ms = *explaining_ms * 4 / 5;
+    int64_t unused_ms = budget_ms - s->measurement->measuring_ms;
+    KP_TRY(
+        regressions_trace(s, started_ms + (unused_ms < allowed_ms ? unused_ms : allowed_ms), err));
+    *explaining_ms -= kp_monotonic_ms() - started_ms;
+    return KP_OK;
+}
+
+/* With no `explaining_ms`, this is a survey, and the timed suites get only their first run. */
+static kp_status run_instruments(scheduler *s, int64_t budget_ms, int64_t *explaining_ms,
+                                 kp_error *err)
 {
     KP_TRY(count(s, budget_ms, false, err));
     if (!needs_gpu(s, s->sides))
@@ -116,7 +131,9 @@ static kp_status run_instruments(scheduler *s, int64_t budget_ms, bool pairs, kp
     if (status == KP_OK)
         status = count(s, budget_ms, true, err);
     if (status == KP_OK)
-        status = time_suites(s, budget_ms, pairs, err);
+        status = time_suites(s, budget_ms, explaining_ms != NULL, err);
+    if (status == KP_OK && explaining_ms && *explaining_ms)
+        status = trace_regressions(s, budget_ms, explaining_ms, err);
     kp_arena_free(&held);
     return status;
 }
@@ -137,14 +154,23 @@ static scheduler *scheduler_for(kp_arena *arena, const job_request *request,
     return s;
 }
 
+static void add_python_memory(const scheduler *s, kp_side side, const kp_suites *suites)
+{
+    for (size_t i = 0; i < suites->count; i++)
+        if (suites->items[i].times_give_memory)
+            python_memory_add(&s->measurement->runs[side].results, s->arena, side,
+                              &suites->items[i], scheduler_suite(s, suites->items[i].name));
+}
+
 kp_status measure_survey(kp_results *out, kp_arena *arena, const job_request *request,
                          const job_side *side, kp_measurement *job, kp_error *err)
 {
     job_side sides[KP_SIDES] = {0};
     sides[side->side] = *side;
     kp_measurement surveyed = {.policy = job->policy};
-    KP_TRY(run_instruments(scheduler_for(arena, request, sides, &surveyed),
-                           job->policy.budget_ms / 2, false, err));
+    scheduler *s = scheduler_for(arena, request, sides, &surveyed);
+    KP_TRY(run_instruments(s, job->policy.budget_ms / 2, NULL, err));
+    add_python_memory(s, side->side, &side->suites);
     *out = surveyed.runs[side->side].results;
     job->measuring_ms = surveyed.measuring_ms;
     return KP_OK;
@@ -158,12 +184,20 @@ kp_status measure_sides(kp_measurement *out, kp_arena *arena, const job_request 
     change_leave_out_suites(change, &sides[KP_HEAD], out, arena);
     scheduler *s = scheduler_for(arena, request, sides, out);
     s->sparing = change->sparing;
+    const kp_suites reached[KP_SIDES] = {sides[KP_BASE].suites, sides[KP_HEAD].suites};
+    int64_t explaining_ms = request->skips_causes ? 0 : out->policy.budget_ms / 10;
+    s->reserve_for_causes_ms = explaining_ms;
     sparing_by_records(s, sides);
-    KP_TRY(run_instruments(s, out->policy.budget_ms, true, err));
+    KP_TRY(run_instruments(s, out->policy.budget_ms, &explaining_ms, err));
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        add_python_memory(s, side, &reached[side]);
     for (kp_side side = 0; side < KP_SIDES; side++)
         throttle_describe(&s->clocks, &out->runs[side].results.environment, arena);
     warn_of_throttling(s, out);
-    kernel_changes_find(out, s, sides);
     observer_note(request->watcher, "measured in %.1f s", (double)out->measuring_ms / 1e3);
-    return KP_OK;
+    if (request->skips_causes)
+        return KP_OK;
+    int64_t deadline_ms = kp_monotonic_ms() + explaining_ms;
+    kernel_changes_find(s, reached, explaining_ms);
+    return regressions_simulate(s, deadline_ms, err);
 }

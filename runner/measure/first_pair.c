@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 #include "runner/measure/gpu_access.h"
 #include "runner/measure/isolation.h"
+#include "runner/measure/kernel_reach.h"
 #include "runner/measure/programs.h"
 #include "runner/measure/same_way.h"
 #include "runner/measure/sparing.h"
@@ -39,11 +40,8 @@ kp_status first_pair_add_suites(scheduler *s, kp_error *err)
                 !s->selection.only.suite || kp_after(s->selection.only.suite, written->name);
             if (!is_wanted || !kp_suite_is_timed(written))
                 continue;
-            size_t at = 0;
-            while (at < s->suites.count && !kp_equal(s->suites.items[at].name, written->name))
-                at++;
-            suite_ledger *suite =
-                at < s->suites.count ? &s->suites.items[at] : KP_PUSH(s->arena, &s->suites);
+            suite_ledger *suite = scheduler_suite(s, written->name);
+            suite = suite ? suite : KP_PUSH(s->arena, &s->suites);
             suite->name = written->name;
             suite->isolation_left = ISOLATION_ALLOWANCE;
             KP_TRY(tool_find(&suite->tools[side], written, err));
@@ -333,8 +331,10 @@ static kp_status go_on_live(scheduler *s, kp_arena *scratch, suite_ledger *suite
     if (child_is_to_blame(status) || run->needs_survey)
         return start_over(run, s, suite, err);
     KP_TRY(status);
-    if (ledger_untried(suite) == 0)
+    if (ledger_untried(suite) == 0) {
         sparing_conclude(s, suite);
+        KP_TRY(kernel_reach_narrow(s, suite, err));
+    }
     return tuning_share(s, suite, &run->tried, err);
 }
 

@@ -4,6 +4,7 @@
 #include "core/base/map.h"
 #include "core/model/measurement.h"
 #include "runner/measure/pace.h"
+#include "runner/reach/cubins.h"
 #include "runner/reach/inputs.h"
 #include "runner/reach/traps.h"
 #include "runner/tools/tool.h"
@@ -32,10 +33,11 @@ typedef struct {
     bool settled;
     bool is_announced; /* The log has its verdict. */
     bool alone; /* Its sides cannot be live together, as when the GPU's memory is too small. */
-    bool is_likeliest;    /* Its name is more like the changed functions' than most are. */
-    bool untried;         /* It has been listed, and awaits its first pair. */
-    bool unreached;       /* In that pair, it was not seen to meet anything that has changed. */
-    bool has_same_inputs; /* Nor was any other of its suite. */
+    bool is_likeliest;       /* Its name is more like the changed functions' than most are. */
+    bool untried;            /* It has been listed, and awaits its first pair. */
+    bool unreached;          /* In that pair, it was not seen to meet anything that has changed. */
+    bool launches_no_change; /* It was a trace of the GPU that showed this. */
+    bool has_same_inputs;    /* Nor was any other of its suite. */
     double pair_ms,
         spent_ms; /* What its latest live pair took, and all of them; without start-ups. */
     int throttled_repeats;
@@ -73,6 +75,7 @@ typedef struct {
     const char *device[KP_SIDES];  /* For the results that do not say. */
     kp_strings binaries[KP_SIDES]; /* Its program, and the libraries that its side built. */
     kp_launch_list launches[KP_SIDES];
+    loaded_cubins cubins[KP_SIDES]; /* What its later pairs took from the compilers' caches. */
 
     ledger_entries entries;
     kp_id_map by_id;

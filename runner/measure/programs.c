@@ -9,9 +9,7 @@
 kp_status programs_trace(const char **out_dir, tool_target *target, scheduler *s, kp_arena *scratch,
                          suite_ledger *suite, kp_side side, const char *name, kp_error *err)
 {
-    const char *path = kp_sprintf(scratch, "%s/%s", target->scratch_dir, name);
-    KP_TRY(kp_file_remove(path, err));
-    KP_TRY(kp_folder_make(out_dir, scratch, path, 0755, err));
+    KP_TRY(tool_fresh_folder(out_dir, scratch, target, name, err));
     kp_properties env = {0};
     kp_properties_merge(&env, scratch, &target->env);
     libraries_trace(&env, scratch, tool_path(scratch, target, *out_dir));

@@ -193,6 +193,10 @@ void progress_show(scheduler *s)
     if (now_ms < s->next_progress_ms)
         return;
     outlook ahead = look_ahead(s);
+    if (ahead.slower && scheduler_left_ms(s) > 2 * (double)s->reserve_for_causes_ms) {
+        s->deadline_ms -= s->reserve_for_causes_ms;
+        s->reserve_for_causes_ms = 0;
+    }
     forecast(s, &ahead);
     show_phase(s, &ahead);
     /* With very many benchmarks the look itself takes a while, and must not take a core. */

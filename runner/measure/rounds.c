@@ -144,12 +144,16 @@ static kp_status run_round(bool *progressed, scheduler *s, need least, int64_t u
         bool measured = plans[i].live.count;
         kp_side last_first = suite->first;
         ledger_take_turns(suite);
+        bool has_work = measured || plans[i].alternating.count;
+        cubin_watch cubins =
+            has_work ? cubin_watch_start(&scratch, s->sides) : (cubin_watch){.fd = -1};
         status = live_round(s, suite, &plans[i].live, err);
         /* A chunk that was cut to fit has used the time up to the reserve. What is left of that
          * time would go mostly to starting another. */
         bool is_used_up = suite->squeezed && least == NEEDED && until_ms < s->deadline_ms;
         if (status == KP_OK && !is_used_up)
             status = alternating_round(&measured, s, suite, &plans[i].alternating, until_ms, err);
+        cubin_watch_end(suite->cubins, s->arena, &cubins);
         if (!measured) {
             suite->first = last_first;
             suite->rounds--;

@@ -24,7 +24,8 @@ const kp_suite *same_way_suite(kp_arena *arena, const job_side sides[KP_SIDES],
     const job_side *head = &sides[KP_HEAD];
     for (size_t i = 0; i < head->suites.count; i++) {
         const kp_suite *of_head = &head->suites.items[i];
-        if (!kp_equal(of_head->name, of_base->name) || !kp_equal(of_head->tool, of_base->tool))
+        if (!kp_equal(of_head->name, of_base->name) || !kp_equal(of_head->tool, of_base->tool) ||
+            kp_suite_only_inspects(of_head))
             continue;
         if (kp_equal(of_head->run, of_base->run) && of_head->pin == of_base->pin &&
             kp_columns_equal(of_head->columns, of_base->columns) &&

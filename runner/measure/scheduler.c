@@ -29,9 +29,23 @@ tool_target scheduler_target(const scheduler *s, const job_side *side, const kp_
     return target;
 }
 
+suite_ledger *scheduler_suite(const scheduler *s, const char *name)
+{
+    for (size_t i = 0; i < s->suites.count; i++)
+        if (kp_equal(s->suites.items[i].name, name))
+            return &s->suites.items[i];
+    return NULL;
+}
+
 ledger_entry *scheduler_entry(scheduler *s, suite_ledger *suite, const kp_result *benchmark)
 {
-    tool_choice choice = tool_choose(&s->selection, benchmark->id);
+    /* A search for a peak of memory needs the times that give it. */
+    kp_benchmark_id asked = benchmark->id;
+    const kp_suite *written = suite->targets[suite->tools[KP_HEAD] ? KP_HEAD : KP_BASE].suite;
+    if (written && written->times_give_memory &&
+        kp_equal(s->selection.only.instrument, KP_PEAK_MEMORY))
+        asked.instrument = NULL;
+    tool_choice choice = tool_choose(&s->selection, asked);
     if (choice == FILTERED_OUT)
         return NULL;
     ledger_entry *entry = kp_id_map_get(&suite->by_id, benchmark->id);

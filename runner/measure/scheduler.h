@@ -26,6 +26,7 @@ typedef struct {
     const char *doing;            /* The benchmark or the suite at work. */
     int64_t first_run_started_ms; /* If that is its first run; else 0. */
     int64_t next_progress_ms;
+    int64_t reserve_for_causes_ms; /* Comes off the deadline once a benchmark is slower. */
     bool has_early_forecast, has_whole_forecast;
 
     const gpu *gpu; /* May be NULL. */
@@ -38,6 +39,8 @@ double scheduler_left_ms(const scheduler *s);
 /* The suite, ready to run on that side and device with those variables. */
 tool_target scheduler_target(const scheduler *s, const job_side *side, const kp_suite *suite,
                              kp_device device, const kp_properties *env);
+/* NULL if no suite of that name is being timed. */
+suite_ledger *scheduler_suite(const scheduler *s, const char *name);
 /* The benchmark's entry, which is added if need be. NULL if the job is not about it. */
 ledger_entry *scheduler_entry(scheduler *s, suite_ledger *suite, const kp_result *benchmark);
 

@@ -1,5 +1,6 @@
 #include "runner/measure/sparing.h"
 
+#include "runner/measure/python_memory.h"
 #include "runner/reach/records.h"
 
 #include <math.h>
@@ -243,7 +244,8 @@ static bool shows_other_work(const ledger_entry *entry)
     const kp_result *base = &entry->sides[KP_BASE], *head = &entry->sides[KP_HEAD];
     return !kp_equal(base->output_hash, head->output_hash) ||
            !kp_equal(base->figures.unit, head->figures.unit) ||
-           !kp_equal(base->device, head->device) || kp_work_of(base, head).rate_unit;
+           !kp_equal(base->device, head->device) || kp_work_of(base, head).rate_unit ||
+           python_memory_differs(entry);
 }
 
 /* 1 if the pair looks slower, -1 if it looks much faster, and else 0. */
@@ -277,6 +279,8 @@ static void spare(scheduler *s, const suite_ledger *suite, ledger_entry *entry, 
     bool follows_functions = suite->reach.followed.count || suite->reach.traps.programs.count;
     const char *seen =
         follows_functions ? "it enters no changed function" : "it reads no changed file";
+    if (entry->launches_no_change)
+        seen = "it launches no changed kernel";
     kp_unaffected level = KP_UNAFFECTED_BY_REACH;
     const char *reason = kp_sprintf(s->arena, "%s, and a guard pair shows no change", seen);
     if (entry->has_same_inputs) {

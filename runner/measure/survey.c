@@ -4,6 +4,7 @@
 #include "runner/measure/alternating.h"
 #include "runner/measure/first_run.h"
 #include "runner/measure/gpu_access.h"
+#include "runner/measure/kernel_reach.h"
 #include "runner/measure/programs.h"
 #include "runner/measure/same_way.h"
 #include "runner/measure/sparing.h"
@@ -286,5 +287,6 @@ kp_status survey_suite(scheduler *s, suite_ledger *suite, kp_error *err)
                   suite->entries.count == 1 ? "" : "s", suite->live ? "live" : "alternating");
     sparing_after_survey(s, suite);
     sparing_conclude(s, suite);
+    KP_TRY(kernel_reach_narrow(s, suite, err));
     return tuning_share(s, suite, &suite->entries, err);
 }

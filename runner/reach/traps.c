@@ -67,9 +67,8 @@ static void preload(tool_target *target, kp_arena *arena, const char *library)
 static kp_status lay_side(suite_traps *traps, tool_target *target, kp_arena *arena,
                           const job_side *side, kp_error *err)
 {
-    const char *folder = kp_sprintf(arena, "%s/traps", target->scratch_dir);
-    KP_TRY(kp_file_remove(folder, err));
-    KP_TRY(kp_folder_make(&folder, arena, folder, 0755, err));
+    const char *folder;
+    KP_TRY(tool_fresh_folder(&folder, arena, target, "traps", err));
     const char *library = kp_sprintf(arena, "%s/" OUR_PRELOADED_LIBRARY, folder);
     const char *plan = kp_sprintf(arena, "%s" TRAP_PLAN_SUFFIX, library);
     KP_TRY(kp_file_write_scratch(library, kp_embedded_find(preload_files, "preload"), err));

@@ -54,4 +54,5 @@ const tool tool_asv = {"asv",
                        .prepare = prepare,
                        .list = list,
                        .adapt_to_protocol = adapt_to_protocol,
-                       .reports_as_it_goes = true};
+                       .reports_as_it_goes = true,
+                       .is_on_python_harness = true};

@@ -146,4 +146,9 @@ static kp_status run(kp_results *out, kp_arena *arena, const tool_request *reque
     return status;
 }
 
-const tool tool_catch2 = {"catch2", run, .reports_as_it_goes = true};
+static const char *const marks[] = {"--toggle-collect=*BenchmarkFunction::model<*>::call(*",
+                                    "--zero-before=Catch::RunContext::benchmarkStarting(*",
+                                    "--dump-before=Catch::RunContext::benchmarkEnded(*", NULL};
+
+const tool tool_catch2 = {"catch2", run, .reports_as_it_goes = true, .callgrind_marks = marks,
+                          .batches_in_a_mark = 10 /* --benchmark-samples */};

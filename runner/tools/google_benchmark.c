@@ -98,5 +98,9 @@ static kp_status list(kp_results *out, kp_arena *arena, const tool_target *targe
     return KP_OK;
 }
 
-const tool tool_google_benchmark = {"google-benchmark", run, .list = list,
-                                    .reports_as_it_goes = true};
+static const char *const marks[] = {"--zero-before=benchmark::State::StartKeepRunning()",
+                                    "--dump-before=benchmark::State::FinishKeepRunning()", NULL};
+
+const tool tool_google_benchmark = {
+    "google-benchmark",    run, .list = list, .reports_as_it_goes = true, .callgrind_marks = marks,
+    .batches_in_a_mark = 1};

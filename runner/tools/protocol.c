@@ -313,8 +313,9 @@ void protocol_request_setup(harness_process *harness, kp_result *result, bool ve
     harness->out_of_memory = false;
     result->device = harness->on_gpu ? "gpu" : "cpu";
     request(harness, result,
-            kp_sprintf(harness->arena, "setup\t%s\t%s\t%d\n",
-                       escaped(harness->arena, result->id.name), result->id.instrument, verify));
+            kp_sprintf(harness->arena, "setup\t%s\t%s\t%d%s\n",
+                       escaped(harness->arena, result->id.name), result->id.instrument, verify,
+                       harness->target->purpose == FOR_TIMING ? "" : "\tuntimed"));
 }
 
 kp_status protocol_await_setup(harness_process *harness, kp_result *result, kp_error *err)

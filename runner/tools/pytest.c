@@ -37,4 +37,5 @@ const tool tool_pytest = {"pytest-benchmark",
                           .prepare = python_harness_prepare,
                           .list = list,
                           .adapt_to_protocol = adapt_to_protocol,
-                          .reports_as_it_goes = true};
+                          .reports_as_it_goes = true,
+                          .is_on_python_harness = true};

@@ -63,4 +63,5 @@ const tool tool_python = {"python",
                           .adapt_to_protocol = adapt_to_protocol,
                           .prefers_gpu_time = true,
                           .is_script = true,
-                          .reports_as_it_goes = true};
+                          .reports_as_it_goes = true,
+                          .is_on_python_harness = true};

@@ -81,6 +81,8 @@ static kp_status give_order(tool_target *out, kp_arena *arena, const python_load
     kp_write_string(&order, "checkout", tool_path(arena, &target, target.checkout));
     kp_write_string(&order, "scratch", tool_path(arena, &target, target.scratch_dir));
     kp_write_bool(&order, "only_list", only_list);
+    kp_write_bool(&order, "watched", target.purpose != FOR_TIMING);
+    kp_write_bool(&order, "profiled", target.purpose == FOR_PROFILING);
     kp_strings timers = tool_timers(arena, loader->driver, target.suite, target.may_use_gpu);
     kp_write_array(&order, "instruments");
     for (size_t i = 0; i < timers.count; i++)
@@ -99,6 +101,8 @@ static kp_status give_order(tool_target *out, kp_arena *arena, const python_load
     kp_properties_set(&out->env, arena, "KERNELPACE_ORDER", tool_path(arena, &target, path));
     kp_properties_set(&out->env, arena, "KERNELPACE_PYTHON_HARNESS",
                       tool_path(arena, &target, harness_dir(arena, &target)));
+    if (target.suite->times_give_memory && target.purpose == FOR_TIMING)
+        kp_properties_set(&out->env, arena, "KERNELPACE_PEAK_MEMORY", "1");
     loader->load(out, arena);
     return KP_OK;
 }

@@ -20,7 +20,8 @@ kp_status tool_find(const tool **out, const kp_suite *suite, kp_error *err)
     for (size_t i = 0; (*out)->times_process && i < suite->timers.count; i++)
         if (!kp_equal(suite->timers.items[i], KP_WALL_TIME))
             return kp_fail(err, KP_INVALID,
-                           KP_CONFIG_FILE ": line %zu: a %s has only wall_time and cpu_simulation",
+                           KP_CONFIG_FILE
+                           ": line %zu: a %s has only wall_time, cpu_simulation and peak_memory",
                            suite->tool_line, suite->tool);
     return KP_OK;
 }
@@ -80,13 +81,19 @@ kp_status tool_run_child(child **out, kp_arena *arena, const tool_target *target
     return status;
 }
 
-kp_status tool_output_folder(const char **out, kp_arena *arena, const tool_target *target,
-                             kp_error *err)
+kp_status tool_fresh_folder(const char **out, kp_arena *arena, const tool_target *target,
+                            const char *name, kp_error *err)
 {
-    const char *path = kp_sprintf(arena, "%s/output", target->scratch_dir);
+    const char *path = kp_sprintf(arena, "%s/%s", target->scratch_dir, name);
     if (kp_file_remove(path, err) != KP_OK || kp_folder_make(out, arena, path, 0755, err) != KP_OK)
         return KP_UNAVAILABLE;
     return KP_OK;
+}
+
+kp_status tool_output_folder(const char **out, kp_arena *arena, const tool_target *target,
+                             kp_error *err)
+{
+    return tool_fresh_folder(out, arena, target, "output", err);
 }
 
 kp_status tool_blame_output(const tool_target *target, kp_status status, const char *what,

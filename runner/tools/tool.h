@@ -5,6 +5,12 @@
 #include "core/model/result.h"
 #include "runner/sandbox/child.h"
 
+typedef enum {
+    FOR_TIMING,
+    FOR_WATCHING,  /* A few calls are enough, since something else looks at what they do. */
+    FOR_PROFILING, /* The same, and the Python harness also finds where their time goes. */
+} tool_purpose;
+
 /* One suite, ready to run on one side. */
 typedef struct {
     const kp_suite *suite; /* With `name` and `run` set. */
@@ -23,6 +29,7 @@ typedef struct {
     kp_launch_list *launches;
     kp_arena *launches_arena;
     const char *const *wrapper; /* As in child_spec. */
+    tool_purpose purpose;
 } tool_target;
 
 /* Which benchmarks the job is about. */
@@ -69,6 +76,11 @@ typedef struct {
     bool is_script;
     bool times_process;      /* Its time includes the program's start. */
     bool reports_as_it_goes; /* After a crash it gives the benchmarks that had ended. */
+    bool is_on_python_harness;
+    /* Optional, for a tool that iterates as often as it likes: the flags that make Callgrind write
+     * a numbered file for a benchmark's timed loop, and how many batches that holds. */
+    const char *const *callgrind_marks;
+    int batches_in_a_mark;
 } tool;
 
 extern const tool tool_harness, tool_nvbench, tool_google_benchmark, tool_catch2, tool_pytest,
@@ -95,6 +107,9 @@ KP_CHECKED kp_status tool_run_child(child **out, kp_arena *arena, const tool_tar
 /* An empty folder for what one process writes, so that an earlier one's is never read as its. */
 KP_CHECKED kp_status tool_output_folder(const char **out, kp_arena *arena,
                                         const tool_target *target, kp_error *err);
+/* The same under another name, which that leaves alone. */
+KP_CHECKED kp_status tool_fresh_folder(const char **out, kp_arena *arena, const tool_target *target,
+                                       const char *name, kp_error *err);
 /* Explains, as a failure of the command, why reading its `what` gave `status`. */
 KP_CHECKED kp_status tool_blame_output(const tool_target *target, kp_status status,
                                        const char *what, kp_error *err);

@@ -91,12 +91,28 @@ static kp_status expand(kp_suites *out, kp_arena *arena, const job_side *side,
     return KP_OK;
 }
 
+/* A process of its own for each benchmark would cost a Python suite far more than its times do. */
+static void take_memory_from_times(kp_suite *suite, kp_arena *arena)
+{
+    const tool *driver;
+    kp_error unknown;
+    if (tool_find(&driver, suite, &unknown) != KP_OK || !driver->is_on_python_harness)
+        return;
+    kp_strings others = {0};
+    for (size_t i = 0; i < suite->counters.count; i++)
+        if (!kp_equal(suite->counters.items[i], KP_PEAK_MEMORY))
+            *KP_PUSH(arena, &others) = suite->counters.items[i];
+    suite->times_give_memory = others.count < suite->counters.count;
+    suite->counters = others;
+}
+
 kp_status suites_expand(kp_suites *out, kp_arena *arena, const job_side *side,
                         const observer *watcher, kp_error *err)
 {
     const kp_suites *written = &side->config.suites;
     for (size_t i = 0; i < written->count; i++) {
         kp_suite suite = written->items[i];
+        take_memory_from_times(&suite, arena);
         KP_TRY(suite.each ? expand(out, arena, side, watcher, suite, err)
                           : add_suite(out, arena, suite, err));
     }

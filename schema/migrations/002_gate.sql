@@ -407,14 +407,15 @@ CREATE TABLE new_result (
     -- In a paired job's head: two little-endian float64 a pair, ln(head / base) of the best samples
     -- and of the means. With these, another threshold can be applied without measuring again.
     pairs             BLOB NOT NULL,
-    functions         TEXT, -- Of a simulation: its costliest, as a JSON array of [name, cycles, 0].
+    functions         TEXT, -- Of a profile: its costliest, as a JSON array of [name, amount, 0].
     direction_unknown INTEGER NOT NULL DEFAULT 0, -- Nothing says which way is better: not judged.
     metric_units      TEXT, -- A JSON object from a metric's name to its unit, or NULL.
     -- Why a paired job skipped it on both sides: 'paths', 'inputs', 'reach' or 'unguarded'. Else NULL.
     unaffected        TEXT,
+    untimed_run       TEXT, -- Of a regression: a JSON object of what a run to explain it saw.
     UNIQUE (run_id, benchmark_id)
 ) STRICT;
-INSERT INTO new_result SELECT *, 0, NULL, NULL FROM result;
+INSERT INTO new_result SELECT *, 0, NULL, NULL, NULL FROM result;
 DROP TABLE result; ALTER TABLE new_result RENAME TO result;
 
 -- An index by benchmark would have each upload write a page for each of its results. These fixed

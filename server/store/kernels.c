@@ -5,7 +5,7 @@
 kp_status store_kernels_add(store_txn *txn, int64_t job_id, const kp_kernel_findings *findings,
                             kp_error *err)
 {
-    if (findings->compared == 0)
+    if (findings->compared == 0 && !findings->unchecked && !findings->stands_alone)
         return KP_OK;
     kp_writer writer = kp_writer_new(txn->arena);
     kp_kernel_findings_write(&writer, NULL, findings);

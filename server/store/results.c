@@ -27,6 +27,23 @@ static const char *units_text(kp_arena *arena, const kp_metrics *metrics)
     return kp_buf_text(&writer.text);
 }
 
+static const char *untimed_text(kp_arena *arena, const kp_profile *profile)
+{
+    if (!kp_profile_is_of_untimed_run(profile))
+        return NULL;
+    kp_writer writer = kp_writer_new(arena);
+    kp_untimed_write(&writer, NULL, profile);
+    return kp_buf_text(&writer.text);
+}
+
+static kp_status parse_untimed(kp_profile *out, kp_arena *arena, const char *text, kp_error *err)
+{
+    const kp_json *object = NULL;
+    if (text)
+        KP_TRY(kp_json_parse(&object, arena, kp_str_of(text), err));
+    return kp_untimed_read(out, arena, object, err);
+}
+
 static kp_status parse_costs(kp_costs *out, kp_arena *arena, const char *text, kp_error *err)
 {
     const kp_json *array = NULL;
@@ -63,10 +80,12 @@ static kp_status add_result(int64_t *out_id, store_txn *txn, int64_t run_id, int
         txn, "INSERT INTO result (run_id, benchmark_id, device, status, reason, unit,"
              " higher_is_better, value, statistic, mean, low, high, batch, resolution,"
              " metrics, output_hash, pairs, functions, direction_unknown, metric_units,"
-             " unaffected)"
+             " unaffected, untimed_run)"
              " VALUES (:run, :benchmark, :device,"
              " :status, :reason, :unit, :higher, :value, :statistic, :mean, :low, :high, :batch,"
-             " :resolution, :metrics, :hash, :pairs, :functions, :unknown, :units, :unaffected)");
+             " :resolution, :metrics, :hash, :pairs, :functions, :unknown, :units, :unaffected,"
+             " :untimed)");
+    query_bind_text(&q, ":untimed", untimed_text(txn->arena, &result->profile));
     query_bind_int(&q, ":run", run_id);
     query_bind_int(&q, ":benchmark", benchmark_id);
     query_bind_text(&q, ":device", result->device);
@@ -161,6 +180,7 @@ static kp_status read_result(kp_result *out, query *q, kp_error *err)
     out->stored.result_id = query_int(q);
     out->stored.benchmark_id = query_int(q);
     KP_TRY(parse_costs(&out->profile.functions, q->txn->arena, query_text(q), err));
+    KP_TRY(parse_untimed(&out->profile, q->txn->arena, query_text(q), err));
     const kp_json *metrics, *units = NULL;
     KP_TRY(kp_json_parse(&metrics, q->txn->arena, kp_str_of(query_text(q)), err));
     const char *stated_units = query_text(q);
@@ -176,7 +196,7 @@ kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id, bo
         query_start(txn, "SELECT " BENCHMARK_COLUMNS ", device, status, reason, unaffected, unit,"
                          " higher_is_better, direction_unknown, value, statistic, mean, low, high,"
                          " batch, resolution, output_hash, pairs, result.id, benchmark_id,"
-                         " functions, metrics, metric_units"
+                         " functions, untimed_run, metrics, metric_units"
                          " FROM result JOIN benchmark ON benchmark.id = benchmark_id"
                          " WHERE run_id = :run ORDER BY result.id");
     query_bind_int(&q, ":run", run_id);

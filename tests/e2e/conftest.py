@@ -7,7 +7,7 @@ import pytest
 from browsing import Page, console_errors, start_chromium
 from gitea import Gitea, find_program
 from standins.link import Link
-from support import BUILD, SANITIZER_STATUS, STANDIN_DRIVER, TOP, Daemon, Repository, Server
+from support import BUILD, NVCC, SANITIZER_STATUS, STANDIN_DRIVER, TOP, Daemon, Repository, Server
 
 # A shell's background job ignores SIGINT, and so would every program that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -94,6 +94,16 @@ def standin_gpu(monkeypatch):
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
     monkeypatch.setenv("LD_LIBRARY_PATH", str(STANDIN_DRIVER))
     return BUILD / "tests" / "harness" / "standin_gpu_bench"
+
+
+@pytest.fixture
+def nvdisasm(monkeypatch):
+    """Puts it on the PATH, and gives the folder that a sandbox must mount for that."""
+    folder = BUILD / "nvdisasm"
+    if not (folder / "bin/nvdisasm").exists() or not NVCC:
+        pytest.skip("needs nvcc, and nvdisasm, which tests/run.sh installs with micromamba")
+    monkeypatch.setenv("PATH", f"{folder}/bin:{os.environ['PATH']}")
+    return folder
 
 
 @pytest.fixture

@@ -50,6 +50,7 @@ def give_order(folder):
     scratch = Path(tempfile.mkdtemp(dir=(folder / JOURNAL).parent))
     fields = {"journal": str(folder / JOURNAL), "checkout": str(folder), "scratch": str(scratch)}
     fields |= {"only_list": False, "wanted": [], "instruments": ["wall_time"]}
+    fields |= {"watched": False, "profiled": False}
     (scratch / "order.json").write_text(json.dumps(fields))
     (folder / JOURNAL).write_text("")
     return {"KERNELPACE_ORDER": str(scratch / "order.json")}

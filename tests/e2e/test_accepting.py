@@ -70,18 +70,18 @@ def test_many_are_withdrawn_in_one_request_and_only_in_their_own_project(change,
 
 
 def test_a_removal_can_be_accepted_but_that_covers_no_slowdown(change):
-    assert change.push(times(a=100))["cause"] == "removed"
+    assert change.push(times(a=100))["cause_code"] == "removed"
     change.accept()
     assert change.report()["conclusion"] == "pass"
-    assert change.push(times(a=100, b=900), action="synchronize")["cause"] == "regression"
+    assert change.push(times(a=100, b=900), action="synchronize")["cause_code"] == "regression"
 
 
 def test_an_unmeasured_benchmark_is_accepted_for_one_head_and_its_merge(change, server, repo):
     change.base = repo.commit(scripted("budget: 1ms\n", a=100, b=100))
-    assert change.push({"README": "new"})["cause"] == "no_pair"
+    assert change.push({"README": "new"})["cause_code"] == "no_pair"
     change.accept()
     assert change.report()["conclusion"] == "pass"
-    assert change.push(times(a=100, b=900), action="synchronize")["cause"] == "no_pair"
+    assert change.push(times(a=100, b=900), action="synchronize")["cause_code"] == "no_pair"
 
     change.accept()
     repo.git("merge", "-q", "--no-ff", change.head)
@@ -93,7 +93,7 @@ def test_a_new_unit_is_accepted_at_the_value_that_was_shown(change, repo):
     def cycles(value):
         return times(a=f'{value},"unit":"cycles"', b=100)
 
-    assert change.push(cycles(300))["cause"] == "unit_changed"
+    assert change.push(cycles(300))["cause_code"] == "unit_changed"
     change.accept()
     assert change.push(cycles(303), action="synchronize")["conclusion"] == "pass"
     assert change.push(cycles(3000), action="synchronize")["conclusion"] == "fail"

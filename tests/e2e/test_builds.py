@@ -50,7 +50,7 @@ def test_a_failure_anywhere_in_the_build_fails_it(repo, build):
     repo.commit(scripted(f"build: {build}\n", a=1) | {"main.c": "int main(void) { return 0; }"})
     repo.compare()
     repo.write({"main.c": "nonsense"})
-    assert repo.compare(status=1)["cause"] == "head_does_not_build"
+    assert repo.compare(status=1)["cause_code"] == "head_does_not_build"
 
 
 @pytest.mark.parametrize("run", ["sh bench.sh | tee log", "sh bench.sh; echo done"])
@@ -110,7 +110,7 @@ def test_a_base_whose_build_fails_by_chance_is_built_again(repo, tmp_path):
 
 def test_a_network_that_fails_under_the_base_leaves_the_job_incomplete(repo):
     repo.commit(script_project("case $PWD in */base/*) echo Could not resolve host; exit 1; esac"))
-    assert repo.compare(status=3)["cause"] == "base_unavailable"
+    assert repo.compare(status=3)["cause_code"] == "base_unavailable"
 
 
 @pytest.mark.only_with_all
@@ -122,7 +122,7 @@ def test_a_disk_that_fills_under_the_base_leaves_the_job_incomplete(request, tmp
     repo.commit(script_project("head -c 20M /dev/zero >program || { rm program; exit 1; }"))
     repo.write(times(a=1000))
     report = repo.compare("main", "--work", tmp_path / "disk", status=3)
-    assert (report["conclusion"], report["cause"]) == ("incomplete", "base_unavailable")
+    assert (report["conclusion"], report["cause_code"]) == ("incomplete", "base_unavailable")
 
 
 def test_only_a_build_that_wanted_the_network_is_told_how_to_get_it(server, repo, start_runner):
@@ -139,7 +139,7 @@ def test_words_about_a_full_disk_are_no_full_disk(server, repo, start_runner):
     start_runner(server)
     assert server.report(server.queue(base, base))["conclusion"] == "pass"
     head = repo.commit({"build.sh": "echo Disk quota exceeded; exit 1"})
-    assert server.report(server.queue(base, head))["cause"] == "head_does_not_build"
+    assert server.report(server.queue(base, head))["cause_code"] == "head_does_not_build"
     job = server.report(server.queue(base, base))["job"]
     assert f"the base, {base[:7]}, is built already" in server.job_log(job)
 

@@ -42,13 +42,13 @@ def test_a_base_that_crashes_does_not_pass_a_head_that_may_have_removed_benchmar
     repo.commit(scripted(a="crash", b=100, c=100))
     repo.write(times(b=100))
     report = repo.compare()
-    assert (report["conclusion"], report["cause"]) == ("neutral", "fails_on_base")
+    assert (report["conclusion"], report["cause_code"]) == ("neutral", "fails_on_base")
 
 
 def test_a_base_that_stops_working_part_way_leaves_the_job_incomplete(repo):
     repo.commit(noisy(a="1 / 0 if process > 1 else 100", b="100"))
     repo.write(noisy(a="1000", b="100"))
-    assert repo.compare(status=3)["cause"] == "base_lost"
+    assert repo.compare(status=3)["cause_code"] == "base_lost"
 
 
 def test_a_budget_that_ends_on_slower_rows_is_never_green(repo):
@@ -74,7 +74,7 @@ def test_a_budget_that_ends_on_slower_rows_is_never_green(repo):
 def test_a_head_that_takes_something_out_of_the_gate_fails(repo, head, cause):
     repo.commit(copying(kept=1, a=100))
     repo.write(head)
-    assert repo.compare(status=1)["cause"] == cause
+    assert repo.compare(status=1)["cause_code"] == cause
 
 
 def test_the_overlay_does_not_hide_a_removed_benchmark(repo):
@@ -165,7 +165,7 @@ def test_a_change_of_unknown_direction_is_incomplete_until_the_base_says_which_i
     repo.commit(score("", 100))
     assert repo.compare()["conclusion"] == "pass"
     repo.write(score("", 50))
-    assert repo.compare(status=3)["cause"] == "unknown_direction"
+    assert repo.compare(status=3)["cause_code"] == "unknown_direction"
     for better, status in (("higher", "regression"), ("lower", "improvement")):
         rule = f"benchmarks: {{a: {{better: {better}}}}}\n"
         repo.commit(score(rule, 100))

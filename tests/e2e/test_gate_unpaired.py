@@ -89,7 +89,7 @@ def test_our_own_format_takes_the_direction_from_the_unit(diff):  # noqa: F811
 
     assert statuses(diff(*sides(unit="GB/s"), "--json", status=1)) == {"a": "regression"}
     assert "must be lower or higher" in diff(*sides(unit="GB/s", better="hihger"), status=2)
-    assert diff(*sides(unit="wombats"), "--json", status=3)["cause"] == "unknown_direction"
+    assert diff(*sides(unit="wombats"), "--json", status=3)["cause_code"] == "unknown_direction"
     diff(*sides(unit="wombats"), "--better", "higher", status=1)
     diff(*sides(unit="wombats"), "--better", "lower", status=0)
 
@@ -161,7 +161,7 @@ def test_a_row_that_one_shard_lacks_is_not_judged_and_blocks_nothing(server):
     grow_main(server, a=100, b=100)
     server.upload(50, result_file(a=100), branch="change", parent=10)
     report = server.own_report(50)
-    assert (report["conclusion"], report["cause"]) == ("neutral", "missing")
+    assert (report["conclusion"], report["cause_code"]) == ("neutral", "missing")
 
 
 @pytest.mark.parametrize("orders", itertools.product([1, -1], repeat=2), ids=str)
@@ -188,7 +188,7 @@ def test_a_matrix_job_that_never_arrives_is_no_pass(server):
     for python in ("3.11", "3.13"):
         server.upload(1, cell(python, 100))
     server.upload(2, cell("3.13", 100), branch="change", parent=1)
-    assert server.own_report(2)["cause"] == "matrix_job_missing"
+    assert server.own_report(2)["cause_code"] == "matrix_job_missing"
     server.upload(2, cell("3.11", 100), branch="change", parent=1)
     assert server.own_report(2)["conclusion"] == "pass"
 

@@ -57,7 +57,7 @@ def test_a_framework_can_say_that_it_has_no_gpu_and_a_head_can_repair_that(repo,
     assert "cannot use it: too new" in repo.run_compare(status=3).stderr
     repo.write(files)
     report = repo.compare()
-    assert (report["conclusion"], report["cause"]) == ("neutral", "fails_on_base")
+    assert (report["conclusion"], report["cause_code"]) == ("neutral", "fails_on_base")
 
 
 @pytest.mark.only_with_all

@@ -72,7 +72,7 @@ def test_sides_on_neighbouring_ticks_are_no_change(repo, declared):
         }
 
     report = compare(repo, kernels(-10), kernels(10))
-    assert report["cause"] == "too_noisy"  # One tick is 17% here.
+    assert report["cause_code"] == "too_noisy"  # One tick is 17% here.
     assert list(statuses(report).values()) == ["inconclusive"] * 4 + ["untouched"]
 
 

@@ -137,5 +137,5 @@ def test_simulating_needs_no_lock_and_ends_with_the_budget(repo, standin_gpu, tm
     repo.commit({"kernelpace.yml": "budget: 2s\n" + endless["kernelpace.yml"]})
     repo.write({"main.c": endless["main.c"]})
     report = repo.compare(status=3)
-    assert (report["conclusion"], report["cause"]) == ("incomplete", "no_pair")
+    assert (report["conclusion"], report["cause_code"]) == ("incomplete", "no_pair")
     assert statuses(report) == {"s": "inconclusive"}

@@ -77,7 +77,7 @@ def test_a_report_of_only_such_rows_passes_and_claims_no_timing(server):
 def test_an_unguarded_row_is_neutral(server):
     job = finish_job(server, [unaffected("a", "reach"), unaffected("b", "unguarded")])
     report = server.report(job)
-    assert (report["conclusion"], report["cause"]) == ("neutral", "unguarded")
+    assert (report["conclusion"], report["cause_code"]) == ("neutral", "unguarded")
     assert "raise the budget" in report["summary"]
     assert "1 unaffected: unguarded: " in shown(server, job, "text")
 
@@ -92,7 +92,7 @@ def test_an_ignored_benchmark_stays_ignored(server):
 def test_one_side_alone_cannot_claim_it(server):
     claimed = {"base": paired("a", 1000, 1)["base"], "head": unaffected("a")["head"]}
     job = finish_job(server, [claimed, paired("b", 1000, 1)])
-    assert server.report(job)["cause"] == "skipped"
+    assert server.report(job)["cause_code"] == "skipped"
     assert "unaffected" not in rows(server.get(f"/jobs/{job}/results?side=head").json)["a"]
 
 
@@ -100,15 +100,15 @@ def test_no_file_can_claim_it(server, repo, tmp_path):
     claim = result_file(a={"status": "skipped", "unaffected": "inputs", "reason": "trust me"})
     server.upload(1, result_file(a=100))
     server.upload(2, claim, parent=1)
-    assert server.own_report(2)["cause"] == "skipped"
+    assert server.own_report(2)["cause_code"] == "skipped"
     (tmp_path / "claim.json").write_text(json.dumps(claim))
     diff = kernelpace("diff", tmp_path / "claim.json", tmp_path / "claim.json", "--json")
-    assert json.loads(diff.stdout)["cause"] == "nothing_judged"
+    assert json.loads(diff.stdout)["cause_code"] == "nothing_judged"
 
     bench = f"echo '{json.dumps(claim)}' >$KERNELPACE_OUTPUT"
     repo.commit({**scripted(), "bench.sh": bench})
     repo.commit({"bench.sh": bench + "\n"}, branch="change")
-    assert repo.compare(status=1)["cause"] == "nothing_measured"
+    assert repo.compare(status=1)["cause_code"] == "nothing_measured"
 
 
 def test_a_later_job_blanks_no_point_of_the_history(server):
@@ -136,7 +136,7 @@ def test_an_upload_knows_its_noise_from_runs_behind_later_ones(server):
     for base in range(1, 11):
         server.deliver("pull_request", pull_event(sha(base), sha(100 + base), number=base))
         finish_next(server, [unaffected("a", "reach"), paired("b", 500, 1)], base, 100 + base)
-    assert upload(server, 50, 10, a=1400, b=500)["cause"] == "regression"
+    assert upload(server, 50, 10, a=1400, b=500)["cause_code"] == "regression"
 
 
 @pytest.mark.parametrize("spared", [unaffected_suite(), unaffected("a")], ids=["suite", "name"])
@@ -147,12 +147,12 @@ def test_an_unpaired_comparison_takes_values_from_where_they_were_measured(serve
     push(server, 4, spared, unaffected_suite("other"))
 
     row = rows(compare(server, 1, 4))["a"]
-    assert (row["cause"], row["head"], row["head_commit"]) == ("regression", 3000, sha(2))
+    assert (row["cause_code"], row["head"], row["head_commit"]) == ("regression", 3000, sha(2))
     same = compare(server, 2, 4)
     assert (same["summary"], rows(same)["a"]["head"]) == ("1 untouched, 1 unaffected", None)
     for commit, base in ((50, 3), (51, 4)):
         row = rows(upload(server, commit, base, a=9000))["a"]
-        assert (row["cause"], row["base"], row["base_commit"]) == ("regression", 3000, sha(2))
+        assert (row["cause_code"], row["base"], row["base_commit"]) == ("regression", 3000, sha(2))
 
 
 @pytest.mark.parametrize("spared", [unaffected_suite(), unaffected("a")], ids=["suite", "name"])
@@ -163,7 +163,7 @@ def test_without_a_value_an_unpaired_comparison_is_neutral(server, spared):
     push(server, 4, spared, other)
     push(server, 21, spared, other)
     for report in (compare(server, 1, 4), compare(server, 21, 2)):
-        assert (report["conclusion"], report["cause"]) == ("neutral", "not_timed")
+        assert (report["conclusion"], report["cause_code"]) == ("neutral", "not_timed")
         assert set(rows(report)) == {"a", "b"}
 
 

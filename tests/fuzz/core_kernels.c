@@ -10,11 +10,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     kp_arena arena = {0};
     kp_error err;
-    kp_kernels kernels;
-    if (kp_kernels_read(&kernels, &arena, (kp_str){(const char *)data, size}, &err) == KP_OK) {
+    kp_binary binary;
+    if (kp_binary_read(&binary, &arena, (kp_str){(const char *)data, size}, &err) == KP_OK) {
+        const kp_kernels kernels = binary.kernels;
         FUZZ_CHECK(kp_kernels_compare(&arena, &kernels, &kernels).count == 0);
         for (size_t i = 0; i < kernels.count; i++)
             FUZZ_CHECK(!(kp_kernel_occupancy(&kernels.items[i]) > 1));
+        const kp_kernel *first = kernels.items;
+        kp_kernel_code code;
+        if (first && kp_binary_extract(&code, &arena, (kp_str){(const char *)data, size}, &first, 1,
+                                       &err) == KP_OK)
+            FUZZ_CHECK(!code.symbol || code.cubin.size);
     }
     /* Some seeds are two builds of one size, end to end. */
     const kp_str builds[KP_SIDES] = {{(const char *)data, size / 2},

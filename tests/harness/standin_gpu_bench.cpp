@@ -17,6 +17,8 @@
  *                        wrong   the output is wrong
  *                        skip    the benchmark skips itself
  *                        sync    the work synchronises, which gives the metric sync_fallback
+ *                        chatty  it launches three more kernels, and copies to the host
+ *                        greedy  each iteration allocates and frees a megabyte
  *   STANDIN_FAULT_ONCE   a path. The fault happens only if it does not exist, and creates it.
  *   STANDIN_MEMORY_LOCK  a path. While one process has `fragile` set up, it is out of memory in
  *                        every other process with the same path.
@@ -101,6 +103,14 @@ void run_copy(kp_state *state, int64_t kernel_ns, const std::string &fault)
         if (fault == "cuda" && iteration >= first_visit_iteration)
             kernel.fault = cudaErrorIllegalAddress;
         standin::launch(kp_stream(state), kernel);
+        for (int more = 0; fault == "chatty" && more < 3; more++)
+            standin::launch(kp_stream(state), kernel);
+        uint8_t first;
+        if (fault == "chatty")
+            cudaMemcpy(&first, out, 1, cudaMemcpyDeviceToHost);
+        void *workspace;
+        if (fault == "greedy" && cudaMalloc(&workspace, 1000000) == cudaSuccess)
+            cudaFree(workspace);
         if (fault == "sync")
             cudaDeviceSynchronize();
     }

@@ -37,7 +37,7 @@ void nothing_is_queued_while_the_runner_has_the_turn(void ** /*unused*/)
         return ++*(int *)driver < 3;
     };
     kp__benchmark benchmark = {&group, "b", {}};
-    kp__request request = {&benchmark, KP__GPU_TIME, 0, false, two_visits, &turns};
+    kp__request request = {&benchmark, KP__GPU_TIME, 0, false, two_visits, &turns, false};
     kp_state state;
     device.is_gpu = true;
     kp__cuda_open(&device, &pool, &outcome);

@@ -7,7 +7,8 @@ function threeDigits(value: number): string {
 
 export function valueText(value: number | null, unit: string): string {
   if (value === null) return "";
-  if (["cycles", "B/s", "items/s"].includes(unit) && value >= 999.5) {
+  if (unit === "bytes" && value >= 999.5) unit = "B";
+  if (["cycles", "B", "B/s", "items/s"].includes(unit) && value >= 999.5) {
     const scale = Math.min(5, Math.floor(Math.log10(value / 0.9995) / 3));
     return `${threeDigits(value / 1000 ** scale)} ${" kMGTP".charAt(scale)}${unit}`;
   }

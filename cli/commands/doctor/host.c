@@ -3,6 +3,7 @@
 #include "cli/commands/doctor/checks.h"
 #include "cli/runner_setup.h"
 #include "core/base/file.h"
+#include "runner/explain/disassembly.h"
 #include "runner/git/credentials.h"
 #include "runner/probe/noise.h"
 #include "runner/sandbox/child.h"
@@ -99,6 +100,18 @@ static void check_compilers(checkup *self)
             "builds find no nvcc, so CUDA was not tried");
 }
 
+static void check_disassembler(checkup *self)
+{
+    const char *printed;
+    kp_error ignored;
+    if (checkup_run(&printed, self, NVDISASM_PATH "; command -v nvdisasm", &ignored) == KP_OK)
+        found_ok(self, "builds find nvdisasm");
+    else if (self->has_nvcc || self->runner.gpu)
+        found(self, FINDING_WARNING,
+              NVDISASM_ADVICE "; outside /usr, also give --mount DIR and put it on the PATH",
+              "there is no nvdisasm, so a changed kernel does not show its instructions");
+}
+
 void check_tools(checkup *self)
 {
     static const wanted_tool tools[] = {
@@ -106,7 +119,8 @@ void check_tools(checkup *self)
         {"git-lfs", "git-lfs", "a repository with LFS files fails", false},
         {"cc", "build-essential", "builds have no C compiler", true},
         {"ccache", "ccache", "every build compiles every file", true},
-        {"valgrind", "valgrind", "cpu_simulation fails", true},
+        {"valgrind", "valgrind", "cpu_simulation fails, and native code on the CPU gets no cause",
+         true},
     };
     kp_buf present = {.arena = self->arena};
     for (const wanted_tool *tool = tools; tool < tools + KP_COUNT(tools); tool++) {
@@ -122,8 +136,10 @@ void check_tools(checkup *self)
     }
     if (present.size)
         found_ok(self, "%s", kp_buf_text(&present));
-    if (self->can_run)
-        check_compilers(self);
+    if (!self->can_run)
+        return;
+    check_compilers(self);
+    check_disassembler(self);
 }
 
 void check_noise(checkup *self)

@@ -16,6 +16,7 @@ typedef struct {
     const char *tool;
     const char *columns, *timeout; /* May be NULL. */
     bool may_use_gpu;              /* Its tool times the GPU only when asked to. */
+    const char *instruments;       /* May be NULL. */
 } plan_suite;
 
 typedef struct {

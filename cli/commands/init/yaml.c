@@ -49,7 +49,10 @@ static void write_suite(kp_buf *text, const plan_suite *suite)
         kp_buf_printf(text, "    columns: %s\n", suite->columns);
     if (suite->timeout)
         kp_buf_printf(text, "    timeout: %s\n", suite->timeout);
-    if (suite->may_use_gpu)
+    if (suite->instruments)
+        kp_buf_printf(text, "    instruments: [%s]%s\n", suite->instruments,
+                      suite->may_use_gpu ? "   # gpu_time is the GPU's own time." : "");
+    else if (suite->may_use_gpu)
         kp_buf_puts(text, "    # instruments: [gpu_time]   # The GPU's own time, in place of the "
                           "wall clock's.\n");
 }

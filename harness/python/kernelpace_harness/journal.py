@@ -7,6 +7,7 @@ import json
 import math
 from typing import Any, Callable
 
+from . import untimed
 from .facts import Facts
 from .order import Order
 from .protocol import Benchmark, Outcome, outcome_of
@@ -32,9 +33,21 @@ class Journal:
                 json.dumps(entry, ensure_ascii=False).replace("\\u0000", "\\ufffd") + "\n"
             )
 
+    def watch(self, work: Workload) -> Sampler:
+        sampler = Sampler(work, "wall_time", self.cuda)
+        sampler.warm_up(is_traced=False)
+        self.row.update(value=1, metrics=untimed.watch(sampler))
+        if self.order.profiled and sampler.can_spare_a_round(0):
+            self.row.update(untimed.profile(sampler))
+        sampler.call_ns = min(sampler.call_ns, 1e9)  # A test may read it, though none was timed.
+        return sampler
+
     def measure(self, work: Workload) -> Sampler:
+        if self.order.watched:
+            return self.watch(work)
         with contextlib.closing(Sampler(work, self.row["instrument"], self.cuda)) as sampler:
             sampler.warm_up(is_traced=False)
+            sampler.measure_memory()
             plan = sampler.plan()
             if plan.is_guess and sampler.visit(1, 1)[0] < SLOW_NS:
                 sampler.samples_ns.clear()
@@ -55,7 +68,8 @@ class Journal:
         self.row.update(value=value, unit=unit, better="lower")
 
     def record(self, listed: Benchmark, run: Callable[[str], Outcome]) -> None:
-        for instrument in [listed.apart] if listed.apart else self.order.instruments:
+        instruments = self.order.instruments[:1] if self.order.watched else self.order.instruments
+        for instrument in [listed.apart] if listed.apart else instruments:
             self.row = {"name": listed.name, "instrument": instrument, "metrics": {}}
             outcome = Outcome("skipped", "not run")
             if not self.order.only_list:

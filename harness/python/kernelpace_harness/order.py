@@ -17,6 +17,8 @@ class Order:
     folder: Path  # It was empty when the command started.
     journal: str | None  # With none, the process serves the runner by the protocol.
     only_list: bool
+    watched: bool  # Nothing is timed. The runner looks at what a few calls have the GPU do.
+    profiled: bool  # And it wants to know in which functions their time goes.
     instruments: list[str]
     wanted: dict[str, Benchmark]  # With none, all are.
     batches: dict[str, int]  # The other side's; 0 if that is not known.
@@ -31,6 +33,8 @@ class Order:
             Path(path).parent,
             given["journal"],
             given["only_list"],
+            given["watched"],
+            given["profiled"],
             given["instruments"],
             {name: Benchmark(name, row["group"], row["params"]) for name, row in rows.items()},
             {name: row["batch"] for name, row in rows.items()},

@@ -165,6 +165,7 @@ class Server:
         own_s, others_s = time.thread_time(), other_threads_s()
         sampler.warm_up(is_traced=self.reach is not None)
         self.stop_tracing()
+        sampler.measure_memory()
         self.send_plan(sampler.plan())
         # Else the move could put it on the core of one of its own workers.
         works_alone = other_threads_s() - others_s < 0.1 * (time.thread_time() - own_s)

@@ -3,11 +3,13 @@ from __future__ import annotations
 
 import gc
 import math
+import os
 import time
 from dataclasses import dataclass, field
 from typing import Any, Callable, NamedTuple
 
 from .gpu_time import GpuTimer, NoGpuWork
+from .memory import measure_peak
 from .waiting import CudaDriver, WaitingTimer
 
 SAMPLES_PER_VISIT, VISITS = 3, 4
@@ -62,6 +64,7 @@ class Sampler:
         self.result: Any = None  # Of the latest call.
         self.samples_ns: list[float] = []
         self.batch = 1
+        self.memory: dict[str, float] = {}
 
     def time_on_host(self, batch: int, args: Any, kwargs: Any) -> float:
         function, calls = self.work.function, range(batch - 1)
@@ -108,6 +111,28 @@ class Sampler:
             self.run_round(self.work.batch or 1)
             self.rounds_left -= 1
 
+    def can_spare_a_round(self, needed: int) -> bool:
+        return self.rounds_left is None or self.rounds_left > needed
+
+    def run_untimed(self, around: Callable[[Callable[[], Any]], None]) -> None:
+        """A round in which `around` makes the calls."""
+        work, self.result = self.work, None
+        args, kwargs = (work.prepare and work.prepare()) or (work.args, work.kwargs)
+
+        def call() -> None:
+            self.result = work.function(*args, **kwargs)
+
+        around(call)
+        if work.clean_up:
+            work.clean_up(*args, **kwargs)
+        if self.rounds_left:
+            self.rounds_left -= 1
+
+    def measure_memory(self) -> None:
+        """Call it after the warm-up, whose allocations may be made only once."""
+        if os.environ.get("KERNELPACE_PEAK_MEMORY") and self.can_spare_a_round(1):
+            self.run_untimed(lambda call: self.memory.update(measure_peak(call, self.cuda)))
+
     def plan(self) -> Plan:
         if self.on_gpu:
             return self.plan_for_gpu()
@@ -148,7 +173,7 @@ class Sampler:
         return taken
 
     def metrics(self) -> dict[str, float]:
-        return self.gpu.metrics() if self.gpu else {}
+        return {**self.memory, **(self.gpu.metrics() if self.gpu else {})}
 
     def close(self) -> None:
         if self.gpu:

@@ -4,6 +4,8 @@
 #include "core/formats/measurement_json.h"
 #include "server/http/handlers/handlers.h"
 
+#include <string.h>
+
 /* A bare ?name is true. */
 static kp_status read_switch(bool *out, http_exchange *x, const char *name, kp_error *err)
 {
@@ -18,9 +20,9 @@ static kp_status read_switch(bool *out, http_exchange *x, const char *name, kp_e
 /* A misspelt `base` or `pull` would quietly change the verdict. */
 static kp_status read_parameters(upload *out, http_exchange *x, kp_error *err)
 {
-    static const char *const known[] = {"commit", "branch",  "parent",  "base", "pull",
-                                        "suite",  "testbed", "partial", "time", "format",
-                                        "file",   "several", NULL};
+    static const char *const known[] = {"commit", "branch",  "parent",       "base", "pull",
+                                        "suite",  "testbed", "partial",      "time", "format",
+                                        "file",   "several", "gate_metrics", NULL};
     for (size_t i = 0; i < x->query.count; i++)
         if (kp_word_index(x->query.items[i].key, known) < 0)
             return kp_fail(err, KP_INVALID, "unknown parameter \"%s\"; the nearest known is \"%s\"",
@@ -61,8 +63,10 @@ kp_status handle_upload(http_exchange *x, kp_error *err)
     upload given;
     kp_results results;
     KP_TRY(read_parameters(&given, x, err));
-    KP_TRY(kp_results_parse(&results, arena, x->body,
-                            (kp_read_options){.format = http_query(x, "format")}, err));
+    kp_read_options options = {.format = http_query(x, "format")};
+    for (char *rest = kp_strdup(arena, http_query(x, "gate_metrics")); rest;)
+        *KP_PUSH(arena, &options.gated_metrics) = strsep(&rest, ",");
+    KP_TRY(kp_results_parse(&results, arena, x->body, options, err));
     if (results.benchmarks.count == 0)
         return kp_fail(err, KP_INVALID, "the file has no benchmarks");
     for (size_t i = 0; i < results.benchmarks.count; i++)

@@ -92,7 +92,7 @@ def measure(kernelpace, budget_s, tool, folder):
     whole_s, report = time.monotonic() - started, json.loads(done.stdout)
     rows = report["benchmarks"]
     flagged = {index_of(row) for row in rows if row["status"] in ("regression", "improvement")}
-    suspects = {index_of(row) for row in rows if row.get("cause") == "suspect"}
+    suspects = {index_of(row) for row in rows if row.get("cause_code") == "suspect"}
     flagged |= suspects
     pairs = [row["pairs"] for row in rows]
     print(

@@ -81,7 +81,7 @@ def check_times(checks, row):
 
 
 def is_suspect(row):
-    return row.get("cause") == "suspect"
+    return row.get("cause_code") == "suspect"
 
 
 def check_verdicts(checks, report, same, more):

@@ -53,6 +53,21 @@ def check_probe(checks, environment):
         checks.expect(key in environment, f"{key} is recorded: {environment.get(key)}")
 
 
+def check_causes(checks, report):
+    """CUPTI times a kernel itself, so it must agree with the events."""
+    for row in report["benchmarks"]:
+        if row["group"] != "spin" or row["status"] != "regression":
+            continue
+        if "tenth of the budget" in row.get("unexplained", ""):
+            checks.leave_out(f"{row['name']}: {row['unexplained']}")
+            continue
+        launches = [each["head"] or {} for each in row.get("gpu_activity", [])]
+        is_seen = len(launches) == 1 and launches[0].get("count") == 1
+        agrees = is_seen and abs(launches[0]["time_ns"] / row["head"] - 1) < 0.05
+        said = row.get("cause") or row.get("unexplained")
+        checks.expect(agrees and "cause" in row, f"CUPTI explains {row['name']}: {said}; {launches}")
+
+
 def main(kernelpace, logs, scratch):
     make_known_repository(scratch / "repository", budget_seconds(pairs=33, share_of_check=0.4))
     checks = Checks()
@@ -60,6 +75,7 @@ def main(kernelpace, logs, scratch):
     for branch in ("slower", "unchanged"):
         report = report_of([kernelpace, "compare", "main", branch, *flags], logs / branch)
         check_report(checks, report, branch)
+        check_causes(checks, report)
     # The testbed is NVML's name for the card. The bus id is CUDA's, so it shows which card ran.
     check_probe(checks, {**report["head"]["environment"], "gpu.name": report["testbed"]})
     checks.finish()

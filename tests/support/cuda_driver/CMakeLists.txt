@@ -1,11 +1,16 @@
-# NVIDIA's two driver libraries, for the tests that put this folder on LD_LIBRARY_PATH.
+# NVIDIA's two driver libraries and CUPTI, for the tests that put this folder on LD_LIBRARY_PATH.
 file(GLOB cuda_sources CONFIGURE_DEPENDS cuda_*.c)
 add_library(standin_libcuda MODULE ${cuda_sources})
 add_library(standin_nvml MODULE nvml.c)
+add_library(standin_cupti MODULE cupti.c)
+target_include_directories(standin_cupti PRIVATE "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(standin_cupti PRIVATE _GNU_SOURCE)
+target_link_libraries(standin_libcuda PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(standin_libcuda PROPERTIES OUTPUT_NAME cuda)
 set_target_properties(standin_nvml PROPERTIES OUTPUT_NAME nvidia-ml)
-foreach(library standin_libcuda standin_nvml)
+foreach(library standin_libcuda standin_nvml standin_cupti)
   target_link_libraries(${library} PRIVATE cuda_headers)
   set_target_properties(${library} PROPERTIES SUFFIX .so.1
                         LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/tests/driver")
 endforeach()
+set_target_properties(standin_cupti PROPERTIES OUTPUT_NAME cupti SUFFIX .so.13)

@@ -3,6 +3,7 @@
  *   STANDIN_CUDA_INIT      the code that cuInit gives; 100 is a GPU that CUDA cannot reach
  *   STANDIN_CUDA_VERSION   the driver's, as in 12040
  */
+#include <dlfcn.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -26,8 +27,21 @@ static const struct nvmlDevice_st *first_visible(void)
     return NULL;
 }
 
+/* The real one does this even where it then finds no GPU, and is silent about a wrong path. */
+static void inject(void)
+{
+    const char *path = getenv("CUDA_INJECTION64_PATH");
+    void *library = path ? dlopen(path, RTLD_NOW) : NULL;
+    void *found = library ? dlsym(library, "InitializeInjection") : NULL;
+    int (*initialize)(void);
+    memcpy(&initialize, &found, sizeof found);
+    if (found)
+        initialize();
+}
+
 CUresult cuInit(unsigned Flags)
 {
+    inject();
     if (Flags)
         return CUDA_ERROR_INVALID_VALUE;
     return first_visible() ? (CUresult)setting("STANDIN_CUDA_INIT", 0) : CUDA_ERROR_NO_DEVICE;

@@ -36,6 +36,14 @@ void script_from_environment()
     runtime().asks_driver = true;
 }
 
+void *find_in_cupti(const char *function)
+{
+    static void *cupti;
+    if (!cupti && getenv("CUDA_INJECTION64_PATH"))
+        cupti = dlopen("libcupti.so.13", RTLD_NOW | RTLD_NOLOAD);
+    return cupti ? dlsym(cupti, function) : nullptr;
+}
+
 cudaError_t ask_driver()
 {
     void *driver = dlopen("libcuda.so.1", RTLD_NOW);

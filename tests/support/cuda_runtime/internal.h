@@ -62,6 +62,14 @@ cudaError_t enqueue(const std::string &call, cudaStream_t stream, const Run &run
 cudaError_t drain();
 cudaError_t ask_driver();
 
+/* Calls that function of the stand-in CUPTI, if a tracer has loaded it. */
+void *find_in_cupti(const char *function);
+template <typename... Arguments> void tell_cupti(const char *function, Arguments... arguments)
+{
+    if (auto *found = (void (*)(Arguments...))find_in_cupti(function))
+        found(arguments...);
+}
+
 /* Of the graphs. `intercept` gives the call's result if a capture takes or refuses the work. */
 std::optional<cudaError_t> intercept(const std::string &call, cudaStream_t stream, const Run &run);
 cudaError_t refuse_in_capture(); /* For a call that waits or allocates. */

@@ -23,6 +23,7 @@ cudaError_t cudaMalloc(void **pointer, size_t bytes)
         return answer(cudaErrorMemoryAllocation);
     context().device_memory[mapping] = bytes;
     *pointer = mapping;
+    tell_cupti("standin_cupti_memory", (int64_t)bytes);
     return cudaSuccess;
 }
 
@@ -33,6 +34,7 @@ cudaError_t cudaFree(void *pointer)
     cudaError_t error = drain();
     if (!context().device_memory.count(pointer))
         return answer(cudaErrorInvalidValue);
+    tell_cupti("standin_cupti_memory", -(int64_t)context().device_memory[pointer]);
     munmap(pointer, context().device_memory[pointer]);
     context().device_memory.erase(pointer);
     return error;
@@ -75,6 +77,7 @@ cudaError_t cudaMemsetAsync(void *pointer, int value, size_t bytes, cudaStream_t
         memset(pointer, value, bytes);
         if (bytes >= runtime().machine.cache_bytes)
             context().cached.clear();
+        tell_cupti("standin_cupti_memset", int64_t{20000}, bytes);
         return at_ns + 20000;
     });
 }
@@ -83,6 +86,9 @@ cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind 
 {
     cudaError_t error = enqueue("memcpy", nullptr, [=](int64_t at_ns) {
         memcpy(to, from, bytes);
+        const int to_device = 1, to_host = 2;
+        tell_cupti("standin_cupti_copy", context().device_memory.count(to) ? to_device : to_host,
+                   int64_t{10000}, bytes);
         return at_ns + 10000;
     });
     return error ? error : drain();

@@ -73,6 +73,7 @@ int64_t run_kernel(const standin::Kernel &kernel, int64_t start_ns)
     if (runtime().kernel_polls_host)
         return std::max(start_ns, runtime().now_ns) + runtime().kernel_spun_ns - POLL_NS;
     int64_t own_ns = runtime().kernel_spun_ns + (warm ? kernel.warm_ns : kernel.cold_ns);
+    tell_cupti("standin_cupti_kernel", kernel.name.c_str(), own_ns, 256);
     return start_ns + machine().launch_ns + own_ns +
            draw_up_to((int64_t)((double)own_ns * machine().noise));
 }

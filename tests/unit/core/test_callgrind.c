@@ -18,7 +18,7 @@ static const char *text_of(kp_arena *arena, const kp_costs *costs)
     kp_buf text = {.arena = arena};
     for (size_t i = 0; i < costs->count; i++)
         kp_buf_printf(&text, "%zu:%s=%g ", costs->items[i].depth, costs->items[i].name,
-                      costs->items[i].cycles);
+                      costs->items[i].amount);
     return kp_buf_text(&text);
 }
 
@@ -47,7 +47,7 @@ TEST(a_large_profile_is_cut_without_inventing_growth)
     kp_result base = result_of(arena, lines.data, err);
     assert_int_equal(base.profile.calls.count, KP_MOST_CALLS);
     assert_int_equal(base.profile.functions.count, KP_MOST_FUNCTIONS);
-    assert_near(base.profile.calls.items[0].cycles, 500500, 0);
+    assert_near(base.profile.calls.items[0].amount, 500500, 0);
 
     kp_buf_puts(&lines, "fn=f936'main\n1 20\nfn=f1000'main\n1 300\n");
     kp_result head = result_of(arena, lines.data, err);

@@ -8,8 +8,18 @@ import { Acknowledge, type Acting } from "./Acknowledge";
 import { Distributions, Pairs } from "./charts";
 import { Environment, SideBySide } from "./Environment";
 import { FlameGraph } from "./FlameGraph";
+import { GpuActivity } from "./GpuActivity";
+import { RowCode } from "./Kernels";
 import { bandwidth, certainty, isExact, isWholeSuite, rateText } from "./notes";
-import { SIDES, type DeepReport, type DeepRow, type Facts, type Row, type Side } from "./types";
+import {
+  SIDES,
+  type DeepReport,
+  type DeepRow,
+  type Facts,
+  type Report,
+  type Row,
+  type Side,
+} from "./types";
 import { rowKey } from "./view";
 
 /** NVBench gives the share itself. A GPU's peak says nothing of what ran on the CPU. */
@@ -72,10 +82,12 @@ function figures(row: Row, side: Side): Facts {
   );
 }
 
-function Evidence({ row }: { row: DeepRow }): JSX.Element {
+function Evidence({ row, report }: { row: DeepRow; report: Report }): JSX.Element {
   const [base, head] = [figures(row, "base"), figures(row, "head")];
   return (
     <>
+      <GpuActivity row={row} />
+      <RowCode row={row} report={report} />
       <FlameGraph row={row} />
       <div class="columns">
         {!isExact(row) && <Distributions row={row} />}
@@ -127,7 +139,7 @@ export function Detail({ row, ...acting }: Acting & { row: Row }): JSX.Element {
           const same = !("state" in reply) && reply.head.commit === acting.report.head.commit;
           const deep = same && reply.benchmarks.find((each) => rowKey(each) === rowKey(row));
           return deep ? (
-            <Evidence row={deep} />
+            <Evidence row={deep} report={reply} />
           ) : (
             <p class="notice">
               This report has changed.{" "}

@@ -25,11 +25,12 @@ export function FlameGraph({ row }: { row: DeepRow }): JSX.Element | null {
   const zoom = useQuery().get("zoom");
   const [pointed, setPointed] = useState<number | null>(null);
   if (!row.calls || row.calls.base.length + row.calls.head.length === 0) return null;
-  const frames = mergeCalls(row.calls, row);
+  const unit = row.profile_unit ?? row.unit;
+  const frames = mergeCalls(row.calls, row.profile_unit === undefined ? row : null);
   const focus = frames[Number(zoom)] ?? frames[0];
   const placed = placeFrames(focus);
   const describe = (frame: Frame): string => {
-    const [base, head] = [frame.base, frame.head].map((each) => valueText(each, row.unit) || "–");
+    const [base, head] = [frame.base, frame.head].map((each) => valueText(each, unit) || "–");
     return `${frame.name}: ${base ?? ""} → ${head ?? ""} ${trend(frame, row).mark}`.trim();
   };
   const zoomTo = ({ id }: Frame): void => {
@@ -37,7 +38,7 @@ export function FlameGraph({ row }: { row: DeepRow }): JSX.Element | null {
   };
   return (
     <section class="report-flames">
-      <h3>Where the cycles go</h3>
+      <h3>{unit === "ns" ? "Where the host's time goes" : "Where the cycles go"}</h3>
       <svg
         role="group"
         aria-label="Differential flame graph"

@@ -60,6 +60,10 @@ export function RowView({
           {row.reason !== undefined && !(repeats && row.evidence === "unaffected") && (
             <small class="reason">{row.reason}</small>
           )}
+          {row.cause !== undefined && <span class="report-cause">{row.cause}</span>}
+          {row.unexplained !== undefined && (
+            <small class="reason">No cause found: {row.unexplained}</small>
+          )}
           <RowKernels row={row} report={acting.report} />
         </th>
         {SIDES.map((side) => {

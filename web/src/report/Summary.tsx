@@ -79,9 +79,9 @@ export function Summary(acting: Acting): JSX.Element {
         <Acknowledge {...acting} />
       </header>
       <Impact report={report} />
-      {report.acknowledgements.map(({ id, cause, by, reason }) => (
+      {report.acknowledgements.map(({ id, cause_code, by, reason }) => (
         <p key={id} class="notice">
-          {by} acknowledged “{cause.replaceAll("_", " ")}”: {reason}
+          {by} acknowledged “{cause_code.replaceAll("_", " ")}”: {reason}
         </p>
       ))}
       {report.sections && (

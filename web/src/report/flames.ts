@@ -18,15 +18,22 @@ export interface Placed {
   width: number;
 }
 
-/** By their ids. The first is the whole benchmark, and a caller comes before its callees. */
+/**
+ * By their ids. The first is the whole benchmark, and a caller comes before its callees. With no
+ * totals, the whole is the sum of the outermost calls.
+ */
 export function mergeCalls(
   calls: Record<Side, Call[]>,
-  totals: Record<Side, number | null>,
+  totals: Record<Side, number | null> | null,
 ): [Frame, ...Frame[]] {
   const blank = (id: number, name: string, caller: Frame | null): Frame => {
     return { id, name, caller, callees: new Map(), size: 0, base: null, head: null };
   };
-  const root = { ...blank(0, "all", null), base: totals.base, head: totals.head };
+  const total = (side: Side): number | null =>
+    totals
+      ? totals[side]
+      : calls[side].reduce((sum, [, cost, depth]) => sum + (depth ? 0 : cost), 0);
+  const root = { ...blank(0, "all", null), base: total("base"), head: total("head") };
   const frames: [Frame, ...Frame[]] = [root];
   for (const side of SIDES) {
     const stack = [root];

@@ -34,7 +34,7 @@ export function notesText(row: Row): string {
   const notes = row.output_changed ? ["output changed"] : [];
   if (row.base_commit !== undefined) notes.push(`the base is from ${shortCommit(row.base_commit)}`);
   if (row.head_commit !== undefined) notes.push(`the head is from ${shortCommit(row.head_commit)}`);
-  if (row.cause === "unguarded") notes.push("no guard pair confirms it");
+  if (row.cause_code === "unguarded") notes.push("no guard pair confirms it");
   if (row.work_changed) notes.push("the work in an iteration changed, so the rate is judged");
   if (row.batch_changed) {
     const times = SIDES.map((side) => valueText(row.metrics[side].batch_time_ns ?? null, "ns"));
@@ -48,8 +48,15 @@ export function notesText(row: Row): string {
       `${after < before ? "more" : "less"} accurate: max_error ${figure(before)} → ${figure(after)}`,
     );
   }
-  const grown = row.grew_most?.map(([name, cycles]) => `${name} +${valueText(cycles, row.unit)}`);
-  if (grown) notes.push(`grew most: ${grown.join(", ")}`);
+  if (row.grown_memory !== undefined) {
+    const name = row.grown_memory;
+    const sizes = SIDES.map((side) => Number(row.metrics[side][name]?.toPrecision(4)));
+    notes.push(`${name} ${sizes.join(" → ")}, which does not gate`);
+  }
+  const unit = row.profile_unit ?? row.unit;
+  const grown = row.grew_most?.map(([name, amount]) => `${name} +${valueText(amount, unit)}`);
+  if (grown && (grown.length > 1 || row.cause === undefined))
+    notes.push(`grew most: ${grown.join(", ")}`);
   return notes.join("; ");
 }
 

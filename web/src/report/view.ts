@@ -23,7 +23,9 @@ export function toneOf(row: Row): string {
   const blocks = row.conclusion === "fail" || row.conclusion === "incomplete";
   if (blocks && row.status !== "regression" && row.status !== "failed") return row.conclusion;
   if (blocks) return row.status;
-  return row.acknowledged || row.doubtful || row.cause === "unguarded" ? "neutral" : row.status;
+  return row.acknowledged || row.doubtful || row.cause_code === "unguarded"
+    ? "neutral"
+    : row.status;
 }
 
 /** The rows of the chosen instrument and testbed. */

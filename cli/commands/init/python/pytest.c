@@ -115,5 +115,6 @@ void python_add_pytest(plan *out, const project *in)
     plan_add_suite(out, (plan_suite){comment.data, "pytest",
                                      kp_sprintf(arena, PYTHON " -m pytest%s%s", paths, device),
                                      .tool = "pytest-benchmark",
-                                     .may_use_gpu = python_imports_gpu_framework(in)});
+                                     .may_use_gpu = python_imports_gpu_framework(in),
+                                     .instruments = python_instruments(in, KP_WALL_TIME)});
 }

@@ -13,6 +13,8 @@ void python_make_venv(plan *out, const project *in, bool for_scripts);
 /* Has `init` check that the python3 on the PATH can import a module. */
 void python_need(plan *out, const char *module, const char *package);
 bool python_imports_gpu_framework(const project *in);
+/* For a project on PyTorch, whose allocator gives peak_memory for nothing; else NULL. */
+const char *python_instruments(const project *in, const char *timer);
 
 /* The files that reach a timing helper when they are run. */
 kp_strings python_find_timing(const project *in);

@@ -34,7 +34,8 @@ static void add_first_benchmark(plan *out, const project *in)
     plan_add_suite(out, (plan_suite){.name = "pytest",
                                      .run = PYTHON " -m pytest " FIRST_FOLDER,
                                      .tool = "pytest-benchmark",
-                                     .may_use_gpu = python_imports_gpu_framework(in)});
+                                     .may_use_gpu = python_imports_gpu_framework(in),
+                                     .instruments = python_instruments(in, KP_WALL_TIME)});
 }
 
 const recipe recipe_python = {"a Python project", fits, use_benchmarks, add_first_benchmark};

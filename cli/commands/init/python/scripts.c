@@ -176,17 +176,20 @@ static const char *pattern_for(const project *in, const scripts *all, const char
 static void add_suites(plan *out, const project *in, const scripts *all)
 {
     kp_strings patterns = {0};
+    const char *instruments = all->count ? python_instruments(in, KP_GPU_TIME) : NULL;
     for (size_t i = 0; i < all->count; i++) {
         const script *one = &all->items[i];
         const char *pattern = pattern_for(in, all, one->path);
         if (pattern && !strings_have(&patterns, pattern)) {
             *KP_PUSH(in->arena, &patterns) = pattern;
-            plan_add_suite(out, (plan_suite){.each = pattern, .tool = "python"});
+            plan_add_suite(
+                out, (plan_suite){.each = pattern, .tool = "python", .instruments = instruments});
         } else if (!pattern) {
             const char *comment =
                 one->readme ? kp_sprintf(in->arena, "As %s runs it.", one->readme) : NULL;
             plan_add_suite(out, (plan_suite){comment, stem_of(in->arena, path_name(one->path)),
-                                             command_of(out, one), .tool = "python"});
+                                             command_of(out, one), .tool = "python",
+                                             .instruments = instruments});
         }
     }
 }

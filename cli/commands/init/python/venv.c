@@ -92,16 +92,27 @@ void python_need(plan *out, const char *module, const char *package)
                    package, package)};
 }
 
-bool python_imports_gpu_framework(const project *in)
+static bool imports(const project *in, const char *modules)
 {
+    const char *pattern =
+        kp_sprintf(in->arena, "(^|\n)[ \t]*(import|from) +(%s)([^a-z0-9_]|$)", modules);
     kp_strings files = project_find(in, "\\.py$");
     bool found = false;
     for (size_t i = 0; !found && i < files.count; i++) {
         kp_arena scratch = {0};
-        found = search_first(&scratch,
-                             "(^|\n)[ \t]*(import|from) +(torch|cupy|jax|triton)([^a-z0-9_]|$)",
-                             project_read_into(&scratch, in, files.items[i]), 0) != NULL;
+        found = search_first(&scratch, pattern, project_read_into(&scratch, in, files.items[i]),
+                             0) != NULL;
         kp_arena_free(&scratch);
     }
     return found;
+}
+
+bool python_imports_gpu_framework(const project *in)
+{
+    return imports(in, "torch|cupy|jax|triton");
+}
+
+const char *python_instruments(const project *in, const char *timer)
+{
+    return imports(in, "torch") ? kp_sprintf(in->arena, "%s, " KP_PEAK_MEMORY, timer) : NULL;
 }
