@@ -47,7 +47,8 @@ static bool is_on_gpu(const regression *slower)
 
 static bool needs_device(const regression *slower)
 {
-    return is_on_gpu(slower) || slower->suite->tools[KP_HEAD]->is_on_python_harness;
+    return kp_equal(slower->entry->sides[KP_HEAD].id.instrument, KP_GPU_TIME) ||
+           is_on_gpu(slower) || slower->suite->tools[KP_HEAD]->is_on_python_harness;
 }
 
 static regression_list find_regressions(const explainer *self, bool with_device)

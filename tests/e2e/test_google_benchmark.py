@@ -90,7 +90,8 @@ def test_only_unsettled_benchmarks_run_again(repo, project, runs):
     report = repo.compare(status=1)
     assert short(statuses(report)) == {ODD: "regression", "a": "untouched", "a_mean": "untouched"}
     assert report["impact"] == pytest.approx(1003 / 1110.7 - 1)
-    assert runs() == {ODD: 2 * 16, "a": 2 * 8, "a_mean": 2 * 8}
+    # Beyond its pairs, the regression runs once more on each side, to be explained.
+    assert runs() == {ODD: 2 * 17, "a": 2 * 8, "a_mean": 2 * 8}
 
 
 def test_an_error_a_crash_and_a_hang_fail_only_their_benchmark(repo, project):

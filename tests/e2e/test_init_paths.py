@@ -50,5 +50,5 @@ def test_it_never_ignores_what_might_be_read(repo, files, expected):
 )
 def test_it_suggests_gpu_time_where_a_framework_is_imported(repo, code, suggested):
     config = config_of(repo, {**PYTHON, "twice/a.py": code})
-    assert ("    # instruments: [gpu_time]" in config) == suggested
+    assert bool(re.search(r"^    .*instruments: .*gpu_time", config, re.M)) == suggested
     assert "ignore_paths" not in config

@@ -104,8 +104,7 @@ def test_a_benchmark_mark_counts_only_with_codspeed(repo):
     assert suites(repo, files) == [f"{PYTHON} -m pytest tests/test_b.py"]
     files = {"requirements-dev.txt": "pytest-codspeed\n"}
     files["tests/test_c.py"] = "def test_c(codspeed_benchmark): pass\n"
-    paths = " ".join(f"tests/test_{name}.py" for name in "abc")
-    assert suites(repo, files) == [f"{PYTHON} -m pytest {paths}"]
+    assert suites(repo, files) == [f"{PYTHON} -m pytest tests"]
 
 
 def test_a_package_that_asks_for_its_own_version_is_installed(repo):

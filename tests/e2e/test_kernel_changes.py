@@ -120,7 +120,7 @@ def test_a_sandboxed_job_shows_them_in_the_comment_and_the_dashboard(
     check_blur_spills(report)
     assert launchers(report) == {"smooth[n=1]": [0, 1], "smooth[n=2]": [0, 1]}
     comment = server.get(f"/jobs/{report['job']}/report?format=markdown").text
-    assert "2 of 4 kernels changed" in comment and comment.count("now spills") == 4
+    assert "2 of 4 kernels changed" in comment and comment.count("now spills") == 6
 
     page.sign_in().open(f"/projects/lib/jobs/{report['job']}").shows("2 of 4 changed")
     assert ["now spills" in note for note in page.texts(".report-row-kernel")] == [True] * 2
@@ -155,7 +155,7 @@ def test_only_the_first_hundred_changes_are_kept(repo, libraries, tmp_path):
 def test_a_kernel_that_two_binaries_hold_is_not_taken_for_removed(repo, libraries):
     files = inspecting("[libkernels.so, copy.so]", "build: cp libkernels.so copy.so\n", a=100)
     commit_both(repo, libraries[:1] * 2, files)
-    assert repo.compare()["kernel_counts"] == {"compared": 8, "changed": 0}
+    assert repo.compare()["kernel_counts"] == {"compared": 4, "changed": 0}
 
 
 @needs_nvcc

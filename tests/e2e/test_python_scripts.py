@@ -60,8 +60,8 @@ def test_a_slower_call_is_found_with_few_start_ups_and_the_rest_are_spared(repo,
     slower = rows(report)[NAMES[2]]
     assert (slower["params"], slower["instrument"]) == ({"size": "2"}, "wall_time")
     assert slower["head"] == pytest.approx(1.339e6, rel=1e-4)
-    # One run lists them, and then there is one for each pair.
-    assert log.read_text().split().count("head") == 1 + slower["pairs"]
+    # One run lists them, there is one for each pair, and the last explains the regression.
+    assert log.read_text().split().count("head") == 1 + slower["pairs"] + 1
 
 
 def test_what_the_script_did_earlier_reaches_all_that_follow(repo):

@@ -133,6 +133,9 @@ def test_every_child_starts_in_one_function():
         for name in re.findall(r"\b(v?fork|exec[lv]\w*|posix_spawnp?|popen|system)\(", text)
     ]
     assert sorted(calls) == [
+        # These two are programs of their own, which run as the children.
+        ("runner/instruments/peak/peak.c", "execv"),
+        ("runner/instruments/peak/peak.c", "fork"),
         ("runner/sandbox/init/init.c", "execve"),
         ("runner/sandbox/init/init.c", "fork"),
         ("runner/sandbox/start.c", "execve"),
