@@ -20,3 +20,14 @@ typedef struct {
     int64_t author_id;
     int64_t created_ms; /* By the forge's clock; 0 if unknown. */
 } forge_comment;
+
+/* An OAuth application, through which a forge's people sign in. */
+typedef struct {
+    int64_t id;
+    const char *kind;
+    const char *url; /* The forge's site, with no slash at its end. */
+    const char *client_id, *client_secret;
+} oauth_app;
+
+/* What a person may do in a repository. It is unconfirmed while the forge does not answer. */
+typedef enum { PERSON_NONE, PERSON_UNCONFIRMED, PERSON_READS, PERSON_WRITES } person_access;

@@ -6,6 +6,8 @@
 #include "server/http/listener.h"
 #include "server/service/access/access.h"
 #include "server/service/health.h"
+#include "server/service/housekeeping/deletion.h"
+#include "server/service/memo.h"
 #include "server/service/outbox/sender.h"
 #include "server/service/queue/drift.h"
 #include "server/service/queue/leases.h"
@@ -94,7 +96,8 @@ kp_status server_start(server **out, kp_arena *arena, const server_options *opti
     running->keep = (retention){options->keep_samples_ms, options->keep_logs_ms};
     service_init(&running->service, db, options->lease_ms,
                  options->runner_wait_ms ? options->runner_wait_ms : SERVER_DEFAULT_RUNNER_WAIT_MS);
-    service_call call = {&running->service, arena, kp_unix_ms()};
+    running->service.memo = memo_new(arena);
+    service_call call = {&running->service, arena, .now_ms = kp_unix_ms()};
     KP_TRY(provide_admin_token(&call, kp_sprintf(arena, "%s/admin.token", folder), err));
     KP_TRY(lease_renew_all(&call, err));
     health_note_tick(&call);
@@ -135,13 +138,18 @@ static kp_status follow_clock(server *running, const service_call *call, kp_erro
     return KP_OK;
 }
 
+static kp_status drop_some(const server *running, const service_call *call, kp_error *err)
+{
+    kp_status status = purge_step(call, err);
+    return status == KP_NOT_FOUND ? retention_step(call, running->keep, err) : status;
+}
+
 /* The pauses let waiting writers in, as a mutex is not fair. */
-static kp_status apply_retention(const server *running, const service_call *call, kp_error *err)
+static kp_status drop_what_is_due(const server *running, const service_call *call, kp_error *err)
 {
     int64_t deadline_ms = kp_monotonic_ms() + RETENTION_SHARE_MS;
     kp_status status;
-    while ((status = retention_step(call, running->keep, err)) == KP_OK &&
-           kp_monotonic_ms() < deadline_ms)
+    while ((status = drop_some(running, call, err)) == KP_OK && kp_monotonic_ms() < deadline_ms)
         kp_sleep_ms(RETENTION_PAUSE_MS);
     return status == KP_NOT_FOUND ? KP_OK : status;
 }
@@ -149,7 +157,7 @@ static kp_status apply_retention(const server *running, const service_call *call
 kp_status server_tick(server *running, kp_error *err)
 {
     kp_arena scratch = {0};
-    service_call call = {&running->service, &scratch, kp_unix_ms()};
+    service_call call = {&running->service, &scratch, .now_ms = kp_unix_ms()};
     kp_status status = excuse_runners(running, &call, err);
     if (status == KP_OK)
         status = follow_clock(running, &call, err);
@@ -158,7 +166,7 @@ kp_status server_tick(server *running, kp_error *err)
     if (status == KP_OK)
         status = drift_schedule(&call, err);
     if (status == KP_OK)
-        status = apply_retention(running, &call, err);
+        status = drop_what_is_due(running, &call, err);
     if (status == KP_OK)
         health_note_tick(&call);
     kp_arena_free(&scratch);
@@ -171,5 +179,6 @@ kp_status server_temporary_token(const char **out, server *running, kp_arena *ar
     int index;
     KP_TRY(kp_word_choose(&index, "the role", role, token_role_names, err));
     token record = {.name = "started with the server", .role = index, .temporary = true};
-    return token_issue(out, &record, &(service_call){&running->service, arena, kp_unix_ms()}, err);
+    return token_issue(out, &record,
+                       &(service_call){&running->service, arena, .now_ms = kp_unix_ms()}, err);
 }

@@ -57,6 +57,7 @@ create_conda_environment build/nvdisasm cuda-nvdisasm
 # Not every release of pytest-codspeed is built for that Python.
 [ "${1:-}" != --all ] || create_conda_environment build/codspeed pytest-codspeed pytest-benchmark
 [ "${1:-}" != --all ] || create_conda_environment build/catch2 catch2
+[ "${1:-}" != --all ] || create_conda_environment build/mcp mcp
 [ "${1:-}" != --all ] || install_from_conda_forge gitea build/gitea
 # Debian's nginx would start a service.
 [ "${1:-}" != --all ] || install_from_conda_forge nginx build/nginx

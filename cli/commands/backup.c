@@ -1,25 +1,13 @@
+#include "cli/draft.h"
 #include "cli/settings.h"
 #include "cli/signals.h"
 #include "core/base/file.h"
 #include "server/store/snapshot.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-/* Where the copy grows. It gets the user's name for it only once it is whole, and checked. */
-typedef struct {
-    char *path;
-    FILE *file;
-} draft;
 
 static kp_status check_target(kp_arena *arena, const char *path, kp_error *err)
 {
-    struct stat facts;
-    if (kp_equal(path, "-") || (lstat(path, &facts) == 0 && !S_ISREG(facts.st_mode)))
-        return kp_fail(err, KP_INVALID, "%s is not a regular file; name one for the backup", path);
     /* SQLite would apply that log to the backup. */
     if (kp_file_exists(kp_sprintf(arena, "%s-wal", path)))
         return kp_fail(err, KP_INVALID, "%s is a database in use, since %s-wal is there", path,
@@ -27,35 +15,14 @@ static kp_status check_target(kp_arena *arena, const char *path, kp_error *err)
     return KP_OK;
 }
 
-static void discard(void *object)
-{
-    draft *copy = object;
-    fclose(copy->file);
-    unlink(copy->path);
-}
-
-/* Only its owner can read it, as it holds secrets. */
-static kp_status start_draft(draft **out, kp_arena *arena, const char *target, kp_error *err)
-{
-    draft *copy = *out = KP_NEW(arena, draft, 1);
-    copy->path = kp_sprintf(arena, "%s.partial-XXXXXX", target);
-    int fd = mkostemp(copy->path, O_CLOEXEC);
-    copy->file = fd < 0 ? NULL : fdopen(fd, "w");
-    if (!copy->file)
-        return kp_fail_errno(err, "cannot write %s", target);
-    kp_arena_defer(arena, discard, copy);
-    return KP_OK;
-}
-
 static kp_status take(kp_arena *arena, kp_client *client, const char *target, kp_error *err)
 {
     draft *copy;
-    KP_TRY(start_draft(&copy, arena, target, err));
+    KP_TRY(draft_start(&copy, arena, target, err));
     kp_reply reply;
     kp_request request = {"GET", "/backup", .cancelled = signals_interrupted, .sink = copy->file};
     KP_TRY(kp_client_send(&reply, arena, client, &request, err));
-    if (fflush(copy->file) != 0 || fsync(fileno(copy->file)) != 0)
-        return kp_fail_errno(err, "cannot write the copy");
+    KP_TRY(draft_flush(copy, err));
     kp_status status = store_snapshot_check(arena, copy->path, signals_interrupted, err);
     if (status != KP_OK)
         return status == KP_CANCELLED ? status : kp_context(err, status, "the copy is not sound");

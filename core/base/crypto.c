@@ -123,3 +123,54 @@ kp_status kp_jwt_rs256(const char **out, kp_arena *arena, const char *key_pem, k
     *out = kp_sprintf(arena, "%s.%s", message, base64url(arena, signature));
     return KP_OK;
 }
+
+char *kp_code_challenge(kp_arena *arena, const char *verifier)
+{
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    require(EVP_Digest(verifier, strlen(verifier), digest, NULL, EVP_sha256(), NULL));
+    return base64url(arena, (kp_str){(char *)digest, sizeof digest});
+}
+
+/* What is sealed is the nonce, the tag and then the ciphertext. */
+enum { NONCE_BYTES = 12, TAG_BYTES = 16, HEADER_BYTES = NONCE_BYTES + TAG_BYTES };
+
+/* Writes the tag when it encrypts, and checks it when it decrypts. */
+static bool run_cipher(char *out, const char *secret, unsigned char header[HEADER_BYTES], kp_str in,
+                       bool encrypts)
+{
+    static const unsigned char purpose[] = "seal";
+    unsigned char key[SHA256_DIGEST_LENGTH], *tag = header + NONCE_BYTES;
+    int size;
+    EVP_CIPHER_CTX *cipher = EVP_CIPHER_CTX_new();
+    require(cipher &&
+            HMAC(EVP_sha256(), secret, (int)strlen(secret), purpose, sizeof purpose, key, NULL) &&
+            EVP_CipherInit_ex(cipher, EVP_aes_256_gcm(), NULL, key, header, encrypts) &&
+            EVP_CipherUpdate(cipher, (unsigned char *)out, &size, (const unsigned char *)in.data,
+                             (int)in.size));
+    bool worked = (encrypts || EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_GCM_SET_TAG, TAG_BYTES, tag)) &&
+                  EVP_CipherFinal_ex(cipher, (unsigned char *)out + size, &size) &&
+                  (!encrypts || EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_GCM_GET_TAG, TAG_BYTES, tag));
+    EVP_CIPHER_CTX_free(cipher);
+    return worked;
+}
+
+kp_str kp_seal(kp_arena *arena, const char *secret, const char *text)
+{
+    size_t size = HEADER_BYTES + strlen(text);
+    char *sealed = KP_NEW(arena, char, size + 1);
+    unsigned char *header = (unsigned char *)sealed;
+    require(RAND_bytes(header, NONCE_BYTES) == 1 &&
+            run_cipher(sealed + HEADER_BYTES, secret, header, kp_str_of(text), true));
+    return (kp_str){sealed, size};
+}
+
+char *kp_unseal(kp_arena *arena, const char *secret, kp_str sealed)
+{
+    if (sealed.size < HEADER_BYTES)
+        return NULL;
+    unsigned char header[HEADER_BYTES];
+    memcpy(header, sealed.data, sizeof header);
+    kp_str ciphertext = {sealed.data + HEADER_BYTES, sealed.size - HEADER_BYTES};
+    char *text = KP_NEW(arena, char, ciphertext.size + 1);
+    return run_cipher(text, secret, header, ciphertext, false) ? text : NULL;
+}

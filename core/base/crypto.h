@@ -18,3 +18,11 @@ bool kp_secret_equal(const char *a, const char *b);
  * private key with no passphrase. */
 KP_CHECKED kp_status kp_jwt_rs256(const char **out, kp_arena *arena, const char *key_pem,
                                   kp_str claims, kp_error *err);
+
+/* The S256 challenge of RFC 7636 for an OAuth code verifier. */
+char *kp_code_challenge(kp_arena *arena, const char *verifier);
+
+/* Encrypts with AES-256-GCM, under a key that only a holder of the random `secret` can derive. */
+kp_str kp_seal(kp_arena *arena, const char *secret, const char *text);
+/* NULL if it was sealed with another secret, or has been changed. */
+char *kp_unseal(kp_arena *arena, const char *secret, kp_str sealed);

@@ -125,3 +125,11 @@ void kp_write_null(kp_writer *writer, const char *key)
 {
     kp_buf_puts(start_value(writer, key), "null");
 }
+
+void kp_write_strings(kp_writer *writer, const char *key, const kp_strings *values)
+{
+    kp_write_array(writer, key);
+    for (size_t i = 0; i < values->count; i++)
+        kp_write_string(writer, NULL, values->items[i]);
+    kp_write_array_end(writer);
+}

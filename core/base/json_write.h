@@ -17,6 +17,7 @@ void kp_write_array(kp_writer *writer, const char *key);
 void kp_write_array_end(kp_writer *writer);
 
 void kp_write_string(kp_writer *writer, const char *key, const char *value);
+void kp_write_strings(kp_writer *writer, const char *key, const kp_strings *values);
 /* Leaves the member out if `value` is NULL. */
 void kp_write_optional(kp_writer *writer, const char *key, const char *value);
 /* In the fewest digits, from 15, that read back as the same double. */

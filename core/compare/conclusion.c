@@ -2,6 +2,8 @@
 
 #include "core/compare/acceptance.h"
 
+#include <string.h>
+
 static void add_shortfall(kp_report *report, kp_arena *arena, kp_cause cause, const char *testbed)
 {
     kp_shortfall shortfall = {cause, .testbed = testbed};
@@ -99,6 +101,20 @@ static const char *inspection_text(kp_arena *arena, const kp_report *report)
                     : NULL;
 }
 
+/* The causes speak of time, but a benchmark may count bytes. */
+static const char *in_words_for_its_rows(kp_arena *arena, const kp_report *report, const char *text)
+{
+    const char *word = strstr(text, "slower");
+    for (size_t i = 0; word && i < report->rows.count; i++) {
+        const kp_row *row = &report->rows.items[i];
+        bool is_meant = row->cause == report->cause && !row->acknowledgement;
+        if (is_meant && !kp_unit_tells_speed(kp_row_unit(row, KP_HEAD)))
+            return kp_sprintf(arena, "%.*sworse%s", (int)(word - text), text,
+                              word + strlen("slower"));
+    }
+    return text;
+}
+
 void kp_report_conclude(kp_report *report, kp_arena *arena)
 {
     size_t rows_with[KP_CAUSES] = {0};
@@ -130,7 +146,8 @@ void kp_report_conclude(kp_report *report, kp_arena *arena)
         report->summary = counts;
         return;
     }
-    report->summary = kp_cause_text(arena, gravest, rows_with[gravest]);
+    report->summary =
+        in_words_for_its_rows(arena, report, kp_cause_text(arena, gravest, rows_with[gravest]));
     if (*counts)
         report->summary = kp_sprintf(arena, "%s (%s)", report->summary, counts);
 }

@@ -71,6 +71,8 @@ static int in_report_order(const void *first, const void *second)
     const kp_row *a = first, *b = second;
     if (rank(a) != rank(b))
         return rank(a) - rank(b);
+    if (a->status == KP_ROW_REGRESSION && a->conclusion != b->conclusion)
+        return a->conclusion > b->conclusion ? -1 : 1;
     if (a->status == KP_ROW_REGRESSION && a->change != b->change)
         return a->change < b->change ? -1 : 1;
     if (a->status == KP_ROW_IMPROVEMENT && a->change != b->change)
@@ -84,23 +86,34 @@ static int in_report_order(const void *first, const void *second)
 
 static void add_totals(kp_report *report)
 {
-    double log_sum = 0, worst = 0, best = 0;
+    double log_sum = 0;
     size_t compared = 0;
     for (size_t i = 0; i < report->rows.count; i++) {
         const kp_row *row = &report->rows.items[i];
         report->counts[row->status]++;
         report->unaffected += row->unaffected;
-        if (row->status == KP_ROW_REGRESSION)
-            worst = fmin(worst, row->change);
-        if (row->status == KP_ROW_IMPROVEMENT && isfinite(row->change))
-            best = fmax(best, row->change);
         if (isfinite(log1p(row->change))) {
             log_sum += log1p(row->change);
             compared++;
         }
     }
-    report->impact = worst < 0 ? worst : best;
     report->geomean = compared ? expm1(log_sum / (double)compared) : 0;
+}
+
+/* The first regression or improvement. In a report that blocks, only a row that blocks too may
+ * stand for it, or a gain or an accepted loss would draw the eye from the failure. */
+static void find_impact(kp_report *report)
+{
+    bool blocks = report->conclusion >= KP_INCOMPLETE;
+    for (size_t i = 0; !report->impact_row && i < report->rows.count; i++) {
+        const kp_row *row = &report->rows.items[i];
+        bool has_changed = row->status == KP_ROW_REGRESSION ||
+                           (row->status == KP_ROW_IMPROVEMENT && !blocks && isfinite(row->change));
+        if (has_changed && (!blocks || row->conclusion >= KP_INCOMPLETE)) {
+            report->impact_row = row;
+            report->impact = row->change;
+        }
+    }
 }
 
 void kp_report_make(kp_report *out, kp_arena *arena, const kp_measurement *measurement)
@@ -121,6 +134,7 @@ void kp_report_make(kp_report *out, kp_arena *arena, const kp_measurement *measu
     kp_report_warn_of_rows(out, arena);
     kp_report_find_shortfalls(out, arena, judging.mismatch);
     kp_report_conclude(out, arena);
+    find_impact(out);
 }
 
 static void add_section(kp_report *report, kp_arena *arena, const kp_report *section)
@@ -156,6 +170,7 @@ void kp_report_join(kp_report *out, kp_arena *arena, const kp_measurement *measu
         qsort(out->rows.items, out->rows.count, sizeof *out->rows.items, in_report_order);
     add_totals(out);
     kp_report_conclude(out, arena);
+    find_impact(out);
 }
 
 const kp_report *kp_report_sections(size_t *out_count, const kp_report *report)

@@ -56,6 +56,8 @@ typedef struct kp_report {
     size_t acceptable; /* The rows and shortfalls that await acceptance. */
     /* A hash that changes whenever something that can be accepted comes, goes or changes size. */
     const char *fingerprint;
+    /* The row that stands for the report, and its change; NULL and 0 if none does. */
+    const kp_row *impact_row;
     double impact, geomean;
     size_t counts[KP_ROW_STATUSES];
     size_t unaffected; /* Of the untouched. Their rows come last. */

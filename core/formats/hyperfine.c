@@ -2,6 +2,49 @@
 #include "core/formats/reader.h"
 
 #include <math.h>
+#include <string.h>
+
+static bool have_same_params(const kp_result *one, const kp_result *other)
+{
+    bool same = one->params.count == other->params.count;
+    for (size_t i = 0; same && i < one->params.count; i++)
+        same = kp_equal(one->params.items[i].value, other->params.items[i].value);
+    return same;
+}
+
+/* The first command, with "…" for each word that the last has otherwise. */
+static const char *shared_words(kp_arena *arena, const char *first, const char *last)
+{
+    kp_buf words = {.arena = arena};
+    while (*first) {
+        size_t size = strcspn(first, " "), other = strcspn(last, " ");
+        bool same = size == other && memcmp(first, last, size) == 0;
+        kp_buf_puts(&words, words.size ? " " : "");
+        kp_buf_append(&words, same ? (kp_str){first, size} : kp_str_of("…"));
+        first += size + (first[size] == ' ');
+        last += other + (last[other] == ' ');
+    }
+    return kp_buf_text(&words);
+}
+
+/* A scan runs the typed commands in turn for each choice of values, so a result's place tells which
+ * of them it is from. Each result comes with its own command as its group. */
+static void group_by_typed_command(kp_results *results, kp_arena *arena)
+{
+    kp_result *rows = results->benchmarks.items;
+    size_t count = results->benchmarks.count, typed = 0;
+    while (typed < count && have_same_params(&rows[typed], &rows[0]))
+        typed++;
+    bool is_scan = typed < count && count % typed == 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!is_scan)
+            rows[i].group = NULL;
+        else if (i < typed)
+            rows[i].group = shared_words(arena, rows[i].group, rows[count - typed + i].group);
+        else
+            rows[i].group = rows[i % typed].group;
+    }
+}
 
 /* A command need not use its parameters, so they are part of the name. */
 static kp_status read_params(kp_result *row, kp_arena *arena, kp_fields *fields)
@@ -54,6 +97,7 @@ static kp_status read_row(kp_results *out, kp_arena *arena, kp_map *names, const
     kp_fields fields = kp_fields_of(item, err);
     kp_result *row;
     KP_TRY(kp_row_add(&row, out, arena, kp_field_required(&fields, "command"), err));
+    row->group = row->id.name;
     KP_TRY(read_params(row, arena, &fields));
     row->id.name =
         kp_name_apart(names, arena, row->id.name); /* Each may have had its own --prepare. */
@@ -77,6 +121,7 @@ static kp_status read_file(kp_results *out, kp_arena *arena, const kp_source *so
     KP_JSON_EACH (item, items)
         KP_TRY(kp_row_blame(read_row(out, arena, &names, item, err), ++number,
                             kp_string_at(item, "command"), err));
+    group_by_typed_command(out, arena);
     return KP_OK;
 }
 

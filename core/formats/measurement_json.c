@@ -5,14 +5,10 @@
 
 #include <string.h>
 
-/* The commit's fields and its parents, as members of an open object. */
-static void write_whole_commit(kp_writer *writer, const kp_commit *commit)
+void kp_whole_commit_write(kp_writer *writer, const kp_commit *commit)
 {
     kp_commit_write(writer, commit);
-    kp_write_array(writer, "parents");
-    for (size_t i = 0; i < commit->parents.count; i++)
-        kp_write_string(writer, NULL, commit->parents.items[i]);
-    kp_write_array_end(writer);
+    kp_write_strings(writer, "parents", &commit->parents);
 }
 
 void kp_commits_write(kp_writer *writer, const char *key, const kp_commits *commits)
@@ -20,16 +16,16 @@ void kp_commits_write(kp_writer *writer, const char *key, const kp_commits *comm
     kp_write_array(writer, key);
     for (size_t i = 0; i < commits->count; i++) {
         kp_write_object(writer, NULL);
-        write_whole_commit(writer, &commits->items[i]);
+        kp_whole_commit_write(writer, &commits->items[i]);
         kp_write_object_end(writer);
     }
     kp_write_array_end(writer);
 }
 
-static void write_run(kp_writer *writer, const char *key, const kp_run *run)
+void kp_run_write(kp_writer *writer, const char *key, const kp_run *run)
 {
     kp_write_object(writer, key);
-    write_whole_commit(writer, &run->commit);
+    kp_whole_commit_write(writer, &run->commit);
     kp_write_string(writer, "branch", run->branch);
     kp_write_string(writer, "config", run->config);
     kp_write_string(writer, "error", run->error);
@@ -49,15 +45,15 @@ void kp_measurement_thin(kp_measurement *measurement)
     }
 }
 
-void kp_measurement_write(kp_writer *writer, const kp_measurement *measurement)
+void kp_measurement_write(kp_writer *writer, const char *key, const kp_measurement *measurement)
 {
-    kp_write_object(writer, NULL);
+    kp_write_object(writer, key);
     kp_write_string(writer, "testbed", measurement->testbed);
     kp_write_string(writer, "config", measurement->config);
     kp_write_string(writer, "filter", measurement->filter);
     kp_write_int(writer, "measuring_ms", measurement->measuring_ms);
     for (kp_side side = 0; side < KP_SIDES; side++)
-        write_run(writer, kp_side_names[side], &measurement->runs[side]);
+        kp_run_write(writer, kp_side_names[side], &measurement->runs[side]);
     kp_commits_write(writer, "commits", &measurement->commits);
     kp_commits_write(writer, "ancestry", &measurement->ancestry);
     kp_warnings_write(writer, "warnings", &measurement->warnings);
@@ -127,8 +123,8 @@ static void drop_one_sided_claims(kp_measurement *measurement, kp_arena *arena)
     }
 }
 
-static kp_status read_run(kp_run *run, kp_arena *arena, const kp_json *object, kp_side side,
-                          kp_error *err)
+kp_status kp_run_read(kp_run *run, kp_arena *arena, const kp_json *object, kp_side side,
+                      kp_error *err)
 {
     kp_fields fields = kp_fields_of(object, err);
     if (side == KP_HEAD || kp_json_at(object, "commit"))
@@ -174,7 +170,8 @@ kp_status kp_measurement_read(kp_measurement *out, kp_arena *arena, const kp_jso
         KP_TRY(read_warning(KP_PUSH(arena, &out->warnings), item, err));
     for (kp_side side = 0; side < KP_SIDES; side++) {
         const char *name = kp_side_names[side];
-        kp_status status = read_run(&out->runs[side], arena, kp_json_at(object, name), side, err);
+        kp_status status =
+            kp_run_read(&out->runs[side], arena, kp_json_at(object, name), side, err);
         if (status != KP_OK)
             return kp_context(err, status, "%s", name);
     }

@@ -85,3 +85,9 @@ kp_direction kp_direction_of_unit(const char *unit)
         return KP_DIRECTION_UNKNOWN;
     return is_cost ? KP_LOWER_IS_BETTER : KP_HIGHER_IS_BETTER;
 }
+
+bool kp_unit_tells_speed(const char *unit)
+{
+    return kp_equal(unit, "ns") || kp_equal(unit, "cycles") || kp_ends_with(unit, "/s") ||
+           strcasestr(unit, "flops");
+}

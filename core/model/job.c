@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-const char *const kp_job_kind_names[] = {"pair", "bisect", "list", "single", NULL};
+const char *const kp_job_kind_names[] = {"pair", "bisect", "list", "single", "check", NULL};
 const char *const kp_sparing_names[] = {"nothing", "suites", "benchmarks", NULL};
 
 /* Of the project's name that starts the text; 0 if none does. */

@@ -8,6 +8,7 @@ typedef enum {
     KP_JOB_BISECT, /* Finds the commit after the base, up to the head, that changed a benchmark. */
     KP_JOB_LIST,   /* Lists those commits of `head_branch` for a backfill. */
     KP_JOB_SINGLE, /* Measures the head once, with no base, for its point in the history. */
+    KP_JOB_CHECK,  /* Fetches the repository, and reads the default branch's kernelpace.yml. */
 } kp_job_kind;
 extern const char *const kp_job_kind_names[];
 

@@ -19,14 +19,6 @@ kp_status kp_labels_check(const kp_strings *labels, kp_error *err)
     return KP_OK;
 }
 
-void kp_labels_write(kp_writer *writer, const char *key, const kp_strings *labels)
-{
-    kp_write_array(writer, key);
-    for (size_t i = 0; i < labels->count; i++)
-        kp_write_string(writer, NULL, labels->items[i]);
-    kp_write_array_end(writer);
-}
-
 void kp_labels_read(kp_strings *labels, kp_arena *arena, kp_fields *fields, const char *key)
 {
     const kp_json *array = kp_field_array(fields, key);
@@ -81,7 +73,7 @@ void kp_runner_write(kp_writer *writer, const kp_runner *runner)
 {
     kp_write_string(writer, "runner", runner->name);
     kp_write_string(writer, "testbed", runner->testbed);
-    kp_labels_write(writer, "labels", &runner->labels);
+    kp_write_strings(writer, "labels", &runner->labels);
     kp_write_string(writer, "gpu", runner->gpu);
     kp_write_string(writer, "gpu_uuid", runner->gpu_uuid);
     kp_write_string(writer, "driver", runner->driver);

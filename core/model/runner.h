@@ -18,7 +18,6 @@ typedef struct {
 /* A runner has labels, and a project may require some. KP_INVALID unless there are at most 32, each
  * spelled like a project's name. */
 KP_CHECKED kp_status kp_labels_check(const kp_strings *labels, kp_error *err);
-void kp_labels_write(kp_writer *writer, const char *key, const kp_strings *labels);
 /* Leaves `labels` alone if the field is absent. */
 void kp_labels_read(kp_strings *labels, kp_arena *arena, kp_fields *fields, const char *key);
 /* Adds those of "a,b". */

@@ -228,8 +228,6 @@ kp_str kp_render_html(kp_arena *arena, const kp_report *report)
         put_section(&out, &sections[i]);
     }
     put_commits(&out, &report->measurement->commits);
-    if (report->rows.count && !kp_report_is_all_unaffected(report))
-        kp_buf_puts(&out, "<footer>Change is in speed, so negative is worse.</footer>\n");
     kp_buf_puts(&out, "</html>\n");
     return kp_buf_str(&out);
 }

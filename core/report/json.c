@@ -171,6 +171,8 @@ static void write_outcome(kp_writer *writer, const kp_report *report)
     if (kp_report_is_all_unaffected(report))
         kp_write_bool(writer, "all_unaffected", true);
     kp_write_number(writer, "impact", report->impact);
+    if (report->impact_row)
+        kp_write_string(writer, "impact_unit", kp_row_unit(report->impact_row, KP_HEAD));
     kp_write_number(writer, "geomean", report->geomean);
     if (measurement->job_id)
         kp_write_int(writer, "job", measurement->job_id);

@@ -192,8 +192,6 @@ static kp_str render(kp_arena *arena, const kp_report *report, size_t most_rows)
         put_section(&out, &sections[i], most_rows);
     }
     put_commits(&out, &report->measurement->commits, LEAST_OF_A_LIST + most_rows / 4);
-    if (report->rows.count && !kp_report_is_all_unaffected(report))
-        kp_buf_puts(&out, "Change is in speed, so negative is worse.\n");
     return kp_buf_str(&out);
 }
 

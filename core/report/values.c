@@ -10,15 +10,34 @@ static int decimals(double value)
     return fabs(value) < 9.995 ? 2 : fabs(value) < 99.95 ? 1 : 0;
 }
 
+static const char *const prefixes[] = {"", "k", "M", "G", "T", "P"};
+
+/* The unit without its prefix, whose worth goes into `value`; NULL if it takes no prefixes. */
+static const char *bare_unit(double *value, const char *unit)
+{
+    static const char *const scalable[] = {KP_CYCLES, KP_BYTES, "B/s",     "FLOP/s",
+                                           "FLOPS",   "ops/s",  "items/s", NULL};
+    if (kp_equal(unit, "bytes"))
+        return KP_BYTES;
+    for (size_t i = 0; i < KP_COUNT(prefixes); i++) {
+        const char *rest = kp_after(unit, prefixes[i]);
+        if (rest && kp_word_index(rest, scalable) >= 0) {
+            *value *= pow(1000, (double)i);
+            return rest;
+        }
+    }
+    return NULL;
+}
+
 const char *kp_value_text(kp_arena *arena, double value, const char *unit)
 {
     static const char *const time_units[] = {"ns", "µs", "ms", "s"};
     if (isnan(value))
         return "";
-    static const char *const large_units[] = {KP_CYCLES, KP_BYTES, "B/s", "items/s", NULL};
-    unit = kp_equal(unit, "bytes") && fabs(value) >= 999.5 ? KP_BYTES : unit;
-    if (kp_word_index(unit, large_units) >= 0 && fabs(value) >= 999.5)
-        return kp_rate_text(arena, value, unit);
+    double bare_value = value;
+    const char *bare = bare_unit(&bare_value, unit);
+    if (bare && fabs(bare_value) >= 999.5)
+        return kp_rate_text(arena, bare_value, bare);
     if (!kp_equal(unit, KP_NS))
         return kp_sprintf(arena, "%.6g %s", value, unit);
     size_t scale = 0;
@@ -29,7 +48,6 @@ const char *kp_value_text(kp_arena *arena, double value, const char *unit)
 
 const char *kp_rate_text(kp_arena *arena, double rate, const char *unit)
 {
-    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P"};
     size_t scale = 0;
     for (; scale + 1 < KP_COUNT(prefixes) && fabs(rate) >= 999.5; scale++)
         rate /= 1000;

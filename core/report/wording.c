@@ -19,33 +19,55 @@ size_t kp_characters(const char *text)
     return count;
 }
 
-static const char *percent(kp_arena *arena, double change)
+/* With the digits that tell it from a threshold near 1. */
+static const char *factor_text(kp_arena *arena, double factor)
 {
-    if (fabs(change) < 0.0005)
-        return "0.0%";
-    /* Nothing that still finishes has lost all of its speed. */
-    return kp_sprintf(arena, "%+.1f%%", fmax(100 * change, -99.9));
+    int decimals = 0;
+    if (factor < 1.0995)
+        decimals = 3;
+    else if (factor < 9.995)
+        decimals = 2;
+    else if (factor < 99.95)
+        decimals = 1;
+    return isinf(factor) ? "∞" : kp_sprintf(arena, "%.*f", decimals, factor);
 }
 
-const char *kp_change_text(kp_arena *arena, double change)
+const char *kp_change_text(kp_arena *arena, double change, const char *unit)
 {
+    static const char *const words[2][2] = {{"better", "worse"}, {"faster", "slower"}};
     if (isnan(change))
         return "";
-    if (isinf(change) || change == -1)
-        return change < 0 ? "-100% (∞ worse)" : "∞ better";
     double factor = change < 0 ? 1 / (1 + change) : 1 + change;
-    if (factor < 2 - 1e-9)
-        return percent(arena, change);
-    return kp_sprintf(arena, "%s (×%.*f %s)", percent(arena, change), factor < 9.95, factor,
-                      change < 0 ? "slower" : "faster");
+    if (factor < 1.0005)
+        return "1.000×";
+    return kp_sprintf(arena, "%s× %s", factor_text(arena, factor),
+                      words[kp_unit_tells_speed(unit)][change < 0]);
+}
+
+/* The bounds of the factor that kp_change_text gives, so one under 1 lies the other way. */
+static const char *interval_text(kp_arena *arena, const kp_row *row)
+{
+    if (isnan(row->low))
+        return "";
+    bool is_worse = row->change < 0;
+    return kp_sprintf(arena, "%s to %s",
+                      factor_text(arena, is_worse ? 1 / (1 + row->high) : 1 + row->low),
+                      factor_text(arena, is_worse ? 1 / (1 + row->low) : 1 + row->high));
+}
+
+const char *kp_impact_text(kp_arena *arena, const kp_report *report)
+{
+    const kp_row *row = report->impact_row;
+    return row ? kp_change_text(arena, row->change, kp_row_unit(row, KP_HEAD)) : "";
 }
 
 const char *kp_totals_text(kp_arena *arena, const kp_report *report)
 {
-    if (report->impact == 0)
+    if (!report->impact_row)
         return "";
-    return kp_sprintf(arena, " · impact %s · geomean %s", kp_change_text(arena, report->impact),
-                      percent(arena, report->geomean));
+    const char *unit = kp_row_unit(report->impact_row, KP_HEAD);
+    return kp_sprintf(arena, " · impact %s · geomean %s", kp_impact_text(arena, report),
+                      kp_change_text(arena, report->geomean, unit));
 }
 
 const char *kp_accepted_text(kp_arena *arena, const kp_shortfall *shortfall)
@@ -213,11 +235,8 @@ kp_cells kp_row_cells(kp_arena *arena, const kp_row *row)
     for (kp_side side = 0; side < KP_SIDES; side++)
         cells.text[KP_CELL_BASE + side] =
             kp_value_text(arena, row->values[side], kp_row_unit(row, side));
-    cells.text[KP_CELL_CHANGE] = kp_change_text(arena, row->change);
-    cells.text[KP_CELL_INTERVAL] =
-        isnan(row->low)
-            ? ""
-            : kp_sprintf(arena, "%s to %s", percent(arena, row->low), percent(arena, row->high));
+    cells.text[KP_CELL_CHANGE] = kp_change_text(arena, row->change, kp_row_unit(row, KP_HEAD));
+    cells.text[KP_CELL_INTERVAL] = interval_text(arena, row);
     if (kp_row_is_exact(row) && !isnan(row->change))
         cells.text[KP_CELL_INTERVAL] = kp_row_evidence_name(row);
     cells.text[KP_CELL_PAIRS] = row->pairs ? kp_sprintf(arena, "%zu", row->pairs) : "";

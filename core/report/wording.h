@@ -8,10 +8,14 @@
 /* How many characters UTF-8 text has, for aligning columns. */
 size_t kp_characters(const char *text);
 
-/* "-4.2%", and from a factor of 2, "-99.9% (×976 slower)". */
-const char *kp_change_text(kp_arena *arena, double change);
-/* " · impact -4.2% · geomean -0.3%", or nothing if no benchmark changed. */
+/* People read every change as a factor: "1.044× slower", "976× faster" or "4.00× worse". */
+const char *kp_change_text(kp_arena *arena, double change, const char *unit);
+
+const char *kp_impact_text(kp_arena *arena, const kp_report *report);
+
+/* " · impact 1.044× slower · geomean 1.003× slower", or nothing if it has no impact. */
 const char *kp_totals_text(kp_arena *arena, const kp_report *report);
+
 /* "NAME acknowledged that a job gave no results: REASON", for one that is acknowledged. */
 const char *kp_accepted_text(kp_arena *arena, const kp_shortfall *shortfall);
 /* "main (7c78574)" */

@@ -94,22 +94,55 @@ static index_list partition(const series *s)
     return starts;
 }
 
-/* The median of the place's likelihood, which is near the truth more often than its peak is. */
-static size_t place_between(const series *s, size_t from, size_t found, size_t to)
+/* The median of the place's likelihood, which is near the truth more often than its peak is, and
+ * the places that have 98% of it. */
+static kp_change_point place_between(const series *s, size_t from, size_t found, size_t to)
 {
     enum { REACH = 6 };
     double before = median_of(s, from, found), after = median_of(s, found, to);
     size_t first = found > from + REACH ? found - REACH : from + 1;
     size_t last = found + REACH < to ? found + REACH : to - 1;
-    double weights[2 * REACH + 1] = {0}, total = 0, cost = 0;
+    double weights[2 * REACH + 1] = {0}, total = 0, cost = 0, passed = 0;
     for (size_t place = first; place <= last; place++) {
         total += weights[place - first] = exp(-cost / 2);
         cost += loss(s, place, before) - loss(s, place, after);
     }
-    size_t place = first;
-    for (double passed = weights[0]; passed < total / 2 && place < last;)
-        passed += weights[++place - first];
-    return place;
+    kp_change_point point = {first, first, .latest = first};
+    for (size_t place = first; place < last; place++) {
+        passed += weights[place - first];
+        point.earliest += passed < 0.01 * total;
+        point.index += passed < 0.5 * total;
+        point.latest += passed < 0.99 * total;
+    }
+    return point;
+}
+
+/* How often the values from `from` up to `to` go from one of the two levels to the other. */
+static size_t count_crossings(const series *s, size_t from, size_t to, const double levels[2])
+{
+    double near = fabs(levels[1] - levels[0]) / 3;
+    size_t crossings = 0;
+    for (int side = -1; from < to; from++)
+        for (int i = 0; i < 2; i++)
+            if (fabs(s->logs[from] - levels[i]) < near) {
+                crossings += side == 1 - i;
+                side = i;
+            }
+    return crossings;
+}
+
+/* Where it hops on one side only, something did change, unless the other side is too short to tell.
+ * Where the levels are close, noise alone would cross between them. */
+static bool is_hop(const series *s, size_t place, const double levels[2])
+{
+    enum { AROUND = 25, TOO_SHORT = 12, LEAST_DEVIATIONS = 4 };
+    size_t from = place > AROUND ? place - AROUND : 0;
+    size_t to = place + AROUND < s->count ? place + AROUND : s->count;
+    size_t before = count_crossings(s, from, place, levels);
+    size_t after = count_crossings(s, place, to, levels);
+    bool hops = (before >= 2 && after >= 2) || (before >= 4 && to - place < TOO_SHORT) ||
+                (after >= 4 && place - from < TOO_SHORT);
+    return hops && fabs(levels[1] - levels[0]) > LEAST_DEVIATIONS * s->noise;
 }
 
 static kp_change_points find(kp_arena *arena, series *s, const size_t *positions)
@@ -119,10 +152,13 @@ static kp_change_points find(kp_arena *arena, series *s, const size_t *positions
     index_list starts = partition(s);
     for (size_t i = 1; i + 1 < starts.count; i++) {
         size_t from = starts.items[i - 1], to = starts.items[i + 1];
-        size_t place = starts.items[i] = place_between(s, from, starts.items[i], to);
-        double before = median_of(s, from, place), after = median_of(s, place, to);
-        if (fabs(after - before) >= least_change)
-            *KP_PUSH(arena, &found) = (kp_change_point){positions[place], exp(before), exp(after)};
+        kp_change_point at = place_between(s, from, starts.items[i], to);
+        size_t place = starts.items[i] = at.index;
+        const double levels[2] = {median_of(s, from, place), median_of(s, place, to)};
+        if (fabs(levels[1] - levels[0]) >= least_change && !is_hop(s, place, levels))
+            *KP_PUSH(arena, &found) =
+                (kp_change_point){positions[place], positions[at.earliest], positions[at.latest],
+                                  exp(levels[0]), exp(levels[1])};
     }
     return found;
 }

@@ -1,6 +1,7 @@
 #include "core/stats/trend.h"
 
 #include "core/base/arena.h"
+#include "core/stats/change_points.h"
 #include "core/stats/summary.h"
 
 #include <math.h>
@@ -130,4 +131,60 @@ bool kp_series_shift(kp_shift *out, const kp_series *series)
     double noises = newer < SETTLED_LEVEL ? NOISES_IF_BRIEF : NOISES_IF_SETTLED;
     return (older >= SETTLED_LEVEL || found.count < KP_SHIFT_WINDOW) &&
            fabs(after - before) > fmax(least_shift, noises * log1p(noise));
+}
+
+/* The oldest values, oldest first, without the gaps. */
+static recent oldest_values(const kp_series *series, size_t most)
+{
+    recent found = {0};
+    for (size_t at = 0; at < series->count && found.count < most; at++) {
+        if (is_gap(series->values[at]))
+            continue;
+        found.places[found.count] = at;
+        found.speeds[found.count++] = log_speed(series, at);
+    }
+    return found;
+}
+
+static size_t count_nearer(const recent *found, double level, double than)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < found->count; i++)
+        count += fabs(found->speeds[i] - level) < fabs(found->speeds[i] - than);
+    return count;
+}
+
+static size_t main_step(const kp_series *series, double log_growth)
+{
+    kp_arena scratch = {0};
+    kp_change_points steps = kp_find_change_points(&scratch, series->values, series->count);
+    double largest_share = 0.5;
+    size_t place = 0;
+    for (size_t i = 0; i < steps.count; i++) {
+        double share = log(steps.items[i].after / steps.items[i].before) / log_growth;
+        if (share > largest_share) {
+            largest_share = share;
+            place = steps.items[i].index;
+        }
+    }
+    kp_arena_free(&scratch);
+    return place;
+}
+
+bool kp_series_drift(kp_shift *out, const kp_series *series)
+{
+    enum { END = 10 };
+    recent first = oldest_values(series, END), last = newest_values(series, END);
+    if (first.count < END || first.places[END - 1] >= last.places[END - 1])
+        return false;
+    double before = kp_median(first.speeds, END), after = kp_median(last.speeds, END);
+    double least = fmax(least_shift, NOISES_IF_SETTLED * log1p(kp_series_noise(series)));
+    /* One that hops between two speeds has both at each end. */
+    bool hops = count_nearer(&first, after, before) + count_nearer(&last, before, after) > 2;
+    if (hops || fabs(after - before) <= least)
+        return false;
+    double sign = series->higher_is_better ? 1 : -1;
+    *out = (kp_shift){main_step(series, sign * (after - before)), exp(sign * before),
+                      exp(sign * after), expm1(after - before)};
+    return true;
 }

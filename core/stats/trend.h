@@ -33,3 +33,8 @@ typedef struct {
 /* Divides the newest KP_SHIFT_WINDOW values into the two levels that fit best. False if they are
  * no further apart than the noise explains, or if it has been at the new one twice before. */
 bool kp_series_shift(kp_shift *out, const kp_series *series);
+
+/* From the level of its first values to that of its last, however slowly it got there. False if
+ * they are no further apart than the noise explains. `at` is where its largest step towards the new
+ * level is, or 0 if no step makes up half of the change. */
+bool kp_series_drift(kp_shift *out, const kp_series *series);

@@ -6,6 +6,7 @@
 #include "runner/daemon/handover.h"
 #include "runner/history/backfill.h"
 #include "runner/history/bisect.h"
+#include "runner/job/check.h"
 #include "runner/sandbox/child.h"
 
 #include <inttypes.h>
@@ -91,6 +92,8 @@ static kp_status run_its_kind(job_output *out, kp_arena *arena, const job_reques
 {
     if (request->spec.kind == KP_JOB_LIST)
         return backfill_list(&out->json, arena, request, err);
+    if (request->spec.kind == KP_JOB_CHECK)
+        return check_repository(&out->json, arena, request, err);
     if (request->spec.kind == KP_JOB_BISECT) {
         bisection found;
         KP_TRY(bisect_run(&found, arena, request, err));
@@ -101,7 +104,7 @@ static kp_status run_its_kind(job_output *out, kp_arena *arena, const job_reques
     KP_TRY(job_run(&measurement, arena, request, err));
     out->blames_disk = blames_disk(&measurement);
     kp_measurement_thin(&measurement);
-    kp_measurement_write(&out->json, &measurement);
+    kp_measurement_write(&out->json, NULL, &measurement);
     return KP_OK;
 }
 

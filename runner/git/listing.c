@@ -11,7 +11,7 @@ kp_strings repo_refs_at(repo *from, const char *prefix, const char *sha)
         git_object *commit = NULL;
         if (git_reference_type(ref) == GIT_REFERENCE_DIRECT &&
             git_reference_peel(&commit, ref, GIT_OBJECT_COMMIT) == 0 &&
-            kp_equal(git_oid_tostr_s(git_object_id(commit)), sha))
+            (!sha || kp_equal(git_oid_tostr_s(git_object_id(commit)), sha)))
             *KP_PUSH(from->arena, &names) =
                 kp_strdup(from->arena, kp_after(git_reference_name(ref), prefix));
         git_object_free(commit);

@@ -249,7 +249,9 @@ static kp_status mirror(const remote *from, git_call call, const kp_strings *wan
 {
     const char *scheme = from->place.scheme;
     if (!scheme && !kp_file_exists(from->place.text))
-        return kp_fail(err, KP_FAILED, "cannot fetch %s: the runner's machine has no such folder",
+        return kp_fail(err, KP_FAILED,
+                       "cannot fetch %s: the runner's machine has no such folder; "
+                       "correct the project's repository, or put it there",
                        from->place.text);
     if (scheme && has_git(from))
         return explain(from, mirror_with_git(from, call, wanted, err), "", err);

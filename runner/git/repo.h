@@ -40,7 +40,8 @@ KP_CHECKED kp_status repo_history(kp_commits *out, repo *from, const char *tip, 
 /* Adds `tip` and its ancestors, nearest first, that `out` lacks, until it has `limit`. A shallow
  * clone's oldest commits still name their parents. False if there are more than it could add. */
 bool repo_ancestry(kp_commits *out, repo *from, const char *tip, size_t limit);
-/* The names, after `prefix`, of the refs there that lead to the commit. Aliases are left out. */
+/* The names, after `prefix`, of the refs there that lead to the commit, or with no `sha` to any.
+ * Aliases are left out. */
 kp_strings repo_refs_at(repo *from, const char *prefix, const char *sha);
 
 /* The working tree's files, tracked or not, without the ignored ones. Sorted. */

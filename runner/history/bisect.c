@@ -100,6 +100,7 @@ static kp_status measure(bisect_step *step, bisector *self, kp_arena *scratch, k
         return kp_fail(err, broken && step->purpose == BISECT_ENDS ? KP_FAILED : KP_INVALID, "%s",
                        why);
     }
+    self->found->unit = kp_strdup(self->arena, kp_row_unit(row, KP_HEAD));
     step->reading = (bisect_reading){.change = row->change,
                                      .low = kp_row_is_exact(row) ? row->change : row->low,
                                      .high = kp_row_is_exact(row) ? row->change : row->high,
@@ -134,7 +135,7 @@ static kp_status probe(void *context, bisect_step *step, kp_error *err)
     }
     KP_TRY(status);
     observer_note(self->watcher, "step %zu: %s", number,
-                  kp_change_text(self->arena, step->reading.change));
+                  kp_change_text(self->arena, step->reading.change, self->found->unit));
     return KP_OK;
 }
 

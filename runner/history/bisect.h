@@ -7,6 +7,7 @@
 typedef struct {
     kp_commits line; /* From the good commit to the bad one. */
     kp_benchmark_id id;
+    const char *unit;
     bisect_outcome outcome;
     const char *summary; /* One line. */
 } bisection;

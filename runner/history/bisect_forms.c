@@ -8,17 +8,16 @@ const char *bisect_summary(kp_arena *arena, const bisection *found)
 {
     const bisect_step *proof = &found->outcome.proof;
     const kp_commit *good = &found->line.items[proof->base], *bad = &found->line.items[proof->head];
-    const char *change = kp_change_text(arena, proof->reading.change);
+    const char *change = kp_change_text(arena, proof->reading.change, found->unit);
     if (found->outcome.result == BISECT_NO_CHANGE)
         return kp_sprintf(arena, "%.7s and %.7s do not clearly differ in %s (%s)", good->sha,
                           bad->sha, found->id.name, change);
     if (found->outcome.result == BISECT_FOUND)
-        return kp_sprintf(arena, "%s %.7s changed the speed of %s by %s",
+        return kp_sprintf(arena, "%s %.7s made %s %s",
                           bad->parents.count > 1 ? "the merge" : "commit", bad->sha, found->id.name,
                           change);
-    return kp_sprintf(arena, "the speed of %s changed by %s within the %zu commits %.7s..%.7s; %s",
-                      found->id.name, change, proof->head - proof->base, good->sha, bad->sha,
-                      found->outcome.doubt);
+    return kp_sprintf(arena, "%s got %s within the %zu commits %.7s..%.7s; %s", found->id.name,
+                      change, proof->head - proof->base, good->sha, bad->sha, found->outcome.doubt);
 }
 
 /* The end of the suspects that are listed, which start after the proof's base. */
@@ -60,6 +59,7 @@ void bisect_write(kp_writer *writer, const bisection *found)
     write_reading(writer, &outcome->proof.reading);
     kp_write_string(writer, "summary", found->summary);
     kp_id_write(writer, "benchmark", found->id);
+    kp_write_string(writer, "unit", found->unit);
     kp_write_string(writer, "good", found->line.items[outcome->proof.base].sha);
     kp_write_string(writer, "bad", bad);
     kp_write_int(writer, "searched", (int64_t)found->line.count - 1);
@@ -87,8 +87,9 @@ kp_str bisect_text(kp_arena *arena, const bisection *found)
         kp_buf_printf(&text, "%-8s %.7s  %.7s  %-8s %s\n", bisect_purpose_names[step->purpose],
                       found->line.items[step->head].sha, found->line.items[step->base].sha,
                       bisect_side_names[step->side],
-                      step->reading.skipped ? step->reading.skipped
-                                            : kp_change_text(arena, step->reading.change));
+                      step->reading.skipped
+                          ? step->reading.skipped
+                          : kp_change_text(arena, step->reading.change, found->unit));
     }
     kp_buf_printf(&text, "\nResult: %s\n", found->summary);
     for (size_t i = outcome->proof.base + 1; i <= last_listed(outcome); i++)

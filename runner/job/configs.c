@@ -20,7 +20,7 @@ bool configs_exist_in(const job_source *source, const char *tree)
                           &unread) != KP_NOT_FOUND;
 }
 
-static kp_status check_suites(const kp_config *config, kp_error *err)
+kp_status configs_check_suites(const kp_config *config, kp_error *err)
 {
     if (config->suites.count == 0)
         return kp_fail(err, KP_INVALID,
@@ -58,7 +58,7 @@ static kp_status read_base(job_side *base, const job_side *head, kp_measurement 
         status = configs_read_file(&base->config, &text, arena, source, base->tree, err);
     }
     if (status != KP_NOT_FOUND)
-        return status == KP_OK ? check_suites(&base->config, err) : status;
+        return status == KP_OK ? configs_check_suites(&base->config, err) : status;
     base->config = head->config;
     return KP_OK;
 }
@@ -78,7 +78,7 @@ kp_status configs_read_head(job_side *head, kp_measurement *measurement, kp_aren
                        source->project ? ", or set the project's default branch" : "");
     KP_TRY(status);
     head->config_text = run->config;
-    return check_suites(&head->config, err);
+    return configs_check_suites(&head->config, err);
 }
 
 kp_status configs_read_base(job_side sides[KP_SIDES], kp_measurement *measurement, kp_arena *arena,

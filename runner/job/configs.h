@@ -7,6 +7,8 @@
 /* KP_NOT_FOUND if the tree has none. */
 KP_CHECKED kp_status configs_read_file(kp_config *out, const char **out_text, kp_arena *arena,
                                        const job_source *source, const char *tree, kp_error *err);
+/* KP_INVALID if it has no suite, or one of an unknown tool. */
+KP_CHECKED kp_status configs_check_suites(const kp_config *config, kp_error *err);
 bool configs_exist_in(const job_source *source, const char *tree);
 
 /* Sets the head's config, commit and tree. A bad file is KP_INVALID. */

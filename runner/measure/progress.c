@@ -1,6 +1,7 @@
 #include "runner/measure/progress.h"
 
 #include "core/base/clock.h"
+#include "core/report/wording.h"
 #include "runner/measure/sparing.h"
 
 #include <math.h>
@@ -48,10 +49,10 @@ static void announce(scheduler *s, ledger_entry *entry, const kp_verdict *verdic
     if (!verdict)
         observer_note(s->watcher, "failed: %s", name);
     else
-        observer_note(s->watcher, "%s: %s, %.3g%% %s %s after %zu pairs",
+        observer_note(s->watcher, "%s: %s, %s after %zu pairs",
                       growth > 0 ? "regression" : "improvement", name,
-                      fmin(100 * fabs(growth), 999), growth > 0 ? "more" : "less",
-                      kp_result_is_time(head) ? "time" : "cost", verdict->pairs);
+                      kp_change_text(&scratch, expm1(-verdict->estimate), head->figures.unit),
+                      verdict->pairs);
     entry->is_announced = true;
     kp_arena_free(&scratch);
 }

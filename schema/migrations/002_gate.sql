@@ -49,13 +49,16 @@ CREATE TABLE new_project (
     paused_ms      INTEGER NOT NULL DEFAULT 0, -- Until when it is down, or limits our rate.
     forge_error    TEXT,
     notify_error   TEXT,
+    former_name    TEXT COLLATE NOCASE, -- Its webhook is still taken at that name's address.
+    deleted        INTEGER NOT NULL DEFAULT 0, -- Nothing shows it, and its rows go bit by bit.
+    benchmarks_version INTEGER NOT NULL DEFAULT 0, -- Grows when any of its benchmarks changes.
     posts          INTEGER AS (forge_token IS NOT NULL OR forge_app_key IS NOT NULL)
 ) STRICT;
 INSERT INTO new_project
 SELECT id, name, name, repository, default_branch, public, webhook_secret, forge_kind,
        forge_api_url, forge_repo, forge_token, forge_app_id, forge_app_key, measure, label,
        informational, build_network, poll_ms, drift_tag, drift_ms, notify_url, runner_labels,
-       created_ms, turn, polled_ms, paused_ms, forge_error, notify_error
+       created_ms, turn, polled_ms, paused_ms, forge_error, notify_error, NULL, 0, 0
 FROM project;
 DROP TABLE project; ALTER TABLE new_project RENAME TO project;
 
@@ -89,6 +92,36 @@ CREATE TABLE new_session (
 INSERT INTO new_session SELECT * FROM session;
 DROP TABLE session; ALTER TABLE new_session RENAME TO session;
 
+-- An OAuth application on a forge, through which people sign in.
+CREATE TABLE oauth_app (
+    id            INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind          TEXT NOT NULL,
+    url           TEXT NOT NULL UNIQUE COLLATE NOCASE, -- The forge's site.
+    client_id     TEXT NOT NULL,
+    client_secret TEXT NOT NULL
+) STRICT;
+
+-- A browser whose person has signed in with a forge.
+CREATE TABLE forge_session (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    hash       TEXT NOT NULL UNIQUE, -- SHA-256 of the cookie.
+    app_id     INTEGER NOT NULL REFERENCES oauth_app (id) ON DELETE CASCADE,
+    name       TEXT NOT NULL,        -- With account_id, who they are on the forge.
+    account_id INTEGER NOT NULL,
+    tokens     BLOB NOT NULL,        -- The forge's, sealed with the cookie: useless in a backup.
+    expires_ms INTEGER NOT NULL
+) STRICT;
+
+-- What the forge last said that the person may do in a project's repository.
+CREATE TABLE forge_access (
+    session_id INTEGER NOT NULL REFERENCES forge_session (id) ON DELETE CASCADE,
+    project_id INTEGER NOT NULL REFERENCES project (id) ON DELETE CASCADE,
+    access     TEXT NOT NULL CHECK (access IN ('none', 'unconfirmed', 'read', 'write')),
+    checked_ms INTEGER NOT NULL,
+    PRIMARY KEY (session_id, project_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX forge_access_by_project ON forge_access (project_id);
+
 -- == Repositories and forges ======================================================================
 
 -- A commit that a runner, an upload or the forge has named. What nobody has told us is NULL.
@@ -112,7 +145,8 @@ CREATE TABLE new_ref (
     sha        TEXT NOT NULL,
     PRIMARY KEY (project_id, name)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO new_ref SELECT * FROM ref;
+-- Schema 1 took an expression such as main~5 for a branch's name.
+INSERT INTO new_ref SELECT * FROM ref WHERE name NOT GLOB '*[~^]*';
 DROP TABLE ref; ALTER TABLE new_ref RENAME TO ref;
 
 -- A pull request. What only the forge tells is NULL or 0 if there have only been uploads.
@@ -239,7 +273,7 @@ CREATE TABLE new_job (
     merge_base     INTEGER NOT NULL,
     untrusted      INTEGER NOT NULL, -- The head is a fork's.
     filter         TEXT,
-    kind           TEXT NOT NULL CHECK (kind IN ('pair', 'bisect', 'list', 'single')),
+    kind           TEXT NOT NULL CHECK (kind IN ('pair', 'bisect', 'list', 'single', 'check')),
     benchmark      TEXT,             -- With the next two, what a bisection follows.
     suite          TEXT,
     instrument     TEXT,
@@ -286,6 +320,7 @@ CREATE INDEX job_by_project_state ON job (project_id, state, id);
 CREATE INDEX job_by_first ON job (first_id) WHERE first_id IS NOT NULL;
 CREATE INDEX job_by_pull ON job (project_id, pull) WHERE pull IS NOT NULL;
 CREATE INDEX job_of_drift ON job (project_id, id) WHERE origin = 'drift';
+CREATE INDEX job_of_bisect ON job (project_id, id) WHERE kind = 'bisect';
 CREATE INDEX job_by_head ON job (project_id, head);
 CREATE INDEX job_of_push ON job (project_id, id) WHERE origin = 'push';
 CREATE INDEX job_with_log ON job (finished_ms) WHERE finished_ms IS NOT NULL AND NOT log_dropped;
@@ -360,9 +395,13 @@ CREATE TABLE new_run (
     samples_ms   INTEGER,          -- When results last came in; NULL once retention has been here.
     unavailable  INTEGER NOT NULL DEFAULT 0, -- The error is the machine's or the network's.
     spared       INTEGER NOT NULL DEFAULT 0, -- Some of its results are unaffected.
+    -- Its commit's runs were deleted, and it stays only as the base in another commit's job. It
+    -- counts as force_pushed too, which keeps it out of every history.
+    detached     INTEGER NOT NULL DEFAULT 0,
+    version      INTEGER NOT NULL DEFAULT 0, -- Grows when its results change.
     FOREIGN KEY (project_id, sha) REFERENCES git_commit (project_id, sha) ON DELETE CASCADE
 ) STRICT;
-INSERT INTO new_run SELECT *, 0, 0 FROM run;
+INSERT INTO new_run SELECT *, 0, 0, 0, 0 FROM run;
 DROP TABLE run; ALTER TABLE new_run RENAME TO run;
 CREATE INDEX run_by_commit ON run (project_id, sha);
 CREATE INDEX run_by_branch ON run (project_id, branch, time_ms);
@@ -519,8 +558,9 @@ CREATE TRIGGER outbox_add INSTEAD OF INSERT ON outbox_slot BEGIN
 END;
 
 -- Triggers, so that no way for a job to move can leave its status hanging.
+-- Only an import adds a job that is done, and that is no news.
 CREATE TRIGGER job_added AFTER INSERT ON job
-WHEN new.origin IN ('pull_request', 'merge_queue', 'push') BEGIN
+WHEN new.origin IN ('pull_request', 'merge_queue', 'push') AND new.state != 'done' BEGIN
     INSERT INTO outbox_slot VALUES (new.project_id, 'status', new.head),
                                    (new.project_id, 'comment', new.pull);
 END;
@@ -556,6 +596,13 @@ CREATE TRIGGER job_deleted BEFORE DELETE ON job BEGIN
                               WHERE project_id = old.project_id AND pull = old.pull
                               AND origin = 'pull_request' AND NOT in_ci AND id > old.id)
     WHERE job_id = old.id;
+END;
+
+-- What a person may do was found for another repository.
+CREATE TRIGGER project_moved AFTER UPDATE OF forge_kind, forge_api_url, forge_repo ON project
+WHEN (new.forge_kind, new.forge_api_url, new.forge_repo)
+    IS NOT (old.forge_kind, old.forge_api_url, old.forge_repo) BEGIN
+    DELETE FROM forge_access WHERE project_id = new.id;
 END;
 
 -- Keeps a benchmark's from_ms and until_ms around all its runs.
@@ -616,3 +663,17 @@ DELETE FROM benchmark WHERE id IN (SELECT old_id FROM move)
 DELETE FROM run_values WHERE run_id IN (SELECT run_id FROM move);
 DROP TABLE move;
 DROP TABLE state;
+
+-- == Triggers that would only slow the above ======================================================
+
+CREATE TRIGGER benchmark_added AFTER INSERT ON benchmark BEGIN
+    UPDATE project SET benchmarks_version = benchmarks_version + 1 WHERE id = new.project_id;
+END;
+CREATE TRIGGER benchmark_changed AFTER UPDATE ON benchmark
+WHEN (new.suite, new.name, new.group_name, new.params, new.archived, new.from_ms IS NULL)
+    IS NOT (old.suite, old.name, old.group_name, old.params, old.archived, old.from_ms IS NULL) BEGIN
+    UPDATE project SET benchmarks_version = benchmarks_version + 1 WHERE id = new.project_id;
+END;
+CREATE TRIGGER benchmark_deleted AFTER DELETE ON benchmark BEGIN
+    UPDATE project SET benchmarks_version = benchmarks_version + 1 WHERE id = old.project_id;
+END;

@@ -34,6 +34,9 @@ typedef struct forge_dialect {
     const char *tip_commit, *tip_message; /* In a branch. */
     const char *recent_pulls; /* The query that lists them all, the last updated first. */
     const char *pulls_path;
+    const char *oauth_authorize, *oauth_token; /* Paths on the site. */
+    const char *oauth_scope;
+    const char *account_name; /* In /user. */
     /* Reads a pull request as the API gives it. Its strings are copied to `arena`. */
     void (*read_pull)(forge_pull *pull, kp_arena *arena, kp_fields *fields);
 } forge_dialect;

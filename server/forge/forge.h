@@ -141,6 +141,9 @@ extern const forge forge_github, forge_gitlab, forge_gitea;
 /* KP_INVALID lists the known names. */
 KP_CHECKED kp_status forge_find(const forge **out, const char *name, kp_error *err);
 
+/* The API's address, from its own or its site's. With none it is the public one's, or NULL. */
+const char *forge_api_url(const forge *kind, kp_arena *arena, const char *given);
+
 /* Whether the settings have credentials, and so are for posting as well as for webhooks. */
 bool forge_can_post(const forge_settings *settings);
 /* KP_INVALID names the setting that is wrong or missing. It makes no call. */

@@ -154,6 +154,10 @@ static const forge_dialect dialect = {
     .pulls_path = "/pulls",
     .recent_pulls = "state=all&sort=recentupdate&limit=50",
     .read_pull = read_pull,
+    .oauth_authorize = "/login/oauth/authorize",
+    .oauth_token = "/login/oauth/access_token",
+    .oauth_scope = "read:user read:repository",
+    .account_name = "login",
 };
 
 const forge forge_gitea = {

@@ -132,6 +132,10 @@ static const forge_dialect dialect = {
     .pulls_path = "/pulls",
     .recent_pulls = "state=all&sort=updated&direction=desc&per_page=50",
     .read_pull = github_style_read_pull,
+    .oauth_authorize = "/login/oauth/authorize",
+    .oauth_token = "/login/oauth/access_token",
+    .oauth_scope = "repo", /* No narrower one sees a private repository. An App has no scopes. */
+    .account_name = "login",
 };
 
 const forge forge_github = {

@@ -185,6 +185,10 @@ static const forge_dialect dialect = {
     .pulls_path = "/merge_requests",
     .recent_pulls = "state=all&order_by=updated_at&sort=desc&per_page=50",
     .read_pull = read_merge_request,
+    .oauth_authorize = "/oauth/authorize",
+    .oauth_token = "/oauth/token",
+    .oauth_scope = "read_api",
+    .account_name = "username",
 };
 
 const forge forge_gitlab = {

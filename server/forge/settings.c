@@ -88,8 +88,11 @@ kp_status forge_check_settings(kp_arena *arena, const forge_settings *settings, 
     return KP_OK;
 }
 
-static const char *api_url(const forge_dialect *dialect, kp_arena *arena, const char *given)
+const char *forge_api_url(const forge *kind, kp_arena *arena, const char *given)
 {
+    const forge_dialect *dialect = kind->dialect;
+    if (!given && !dialect->public_url)
+        return NULL;
     kp_str url = kp_str_of(given ? given : dialect->public_url);
     while (url.data[url.size - 1] == '/')
         url.size--;
@@ -107,7 +110,7 @@ kp_status forge_client_open(forge_client **out, kp_arena *arena, const forge_set
     *out = KP_NEW(arena, forge_client, 1);
     **out = (forge_client){
         .kind = kind,
-        .api_url = api_url(kind->dialect, arena, settings->api_url),
+        .api_url = forge_api_url(kind, arena, settings->api_url),
         .repo_path = kind->dialect->has_projects
                          ? kp_sprintf(arena, "/projects/%s", kp_url_escape(arena, settings->repo))
                          : kp_sprintf(arena, "/repos/%s", settings->repo),

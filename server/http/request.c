@@ -14,7 +14,7 @@ enum { DRAIN_BYTES = 1 << 20 };
 void request_start(http_request *out, http_site *site, const char *method, const char *path)
 {
     *out = (http_request){.site = site, .lane = LANE_NONE};
-    out->exchange = (http_exchange){.call = {site->backend, &out->arena, kp_unix_ms()},
+    out->exchange = (http_exchange){.call = {site->backend, &out->arena, .now_ms = kp_unix_ms()},
                                     .public_url = site->public_url,
                                     .site = site,
                                     .method = method,
@@ -55,7 +55,7 @@ bool request_admit(http_request *self)
     }
     if (self->status == KP_OK)
         self->status = check_size(self, announced);
-    self->known = x->grant.token.id != 0;
+    self->known = x->grant.token.id || x->grant.person.session.id;
     self->body = self->reply = (transfer_buffer){
         .allowance = self->known ? &self->site->for_the_known : &self->site->for_strangers};
     bool asks_first = kp_properties_get(&x->headers, "expect");

@@ -25,26 +25,31 @@ static const http_route routes[] = {
     {"POST", API "/projects", ACCESS_SERVER_ADMIN, handle_project_create, SMALL},
     {"GET", API PROJECT, ACCESS_READ, handle_project_get, NONE},
     {"PATCH", API PROJECT, ACCESS_ADMIN, handle_project_change, SMALL},
+    {"DELETE", API PROJECT, ACCESS_SERVER_ADMIN, handle_project_delete, NONE},
+    {"GET", API PROJECT "/export", ACCESS_ADMIN, handle_export, NONE},
+    {"POST", API PROJECT "/import", ACCESS_ADMIN, handle_import, RESULTS},
     {"POST", API PROJECT "/webhook", ACCESS_ANYONE, handle_webhook, WEBHOOK},
     {"GET", API PROJECT "/deliveries", ACCESS_ADMIN, handle_delivery_list, NONE},
     {"GET", API PROJECT "/benchmarks", ACCESS_READ, handle_benchmark_list, NONE},
     {"POST", API PROJECT "/benchmarks/archive", ACCESS_ADMIN, handle_archive, SMALL},
+    {"POST", API PROJECT "/benchmarks/rename", ACCESS_ADMIN, handle_benchmark_rename, SMALL},
     {"GET", API PROJECT "/history", ACCESS_READ, handle_history, NONE},
     {"GET", API PROJECT "/history/sources", ACCESS_READ, handle_history_sources, NONE},
     {"GET", API PROJECT "/trends", ACCESS_READ, handle_trends, NONE},
     {"GET", API PROJECT "/change-points", ACCESS_READ, handle_change_points, NONE},
     {"POST", API PROJECT "/runs", ACCESS_UPLOAD, handle_upload, KP_RESULT_FILE_LIMIT_BYTES},
+    {"DELETE", API PROJECT "/runs", ACCESS_ADMIN, handle_runs_delete, NONE},
     {"POST", API PROJECT "/ci-jobs", ACCESS_UPLOAD, handle_ci_job_start, SMALL},
     {"PUT", API PROJECT "/commits/{name}", ACCESS_DESCRIBE, handle_commit, COMMITS},
-    {"POST", API PROJECT "/acknowledgements", ACCESS_ADMIN, handle_acknowledge, SMALL},
-    {"POST", API PROJECT "/acknowledgements/withdraw", ACCESS_ADMIN, handle_withdraw_many, IDS},
-    {"DELETE", API PROJECT "/acknowledgements/{number}", ACCESS_ADMIN, handle_withdraw, NONE},
+    {"POST", API PROJECT "/acknowledgements", ACCESS_WRITE, handle_acknowledge, SMALL},
+    {"POST", API PROJECT "/acknowledgements/withdraw", ACCESS_WRITE, handle_withdraw_many, IDS},
+    {"DELETE", API PROJECT "/acknowledgements/{number}", ACCESS_WRITE, handle_withdraw, NONE},
     {"GET", API PROJECT "/compare", ACCESS_READ, handle_compare, NONE},
     {"GET", API PROJECT "/pulls/{number}", ACCESS_READ, handle_pull_report, NONE},
     {"GET", API PROJECT "/jobs", ACCESS_READ, handle_job_list, NONE},
-    {"POST", API PROJECT "/jobs", ACCESS_ADMIN, handle_job_create, SMALL},
-    {"POST", API PROJECT "/backfill", ACCESS_ADMIN, handle_backfill_start, SMALL},
-    {"DELETE", API PROJECT "/backfill", ACCESS_ADMIN, handle_backfill_cancel, NONE},
+    {"POST", API PROJECT "/jobs", ACCESS_WRITE, handle_job_create, SMALL},
+    {"POST", API PROJECT "/backfill", ACCESS_WRITE, handle_backfill_start, SMALL},
+    {"DELETE", API PROJECT "/backfill", ACCESS_WRITE, handle_backfill_cancel, NONE},
     {"GET", API PROJECT "/queue", ACCESS_READ, handle_queue, NONE},
     {"GET", API PROJECT "/pulls", ACCESS_READ, handle_pull_list, NONE},
     {"GET", API PROJECT "/verdicts", ACCESS_READ, handle_verdict_list, NONE},
@@ -56,9 +61,9 @@ static const http_route routes[] = {
     {"GET", API JOB "/report", ACCESS_READ, handle_job_report, NONE},
     {"GET", API JOB "/results", ACCESS_READ, handle_job_results, NONE},
     {"GET", API JOB "/log", ACCESS_READ, handle_job_log, NONE},
-    {"POST", API JOB "/approve", ACCESS_ADMIN, handle_job_approve, NONE},
-    {"POST", API JOB "/cancel", ACCESS_ADMIN, handle_job_cancel, NONE},
-    {"POST", API JOB "/retry", ACCESS_ADMIN, handle_job_retry, SMALL},
+    {"POST", API JOB "/approve", ACCESS_WRITE, handle_job_approve, NONE},
+    {"POST", API JOB "/cancel", ACCESS_WRITE, handle_job_cancel, NONE},
+    {"POST", API JOB "/retry", ACCESS_WRITE, handle_job_retry, SMALL},
     {"POST", API JOB "/heartbeat", ACCESS_RUN, handle_heartbeat, SMALL},
     {"POST", API JOB "/log", ACCESS_RUN, handle_log_append, LOG_PIECE},
     {"POST", API JOB "/finish", ACCESS_RUN, handle_finish, RESULTS},
@@ -73,11 +78,16 @@ static const http_route routes[] = {
     {"GET", API "/session", ACCESS_ANYONE, handle_session_get, NONE},
     {"POST", API "/session", ACCESS_READ, handle_session_start, NONE},
     {"DELETE", API "/session", ACCESS_ANYONE, handle_session_end, NONE},
+    {"POST", API "/oauth-apps", ACCESS_SERVER_ADMIN, handle_oauth_app_create, SMALL},
+    {"DELETE", API "/oauth-apps/{number}", ACCESS_SERVER_ADMIN, handle_oauth_app_delete, NONE},
+    {"GET", API "/sign-in/{number}", ACCESS_ANYONE, handle_sign_in, NONE},
+    {"GET", API "/sign-in/callback", ACCESS_ANYONE, handle_sign_in_callback, NONE},
     {"GET", API "/tokens", ACCESS_SERVER_ADMIN, handle_token_list, NONE},
     {"POST", API "/tokens", ACCESS_SERVER_ADMIN, handle_token_create, SMALL},
     {"DELETE", API "/tokens/{number}", ACCESS_SERVER_ADMIN, handle_token_revoke, NONE},
     {"GET", API "/backup", ACCESS_SERVER_ADMIN, handle_backup, NONE},
 
+    {"POST", API "/compact", ACCESS_SERVER_ADMIN, handle_compact, NONE},
     {"GET", API "/openapi.json", ACCESS_ANYONE, handle_openapi, NONE},
     {"GET", "/healthz", ACCESS_ANYONE, handle_health, NONE},
     {"GET", "/metrics", ACCESS_ANYONE, handle_metrics, NONE},
@@ -86,8 +96,9 @@ static const http_route routes[] = {
 };
 
 /* The dashboard is one page that holds no data. It has the address of any API route that can be
- * read, without the prefix, and that of a project's settings. */
+ * read, without the prefix, and a few of its own. */
 static const http_route page_route = {"GET", "/", ACCESS_ANYONE, handle_page, NONE};
+static const http_route unknown_page_route = {"GET", "/", ACCESS_ANYONE, handle_unknown_page, NONE};
 
 typedef struct {
     const char *project, *name;
@@ -148,8 +159,25 @@ static bool is_page(kp_arena *arena, const char *path)
 {
     captures ignored;
     kp_buf allowed = {.arena = arena};
-    return strcmp(path, "/") == 0 || matches(&ignored, arena, PROJECT "/settings", path) ||
+    if (kp_ends_with(path, "/"))
+        path = kp_str_copy(arena, (kp_str){path, strlen(path) - 1});
+    return !*path || kp_equal(path, "/server") ||
+           matches(&ignored, arena, PROJECT "/settings", path) ||
+           matches(&ignored, arena, PROJECT "/plot", path) ||
            find(&ignored, &allowed, "GET", kp_sprintf(arena, API "%s", path));
+}
+
+static bool spans_projects(const http_route *route)
+{
+    return route->handler == handle_project_list || route->handler == handle_job_list ||
+           route->handler == handle_queue;
+}
+
+/* A program that has the address wrong is better served by the API's own error. */
+static bool is_from_browser(const http_exchange *x)
+{
+    const char *accepted = kp_properties_get(&x->headers, "accept");
+    return accepted && strstr(accepted, "text/html") && !kp_after(x->path, "/api/");
 }
 
 kp_status http_admit(const http_route **out, http_exchange *x, kp_error *err)
@@ -162,8 +190,9 @@ kp_status http_admit(const http_route **out, http_exchange *x, kp_error *err)
     if (*out) {
         x->number = found.number;
         x->name = found.name;
+        x->project_name = found.project;
         access_request request = {(*out)->access, http_bearer_token(x), .project = found.project,
-                                  .job_id = found.job_id};
+                                  .job_id = found.job_id, .spans_projects = spans_projects(*out)};
         if (!request.secret)
             KP_TRY(http_session_cookie(&request.session, x, err));
         return access_check(&x->grant, &x->call, request, err);
@@ -172,10 +201,11 @@ kp_status http_admit(const http_route **out, http_exchange *x, kp_error *err)
         kp_properties_set(&x->reply.headers, arena, "Allow", allowed.data);
         return kp_fail(err, KP_INVALID, "%s takes %s, not %s", x->path, allowed.data, x->method);
     }
-    if (!kp_equal(method, "GET") || !is_page(arena, x->path))
+    bool is_known = is_page(arena, x->path);
+    if (!kp_equal(method, "GET") || !(is_known || is_from_browser(x)))
         return kp_fail(err, KP_NOT_FOUND, "there is nothing at %s%s", x->path,
                        kp_after(x->path, API) ? "" : "; the API is under " API);
-    *out = &page_route;
+    *out = is_known ? &page_route : &unknown_page_route;
     return KP_OK;
 }
 
@@ -188,8 +218,10 @@ lane_kind lane_of(const http_route *route, size_t body_bytes)
     if (route->handler == handle_claim)
         return LANE_CLAIM;
     if (route->access == ACCESS_UPLOAD || route->access == ACCESS_DESCRIBE ||
-        route->handler == handle_finish)
+        route->handler == handle_finish || route->handler == handle_import)
         return LANE_UPLOAD;
+    if (route->handler == handle_sign_in_callback) /* It waits for a forge, and readers must not. */
+        return LANE_NONE;
     bool reads = kp_equal(route->method, "GET") && kp_after(route->pattern, "/api/");
     return reads || route->handler == handle_badge ? LANE_READ : LANE_NONE;
 }

@@ -7,11 +7,15 @@ void service_init(service *out, store *db, int64_t lease_ms, int64_t runner_wait
     *out = (service){
         db, lease_ms, runner_wait_ms,
         .queue = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER}};
+    for (size_t i = 0; i < SESSION_LOCKS; i++)
+        out->session_locks[i] = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
 
 kp_status service_read(store_txn **out, const service_call *call, kp_error *err)
 {
-    return store_read(out, call->service->db, call->arena, err);
+    KP_TRY(store_read(out, call->service->db, call->arena, err));
+    store_log_reads(*out, call->reads);
+    return KP_OK;
 }
 
 kp_status service_write(store_txn **out, const service_call *call, kp_error *err)

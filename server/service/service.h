@@ -2,7 +2,7 @@
  * make the decisions. All are safe from any thread. */
 #pragma once
 
-#include "server/store/store.h"
+#include "server/store/reads.h"
 
 #include <pthread.h>
 
@@ -14,11 +14,15 @@ typedef struct {
     bool closed;
 } queue_signal;
 
+enum { SESSION_LOCKS = 64 };
+
 typedef struct {
     store *db;
     int64_t lease_ms;
     int64_t runner_wait_ms; /* How long a job stays queued while no runner could take it. */
     queue_signal queue;
+    pthread_mutex_t session_locks[SESSION_LOCKS]; /* Held while a forge is asked about a person. */
+    struct memo *memo;                            /* May be NULL. */
     /* For health.c: when the clock's work was last done, and how many of the disk's failures a good
      * write has followed. */
     _Atomic int64_t ticked_ms;
@@ -30,6 +34,7 @@ typedef struct {
     service *service;
     kp_arena *arena;
     int64_t now_ms;
+    store_reads *reads; /* Where its reads are logged; may be NULL. */
 } service_call;
 
 void service_init(service *out, store *db, int64_t lease_ms, int64_t runner_wait_ms);

@@ -30,6 +30,20 @@ kp_status store_acknowledgement_add(kp_acknowledgement *record, store_txn *txn, 
     return query_finish(&q, err);
 }
 
+void query_acknowledgement(kp_acknowledgement *out, query *q)
+{
+    out->id = query_int(q);
+    out->benchmark.suite = query_text(q);
+    out->benchmark.name = query_text(q);
+    out->benchmark.instrument = query_text(q);
+    out->testbed = query_text(q);
+    out->change = query_real(q);
+    out->head = query_real(q);
+    out->by = query_text(q);
+    out->reason = query_text(q);
+    out->time_ms = query_int(q);
+}
+
 kp_status store_acknowledgements_in(kp_acknowledgements *out, store_txn *txn, int64_t project_id,
                                     acknowledgement_place place, const kp_strings *commits,
                                     kp_error *err)
@@ -43,10 +57,7 @@ kp_status store_acknowledgements_in(kp_acknowledgements *out, store_txn *txn, in
         "   INDEXED BY pull_by_merge_commit ON project_id = :project AND merge_commit = value)"
         " SELECT cause, commit_sha = :sha OR EXISTS (SELECT 1 FROM pull INDEXED BY pull_by_head"
         "  WHERE pull.project_id = :project AND pull.head = commit_sha AND scope = 'pull/' || "
-        "number),"
-        " given.id, suite, name, instrument, testbed, change, head, who, reason,"
-        " created_ms FROM acknowledgement AS given"
-        " LEFT JOIN benchmark ON benchmark.id = benchmark_id"
+        "number)," ACKNOWLEDGEMENT_COLUMNS
         " WHERE given.project_id = :project AND scope IN holding ORDER BY given.id");
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":scope", place.scope);
@@ -60,22 +71,13 @@ kp_status store_acknowledgements_in(kp_acknowledgements *out, store_txn *txn, in
             continue;
         kp_acknowledgement *given = KP_PUSH(txn->arena, out);
         given->cause = cause;
-        given->id = query_int(&q);
-        given->benchmark.suite = query_text(&q);
-        given->benchmark.name = query_text(&q);
-        given->benchmark.instrument = query_text(&q);
-        given->testbed = query_text(&q);
-        given->change = query_real(&q);
-        given->head = query_real(&q);
-        given->by = query_text(&q);
-        given->reason = query_text(&q);
-        given->time_ms = query_int(&q);
+        query_acknowledgement(given, &q);
     }
     return query_finish(&q, err);
 }
 
 kp_status store_acknowledgements_delete(kp_strings *out_scopes, store_txn *txn, int64_t project_id,
-                                        const acknowledgement_ids *ids, kp_error *err)
+                                        const store_ids *ids, kp_error *err)
 {
     *out_scopes = (kp_strings){0};
     for (size_t i = 0; i < ids->count; i++) {

@@ -9,8 +9,6 @@ typedef struct {
     const char *scope, *head;
 } acknowledgement_place;
 
-typedef KP_LIST(int64_t) acknowledgement_ids;
-
 /* Sets the id. */
 KP_CHECKED kp_status store_acknowledgement_add(kp_acknowledgement *record, store_txn *txn,
                                                int64_t project_id, acknowledgement_place place,
@@ -21,5 +19,5 @@ KP_CHECKED kp_status store_acknowledgements_in(kp_acknowledgements *out, store_t
                                                const kp_strings *commits, kp_error *err);
 /* Gives the scope of each that it removed. */
 KP_CHECKED kp_status store_acknowledgements_delete(kp_strings *out_scopes, store_txn *txn,
-                                                   int64_t project_id,
-                                                   const acknowledgement_ids *ids, kp_error *err);
+                                                   int64_t project_id, const store_ids *ids,
+                                                   kp_error *err);

@@ -12,12 +12,13 @@ static void bind_head(query *q, const job *wanted)
 kp_status store_backfill_covers(bool *out, store_txn *txn, const job *wanted, kp_error *err)
 {
     query q = query_start(
-        txn, "SELECT 1 FROM run INDEXED BY run_by_commit WHERE project_id = :project AND sha = :sha"
-             " AND branch = :branch AND testbed = coalesce(:testbed, testbed) AND NOT partial"
-             " AND NOT spared AND EXISTS (SELECT 1 FROM result WHERE run_id = run.id)"
-             " UNION ALL SELECT 1 FROM job INDEXED BY job_by_head WHERE project_id = :project"
-             " AND head = :sha AND kind = 'single' AND testbed IS :testbed"
-             " AND state IN ('queued', 'running') LIMIT 1");
+        txn,
+        "SELECT 1 FROM run INDEXED BY run_by_commit WHERE project_id = :project AND sha = :sha"
+        " AND branch = :branch AND testbed = coalesce(:testbed, testbed) AND NOT partial"
+        " AND NOT spared AND NOT detached AND EXISTS (SELECT 1 FROM result WHERE run_id = run.id)"
+        " UNION ALL SELECT 1 FROM job INDEXED BY job_by_head WHERE project_id = :project"
+        " AND head = :sha AND kind = 'single' AND testbed IS :testbed"
+        " AND state IN ('queued', 'running') LIMIT 1");
     bind_head(&q, wanted);
     query_bind_text(&q, ":testbed", wanted->testbed);
     *out = query_next(&q);

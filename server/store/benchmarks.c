@@ -72,6 +72,14 @@ kp_status store_benchmark_save(int64_t *out_id, store_txn *txn, const stored_run
     return finish_with_id(out_id, &q, err);
 }
 
+kp_status store_benchmark_find(int64_t *out_id, store_txn *txn, int64_t project_id,
+                               kp_benchmark_id id, kp_error *err)
+{
+    query q = about_benchmark(txn, NAMED, &(stored_run){.project_id = project_id},
+                              &(kp_result){.id = id}, NULL);
+    return finish_with_id(out_id, &q, err);
+}
+
 kp_status query_benchmark(kp_result *out, query *q, kp_error *err)
 {
     out->stored.archived = query_int(q);
@@ -100,7 +108,7 @@ static query search_benchmarks(store_txn *txn, const char *sql, benchmark_search
         kp_write_string(&words, NULL, word);
     kp_write_array_end(&words);
 
-    query q = query_start(txn, sql);
+    query q = query_start_bulk(txn, sql);
     query_bind_int(&q, ":project", search.project_id);
     query_bind_text(&q, ":words", kp_buf_text(&words.text));
     query_bind_text(&q, ":name", search.id.name);
@@ -156,4 +164,28 @@ kp_status store_benchmark_archive(size_t *out_count, store_txn *txn, int64_t pro
                                : query_finish_one(&q, err, "there is no benchmark %" PRId64, id);
     *out_count = q.rows;
     return status;
+}
+
+const char *const latest_outcome_names[] = {"measured", "skipped", "failed", "removed", NULL};
+
+kp_status store_benchmark_outcome(bool *out_known, benchmark *item, store_txn *txn,
+                                  const stored_run *run, kp_error *err)
+{
+    static const latest_outcome by_status[] = {[KP_RESULT_OK] = LATEST_MEASURED,
+                                               [KP_RESULT_SKIPPED] = LATEST_SKIPPED,
+                                               [KP_RESULT_FAILED] = LATEST_FAILED};
+    query q = query_start_bulk(
+        txn, "SELECT unaffected IS NULL, status FROM result WHERE run_id = :run"
+             " AND benchmark_id IN (SELECT :id UNION ALL SELECT id FROM benchmark"
+             "  WHERE project_id = :project AND name = :suite || '" KP_WHOLE_SUITE "')"
+             " ORDER BY benchmark_id != :id LIMIT 1");
+    query_bind_int(&q, ":run", run->id);
+    query_bind_int(&q, ":id", item->id);
+    query_bind_int(&q, ":project", run->project_id);
+    query_bind_text(&q, ":suite", item->identity.id.suite);
+    *out_known = query_next(&q) ? query_int(&q) : !run->partial;
+    if (*out_known)
+        item->latest =
+            q.rows ? by_status[query_choice(&q, kp_result_status_names)] : LATEST_REMOVED;
+    return query_finish(&q, err);
 }

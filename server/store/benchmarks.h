@@ -4,11 +4,16 @@
 #include "core/stats/trend.h"
 #include "server/store/runs.h"
 
+/* What became of a benchmark in the newest run that could have measured it. */
+typedef enum { LATEST_MEASURED, LATEST_SKIPPED, LATEST_FAILED, LATEST_REMOVED } latest_outcome;
+extern const char *const latest_outcome_names[];
+
 typedef struct {
     int64_t id;
     kp_result identity; /* Only its names, group, params and archived are set. */
     const char *unit;   /* Set with the series, unless that has only gaps. */
     kp_series series;
+    latest_outcome latest;
 } benchmark;
 
 typedef KP_LIST(benchmark) benchmark_list;
@@ -18,6 +23,10 @@ typedef KP_LIST(benchmark) benchmark_list;
 KP_CHECKED kp_status store_benchmark_save(int64_t *out_id, store_txn *txn, const stored_run *run,
                                           const kp_result *result, int64_t likely_id,
                                           kp_error *err);
+
+/* Gives 0 if there is none. */
+KP_CHECKED kp_status store_benchmark_find(int64_t *out_id, store_txn *txn, int64_t project_id,
+                                          kp_benchmark_id id, kp_error *err);
 
 /* What is NULL or false selects nothing out. */
 typedef struct {
@@ -38,3 +47,8 @@ KP_CHECKED kp_status store_benchmark_count(int64_t *out, store_txn *txn, benchma
 KP_CHECKED kp_status store_benchmark_archive(size_t *out_count, store_txn *txn, int64_t project_id,
                                              const char *pattern, int64_t id, bool archived,
                                              kp_error *err);
+
+/* Sets `latest` from the run, and `*out_known`, unless the run left the benchmark out on purpose.
+ */
+KP_CHECKED kp_status store_benchmark_outcome(bool *out_known, benchmark *item, store_txn *txn,
+                                             const stored_run *run, kp_error *err);

@@ -52,6 +52,5 @@ kp_status store_touch(store_txn *txn, kp_error *err)
     int version = query_next(&q) ? (int)query_int(&q) : 0;
     KP_TRY(query_finish(&q, err));
     const char *sql = kp_sprintf(txn->arena, "PRAGMA user_version = %d", version);
-    int code = sqlite3_exec(txn->sqlite, sql, NULL, NULL, NULL);
-    return code == SQLITE_OK ? KP_OK : store_failure(txn, code, err);
+    return query_execute(txn, sql, err);
 }

@@ -7,12 +7,12 @@ enum { CHECKPOINT_PAGES = 1000, WAIT_EVERY_PAGES = 6000, LONGEST_WAIT_MS = 250, 
 
 /* Once all is copied, new readers leave the log alone, so only those under way are waited for.
  * SQLite's own wait is for one of its locks, which new readers can keep taking. */
-static void empty_log(sqlite3 *writer)
+void store_empty_log(store *db, int mode)
 {
+    sqlite3 *writer = db->writer->sqlite;
     int64_t deadline_ms = kp_monotonic_ms() + LONGEST_WAIT_MS;
     sqlite3_busy_timeout(writer, 0);
-    while (sqlite3_wal_checkpoint_v2(writer, NULL, SQLITE_CHECKPOINT_RESTART, NULL, NULL) ==
-               SQLITE_BUSY &&
+    while (sqlite3_wal_checkpoint_v2(writer, NULL, mode, NULL, NULL) == SQLITE_BUSY &&
            kp_monotonic_ms() < deadline_ms)
         kp_sleep_ms(PAUSE_MS);
     sqlite3_busy_timeout(writer, STORE_BUSY_TIMEOUT_MS);
@@ -27,7 +27,7 @@ static int after_commit(void *context, sqlite3 *writer, const char *name, int lo
     /* A backup reads for longer than anyone would wait. */
     if (log_pages >= db->waited_at_pages + WAIT_EVERY_PAGES && !db->has_snapshot) {
         db->waited_at_pages = log_pages;
-        empty_log(writer);
+        store_empty_log(db, SQLITE_CHECKPOINT_RESTART);
     } else if (log_pages >= CHECKPOINT_PAGES) {
         sqlite3_wal_checkpoint(writer, name);
     }

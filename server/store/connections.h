@@ -20,8 +20,12 @@ struct store {
     size_t idle_count;
     atomic_bool has_snapshot;
     atomic_uint disk_failures;
+    _Atomic int64_t changes;
     int waited_at_pages; /* The log's size when a checkpoint last waited for readers, or 0. */
 };
 
 /* Gives the writer its checkpoints, in place of SQLite's own. */
 void store_take_checkpoints(store *db);
+
+/* A checkpoint of that mode, which waits briefly for readers. The caller has the writer's lock. */
+void store_empty_log(store *db, int mode);

@@ -63,8 +63,19 @@ static kp_status read_point(history_point *out, query *q, kp_error *err)
     return store_properties_parse(&out->environment, q->txn->arena, query_text(q), err);
 }
 
+static kp_status read_points(history_points *out, query *q, kp_error *err)
+{
+    *out = (history_points){0};
+    kp_status status = KP_OK;
+    while (status == KP_OK && query_next(q))
+        status = read_point(KP_PUSH(q->txn->arena, out), q, err);
+    KP_TRY(query_finish(q, err));
+    return status;
+}
+
 kp_status store_history(history_points *out, store_txn *txn, int64_t project_id,
-                        const history_source *source, store_page page, kp_error *err)
+                        const history_source *source, time_span span, store_page page,
+                        kp_error *err)
 {
     query q = query_start(
         txn,
@@ -73,9 +84,9 @@ kp_status store_history(history_points *out, store_txn *txn, int64_t project_id,
         " CROSS JOIN git_commit USING (project_id, sha)"
         " WHERE project_id = :project AND branch = :branch AND testbed = :testbed"
         " AND value IS NOT NULL AND NOT force_pushed"
-        " AND run.time_ms >= (SELECT from_ms FROM benchmark WHERE id = :benchmark)"
+        " AND run.time_ms >= max(:from, (SELECT from_ms FROM benchmark WHERE id = :benchmark))"
         " AND (run.time_ms, run.id) < (min(iif(:cursor,"
-        "  (SELECT time_ms FROM run WHERE id = :cursor AND project_id = :project), :end),"
+        "  (SELECT time_ms FROM run WHERE id = :cursor AND project_id = :project), :end), :end,"
         "  (SELECT until_ms + 1 FROM benchmark WHERE id = :benchmark)), :cursor)"
         " AND NOT EXISTS (SELECT 1 FROM run AS later INDEXED BY run_by_commit CROSS JOIN result"
         "  ON run_id = later.id AND benchmark_id = :benchmark WHERE later.project_id = :project"
@@ -87,12 +98,38 @@ kp_status store_history(history_points *out, store_txn *txn, int64_t project_id,
     query_bind_text(&q, ":branch", source->branch);
     query_bind_text(&q, ":testbed", source->testbed);
     query_bind_int(&q, ":cursor", page.cursor);
-    query_bind_int(&q, ":end", INT64_MAX);
+    query_bind_int(&q, ":from", span.from_ms);
+    query_bind_int(&q, ":end", span.until_ms + 1);
     query_bind_int(&q, ":limit", page.limit);
-    *out = (history_points){0};
-    kp_status status = KP_OK;
-    while (status == KP_OK && query_next(&q))
-        status = read_point(KP_PUSH(txn->arena, out), &q, err);
-    KP_TRY(query_finish(&q, err));
-    return status;
+    return read_points(out, &q, err);
+}
+
+kp_status store_history_newer_cursor(int64_t *out, store_txn *txn, const history_source *source,
+                                     const stored_run *cursor, int64_t runs, kp_error *err)
+{
+    query q = query_start(
+        txn, "SELECT id FROM run WHERE " ON_BRANCH " AND testbed = :testbed"
+             " AND (time_ms, id) > (:time, :id) ORDER BY time_ms, id LIMIT 1 OFFSET :runs");
+    query_bind_int(&q, ":project", cursor->project_id);
+    query_bind_text(&q, ":branch", source->branch);
+    query_bind_text(&q, ":testbed", source->testbed);
+    query_bind_int(&q, ":time", cursor->time_ms);
+    query_bind_int(&q, ":id", cursor->id);
+    query_bind_int(&q, ":runs", runs);
+    *out = query_next(&q) ? query_int(&q) : 0;
+    return query_finish(&q, err);
+}
+
+kp_status store_history_moments(history_points *out, store_txn *txn, const run_list *runs,
+                                kp_error *err)
+{
+    store_ids ids = {0};
+    for (size_t i = 0; i < runs->count; i++)
+        *KP_PUSH(txn->arena, &ids) = runs->items[i].id;
+    query q = query_start(
+        txn, "SELECT run.id, run.time_ms, sha, subject, NULL, 0, NULL, NULL, NULL, environment"
+             " FROM json_each(:ids) AS wanted CROSS JOIN run ON run.id = wanted.value"
+             " CROSS JOIN git_commit USING (project_id, sha) ORDER BY wanted.key");
+    query_bind_ids(&q, ":ids", &ids);
+    return read_points(out, &q, err);
 }

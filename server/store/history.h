@@ -3,7 +3,7 @@
 
 #include "core/model/benchmark_id.h"
 #include "core/model/properties.h"
-#include "server/store/store.h"
+#include "server/store/runs.h"
 
 typedef struct {
     int64_t project_id;
@@ -33,6 +33,22 @@ typedef struct {
 
 typedef KP_LIST(history_point) history_points;
 
+/* Places in history, both included. */
+typedef struct {
+    int64_t from_ms, until_ms;
+} time_span;
+
 /* One point for each commit, from its last run; newest first. The cursor is a run. */
 KP_CHECKED kp_status store_history(history_points *out, store_txn *txn, int64_t project_id,
-                                   const history_source *source, store_page page, kp_error *err);
+                                   const history_source *source, time_span span, store_page page,
+                                   kp_error *err);
+
+/* A cursor that many runs newer than the given one, or 0 if there are no more than that. */
+KP_CHECKED kp_status store_history_newer_cursor(int64_t *out, store_txn *txn,
+                                                const history_source *source,
+                                                const stored_run *cursor, int64_t runs,
+                                                kp_error *err);
+
+/* For each of the runs, a point that has no figures. */
+KP_CHECKED kp_status store_history_moments(history_points *out, store_txn *txn,
+                                           const run_list *runs, kp_error *err);

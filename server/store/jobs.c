@@ -11,9 +11,11 @@
     " suite, instrument, config_from, commits, every, place_ms, sparing, attempt, token_id,"   \
     " runner,"                                                                                 \
     " coalesce(phase, ''), coalesce(fraction, 0), conclusion, summary, job.created_ms,"        \
-    " started_ms, finished_ms, testbed, coalesce(first_id, job.id), outcome, in_ci, ci_run"    \
+    " started_ms, finished_ms, testbed, coalesce(first_id, job.id), outcome, in_ci, ci_run,"   \
+    " replaced, origin = 'pull_request' AND EXISTS (SELECT 1 FROM pull AS its"                 \
+    "  WHERE its.project_id = job.project_id AND its.number = job.pull"                        \
+    "  AND (its.closed OR its.head != job.head))"                                              \
     " FROM job JOIN project ON project.id = project_id"
-#define IN_SCOPE "(:all OR project.id = :project OR (:public AND public))"
 
 const char *const job_state_names[] = {"held",   "queued",    "running", "done",
                                        "failed", "cancelled", NULL};
@@ -72,6 +74,8 @@ static void read_job(job *out, query *q)
     out->outcome = query_text(q);
     out->in_ci = query_int(q);
     out->ci_run = query_text(q);
+    out->replaced = query_int(q);
+    out->is_outdated = query_int(q);
 }
 
 static kp_status read_jobs(job_list *out, query *q, kp_error *err)
@@ -156,6 +160,14 @@ kp_status store_job_last_drift(job *out, store_txn *txn, int64_t project_id, int
     return query_finish_one(&q, err, "there has been no drift job");
 }
 
+kp_status store_job_bisections(job_list *out, store_txn *txn, int64_t project_id, kp_error *err)
+{
+    query q = query_start(txn, SELECT_JOB " WHERE project_id = :project AND kind = 'bisect'"
+                                          " ORDER BY job.id DESC LIMIT 200");
+    query_bind_int(&q, ":project", project_id);
+    return read_jobs(out, &q, err);
+}
+
 #define IN_REPORT_ORDER " ORDER BY in_ci, coalesce(first_id, job.id) DESC, job.id"
 
 kp_status store_job_of_pull(job_list *out, store_txn *txn, const pull_request *pull, kp_error *err)
@@ -220,13 +232,6 @@ kp_status store_job_replace(store_txn *txn, int64_t id, kp_error *err)
     return query_finish(&q, err);
 }
 
-static void bind_scope(query *q, job_scope scope)
-{
-    query_bind_int(q, ":project", scope.project_id);
-    query_bind_int(q, ":public", scope.with_public);
-    query_bind_int(q, ":all", scope.with_all);
-}
-
 /* A page of each project's, so that the jobs of those out of scope are never walked. */
 #define LIST_JOBS(index, condition)                                                          \
     SELECT_JOB " WHERE job.id IN (SELECT listed.id FROM project CROSS JOIN job AS listed"    \
@@ -243,7 +248,7 @@ kp_status store_job_list(job_list *out, store_txn *txn, job_filter filter, store
     else if (filter.state)
         sql = LIST_JOBS("job_by_project_state", ":pull IS NULL AND state = :state");
     query q = query_start(txn, sql);
-    bind_scope(&q, filter.scope);
+    query_bind_scope(&q, filter.scope);
     query_bind_id(&q, ":pull", filter.pull);
     query_bind_text(&q, ":state", filter.state);
     query_bind_int(&q, ":cursor", page.cursor ? page.cursor : INT64_MAX);
@@ -251,7 +256,7 @@ kp_status store_job_list(job_list *out, store_txn *txn, job_filter filter, store
     return read_jobs(out, &q, err);
 }
 
-kp_status store_job_queue(job_list *out, store_txn *txn, job_scope scope, int64_t limit,
+kp_status store_job_queue(job_list *out, store_txn *txn, project_scope scope, int64_t limit,
                           kp_error *err)
 {
     /* The states happen to sort backwards as they are wanted. The rest foretells store_job_claim,
@@ -263,7 +268,7 @@ kp_status store_job_queue(job_list *out, store_txn *txn, job_scope scope, int64_
                           " iif(state = 'queued', sum(state = 'running') OVER ("
                           "  PARTITION BY project_id), 0) DESC,"
                           " iif(state = 'queued', turn, 0), job.id LIMIT :limit");
-    bind_scope(&q, scope);
+    query_bind_scope(&q, scope);
     query_bind_int(&q, ":limit", limit);
     return read_jobs(out, &q, err);
 }
@@ -286,15 +291,17 @@ kp_status store_job_asked(job *out, store_txn *txn, int64_t project_id, const ch
 
 kp_status store_job_like(job *out, store_txn *txn, const job *wanted, kp_error *err)
 {
-    query q = query_start(txn, SELECT_JOB " WHERE project_id = :project AND head = :head"
-                                          " AND base IS :base AND origin = :origin"
-                                          " AND benchmark IS :benchmark AND NOT in_ci"
-                                          " AND state NOT IN ('failed', 'cancelled')"
-                                          " ORDER BY job.id DESC LIMIT 1");
+    query q =
+        query_start(txn, SELECT_JOB " WHERE project_id = :project AND head = :head"
+                                    " AND base IS :base AND origin = :origin"
+                                    " AND benchmark IS :benchmark AND kind = :kind AND NOT in_ci"
+                                    " AND state NOT IN ('failed', 'cancelled')"
+                                    " ORDER BY job.id DESC LIMIT 1");
     query_bind_int(&q, ":project", wanted->project_id);
     query_bind_text(&q, ":head", wanted->spec.head);
     query_bind_text(&q, ":base", wanted->spec.base);
     query_bind_text(&q, ":benchmark", wanted->spec.only.name);
+    query_bind_text(&q, ":kind", kp_job_kind_names[wanted->spec.kind]);
     query_bind_text(&q, ":origin", job_origin_names[wanted->origin]);
     if (query_next(&q))
         read_job(out, &q);

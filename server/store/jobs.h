@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/model/job.h"
+#include "server/store/projects.h"
 #include "server/store/pulls.h"
 
 typedef enum { JOB_HELD, JOB_QUEUED, JOB_RUNNING, JOB_DONE, JOB_FAILED, JOB_CANCELLED } job_state;
@@ -32,6 +33,8 @@ typedef struct {
     bool in_ci;         /* A CI job started it, and measures it itself. */
     const char *ci_run; /* The same for all the jobs of one matrix. */
 
+    bool replaced;    /* A later job in CI has its place in reports. */
+    bool is_outdated; /* Its pull request is closed, or has another head. */
     int64_t attempt, token_id;
     const char *runner;
     kp_progress progress;
@@ -43,14 +46,8 @@ typedef struct {
 
 typedef KP_LIST(job) job_list;
 
-/* Whose jobs a list holds. */
 typedef struct {
-    int64_t project_id; /* May be 0. */
-    bool with_public, with_all;
-} job_scope;
-
-typedef struct {
-    job_scope scope;
+    project_scope scope;
     int64_t pull;      /* 0: any. */
     const char *state; /* NULL: any. */
 } job_filter;
@@ -84,6 +81,10 @@ KP_CHECKED kp_status store_job_group(job_list *out, store_txn *txn, int64_t firs
  */
 KP_CHECKED kp_status store_job_last_drift(job *out, store_txn *txn, int64_t project_id,
                                           int64_t before_id, kp_error *err);
+/* The project's newest 200 bisections, newest first. */
+KP_CHECKED kp_status store_job_bisections(job_list *out, store_txn *txn, int64_t project_id,
+                                          kp_error *err);
+
 /* The next three leave out jobs that were replaced. In the first two, the runners' jobs come before
  * those in CI, and so their rows win in a report.
  *
@@ -103,8 +104,8 @@ KP_CHECKED kp_status store_job_replace(store_txn *txn, int64_t id, kp_error *err
 KP_CHECKED kp_status store_job_list(job_list *out, store_txn *txn, job_filter filter,
                                     store_page page, kp_error *err);
 /* The running jobs, then the queued in the order of their turns, then the held. */
-KP_CHECKED kp_status store_job_queue(job_list *out, store_txn *txn, job_scope scope, int64_t limit,
-                                     kp_error *err);
+KP_CHECKED kp_status store_job_queue(job_list *out, store_txn *txn, project_scope scope,
+                                     int64_t limit, kp_error *err);
 /* Of the jobs that were asked for with these names, one that has not ended, else the newest. Its id
  * is 0 if there is none. */
 KP_CHECKED kp_status store_job_asked(job *out, store_txn *txn, int64_t project_id, const char *base,

@@ -89,24 +89,34 @@ static kp_status load_warnings(kp_warnings *out, store_txn *txn, int64_t job_id,
     return query_finish(&q, err);
 }
 
+kp_status store_measurement_runs(int64_t out_ids[KP_SIDES], store_txn *txn, int64_t job_id,
+                                 kp_error *err)
+{
+    query q =
+        query_start(txn, "SELECT base_run_id, head_run_id FROM measurement WHERE job_id = :job");
+    query_bind_int(&q, ":job", job_id);
+    out_ids[KP_BASE] = query_next(&q) ? query_int(&q) : 0;
+    out_ids[KP_HEAD] = q.rows ? query_int(&q) : 0;
+    return query_finish_one(&q, err, "job %" PRId64 " has no results", job_id);
+}
+
 kp_status store_measurement_load(kp_measurement *out, store_txn *txn, int64_t job_id,
                                  bool with_samples, kp_error *err)
 {
     *out = (kp_measurement){.job_id = job_id};
-    int64_t run_ids[KP_SIDES] = {0};
-    query q = query_start(txn, "SELECT base_run_id, head_run_id, config, measuring_ms, run.testbed,"
+    int64_t run_ids[KP_SIDES];
+    KP_TRY(store_measurement_runs(run_ids, txn, job_id, err));
+    query q = query_start(txn, "SELECT config, measuring_ms, run.testbed,"
                                " filter FROM measurement JOIN run ON run.id = head_run_id"
                                " JOIN job ON job.id = job_id WHERE job_id = :job");
     query_bind_int(&q, ":job", job_id);
     if (query_next(&q)) {
-        run_ids[KP_BASE] = query_int(&q);
-        run_ids[KP_HEAD] = query_int(&q);
         out->config = query_text(&q);
         out->measuring_ms = query_int(&q);
         out->testbed = query_text(&q);
         out->filter = query_text(&q);
     }
-    KP_TRY(query_finish_one(&q, err, "job %" PRId64 " has no results", job_id));
+    KP_TRY(query_finish(&q, err));
     for (kp_side side = 0; side < KP_SIDES; side++)
         if (run_ids[side])
             KP_TRY(store_run_load(&out->runs[side], txn, run_ids[side], with_samples, err));
@@ -122,10 +132,18 @@ kp_status store_measurement_find(int64_t *out_job_id, store_txn *txn, measuremen
              " JOIN job ON job.id = job_id LEFT JOIN run AS base_run ON base_run.id = base_run_id"
              " WHERE head_run.project_id = :project AND head_run.sha = :head"
              " AND head_run.testbed = :testbed"
-             " AND (coalesce(:base, :branch) IS NULL OR base_run.sha = :base"
-             "  OR (merge_base AND base_run.branch = :branch))"
+             " AND NOT head_run.detached AND CASE"
+             "  WHEN coalesce(:base, :branch) IS NOT NULL"
+             "   THEN base_run.sha = :base OR (merge_base AND base_run.branch = :branch)"
+             "  WHEN :any_base THEN true"
+             "  WHEN origin = 'api' THEN job.base IS NULL OR base_run.sha = :parent"
+             "   OR (base_run.branch = :main AND head_run.branch != :main)"
+             "  ELSE origin != 'drift' END"
              " ORDER BY coalesce(base_run.sha = :base, 0) DESC, filter IS NULL DESC,"
-             " origin = 'drift', in_ci, job_id DESC LIMIT 1");
+             " kind = 'single', origin = 'drift', in_ci, job_id DESC LIMIT 1");
+    query_bind_int(&q, ":any_base", search.takes_any_base);
+    query_bind_text(&q, ":parent", search.parent_sha);
+    query_bind_text(&q, ":main", search.default_branch);
     query_bind_int(&q, ":project", search.project_id);
     query_bind_text(&q, ":head", search.head_sha);
     query_bind_text(&q, ":testbed", search.testbed);

@@ -10,12 +10,19 @@ KP_CHECKED kp_status store_measurement_add(store_txn *txn, const job *owner,
 KP_CHECKED kp_status store_measurement_load(kp_measurement *out, store_txn *txn, int64_t job_id,
                                             bool with_samples, kp_error *err);
 
+/* The base's is 0 if it has none. */
+KP_CHECKED kp_status store_measurement_runs(int64_t out_ids[KP_SIDES], store_txn *txn,
+                                            int64_t job_id, kp_error *err);
+
 typedef struct {
     int64_t project_id;
     const char *head_sha, *testbed;
-    /* With neither of these, any base will do. */
     const char *base_sha;
     const char *base_branch; /* Also fits a job that measured where the head left this branch. */
+    /* With neither of those, it seeks the head's own verdict. A job of two commits that someone
+     * chose gives that only if its base is the parent, or for a branch the default branch. */
+    const char *parent_sha, *default_branch;
+    bool takes_any_base;
 } measurement_search;
 
 /* Prefers the very base, then a run with no filter, then a runner's, then the newest. 0 if there is

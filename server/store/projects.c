@@ -66,6 +66,7 @@ kp_status store_project_save(project *record, store_txn *txn, kp_error *err)
         query_start(txn, "INSERT INTO project (id, key, name, created_ms, " SETTINGS ")"
                          " VALUES (:id, :key, :name, :created, " SETTING_VALUES ")"
                          " ON CONFLICT (id) DO UPDATE SET (" SETTINGS ") = (" SETTING_VALUES "),"
+                         " former_name = iif(name = :name, former_name, name), name = :name,"
                          " paused_ms = 0, forge_error = NULL, notify_error = NULL RETURNING id");
     query_bind_id(&q, ":id", record->id);
     query_bind_text(&q, ":key", record->key);
@@ -95,12 +96,18 @@ kp_status store_project_save(project *record, store_txn *txn, kp_error *err)
     kp_status status = query_finish(&q, err);
     if (status == KP_CONFLICT)
         kp_error_set(err, "a project named \"%s\" already exists", record->name);
-    return status;
+    KP_TRY(status);
+    return query_change(NULL, txn,
+                        "UPDATE project SET former_name = NULL FROM project AS own"
+                        " WHERE own.id = :id AND project.id != :id"
+                        " AND project.former_name IN (own.name, own.former_name)",
+                        record->id, err);
 }
 
 kp_status store_project_named(project *out, store_txn *txn, const char *name, kp_error *err)
 {
-    query q = query_start(txn, "SELECT " COLUMNS " FROM project WHERE name = :name");
+    query q =
+        query_start(txn, "SELECT " COLUMNS " FROM project WHERE name = :name AND NOT deleted");
     query_bind_text(&q, ":name", name);
     if (query_next(&q))
         read_project(out, &q);
@@ -109,7 +116,7 @@ kp_status store_project_named(project *out, store_txn *txn, const char *name, kp
 
 kp_status store_project_get(project *out, store_txn *txn, int64_t id, kp_error *err)
 {
-    query q = query_start(txn, "SELECT " COLUMNS " FROM project WHERE id = :id");
+    query q = query_start(txn, "SELECT " COLUMNS " FROM project WHERE id = :id AND NOT deleted");
     query_bind_int(&q, ":id", id);
     if (query_next(&q))
         read_project(out, &q);
@@ -138,19 +145,33 @@ kp_status store_project_note_announcement(store_txn *txn, int64_t id, const char
     return query_finish(&q, err);
 }
 
-kp_status store_project_list(project_list *out, store_txn *txn, bool all, int64_t also_id,
+kp_status store_project_once_named(project *out, store_txn *txn, const char *name, kp_error *err)
+{
+    query q = query_start(txn, "SELECT " COLUMNS " FROM project WHERE former_name = :name");
+    query_bind_text(&q, ":name", name);
+    if (query_next(&q))
+        read_project(out, &q);
+    return query_finish_one(&q, err, "there is no project \"%s\"", name);
+}
+
+kp_status store_project_list(project_list *out, store_txn *txn, project_scope scope,
                              store_page page, kp_error *err)
 {
     query q = query_start(txn, "SELECT " COLUMNS " FROM project WHERE id > :cursor"
-                               " AND (public OR :all OR id = :also) ORDER BY id LIMIT :limit");
+                               " AND " IN_SCOPE " ORDER BY id LIMIT :limit");
     query_bind_int(&q, ":cursor", page.cursor);
     query_bind_int(&q, ":limit", page.limit);
-    query_bind_int(&q, ":all", all);
-    query_bind_int(&q, ":also", also_id);
+    query_bind_scope(&q, scope);
     *out = (project_list){0};
     while (query_next(&q))
         read_project(KP_PUSH(txn->arena, out), &q);
     return query_finish(&q, err);
+}
+
+kp_status store_projects_all(project_list *out, store_txn *txn, kp_error *err)
+{
+    return store_project_list(out, txn, (project_scope){.with_all = true},
+                              (store_page){0, INT64_MAX}, err);
 }
 
 kp_status store_project_default_branch(const char **out, store_txn *txn, int64_t project_id,

@@ -31,6 +31,12 @@ typedef struct {
 
 typedef KP_LIST(project) project_list;
 
+/* Which projects a list draws from. */
+typedef struct {
+    store_ids ids;
+    bool with_public, with_all;
+} project_scope;
+
 /* The setting, else "master" if that is known and "main" is not, else "main". */
 KP_CHECKED kp_status store_project_default_branch(const char **out, store_txn *txn,
                                                   int64_t project_id, kp_error *err);
@@ -44,6 +50,11 @@ KP_CHECKED kp_status store_project_note_call(store_txn *txn, int64_t id, const c
                                              int64_t paused_ms, int64_t polled_ms, kp_error *err);
 KP_CHECKED kp_status store_project_note_announcement(store_txn *txn, int64_t id, const char *error,
                                                      kp_error *err);
-/* The public projects, with `also_id`, or with every other if `all`. Oldest first. */
-KP_CHECKED kp_status store_project_list(project_list *out, store_txn *txn, bool all,
-                                        int64_t also_id, store_page page, kp_error *err);
+/* Oldest first. */
+KP_CHECKED kp_status store_project_list(project_list *out, store_txn *txn, project_scope scope,
+                                        store_page page, kp_error *err);
+KP_CHECKED kp_status store_projects_all(project_list *out, store_txn *txn, kp_error *err);
+
+/* The project that was last renamed from that. */
+KP_CHECKED kp_status store_project_once_named(project *out, store_txn *txn, const char *name,
+                                              kp_error *err);

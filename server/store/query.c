@@ -28,7 +28,14 @@ query query_start(store_txn *txn, const char *sql)
     int code =
         place->sql ? SQLITE_OK : sqlite3_prepare_v2(txn->sqlite, sql, -1, &place->statement, NULL);
     place->sql = code == SQLITE_OK ? sql : NULL;
-    return (query){txn, place->statement, place, .code = code};
+    return (query){txn, place->statement, place, .code = code, .reads = txn->reads};
+}
+
+query query_start_bulk(store_txn *txn, const char *sql)
+{
+    query q = query_start(txn, sql);
+    q.reads = NULL;
+    return q;
 }
 
 /* A misspelt name gives 0, which binding refuses. */
@@ -75,6 +82,33 @@ void query_bind_blob(query *q, const char *name, kp_str value)
                                       value.size ? value.data : "", value.size, SQLITE_STATIC);
 }
 
+uint64_t query_hash_row(uint64_t so_far, sqlite3_stmt *statement)
+{
+    for (int i = 0; i < sqlite3_column_count(statement); i++) {
+        const char type[] = {(char)('0' + sqlite3_column_type(statement, i)), '\0'};
+        const char *text = (const char *)sqlite3_column_text(statement, i);
+        so_far = kp_hash_text(kp_hash_text(so_far, type), text ? text : "");
+    }
+    return so_far;
+}
+
+static void log_read(query *q)
+{
+    store_reads *reads = q->reads;
+    char *sql = sqlite3_expanded_sql(q->statement);
+    const uint64_t *known = sql ? kp_map_get(&reads->hashes, sql) : NULL;
+    if (!sql) {
+        q->code = SQLITE_NOMEM;
+    } else if (!known || *known != q->rows_hash) {
+        logged_read *read = KP_PUSH(reads->arena, &reads->log);
+        *read = (logged_read){kp_strdup(reads->arena, sql), q->rows_hash};
+        uint64_t *hash = KP_NEW(reads->arena, uint64_t, 1);
+        *hash = q->rows_hash;
+        kp_map_put(&reads->hashes, reads->arena, read->sql, hash);
+    }
+    sqlite3_free(sql);
+}
+
 bool query_next(query *q)
 {
     if (q->code != SQLITE_OK || q->done)
@@ -83,6 +117,8 @@ bool query_next(query *q)
     q->column = 0;
     q->done = code != SQLITE_ROW;
     q->rows += !q->done;
+    if (q->reads && !q->done)
+        q->rows_hash = query_hash_row(q->rows_hash, q->statement);
     if (code != SQLITE_ROW && code != SQLITE_DONE)
         q->code = code;
     return !q->done;
@@ -143,6 +179,8 @@ kp_status query_finish(query *q, kp_error *err)
 {
     while (query_next(q)) {
     }
+    if (q->reads && q->code == SQLITE_OK)
+        log_read(q);
     kp_status status = q->code == SQLITE_OK ? KP_OK : store_failure(q->txn, q->code, err);
     if (q->statement) {
         sqlite3_reset(q->statement);
@@ -181,10 +219,7 @@ kp_status store_properties_parse(kp_properties *out, kp_arena *arena, const char
 void query_bind_strings(query *q, const char *name, const kp_strings *values)
 {
     kp_writer array = kp_writer_new(q->txn->arena);
-    kp_write_array(&array, NULL);
-    for (size_t i = 0; i < values->count; i++)
-        kp_write_string(&array, NULL, values->items[i]);
-    kp_write_array_end(&array);
+    kp_write_strings(&array, NULL, values);
     query_bind_text(q, name, kp_buf_text(&array.text));
 }
 
@@ -197,4 +232,38 @@ kp_strings query_strings(query *q)
         KP_JSON_EACH (item, array)
             *KP_PUSH(q->txn->arena, &values) = kp_json_as_string(item);
     return values;
+}
+
+void query_bind_ids(query *q, const char *name, const store_ids *ids)
+{
+    kp_writer array = kp_writer_new(q->txn->arena);
+    kp_write_array(&array, NULL);
+    for (size_t i = 0; i < ids->count; i++)
+        kp_write_int(&array, NULL, ids->items[i]);
+    kp_write_array_end(&array);
+    query_bind_text(q, name, kp_buf_text(&array.text));
+}
+
+kp_status query_execute(store_txn *connection, const char *sql, kp_error *err)
+{
+    int code = sqlite3_exec(connection->sqlite, sql, NULL, NULL, NULL);
+    return code == SQLITE_OK ? KP_OK : store_failure(connection, code, err);
+}
+
+kp_status query_change(int64_t *out_count, store_txn *txn, const char *sql, int64_t id,
+                       kp_error *err)
+{
+    query q = query_start(txn, sql);
+    query_bind_int(&q, ":id", id);
+    KP_TRY(query_finish(&q, err));
+    if (out_count)
+        *out_count = sqlite3_changes(txn->sqlite);
+    return KP_OK;
+}
+
+void query_bind_scope(query *q, project_scope scope)
+{
+    query_bind_ids(q, ":projects", &scope.ids);
+    query_bind_int(q, ":public", scope.with_public);
+    query_bind_int(q, ":all", scope.with_all);
 }

@@ -3,6 +3,7 @@
 #include "server/store/query.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 kp_status store_ref_set(store_txn *txn, int64_t project_id, const char *name, const char *sha,
@@ -86,7 +87,8 @@ kp_status store_commit_get(kp_commit *out, store_txn *txn, int64_t project_id, c
     query q = about_commit(
         txn,
         "SELECT subject, author, time_ms, parents, EXISTS (SELECT 1 FROM run"
-        "  JOIN result ON run_id = run.id WHERE run.project_id = :project AND run.sha = :sha)"
+        "  JOIN result ON run_id = run.id WHERE run.project_id = :project AND run.sha = :sha"
+        "  AND NOT detached)"
         " FROM git_commit WHERE project_id = :project AND sha = :sha",
         project_id, sha);
     *out = (kp_commit){.sha = sha};
@@ -136,8 +138,8 @@ kp_status store_branch_config(const char **out, store_txn *txn, int64_t project_
     return query_finish(&q, err);
 }
 
-kp_status store_commit_resolve(const char **out_sha, store_txn *txn, int64_t project_id,
-                               const char *name, kp_error *err)
+static kp_status resolve_name(const char **out_sha, store_txn *txn, int64_t project_id,
+                              const char *name, kp_error *err)
 {
     if (kp_is_sha(name)) {
         *out_sha = name;
@@ -158,4 +160,36 @@ kp_status store_commit_resolve(const char **out_sha, store_txn *txn, int64_t pro
     if (q.rows > 1)
         return kp_fail(err, KP_INVALID, "several commits start with %s; give more digits", name);
     return KP_OK;
+}
+
+/* Takes one "~N" or "^N" off `*steps`, and follows it. `*sha` becomes NULL where that is unknown.
+ */
+static kp_status take_step(const char **sha, const char **steps, store_txn *txn, int64_t project_id,
+                           kp_error *err)
+{
+    enum { MOST_DIGITS = 4 };
+    char sign = *(*steps)++;
+    size_t digits = strspn(*steps, "0123456789");
+    size_t number = digits ? strtoul(*steps, NULL, 10) : 1;
+    *steps += digits;
+    if (digits > MOST_DIGITS || (sign != '~' && sign != '^'))
+        *sha = NULL;
+    size_t generations = sign == '~' ? number : number > 0, which = sign == '~' ? 0 : number - 1;
+    for (; *sha && generations; generations--) {
+        kp_strings parents;
+        KP_TRY(store_commit_parents(&parents, txn, project_id, *sha, err));
+        *sha = which < parents.count ? parents.items[which] : NULL;
+    }
+    return KP_OK;
+}
+
+kp_status store_commit_resolve(const char **out_sha, store_txn *txn, int64_t project_id,
+                               const char *name, kp_error *err)
+{
+    const char *steps = name + strcspn(name, "~^");
+    const char *start = kp_str_copy(txn->arena, (kp_str){name, (size_t)(steps - name)});
+    KP_TRY(resolve_name(out_sha, txn, project_id, start, err));
+    while (*out_sha && *steps)
+        KP_TRY(take_step(out_sha, &steps, txn, project_id, err));
+    return *out_sha ? KP_OK : kp_fail(err, KP_NOT_FOUND, "no known commit is \"%s\"", name);
 }

@@ -28,7 +28,7 @@ KP_CHECKED kp_status store_commit_config(const char **out, store_txn *txn, int64
 /* That of the branch's newest measured commit which has one, other than `but_sha`; else NULL. */
 KP_CHECKED kp_status store_branch_config(const char **out, store_txn *txn, int64_t project_id,
                                          const char *branch, const char *but_sha, kp_error *err);
-/* Takes a branch, a tag, a full id, or a prefix of 4 or more digits of a known commit.
- * KP_INVALID if a prefix fits several. */
+/* Takes a branch, a tag, a full id, or a prefix of 4 or more digits of a known commit, and after
+ * that git's ~N and ^N. KP_INVALID if a prefix fits several. */
 KP_CHECKED kp_status store_commit_resolve(const char **out_sha, store_txn *txn, int64_t project_id,
                                           const char *name, kp_error *err);

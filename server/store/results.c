@@ -192,13 +192,13 @@ static kp_status read_result(kp_result *out, query *q, kp_error *err)
 kp_status store_results_load(kp_results *out, store_txn *txn, int64_t run_id, bool with_samples,
                              kp_error *err)
 {
-    query q =
-        query_start(txn, "SELECT " BENCHMARK_COLUMNS ", device, status, reason, unaffected, unit,"
-                         " higher_is_better, direction_unknown, value, statistic, mean, low, high,"
-                         " batch, resolution, output_hash, pairs, result.id, benchmark_id,"
-                         " functions, untimed_run, metrics, metric_units"
-                         " FROM result JOIN benchmark ON benchmark.id = benchmark_id"
-                         " WHERE run_id = :run ORDER BY result.id");
+    query q = query_start_bulk(
+        txn, "SELECT " BENCHMARK_COLUMNS ", device, status, reason, unaffected, unit,"
+             " higher_is_better, direction_unknown, value, statistic, mean, low, high,"
+             " batch, resolution, output_hash, pairs, result.id, benchmark_id,"
+             " functions, untimed_run, metrics, metric_units"
+             " FROM result JOIN benchmark ON benchmark.id = benchmark_id"
+             " WHERE run_id = :run ORDER BY result.id");
     query_bind_int(&q, ":run", run_id);
     kp_status status = KP_OK;
     while (status == KP_OK && query_next(&q)) {

@@ -8,13 +8,13 @@
 
 #define COLUMNS                                                                                    \
     "id, project_id, sha, testbed, uploaded, branch, pull, base, partial, force_pushed, time_ms, " \
-    "error, unavailable, spared"
+    "error, unavailable, spared, detached"
 
 /* A base whose head did not build has no error, and no results either. */
 #define SELECT_RUN                                                                 \
     "SELECT " COLUMNS                                                              \
     ", EXISTS (SELECT 1 FROM result WHERE run_id = run.id AND unaffected IS NULL)" \
-    " AS has_results FROM run"
+    " AS has_results, version FROM run"
 
 static void read_run(stored_run *out, query *q)
 {
@@ -32,6 +32,7 @@ static void read_run(stored_run *out, query *q)
     out->error = query_text(q);
     out->unavailable = query_int(q);
     out->spared = query_int(q);
+    out->detached = query_int(q);
     out->has_results = query_int(q);
 }
 
@@ -49,10 +50,11 @@ kp_status store_run_save(stored_run *record, store_txn *txn, const kp_properties
     query q = query_start(
         txn, "INSERT INTO run (" COLUMNS ", environment, samples_ms) VALUES (:id, :project, :sha,"
              " :testbed, :uploaded, :branch, :pull, :base, :partial, :pushed, :time, :error,"
-             " :unavailable, :spared, :environment, :samples)"
+             " :unavailable, :spared, :detached, :environment, :samples)"
              " ON CONFLICT (id) DO UPDATE SET branch = :branch, pull = :pull, base = :base,"
              " partial = :partial, force_pushed = :pushed, time_ms = :time,"
-             " environment = :environment, samples_ms = :samples RETURNING id");
+             " detached = :detached, environment = :environment, samples_ms = :samples,"
+             " version = version + 1 RETURNING id");
     query_bind_id(&q, ":id", record->id);
     query_bind_int(&q, ":project", record->project_id);
     query_bind_text(&q, ":sha", record->sha);
@@ -67,6 +69,7 @@ kp_status store_run_save(stored_run *record, store_txn *txn, const kp_properties
     query_bind_text(&q, ":error", record->error);
     query_bind_int(&q, ":unavailable", record->unavailable);
     query_bind_int(&q, ":spared", record->spared);
+    query_bind_int(&q, ":detached", record->detached);
     query_bind_int(&q, ":samples", record->samples_ms);
     query_bind_text(&q, ":environment", store_properties_text(txn->arena, environment));
     if (query_next(&q))
@@ -104,14 +107,20 @@ kp_status store_run_environment(kp_properties *out, store_txn *txn, int64_t id, 
     return store_properties_parse(out, txn->arena, text, err);
 }
 
-kp_status store_run_load(kp_run *out, store_txn *txn, int64_t id, bool with_samples, kp_error *err)
+kp_status store_run_get(stored_run *out, store_txn *txn, int64_t id, kp_error *err)
 {
     query q = query_start(txn, SELECT_RUN " WHERE id = :id");
     query_bind_int(&q, ":id", id);
-    stored_run record = {0};
+    *out = (stored_run){0};
     if (query_next(&q))
-        read_run(&record, &q);
-    KP_TRY(query_finish_one(&q, err, "there is no run %" PRId64, id));
+        read_run(out, &q);
+    return query_finish_one(&q, err, "there is no run %" PRId64, id);
+}
+
+kp_status store_run_load(kp_run *out, store_txn *txn, int64_t id, bool with_samples, kp_error *err)
+{
+    stored_run record;
+    KP_TRY(store_run_get(&record, txn, id, err));
     *out = (kp_run){.branch = record.branch,
                     .partial = record.partial,
                     .error = record.error,
@@ -125,7 +134,7 @@ kp_status store_runs_of_commit(run_list *out, store_txn *txn, int64_t project_id
                                kp_error *err)
 {
     query q = query_start(txn, SELECT_RUN
-                          " WHERE project_id = :project AND sha = :sha"
+                          " WHERE project_id = :project AND sha = :sha AND NOT detached"
                           " ORDER BY NOT has_results, NOT uploaded, partial, spared, id DESC");
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":sha", sha);
@@ -135,7 +144,7 @@ kp_status store_runs_of_commit(run_list *out, store_txn *txn, int64_t project_id
 #define OF_BRANCH(testbed)                                                       \
     SELECT_RUN                                                                   \
     " WHERE project_id = :project AND branch = :branch AND " testbed             \
-    " AND (time_ms, id) <= (:time, :id)"                                         \
+    " AND time_ms >= :from AND (time_ms, id) <= (:time, :id) AND NOT detached"   \
     " AND iif(:pushed, has_results OR spared, has_results AND NOT force_pushed)" \
     " ORDER BY time_ms DESC, id DESC LIMIT :limit"
 
@@ -148,6 +157,7 @@ kp_status store_runs_of_branch(run_list *out, store_txn *txn, branch_window wind
     query_bind_text(&q, ":testbed", window.testbed);
     query_bind_int(&q, ":time", window.up_to ? window.up_to->time_ms : INT64_MAX);
     query_bind_int(&q, ":id", window.up_to ? window.up_to->id : INT64_MAX);
+    query_bind_int(&q, ":from", window.from_ms ? window.from_ms : INT64_MIN);
     query_bind_int(&q, ":pushed", window.with_force_pushed);
     query_bind_int(&q, ":limit", window.limit);
     return read_runs(out, &q, err);
@@ -157,7 +167,8 @@ kp_status store_runs_set_force_pushed(store_txn *txn, int64_t project_id, const 
                                       const char *sha, bool pushed, kp_error *err)
 {
     query q = query_start(txn, "UPDATE run INDEXED BY run_by_commit SET force_pushed = :pushed"
-                               " WHERE project_id = :project AND sha = :sha AND branch = :branch");
+                               " WHERE project_id = :project AND sha = :sha AND branch = :branch"
+                               " AND NOT detached");
     query_bind_int(&q, ":project", project_id);
     query_bind_text(&q, ":sha", sha);
     query_bind_text(&q, ":branch", branch);

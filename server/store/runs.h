@@ -15,7 +15,7 @@ typedef struct {
     bool partial, force_pushed;
     int64_t time_ms;
     const char *error;
-    bool unavailable, spared;
+    bool unavailable, spared, detached;
     int64_t samples_ms; /* Only for saving. */
     bool has_results;   /* Set on reading. Unaffected ones do not count. */
 } stored_run;
@@ -30,6 +30,7 @@ KP_CHECKED kp_status store_run_set_testbed(store_txn *txn, int64_t id, const cha
 /* When results last came in for that head of a pull request; 0 if that is not known. */
 KP_CHECKED kp_status store_runs_last_arrival(int64_t *out_ms, store_txn *txn, int64_t project_id,
                                              int64_t pull, const char *sha, kp_error *err);
+KP_CHECKED kp_status store_run_get(stored_run *out, store_txn *txn, int64_t id, kp_error *err);
 KP_CHECKED kp_status store_run_load(kp_run *out, store_txn *txn, int64_t id, bool with_samples,
                                     kp_error *err);
 KP_CHECKED kp_status store_run_environment(kp_properties *out, store_txn *txn, int64_t id,
@@ -46,6 +47,7 @@ typedef struct {
     const char *testbed;     /* NULL: any. */
     const stored_run *up_to; /* NULL: the newest. */
     bool with_force_pushed;  /* And with those whose results are all unaffected. */
+    int64_t from_ms;         /* 0: any. */
     int64_t limit;
 } branch_window;
 

@@ -1,6 +1,7 @@
 #include "server/store/store.h"
 
 #include "core/base/file.h"
+#include "core/base/log.h"
 #include "server/store/connections.h"
 #include "server/store/values.h"
 
@@ -12,15 +13,14 @@ enum { MAX_IDLE_READERS = 8, MOST_TIMES_OVERTAKEN = 8 };
 /* In order; the database's user_version counts how many it has had. */
 extern const kp_embedded_file store_migrations[];
 
+int64_t store_changes(const store *db)
+{
+    return db->changes;
+}
+
 unsigned store_disk_failures(const store *db)
 {
     return db->disk_failures;
-}
-
-static kp_status execute(store_txn *connection, const char *sql, kp_error *err)
-{
-    int code = sqlite3_exec(connection->sqlite, sql, NULL, NULL, NULL);
-    return code == SQLITE_OK ? KP_OK : store_failure(connection, code, err);
 }
 
 static void disconnect(store_txn *connection)
@@ -54,6 +54,7 @@ static void give_back(store_txn *txn)
 {
     store *db = txn->db;
     if (txn == db->writer) {
+        db->changes = sqlite3_total_changes64(txn->sqlite);
         pthread_mutex_unlock(&db->writer_lock);
         return;
     }
@@ -73,7 +74,8 @@ static kp_status begin(store_txn **out, store_txn *txn, kp_arena *arena, const c
                        kp_error *err)
 {
     txn->arena = arena;
-    kp_status status = execute(txn, sql, err);
+    txn->reads = NULL;
+    kp_status status = query_execute(txn, sql, err);
     if (status == KP_OK)
         *out = txn;
     else
@@ -99,7 +101,7 @@ static kp_status check_foreign_keys(store_txn *txn, kp_error *err)
 static kp_status migrate(store_txn *txn, int version, kp_error *err)
 {
     for (; store_migrations[version].name; version++) {
-        kp_status status = execute(txn, store_migrations[version].start, err);
+        kp_status status = query_execute(txn, store_migrations[version].start, err);
         if (status != KP_OK)
             return kp_context(err, status,
                               "nothing was changed, as the migration to schema %d failed",
@@ -107,7 +109,7 @@ static kp_status migrate(store_txn *txn, int version, kp_error *err)
     }
     KP_TRY(store_values_restore(txn, err));
     KP_TRY(check_foreign_keys(txn, err));
-    return execute(txn, kp_sprintf(txn->arena, "PRAGMA user_version = %d", version), err);
+    return query_execute(txn, kp_sprintf(txn->arena, "PRAGMA user_version = %d", version), err);
 }
 
 /* SQLite notices missing pages, but reads zeros for the missing end of the last one. Beside a log,
@@ -129,6 +131,20 @@ static kp_status read_version(int *out, store_txn *txn, kp_error *err)
     return query_finish(&q, err);
 }
 
+/* A file that schema 1 began must be written anew once, before it can give space back. */
+static kp_status make_shrinkable(store *db, kp_arena *arena, kp_error *err)
+{
+    store_txn *txn;
+    KP_TRY(store_read(&txn, db, arena, err));
+    query q = query_start(txn, "SELECT auto_vacuum FROM pragma_auto_vacuum");
+    bool is_shrinkable = query_next(&q) && query_int(&q);
+    KP_TRY(store_end(txn, query_finish(&q, err), err));
+    if (!is_shrinkable && query_execute(db->writer, "VACUUM", err) != KP_OK)
+        kp_log_warning("the database gives no space back until a start has room to copy it: %s",
+                       err->message);
+    return KP_OK;
+}
+
 static kp_status prepare_file(store *db, kp_arena *arena, kp_error *err)
 {
     int known = 0, version;
@@ -145,19 +161,21 @@ static kp_status prepare_file(store *db, kp_arena *arena, kp_error *err)
 
     /* FULL has each commit on the disk before it returns, so that a power cut cannot undo it.
      * The limit gives back the room that the log took during a backup. */
-    KP_TRY(execute(txn,
-                   "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                   " PRAGMA journal_size_limit = 67108864",
-                   err));
+    KP_TRY(query_execute(txn,
+                         "PRAGMA auto_vacuum = INCREMENTAL;"
+                         " PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                         " PRAGMA journal_size_limit = 67108864",
+                         err));
     store_take_checkpoints(db);
     if (version < known) {
         /* A migration drops the tables that it rebuilds, which must not cascade. Inside a
          * transaction, SQLite would ignore this setting. */
-        KP_TRY(execute(txn, "PRAGMA foreign_keys = OFF", err));
+        KP_TRY(query_execute(txn, "PRAGMA foreign_keys = OFF", err));
         KP_TRY(store_write(&txn, db, arena, err));
         KP_TRY(store_end(txn, migrate(txn, version, err), err));
     }
-    return execute(txn, "PRAGMA foreign_keys = ON", err);
+    KP_TRY(make_shrinkable(db, arena, err));
+    return query_execute(txn, "PRAGMA foreign_keys = ON", err);
 }
 
 static void close_store(void *object)
@@ -232,7 +250,7 @@ kp_status store_write_urgently(store_txn **out, store *db, kp_arena *arena, kp_e
 kp_status store_end(store_txn *txn, kp_status status, kp_error *err)
 {
     if (status == KP_OK)
-        status = execute(txn, "COMMIT", err);
+        status = query_execute(txn, "COMMIT", err);
     if (!sqlite3_get_autocommit(txn->sqlite))
         sqlite3_exec(txn->sqlite, "ROLLBACK", NULL, NULL, NULL);
     give_back(txn);

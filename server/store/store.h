@@ -24,6 +24,11 @@ KP_CHECKED kp_status store_write_urgently(store_txn **out, store *db, kp_arena *
 /* Commits, durably, if `status` is KP_OK, and else rolls back. Gives the outcome of the two. */
 KP_CHECKED kp_status store_end(store_txn *txn, kp_status status, kp_error *err);
 
+/* Grows whenever a transaction that changed any row has ended. */
+int64_t store_changes(const store *db);
+
+typedef KP_LIST(int64_t) store_ids;
+
 /* Counts the calls that failed because the disk was full or faulty. Those give KP_UNAVAILABLE. */
 unsigned store_disk_failures(const store *db);
 

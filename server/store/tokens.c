@@ -60,9 +60,16 @@ kp_status store_token_list(token_list *out, store_txn *txn, store_page page, kp_
 
 kp_status store_token_delete(store_txn *txn, int64_t id, kp_error *err)
 {
-    query q = query_start(txn, "DELETE FROM token WHERE id = :id RETURNING id");
+    query q = query_start(
+        txn, "DELETE FROM token WHERE id = :id RETURNING temporary AND role = 'runner'");
     query_bind_int(&q, ":id", id);
-    return query_finish_one(&q, err, "there is no token %" PRId64, id);
+    bool is_own_runners = query_next(&q) && query_int(&q);
+    KP_TRY(query_finish_one(&q, err, "there is no token %" PRId64, id));
+    if (is_own_runners)
+        return kp_fail(
+            err, KP_CONFLICT,
+            "the server's own runner needs that token; it ends when the server is next started");
+    return KP_OK;
 }
 
 kp_status store_token_delete_temporary(store_txn *txn, kp_error *err)

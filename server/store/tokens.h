@@ -26,6 +26,7 @@ KP_CHECKED kp_status store_token_with_hash(token *out, store_txn *txn, const cha
 /* Oldest first. */
 KP_CHECKED kp_status store_token_list(token_list *out, store_txn *txn, store_page page,
                                       kp_error *err);
+/* KP_CONFLICT for that of the server's own runner. */
 KP_CHECKED kp_status store_token_delete(store_txn *txn, int64_t id, kp_error *err);
 KP_CHECKED kp_status store_token_delete_temporary(store_txn *txn, kp_error *err);
 

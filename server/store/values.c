@@ -100,7 +100,7 @@ typedef struct {
 
 static reader start_reading(store_txn *txn, int64_t run_id, const int64_t *wanted, size_t count)
 {
-    query q = query_start(
+    query q = query_start_bulk(
         txn, "SELECT unit, higher_is_better, entries FROM run_values WHERE run_id = :run");
     query_bind_int(&q, ":run", run_id);
     return (reader){q, wanted, .wanted_count = count};

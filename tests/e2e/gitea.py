@@ -77,7 +77,7 @@ def make_key(path):
 
 
 class Gitea:
-    """Repositories are named "owner/name". `tokens` has one for each of USERS."""
+    """Repositories are named "owner/name". `tokens` and `passwords` have one for each of USERS."""
 
     def __init__(self, program):
         # Gitea does not run as root, and another user cannot enter pytest's folders, or root's.
@@ -114,13 +114,14 @@ class Gitea:
             return done.stdout
 
         run("migrate")
-        self.tokens = {}
+        self.tokens, self.passwords = {}, {}
         for user in USERS:
             said = run(
                 *f"admin user create --username {user} --email {user}@example.invalid".split(),
                 *"--random-password --must-change-password=false --access-token".split(),
                 *"--access-token-name tests --access-token-scopes all".split(),
             )
+            self.passwords[user] = said.partition("password is '")[2].splitlines()[0][:-1]
             self.tokens[user] = said.partition("Access token")[2].splitlines()[0].split()[-1]
         with open(folder / "web.log", "w") as log:
             self.process = subprocess.Popen([*command, "web"], stdout=log, stderr=log, **options)

@@ -15,8 +15,8 @@ import time
 from pathlib import Path
 
 from measured import paired, unaffected
-from standins.github import GitHub
-from support import KERNELPACE, SECRET, TOP, Server, opened, result_file, sha, wait_for
+from standins.sign_in import GitHubSignIn
+from support import KERNELPACE, SECRET, TOP, Server, opened, request, result_file, sha, wait_for
 
 DATABASES = Path(__file__).parent / "databases"
 MIGRATIONS = sorted((TOP / "schema" / "migrations").glob("*.sql"))
@@ -82,6 +82,17 @@ def measure_a_pull_request(server, forge, runner):
     wait_for(lambda: server.get(f"{LIB}/pulls/1").json["conclusion"] == "pass", "the command")
 
 
+def sign_in(server, forge):
+    def cookie_of(reply):
+        return {"Cookie": reply.headers["Set-Cookie"].partition(";")[0]}
+
+    server.post("/oauth-apps", forge.application)
+    begun = server.get("/sign-in/1", token=None)
+    callback = request(begun.headers["Location"]).headers["Location"]
+    person = cookie_of(request(callback, headers=cookie_of(begun)))
+    assert server.get(LIB, token=None, headers=person).status == 200
+
+
 def fill(server, forge):
     """Puts something into every table, and gives the record that `check` needs."""
     server.add_project(forge=forge.settings, repository="/srv/lib.git", poll="off")
@@ -91,6 +102,7 @@ def fill(server, forge):
     tokens["upload"] = server.token("upload", project="lib")
     cookie = server.post("/session", token=tokens["read"]).headers["Set-Cookie"].split(";")[0]
     upload_history(server)
+    sign_in(server, forge)
     measure_a_pull_request(server, forge, tokens["runner"])
 
     # What follows is left undone: a job runs, a fork's is held, and their statuses are not sent.
@@ -181,7 +193,7 @@ def empty_tables(database):
 
 
 def store(folder, name):
-    with GitHub() as forge:
+    with GitHubSignIn() as forge:
         server = Server(folder)
         try:
             record = {"migration": fingerprint(MIGRATIONS[-1]), **fill(server, forge)}

@@ -234,10 +234,17 @@ class Reply:
         return self.status, self.json["error"]["message"]
 
 
+class StopAtSeeOther(urllib.request.HTTPRedirectHandler):
+    """Signing in answers with a 303, which is for a browser to follow."""
+
+    def http_error_303(self, *_):
+        return None
+
+
 def request(url, method="GET", body=None, headers=None):
     if body is not None and not isinstance(body, bytes):
         body = json.dumps(body).encode()
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), StopAtSeeOther)
     try:
         with opener.open(
             urllib.request.Request(url, body, headers or {}, method=method), timeout=PATIENCE_S

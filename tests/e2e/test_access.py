@@ -12,6 +12,7 @@ from support import PATIENCE_S, Reply, pull_event, result_file, sha
 
 ROLES = {
     "read": {"admin", "upload", "read"},
+    "write": {"admin"},
     "upload": {"admin", "upload"},
     "describe": {"admin", "upload", "runner"},
     "run": {"admin", "runner"},
@@ -25,6 +26,8 @@ OPEN = {
     "GET /api/v1/queue",
     "GET /api/v1/session",
     "DELETE /api/v1/session",
+    "GET /api/v1/sign-in/{number}",
+    "GET /api/v1/sign-in/callback",
     "POST /api/v1/projects/{project}/webhook",
     "GET /api/v1/openapi.json",
     "GET /healthz",
@@ -136,8 +139,11 @@ def test_every_route_admits_only_whom_it_should(server, job_token, public):
             assert call(route, address, headers).status == status, (route, role, scope)
     assert everything_stored(server) == before
 
-    # Those who may end the job come last, as its token may end with it.
-    for status, route, address, role, scope, headers in sorted(cases, key=lambda c: c[3] != "job"):
+    def turn(case):
+        """Those who may end the job come after its own token, and the project's deletion last."""
+        return (case[1].method, case[2]) == ("DELETE", "/api/v1/projects/lib"), case[3] != "job"
+
+    for status, route, address, role, scope, headers in sorted(cases, key=turn):
         if status:
             continue
         reply = call(route, address, headers)

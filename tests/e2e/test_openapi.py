@@ -56,9 +56,9 @@ def test_its_fields_and_parameters_are_those_of_the_source():
 
 def test_an_undocumented_missing_or_mistyped_field_fails():
     schema = {"$ref": "#/components/schemas/Session"}
-    token = {"id": 1, "name": "n", "role": "read", "project": None}
+    token = {"id": 1, "name": "n", "role": "read", "project": None, "built_in": False}
     token["created"] = "2026-01-01T00:00:00Z"
-    good = {"token": token, "url": "u", "version": "1"}
+    good = {"token": token, "person": None, "forges": [], "url": "u", "version": "1"}
     validate(good, schema)
     changes = ({"more": 1}, {"token": {**token, "more": 1}}, {"url": 1})
     for bad in ({}, *({**good, **change} for change in changes)):
@@ -195,12 +195,33 @@ def tell_of_jobs_that_end_badly(api):
     assert api.get("/jobs?limit=3")["next"] and api.get(f"{LIB}/jobs?state=failed")["jobs"]
 
 
+def tell_of_signing_in(api):
+    app = {"kind": "gitea", "url": "http://127.0.0.1:1", "client_id": "i", "client_secret": "s"}
+    number = api("POST", "/oauth-apps", app, 201)["id"]
+    assert api.get("/session")["forges"]
+    for path in (f"/sign-in/{number}?next=/jobs", "/sign-in/callback?code=c&state=s"):
+        api.get(path, token=None, status=303)
+    api("DELETE", f"/oauth-apps/{number}", status=204)
+
+
+def tell_of_housekeeping(api):
+    page = {"next": ""}
+    while page["next"] is not None:
+        page = api.get(f"{LIB}/export" + (f"?cursor={page['next']}" if page["next"] else ""))
+        api("POST", "/projects/new/import", page)
+    api("POST", "/projects/new/benchmarks/rename", {"benchmark": "a", "new_name": "z"})
+    assert api("DELETE", f"/projects/new/runs?commit={sha(101)}")["deleted"]
+    api("DELETE", "/projects/new", status=204)
+    api("POST", "/compact")
+
+
 def test_every_success_that_it_describes_is_given_and_fits(server, repo, start_runner):
     api = Checked(server)
     tell_of_projects_and_tokens(api)
     tell_of_uploads(api)
     tell_of_a_pull_request(api)
     tell_of_jobs_that_end_badly(api)
+    tell_of_signing_in(api)
 
     good, bad = repo.commit(scripted(a=100)), repo.commit(times(a=200))
     start_runner(server, "--no-sandbox", "--testbed", "real")
@@ -208,6 +229,7 @@ def test_every_success_that_it_describes_is_given_and_fits(server, repo, start_r
     job = api("POST", f"{LIB}/jobs", wanted, 202)["id"]
     server.ended(job)
     assert api.get(f"/jobs/{job}")["outcome"]["steps"]
+    tell_of_housekeeping(api)
 
     assert api.succeeded == {
         (operation["operationId"], int(status))

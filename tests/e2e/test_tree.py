@@ -17,6 +17,7 @@ LAYERS = {
         "store forge",
         "service",
         *(f"service/{name}" for name in "access history results queue pulls outbox".split()),
+        "service/housekeeping",
         "http/transport",
         "http/handlers",
         "http",

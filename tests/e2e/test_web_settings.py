@@ -69,20 +69,73 @@ def test_a_private_project_shows_nothing_until_someone_signs_in(page, server):
     assert page.address == "/"
 
 
-def test_an_empty_server_leads_to_its_first_project(browser, tmp_path, keep):
+def test_each_new_project_shows_its_own_secret(browser, tmp_path, keep):
     server = keep(Server(tmp_path))
     page = Page(browser, server).sign_in()
-    page.shows(f"export KERNELPACE_SERVER={server.url}")
+    page.shows("Add your first project")
     page.look("first-use")
-    page.click("button", "New project")
     page.type("[name=name]", "no spaces\n")
-    page.shows("must be up to 100 letters")
+    page.shows("The name must be up to 100 letters")
     page.type("[name=name]", "blur\n")
-    page.shows("It is not shown again")
+    page.shows("The webhook of blur")
     page.look("projects")
-    secret = page.texts(".command pre")[1]
-    assert server.deliver("ping", {}, secret=secret, project="blur").status == 200
+    first = page.texts(".command pre")[1]
+    page.click("button", "New project")
+    page.type("[name=repository]", "git@gitlab.example:team/gpu/warp.git\n")
+    page.shows("The webhook of warp")
+    for name, secret in (("blur", first), ("warp", page.texts(".command pre")[1])):
+        headers = {"X-Gitlab-Token": secret, "X-Gitlab-Event": "Other Hook"}
+        gitlab = server.post(f"/projects/{name}/webhook", {}, token=None, headers=headers)
+        github = server.deliver("ping", {}, secret=secret, project=name)
+        assert (github if name == "blur" else gitlab).status == 200
+    forge = server.get("/projects/warp").json["forge"]
+    assert (forge["api_url"], forge["repo"]) == ("https://gitlab.example/api/v4", "team/gpu/warp")
     assert ["400" in error for error in console_errors(browser)] == [True]
+
+
+def test_an_old_tab_saves_only_what_was_touched_and_an_empty_field_clears(page, server):
+    server.call("PATCH", "/projects/lib", {"public": True, "default_branch": "trunk"})
+    page.sign_in().open("/projects/lib/settings").shows("Measuring")
+    server.call("PATCH", "/projects/lib", {"public": False, "label": "theirs"})
+    page.type("[name=repository]", "")
+    page.type("[name=default_branch]", "\n")
+    page.shows("Saved.")
+    saved = server.get("/projects/lib").json
+    keys = ("public", "label", "repository", "default_branch")
+    assert [saved[key] for key in keys] == [False, "theirs", None, None]
+    page.type("[name=poll]", "often\n")
+    page.shows("The time between polls must be")
+    assert len(console_errors(page.browser)) == 1
+
+
+def test_a_session_that_ends_or_cannot_end_says_so(page, server):
+    made = server.post("/tokens", {"role": "read"}).json
+    page.open("/session").type("#token", "kp_wrong\n")
+    page.shows("This server knows no such token.")
+    page.sign_in(made["token"]).open("/projects/lib").shows("Nothing to show")
+    server.call("DELETE", f"/tokens/{made['id']}")
+    wait_for(lambda: "Sign out" not in page.text and page.texts("#token"))
+    page.sign_in()
+    server.stop()
+    page.click("button", "Sign out")
+    page.shows("You are still signed in")
+    console_errors(page.browser)
+
+
+def test_the_built_in_runners_token_cannot_be_revoked(browser, tmp_path, keep):
+    server = keep(Server(tmp_path, "--runner"))
+    page = Page(browser, server).sign_in().open("/tokens")
+    page.shows("The server's own runner uses this")
+    assert "Revoke" not in page.texts("button")
+    [token] = [each for each in server.get("/tokens").json["tokens"] if each["built_in"]]
+    assert server.call("DELETE", f"/tokens/{token['id']}").status == 409
+
+
+def test_a_mistyped_address_gets_a_page(page):
+    page.sign_in().open("/projects/lib/benchmarks/?search=a").shows("No benchmark fits")
+    assert page.address == "/projects/lib/benchmarks?search=a"
+    page.open("/projcts").shows("There is no such page")
+    assert ["404" in error for error in console_errors(page.browser)] == [True]
 
 
 def test_settings_are_saved_and_deliveries_appear(page, server):
@@ -161,7 +214,7 @@ def test_the_badge_follows_the_default_branch_and_keeps_a_private_project_to_its
     for commit, value in ((1, 100), (2, 100), (3, 400)):
         server.upload(commit, result_file(a=value), parent=commit - 1)
         seen.append(badge())
-    assert seen == ["no results", "not judged", "passing", "-75.0% (×4.0 slower)"]
+    assert seen == ["no results", "not judged", "passing", "4.00× slower"]
 
 
 def test_the_bundle_is_under_100_kb_and_loads_nothing_from_elsewhere(server):

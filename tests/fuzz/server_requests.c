@@ -123,8 +123,8 @@ static void prepare(void)
 
     const char *secret;
     token admin = {.name = "fuzz", .role = ROLE_ADMIN};
-    FUZZ_CHECK(token_issue(&secret, &admin, &(service_call){&world.backend, arena, 1}, &err) ==
-               KP_OK);
+    FUZZ_CHECK(token_issue(&secret, &admin, &(service_call){&world.backend, arena, .now_ms = 1},
+                           &err) == KP_OK);
     world.authorization = kp_sprintf(arena, "Bearer %s", secret);
     for (size_t i = 0; i < KP_COUNT(preparations); i++)
         FUZZ_CHECK(ask(kp_str_of(preparations[i])) < 300);

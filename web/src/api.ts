@@ -1,8 +1,11 @@
 // Every request to the server. The dashboard uses the public API and nothing else.
 import { useCallback, useEffect, useState } from "preact/hooks";
+import { plainWords } from "./errors";
 import type { Schemas } from "./types";
 
 export const API = "/api/v1";
+/** The event of a request that found its session gone. */
+export const SIGNED_OUT = "kernelpace:signed-out";
 const POLL_MS = 1000;
 
 export interface Failure {
@@ -27,13 +30,14 @@ export async function call<T>(
     const reply = await fetch(API + path, {
       method,
       headers,
-      body: body === undefined ? null : JSON.stringify(body),
+      body: body instanceof Blob ? body : JSON.stringify(body),
     });
     const isJson = reply.headers.get("Content-Type") === "application/json";
     const value: unknown = isJson ? await reply.json() : await reply.text();
     if (reply.ok) return { state: "ready", value: value as T };
+    if (reply.status === 401) dispatchEvent(new Event(SIGNED_OUT));
     const message = isJson
-      ? (value as Schemas["Error"]).error.message
+      ? plainWords(reply.status, (value as Schemas["Error"]).error.message, token !== undefined)
       : `the server answered ${reply.status}`;
     return { state: "error", status: reply.status, message };
   } catch {

@@ -5,33 +5,55 @@ function threeDigits(value: number): string {
   return value.toFixed(size < 9.995 ? 2 : size < 99.95 ? 1 : 0);
 }
 
+const SCALABLE = /^([kMGTP]?)(cycles|B|B\/s|FLOP\/s|FLOPS|ops\/s|items\/s)$/;
+const PREFIXES = ["", "k", "M", "G", "T", "P"];
+
+/** The value in the unit that suits its size. */
+export function scaled(value: number, unit: string): [number, string] | null {
+  const [, prefix = "", bare] = SCALABLE.exec(unit === "bytes" ? "B" : unit) ?? [];
+  const names = unit === "ns" ? ["ns", "µs", "ms", "s"] : bare && PREFIXES.map((p) => p + bare);
+  value *= 1000 ** PREFIXES.indexOf(prefix);
+  if (!names || (unit !== "ns" && Math.abs(value) < 999.5)) return null;
+  let step = 0;
+  for (; step + 1 < names.length && Math.abs(value) >= 999.5; step++) value /= 1000;
+  return [value, names[step] ?? ""];
+}
+
 export function valueText(value: number | null, unit: string): string {
   if (value === null) return "";
-  if (unit === "bytes" && value >= 999.5) unit = "B";
-  if (["cycles", "B", "B/s", "items/s"].includes(unit) && value >= 999.5) {
-    const scale = Math.min(5, Math.floor(Math.log10(value / 0.9995) / 3));
-    return `${threeDigits(value / 1000 ** scale)} ${" kMGTP".charAt(scale)}${unit}`;
-  }
-  if (unit !== "ns") return `${Number(value.toPrecision(6))} ${unit}`;
-  for (const name of ["ns", "µs", "ms"]) {
-    if (Math.abs(value) < 999.5) return `${threeDigits(value)} ${name}`;
-    value /= 1000;
-  }
-  return `${threeDigits(value)} s`;
+  const suited = scaled(value, unit);
+  return suited
+    ? `${threeDigits(suited[0])} ${suited[1]}`
+    : `${Number(value.toPrecision(6))} ${unit}`;
 }
 
-export function percentText(change: number): string {
-  if (Math.abs(change) < 0.0005) return "0.0%";
-  if (change === -1) return "-100%";
-  return `${change > 0 ? "+" : ""}${Math.max(100 * change, -99.9).toFixed(1)}%`;
+/** With the digits that tell it from a threshold near 1. */
+function factorText(factor: number): string {
+  if (factor === Infinity) return "∞";
+  return factor.toFixed(factor < 1.0995 ? 3 : factor < 9.995 ? 2 : factor < 99.95 ? 1 : 0);
 }
 
-/** Empty under a factor of 2. */
-export function factorText(change: number): string {
-  if (change === -1) return "∞ worse";
+/** Such as "1.96× slower". */
+export function changeText(change: number, unit = "ns"): string {
   const factor = change < 0 ? 1 / (1 + change) : 1 + change;
-  if (factor < 2 - 1e-9) return "";
-  return `×${factor.toFixed(factor < 9.95 ? 1 : 0)} ${change < 0 ? "slower" : "faster"}`;
+  if (factor < 1.0005) return "1.000×";
+  const [worse, better] = /^(ns|cycles)$|\/s$|flops/i.test(unit)
+    ? ["slower", "faster"]
+    : ["worse", "better"];
+  return `${factorText(factor)}× ${change < 0 ? worse : better}`;
+}
+
+/** The bounds of the factor that `changeText` gives, so one under 1 lies the other way. */
+export function intervalText(change: number, [low, high]: [number, number]): string {
+  const bounds = change < 0 ? [1 / (1 + high), 1 / (1 + low)] : [1 + low, 1 + high];
+  return bounds.map(factorText).join(" to ");
+}
+
+/** A parameter that a tool printed from a float, such as 0.10000000149, as its author wrote it. */
+export function paramText(text: string): string {
+  return /^-?\d+\.\d*(0{5}|9{5})\d+$/.test(text) && text.length > 9
+    ? String(Number(Number(text).toPrecision(7)))
+    : text;
 }
 
 export function shortCommit(name: string): string {

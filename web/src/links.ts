@@ -15,6 +15,20 @@ export function historyLink(
   return address(`/projects/${project}/history`, { benchmark: name, suite, instrument, testbed });
 }
 
+export function plotLink(project: string, lines: BenchmarkKey[]): string {
+  return address(`/projects/${project}/plot`, { lines: linesText(lines) });
+}
+
+export function linesText(lines: BenchmarkKey[]): string {
+  const parts = lines.map(({ name, suite, instrument, testbed }) => [
+    name,
+    suite,
+    instrument,
+    testbed,
+  ]);
+  return parts.length ? JSON.stringify(parts) : "";
+}
+
 /** Without a base, the head's own report. */
 export function compareLink(project: string, head: string, base?: string | null): string {
   return address(`/projects/${project}/compare`, { base, head });

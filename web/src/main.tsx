@@ -5,6 +5,8 @@ import { followLinks } from "./router";
 import { App } from "./shell/App";
 import { applyTheme } from "./shell/theme";
 
+if (/.\/$/.test(location.pathname))
+  history.replaceState(null, "", location.href.replace(/\/+(?=[?#]|$)/, ""));
 applyTheme();
 document.addEventListener("click", followLinks);
 const root = document.getElementById("app");

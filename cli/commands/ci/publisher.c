@@ -183,7 +183,7 @@ kp_status publisher_finish(publisher *self, kp_measurement *measurement, kp_erro
 {
     kp_writer body = kp_writer_new(self->arena);
     kp_measurement_thin(measurement);
-    kp_measurement_write(&body, measurement);
+    kp_measurement_write(&body, NULL, measurement);
     reporter_flush(self->beats);
     kp_status status;
     int64_t retries = 0;

@@ -1,4 +1,5 @@
 #include "cli/commands/project/forge_address.h"
+#include "cli/commands/project/housekeeping.h"
 #include "cli/listing.h"
 #include "cli/settings.h"
 #include "cli/terminal.h"
@@ -70,7 +71,7 @@ static kp_status send_settings(const kp_json **out, kp_arena *arena, kp_client *
     if (chosen->runner_labels) {
         kp_strings labels = {0};
         kp_labels_split(&labels, arena, chosen->runner_labels);
-        kp_labels_write(&body, "runner_labels", &labels);
+        kp_write_strings(&body, "runner_labels", &labels);
     }
     if (chosen->is_public || chosen->is_private)
         kp_write_bool(&body, "public", !chosen->is_private);
@@ -107,7 +108,7 @@ static kp_status print_next_steps(const kp_json *made, const forge_address *plac
     if (place->site && !place->kind)
         printf("If the forge is not GitHub, say so: kernelpace project set %s --forge KIND\n",
                name);
-    if (kp_after(url, "http://127.") || kp_after(url, "http://localhost"))
+    if (kp_url_is_loopback(url))
         puts(
             "A forge on another machine cannot reach that address. Start the server with --url, or "
             "rely on polling.");
@@ -184,7 +185,7 @@ static kp_status change(kp_arena *arena, kp_client *client, const char *name, pr
                           .path = kp_sprintf(arena, "/projects/%s", kp_url_escape(arena, name))};
     KP_TRY(kp_client_json(&now, arena, client, &request, err));
     const char *repository = kp_json_as_string(kp_json_at(now, "repository"));
-    if (chosen.repository)
+    if (chosen.repository && *chosen.repository)
         repository = chosen.repository = forge_address_of(arena, chosen.repository, NULL).clone_url;
     if (chosen.forge && repository) {
         forge_address place = forge_address_of(arena, repository, chosen.forge);
@@ -206,12 +207,14 @@ kp_status cli_project(cli_call *call, kp_error *err)
     static const char *const columns[] = {"name", "public", "measure", "repository", NULL};
     const char *url = NULL;
     project_flags chosen = {0};
+    housekeeping_call chore = {.arena = call->arena};
     const cli_flag flags[] = {
         SERVER_FLAG(url),
         {"--name", "NAME", "For add; default: the repository's", .value = &chosen.name},
-        {"--repository", "URL", "For set: where runners fetch from", .value = &chosen.repository},
+        {"--repository", "URL", "For set: where runners fetch from; empty: nowhere",
+         .value = &chosen.repository, .may_be_empty = true},
         {"--default-branch", "NAME", "Default: the one that the forge names",
-         .value = &chosen.default_branch},
+         .value = &chosen.default_branch, .may_be_empty = true},
         {"--public", .help = "Let anyone read its reports and logs", .given = &chosen.is_public},
         {"--private", .help = "The default", .given = &chosen.is_private},
         {"--measure", "WHICH", "Pull requests: all (default), ready, labelled or none",
@@ -238,16 +241,27 @@ kp_status cli_project(cli_call *call, kp_error *err)
          .given = &chosen.new_token},
         {"--app-id", "ID", "A GitHub App, in place of a token", .value = &chosen.app_id},
         {"--app-key", "FILE", "The App's private key", .value = &chosen.app_key_file},
+        {"--suite", "NAME", "For rename-benchmark, if several suites have the name",
+         .value = &chore.suite},
+        {"--testbed", "NAME", "For delete-runs (default: all)", .value = &chore.testbed},
+        {"--yes", .help = "Delete without asking", .given = &chore.is_confirmed},
         {"--json", .help = "Print JSON", .given = &chosen.as_json},
         {0},
     };
-    KP_TRY(cli_parse(call, flags, 1, 2, err));
+    KP_TRY(cli_parse(call, flags, 1, 4, err));
+    const housekeeping_command *other = housekeeping_find(call);
     bool adds = cli_operands_are(call, "add", 2), shows = cli_operands_are(call, "show", 2);
     bool lists = cli_operands_are(call, "list", 1);
-    if (!adds && !shows && !lists && !cli_operands_are(call, "set", 2))
+    if (!other && !adds && !shows && !lists && !cli_operands_are(call, "set", 2))
         return cli_usage(call, err);
     kp_client *client;
     KP_TRY(settings_client(&client, call->arena, url, err));
+    if (other) {
+        chore.client = client;
+        chore.project = call->operands.items[1];
+        chore.operands = call->operands.items + 2;
+        return other->run(&chore, err);
+    }
     if (lists)
         return listing_print(call->arena, client, (listing){"projects", columns, chosen.as_json},
                              err);

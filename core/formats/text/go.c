@@ -52,6 +52,8 @@ static kp_result result_named(go_reader *go, kp_str name)
     kp_result result = kp_result_named(kp_reader_copy(&go->in, name));
     result.id.suite = go->package;
     kp_reader_params(&go->in, &result, (kp_str){name.data, procs_at(name)}, "=");
+    if (result.params.count)
+        result.group = kp_reader_copy(&go->in, (kp_str){name.data, strcspn(result.id.name, "/")});
     if (*go->note)
         kp_note_add(&result, go->in.arena, go->note);
     return result;

@@ -23,6 +23,8 @@ static kp_status read_request(acknowledgement_request *out, http_exchange *x, kp
     out->pattern = kp_field_string(&fields, "benchmark", "*");
     out->by =
         kp_json_at(fields.object, "by") ? kp_field_required(&fields, "by") : x->grant.token.name;
+    if (x->grant.person.session.id) /* A person signs with their own name. */
+        out->by = x->grant.person.session.name;
     out->reason = kp_field_required(&fields, "reason");
     if ((source->pull || source->head) == (source->job_id != 0))
         kp_fields_fail(&fields, "give either \"pull\" or \"head\" or \"job\"");
@@ -50,7 +52,7 @@ kp_status handle_acknowledge(http_exchange *x, kp_error *err)
 kp_status handle_withdraw(http_exchange *x, kp_error *err)
 {
     size_t count;
-    acknowledgement_ids one = {&x->number, 1, 1};
+    store_ids one = {&x->number, 1, 1};
     KP_TRY(acknowledgements_withdraw(&count, &x->call, x->grant.project.id, &one, err));
     if (count == 0)
         return kp_fail(err, KP_NOT_FOUND, "there is no acknowledgement %" PRId64, x->number);
@@ -62,7 +64,7 @@ kp_status handle_withdraw_many(http_exchange *x, kp_error *err)
     static const char *const known[] = {"ids", NULL};
     kp_fields fields;
     KP_TRY(http_body_fields(&fields, x, known, err));
-    acknowledgement_ids ids = {0};
+    store_ids ids = {0};
     KP_JSON_EACH (item, kp_field_array(&fields, "ids")) {
         double id;
         if (kp_json_as_number(&id, item) && id >= 1 && id < 0x1p53 && id == floor(id))
@@ -76,9 +78,5 @@ kp_status handle_withdraw_many(http_exchange *x, kp_error *err)
 
     size_t count;
     KP_TRY(acknowledgements_withdraw(&count, &x->call, x->grant.project.id, &ids, err));
-    kp_writer writer = kp_writer_new(x->call.arena);
-    kp_write_object(&writer, NULL);
-    kp_write_int(&writer, "withdrawn", (int64_t)count);
-    kp_write_object_end(&writer);
-    return http_reply_json(x, 200, &writer);
+    return http_reply_count(x, "withdrawn", count);
 }

@@ -33,9 +33,5 @@ kp_status handle_backfill_cancel(http_exchange *x, kp_error *err)
 {
     size_t count;
     KP_TRY(backfill_cancel(&count, &x->call, x->grant.project.id, err));
-    kp_writer writer = kp_writer_new(x->call.arena);
-    kp_write_object(&writer, NULL);
-    kp_write_int(&writer, "cancelled", (int64_t)count);
-    kp_write_object_end(&writer);
-    return http_reply_json(x, 200, &writer);
+    return http_reply_count(x, "cancelled", count);
 }

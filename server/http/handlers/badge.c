@@ -37,7 +37,7 @@ static kp_status choose(badge *out, http_exchange *x, kp_error *err)
         return KP_OK;
     *out = by_conclusion[conclusion];
     if (conclusion == KP_FAIL && tip.impact < 0)
-        out->text = kp_change_text(x->call.arena, tip.impact);
+        out->text = kp_change_text(x->call.arena, tip.impact, tip.impact_unit);
     return KP_OK;
 }
 

@@ -24,24 +24,6 @@ static void write_benchmark(kp_writer *writer, const benchmark *record)
     kp_write_array_end(writer);
 }
 
-static history_window wanted_window(const http_exchange *x)
-{
-    return (history_window){.branch = http_query(x, "branch"), .testbed = http_query(x, "testbed")};
-}
-
-static kp_writer start_reply(const http_exchange *x, const history_window *window)
-{
-    kp_writer writer = kp_writer_new(x->call.arena);
-    kp_write_object(&writer, NULL);
-    kp_write_string(&writer, "branch", window->branch);
-    kp_write_string(&writer, "testbed", window->testbed);
-    kp_write_array(&writer, "testbeds");
-    for (size_t i = 0; i < window->testbeds.count; i++)
-        kp_write_string(&writer, NULL, window->testbeds.items[i]);
-    kp_write_array_end(&writer);
-    return writer;
-}
-
 static kp_status read_search(benchmark_search *out, const http_exchange *x, kp_error *err)
 {
     static const char *const truths[] = {"false", "true", NULL};
@@ -62,7 +44,8 @@ kp_status handle_benchmark_list(http_exchange *x, kp_error *err)
 {
     benchmark_search search;
     store_page page;
-    history_window window = wanted_window(x);
+    history_window window = http_query_window(x);
+    window.range = (history_range){0};
     int64_t total = 0;
     KP_TRY(read_search(&search, x, err));
     KP_TRY(http_page(&page, x, err));
@@ -70,12 +53,13 @@ kp_status handle_benchmark_list(http_exchange *x, kp_error *err)
 
     const benchmark_list *found = &window.benchmarks;
     bool more = found->count == (size_t)page.limit;
-    kp_writer writer = start_reply(x, &window);
+    kp_writer writer = http_start_window_reply(x, &window);
     kp_write_int(&writer, "total", total);
     kp_write_array(&writer, "benchmarks");
     for (size_t i = 0; i < found->count - more; i++) {
         kp_write_object(&writer, NULL);
         write_benchmark(&writer, &found->items[i]);
+        kp_write_string(&writer, "latest", latest_outcome_names[found->items[i].latest]);
         kp_write_object_end(&writer);
     }
     kp_write_array_end(&writer);
@@ -96,11 +80,7 @@ kp_status handle_archive(http_exchange *x, kp_error *err)
 
     size_t count;
     KP_TRY(project_archive(&count, &x->call, &x->grant.project, pattern, id, archived, err));
-    kp_writer writer = kp_writer_new(x->call.arena);
-    kp_write_object(&writer, NULL);
-    kp_write_int(&writer, "benchmarks", (int64_t)count);
-    kp_write_object_end(&writer);
-    return http_reply_json(x, 200, &writer);
+    return http_reply_count(x, "benchmarks", count);
 }
 
 static void write_rankings(kp_writer *writer, const history_trends *trends, size_t most)
@@ -110,7 +90,9 @@ static void write_rankings(kp_writer *writer, const history_trends *trends, size
         const kp_shift *shift = &trends->movers.items[i].shift;
         kp_write_object(writer, NULL);
         write_benchmark(writer, trends->movers.items[i].benchmark);
-        kp_write_string(writer, "commit", trends->window.commits.items[shift->at].sha);
+        kp_write_string(writer, "commit",
+                        shift->at ? trends->window.commits.items[shift->at].sha : NULL);
+        http_write_differences(writer, "environment", &trends->movers.items[i].environment);
         kp_write_number(writer, "before", shift->before);
         kp_write_number(writer, "after", shift->after);
         kp_write_number(writer, "change", shift->change);
@@ -127,18 +109,18 @@ static void write_rankings(kp_writer *writer, const history_trends *trends, size
     kp_write_array_end(writer);
 }
 
-kp_status handle_trends(http_exchange *x, kp_error *err)
+static kp_status render_trends(http_exchange *x, kp_error *err)
 {
-    history_trends trends = {.window = wanted_window(x)};
+    history_trends trends = {.window = http_query_window(x)};
     store_page page;
     KP_TRY(http_page(&page, x, err));
     KP_TRY(history_trends_of(&trends, &x->call, x->grant.project.id, err));
-    kp_writer writer = start_reply(x, &trends.window);
+    kp_writer writer = http_start_window_reply(x, &trends.window);
     kp_write_array(&writer, "points");
     for (size_t i = 0; i < trends.window.commits.count; i++) {
         kp_write_object(&writer, NULL);
         kp_write_string(&writer, "commit", trends.window.commits.items[i].sha);
-        kp_write_string(&writer, "subject", trends.subjects[i]);
+        kp_write_string(&writer, "subject", trends.window.moments.items[i].subject);
         kp_write_time(&writer, "time", trends.window.commits.items[i].time_ms);
         kp_write_number(&writer, "index", trends.index[i]);
         kp_write_object_end(&writer);
@@ -147,4 +129,9 @@ kp_status handle_trends(http_exchange *x, kp_error *err)
     write_rankings(&writer, &trends, (size_t)page.limit - 1);
     kp_write_object_end(&writer);
     return http_reply_json(x, 200, &writer);
+}
+
+kp_status handle_trends(http_exchange *x, kp_error *err)
+{
+    return http_reply_remembered(x, render_trends, err);
 }

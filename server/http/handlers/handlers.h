@@ -2,9 +2,20 @@
 #pragma once
 
 #include "server/http/transport/exchange.h"
+#include "server/service/history/history.h"
 
 /* projects.c */
 http_handler handle_project_create, handle_project_change, handle_project_get, handle_project_list;
+
+/* housekeeping.c */
+http_handler handle_project_delete, handle_runs_delete, handle_benchmark_rename, handle_export,
+    handle_import, handle_compact;
+
+/* sign_in.c */
+http_handler handle_oauth_app_create, handle_oauth_app_delete, handle_sign_in,
+    handle_sign_in_callback;
+/* The member "forges": the applications, without their secrets. */
+KP_CHECKED kp_status http_write_oauth_apps(kp_writer *writer, http_exchange *x, kp_error *err);
 
 /* webhooks.c */
 http_handler handle_webhook, handle_delivery_list;
@@ -19,6 +30,11 @@ http_handler handle_badge;
 http_handler handle_benchmark_list, handle_archive, handle_trends;
 
 /* history.c */
+/* `branch`, `testbed`, `since` and `until`. */
+history_window http_query_window(const http_exchange *x);
+/* Opens the reply, with the window's branch and testbeds. */
+kp_writer http_start_window_reply(const http_exchange *x, const history_window *window);
+void http_write_differences(kp_writer *writer, const char *key, const kp_differences *fields);
 http_handler handle_history, handle_history_sources, handle_change_points;
 
 /* uploads.c */
@@ -58,7 +74,7 @@ http_handler handle_claim, handle_heartbeat, handle_log_append, handle_finish, h
     handle_release;
 
 /* pages.c */
-http_handler handle_page, handle_asset, handle_openapi;
+http_handler handle_page, handle_unknown_page, handle_asset, handle_openapi;
 
 /* monitoring.c */
 http_handler handle_health, handle_metrics;

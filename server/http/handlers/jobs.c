@@ -35,6 +35,7 @@ void http_write_job(kp_writer *writer, const char *key, const job *record)
     kp_write_string(writer, "sparing", kp_sparing_names[record->spec.sparing]);
     kp_write_bool(writer, "untrusted", record->spec.untrusted);
     kp_write_bool(writer, "in_ci", record->in_ci);
+    kp_write_bool(writer, "outdated", record->is_outdated);
     kp_write_string(writer, "testbed", record->testbed);
     kp_write_int(writer, "attempt", record->attempt);
     kp_write_string(writer, "runner", record->runner);
@@ -90,14 +91,27 @@ static void read_bisection(kp_job_spec *spec, kp_fields *fields)
     spec->only.instrument = kp_field_string(fields, "instrument", NULL);
 }
 
+static void read_check(kp_job_spec *spec, kp_fields *fields)
+{
+    (void)spec;
+    kp_fields_only(fields, (const char *const[]){"kind", "testbed", NULL});
+}
+
 kp_status handle_job_create(http_exchange *x, kp_error *err)
 {
-    static const char *const kinds[] = {[KP_JOB_PAIR] = "pair", [KP_JOB_BISECT] = "bisect", NULL};
+    static const char *const names[] = {"pair", "bisect", "check", NULL};
+    static const struct {
+        kp_job_kind kind;
+        void (*read)(kp_job_spec *spec, kp_fields *fields);
+    } kinds[] = {
+        {KP_JOB_PAIR, read_pair}, {KP_JOB_BISECT, read_bisection}, {KP_JOB_CHECK, read_check}};
     kp_fields fields;
     KP_TRY(http_body_fields(&fields, x, NULL, err));
-    kp_job_spec spec = {.kind = kp_field_choice(&fields, "kind", kinds, KP_JOB_PAIR)};
-    (spec.kind == KP_JOB_BISECT ? read_bisection : read_pair)(&spec, &fields);
-    spec.head = kp_field_required(&fields, "head");
+    int chosen = kp_field_choice(&fields, "kind", names, 0);
+    kp_job_spec spec = {.kind = kinds[chosen].kind};
+    kinds[chosen].read(&spec, &fields);
+    if (spec.kind != KP_JOB_CHECK)
+        spec.head = kp_field_required(&fields, "head");
     const char *testbed = kp_field_string(&fields, "testbed", NULL);
     KP_TRY(fields.status);
 
@@ -114,7 +128,7 @@ kp_status handle_job_get(http_exchange *x, kp_error *err)
 
 kp_status handle_job_list(http_exchange *x, kp_error *err)
 {
-    job_filter filter = {fleet_scope(&x->grant), .state = http_query(x, "state")};
+    job_filter filter = {access_scope(&x->grant, x->call.arena), .state = http_query(x, "state")};
     int state;
     if (filter.state)
         KP_TRY(kp_word_choose(&state, "state", filter.state, job_state_names, err));
@@ -143,7 +157,8 @@ kp_status handle_job_approve(http_exchange *x, kp_error *err)
 
 kp_status handle_job_cancel(http_exchange *x, kp_error *err)
 {
-    KP_TRY(job_cancel(&x->grant.job, &x->call, err));
+    const char *who = x->grant.person.session.name;
+    KP_TRY(job_cancel(&x->grant.job, &x->call, who ? who : "an administrator", err));
     return http_reply_job(x, 200, &x->grant.job);
 }
 

@@ -13,6 +13,7 @@ static void write_verdict(kp_writer *writer, const verdict *now)
     if (!now->has_report)
         return;
     kp_write_number(writer, "impact", now->impact);
+    kp_write_optional(writer, "impact_unit", now->impact != 0 ? now->impact_unit : NULL);
     kp_write_object(writer, "counts");
     for (size_t i = 0; i < KP_ROW_STATUSES; i++)
         kp_write_int(writer, kp_row_status_names[i], (int64_t)now->counts[i]);

@@ -24,6 +24,13 @@ kp_status handle_page(http_exchange *x, kp_error *err)
     return reply_file(x, "index.html", err);
 }
 
+kp_status handle_unknown_page(http_exchange *x, kp_error *err)
+{
+    KP_TRY(handle_page(x, err));
+    x->reply.code = 404;
+    return KP_OK;
+}
+
 kp_status handle_asset(http_exchange *x, kp_error *err)
 {
     return reply_file(x, x->name, err);

@@ -18,15 +18,18 @@ static void write_project(kp_writer *writer, const http_exchange *x, const proje
         kp_sprintf(x->call.arena, "%s/api/v1/projects/%s/webhook", x->public_url, record->name));
     kp_write_string(writer, "measure", project_measure_names[record->measure]);
     kp_write_string(writer, "label", record->label);
-    kp_labels_write(writer, "runner_labels", &record->runner_labels);
+    kp_write_strings(writer, "runner_labels", &record->runner_labels);
     kp_write_bool(writer, "informational", record->informational);
     kp_write_string(writer, "poll",
                     record->poll_ms ? kp_duration_text(x->call.arena, record->poll_ms) : "off");
     kp_write_string(writer, "drift_tag", record->drift_tag);
     kp_write_string(writer, "drift_every", kp_duration_text(x->call.arena, record->drift_ms));
     kp_write_bool(writer, "notifies", record->notify_url);
-    bool is_admin = x->grant.token.id && x->grant.token.role == ROLE_ADMIN &&
-                    (!x->grant.token.project_id || x->grant.token.project_id == record->id);
+    static const char *const words[] = {
+        [ACCESS_READ] = "read", [ACCESS_WRITE] = "write", [ACCESS_ADMIN] = "admin"};
+    access_level access = access_to(&x->grant, record->id);
+    bool is_admin = access == ACCESS_ADMIN;
+    kp_write_string(writer, "access", words[access]);
     if (is_admin)
         kp_write_string(writer, "notify_error", record->notify_error);
     kp_write_bool(writer, "build_network", record->build_network);
@@ -92,8 +95,9 @@ static void read_interval(int64_t *ms, kp_fields *fields, const char *name)
 }
 
 /* Changes only what the body names. */
-static kp_status read_settings(project *record, http_exchange *x, kp_error *err)
+static kp_status read_settings(project *record, void *exchange, kp_error *err)
 {
+    http_exchange *x = exchange;
     static const char *const known[] = {
         "name",           "repository",    "default_branch", "public",
         "webhook_secret", "forge",         "measure",        "label",
@@ -101,12 +105,16 @@ static kp_status read_settings(project *record, http_exchange *x, kp_error *err)
         "drift_every",    "notify_url",    "runner_labels",  NULL};
     kp_fields fields;
     KP_TRY(http_body_fields(&fields, x, known, err));
-    if (!record->name)
-        record->name = kp_field_required(&fields, "name");
-    else if (!kp_equal(kp_field_string(&fields, "name", record->name), record->name))
-        kp_fields_fail(&fields, "a project cannot be renamed");
-    record->repository = kp_field_string(&fields, "repository", record->repository);
-    record->default_branch = kp_field_string(&fields, "default_branch", record->default_branch);
+    const char *name = record->name && !kp_json_at(fields.object, "name")
+                           ? record->name
+                           : kp_field_required(&fields, "name");
+    /* A refusal would tell which names other projects have. */
+    if (x->grant.token.project_id && !kp_equal(name, record->name))
+        return kp_fail(err, KP_FORBIDDEN,
+                       "only an administrator of the whole server may rename a project");
+    record->name = name;
+    read_optional(&record->repository, &fields, "repository");
+    read_optional(&record->default_branch, &fields, "default_branch");
     record->is_public = kp_field_bool(&fields, "public", record->is_public);
     record->build_network = kp_field_bool(&fields, "build_network", record->build_network);
     record->webhook_secret = kp_field_string(&fields, "webhook_secret", record->webhook_secret);
@@ -133,15 +141,14 @@ kp_status handle_project_create(http_exchange *x, kp_error *err)
     const char *made_secret = kp_random_secret(x->call.arena);
     project record = project_defaults(made_secret);
     KP_TRY(read_settings(&record, x, err));
-    KP_TRY(project_save(&record, &x->call, err));
+    KP_TRY(project_create(&record, &x->call, err));
     return reply_project(x, 201, &record,
                          record.webhook_secret == made_secret ? made_secret : NULL);
 }
 
 kp_status handle_project_change(http_exchange *x, kp_error *err)
 {
-    KP_TRY(read_settings(&x->grant.project, x, err));
-    KP_TRY(project_save(&x->grant.project, &x->call, err));
+    KP_TRY(project_change(&x->grant.project, &x->call, (project_edit){read_settings, x}, err));
     return reply_project(x, 200, &x->grant.project, NULL);
 }
 
@@ -163,6 +170,6 @@ kp_status handle_project_list(http_exchange *x, kp_error *err)
     store_page page;
     project_list found;
     KP_TRY(http_page(&page, x, err));
-    KP_TRY(project_page(&found, &x->call, &x->grant.token, page, err));
+    KP_TRY(project_page(&found, &x->call, access_scope(&x->grant, x->call.arena), page, err));
     return http_reply_list(x, page, HTTP_LIST("projects", found, write_listed_project));
 }

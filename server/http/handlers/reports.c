@@ -5,7 +5,15 @@
 
 #include <inttypes.h>
 
-static kp_status reply_report(http_exchange *x, report_source source, kp_error *err)
+static report_source source_of(const http_exchange *x)
+{
+    report_source source = {x->grant.project.id, x->grant.job.id, .pull = x->number};
+    source.base = http_query(x, "base");
+    source.head = http_query(x, "head");
+    return source;
+}
+
+static kp_status render_report(http_exchange *x, kp_error *err)
 {
     const char *format = http_query(x, "format");
     const kp_renderer *form;
@@ -24,7 +32,7 @@ static kp_status reply_report(http_exchange *x, report_source source, kp_error *
 
     kp_report report;
     job instead;
-    KP_TRY(report_view(&report, &instead, &x->call, source, choice, (size_t)limit, err));
+    KP_TRY(report_view(&report, &instead, &x->call, source_of(x), choice, (size_t)limit, err));
     if (instead.id)
         return http_reply_job(x, 202, &instead);
     /* Here a browser would be forbidden the page's own styles. */
@@ -34,6 +42,15 @@ static kp_status reply_report(http_exchange *x, report_source source, kp_error *
     return http_reply(
         x, 200, form->content_type,
         (choice.id.name ? kp_render_json_in_depth : form->render)(x->call.arena, &report));
+}
+
+/* A report's first rows cost as much as all of them, and are small enough to keep. */
+static kp_status reply_report(http_exchange *x, kp_error *err)
+{
+    const char *format = http_query(x, "format");
+    bool is_first_page = http_query(x, "limit") && !http_query(x, "benchmark") &&
+                         (!format || kp_equal(format, "json"));
+    return is_first_page ? http_reply_remembered(x, render_report, err) : render_report(x, err);
 }
 
 kp_status handle_job_report(http_exchange *x, kp_error *err)
@@ -47,21 +64,19 @@ kp_status handle_job_report(http_exchange *x, kp_error *err)
     if (record->state != JOB_DONE)
         return kp_fail(err, KP_NOT_FOUND, "job %" PRId64 " has no report, as its state is %s: %s",
                        record->id, job_state_names[record->state], record->reason);
-    return reply_report(x, (report_source){record->project_id, .job_id = record->id}, err);
+    return reply_report(x, err);
 }
 
 kp_status handle_pull_report(http_exchange *x, kp_error *err)
 {
-    return reply_report(x, (report_source){x->grant.project.id, .pull = x->number}, err);
+    return reply_report(x, err);
 }
 
 kp_status handle_compare(http_exchange *x, kp_error *err)
 {
-    report_source source = {x->grant.project.id, .base = http_query(x, "base"),
-                            .head = http_query(x, "head")};
-    if (!source.head)
+    if (!http_query(x, "head"))
         return kp_fail(err, KP_INVALID, "give head=, as a commit, a branch or a tag");
-    return reply_report(x, source, err);
+    return reply_report(x, err);
 }
 
 kp_status handle_job_results(http_exchange *x, kp_error *err)

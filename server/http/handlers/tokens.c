@@ -8,6 +8,7 @@ static void write_token(kp_writer *writer, const char *key, const token *record,
     kp_write_string(writer, "name", record->name);
     kp_write_string(writer, "role", token_role_names[record->role]);
     kp_write_string(writer, "project", record->project);
+    kp_write_bool(writer, "built_in", record->temporary && record->role == ROLE_RUNNER);
     kp_write_time(writer, "created", record->created_ms);
     kp_write_optional(writer, "token", secret);
     kp_write_object_end(writer);
@@ -56,13 +57,14 @@ kp_status handle_token_revoke(http_exchange *x, kp_error *err)
 
 kp_status handle_session_get(http_exchange *x, kp_error *err)
 {
-    (void)err;
     kp_writer writer = kp_writer_new(x->call.arena);
     kp_write_object(&writer, NULL);
     if (x->grant.token.id)
         write_token(&writer, "token", &x->grant.token, NULL);
     else
         kp_write_null(&writer, "token");
+    kp_write_string(&writer, "person", x->grant.person.session.name);
+    KP_TRY(http_write_oauth_apps(&writer, x, err));
     kp_write_string(&writer, "url", x->public_url);
     kp_write_string(&writer, "version", KERNELPACE_VERSION);
     kp_write_object_end(&writer);

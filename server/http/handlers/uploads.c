@@ -23,10 +23,7 @@ static kp_status read_parameters(upload *out, http_exchange *x, kp_error *err)
     static const char *const known[] = {"commit", "branch",  "parent",       "base", "pull",
                                         "suite",  "testbed", "partial",      "time", "format",
                                         "file",   "several", "gate_metrics", NULL};
-    for (size_t i = 0; i < x->query.count; i++)
-        if (kp_word_index(x->query.items[i].key, known) < 0)
-            return kp_fail(err, KP_INVALID, "unknown parameter \"%s\"; the nearest known is \"%s\"",
-                           x->query.items[i].key, kp_word_nearest(x->query.items[i].key, known));
+    KP_TRY(http_query_only(x, known, err));
     *out = (upload){.project_id = x->grant.project.id,
                     .commit = http_query(x, "commit"),
                     .parent = http_query(x, "parent"),

@@ -1,10 +1,15 @@
 #include "server/service/pulls/webhooks.h"
 #include "core/base/log.h"
 #include "server/http/handlers/handlers.h"
+#include "server/service/access/projects.h"
 
 kp_status handle_webhook(http_exchange *x, kp_error *err)
 {
-    const project *owner = &x->grant.project;
+    project *owner = &x->grant.project;
+    /* After a renaming, the forge still has the old address. */
+    kp_status found = owner->id ? KP_OK : project_once_named(owner, &x->call, x->project_name, err);
+    if (found != KP_NOT_FOUND)
+        KP_TRY(found);
     kp_log_subject about = {.project = owner->name};
     event_outcome outcome;
     kp_status status = owner->id ? webhook_receive(&outcome, &x->call, owner,

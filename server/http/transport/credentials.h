@@ -10,3 +10,7 @@ const char *http_bearer_token(const http_exchange *x);
 KP_CHECKED kp_status http_session_cookie(const char **out, const http_exchange *x, kp_error *err);
 /* NULL removes it. */
 void http_set_session_cookie(http_exchange *x, const char *secret);
+
+/* What a browser holds while it signs in with a forge; NULL if it has none. */
+const char *http_sign_in_cookie(const http_exchange *x);
+void http_set_sign_in_cookie(http_exchange *x, const char *secret);

@@ -1,5 +1,9 @@
 #include "server/http/transport/exchange.h"
 
+#include "server/service/memo.h"
+
+#include <string.h>
+
 enum { DEFAULT_PAGE = 100 };
 
 kp_status http_body_fields(kp_fields *out, http_exchange *x, const char *const *known,
@@ -111,4 +115,56 @@ void http_reply_error(http_exchange *x, kp_status status, const kp_error *err)
     kp_write_object_end(&writer);
     kp_write_object_end(&writer);
     http_reply_json(x, wrong_method ? 405 : meanings[status].code, &writer);
+}
+
+kp_status http_query_only(const http_exchange *x, const char *const *known, kp_error *err)
+{
+    for (size_t i = 0; i < x->query.count; i++)
+        if (kp_word_index(x->query.items[i].key, known) < 0)
+            return kp_fail(err, KP_INVALID, "unknown parameter \"%s\"; the nearest known is \"%s\"",
+                           x->query.items[i].key, kp_word_nearest(x->query.items[i].key, known));
+    return KP_OK;
+}
+
+kp_status http_reply_count(http_exchange *x, const char *name, size_t count)
+{
+    kp_writer writer = kp_writer_new(x->call.arena);
+    kp_write_object(&writer, NULL);
+    kp_write_int(&writer, name, (int64_t)count);
+    kp_write_object_end(&writer);
+    return http_reply_json(x, 200, &writer);
+}
+
+typedef struct {
+    http_exchange exchange;
+    http_handler *handler;
+} remembered_call;
+
+/* The answer is the reply's code and then its body. */
+static kp_status run_handler(kp_str *out, const service_call *call, void *context, kp_error *err)
+{
+    remembered_call *asked = context;
+    http_exchange *x = &asked->exchange;
+    x->call = *call;
+    KP_TRY(asked->handler(x, err));
+    kp_buf answer = {.arena = call->arena};
+    kp_buf_append(&answer, (kp_str){(char *)&x->reply.code, sizeof x->reply.code});
+    kp_buf_append(&answer, x->reply.body);
+    *out = kp_buf_str(&answer);
+    return KP_OK;
+}
+
+kp_status http_reply_remembered(http_exchange *x, http_handler *handler, kp_error *err)
+{
+    kp_writer key = kp_writer_new(x->call.arena);
+    kp_write_string(&key, NULL, x->path);
+    kp_properties_write(&key, NULL, &x->query);
+    kp_str answer;
+    unsigned code;
+    memo_question question = {x->grant.project.id, kp_buf_text(&key.text), run_handler,
+                              &(remembered_call){*x, handler}};
+    KP_TRY(memo_answer(&answer, &x->call, question, err));
+    memcpy(&code, answer.data, sizeof code);
+    return http_reply(x, code, "application/json",
+                      (kp_str){answer.data + sizeof code, answer.size - sizeof code});
 }

@@ -20,7 +20,7 @@ typedef struct {
     /* Set by the router, from the address. */
     access_grant grant;
     int64_t number;
-    const char *name;
+    const char *name, *project_name;
 
     struct {
         unsigned code;
@@ -49,6 +49,10 @@ KP_CHECKED kp_status http_body_fields(kp_fields *out, http_exchange *x, const ch
 const char *http_query(const http_exchange *x, const char *name);
 /* `suite`, `benchmark` and `instrument`. An empty `suite=` asks for the benchmark that has none. */
 kp_benchmark_id http_query_id(const http_exchange *x);
+/* KP_INVALID for a parameter that is not among `known`. */
+KP_CHECKED kp_status http_query_only(const http_exchange *x, const char *const *known,
+                                     kp_error *err);
+
 /* A whole number from 0 up; 0 if absent. */
 KP_CHECKED kp_status http_query_count(int64_t *out, const http_exchange *x, const char *name,
                                       kp_error *err);
@@ -74,6 +78,10 @@ kp_status http_reply_list(http_exchange *x, store_page page, http_list list);
 /* These give KP_OK, so that a handler can return them. */
 kp_status http_reply(http_exchange *x, unsigned code, const char *content_type, kp_str body);
 kp_status http_reply_json(http_exchange *x, unsigned code, kp_writer *writer);
+kp_status http_reply_count(http_exchange *x, const char *name, size_t count);
 kp_status http_reply_empty(http_exchange *x);
 
 void http_reply_error(http_exchange *x, kp_status status, const kp_error *err);
+
+/* For a handler whose JSON is the same for all who may read the project, and costly. */
+KP_CHECKED kp_status http_reply_remembered(http_exchange *x, http_handler *handler, kp_error *err);

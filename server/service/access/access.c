@@ -67,29 +67,35 @@ static kp_status check_job_token(access_grant *grant, store_txn *txn, const serv
     return status == KP_NOT_FOUND ? hidden(request, err) : status;
 }
 
-static kp_status check(access_grant *grant, store_txn *txn, const service_call *call,
-                       access_request request, kp_error *err)
+static kp_status identify(access_grant *grant, store_txn *txn, const service_call *call,
+                          access_request request, kp_error *err)
 {
-    const token *holder = &grant->token;
-    if (request.secret && kp_after(request.secret, JOB_TOKEN_PREFIX))
-        return check_job_token(grant, txn, call, request, err);
     if (request.secret) {
         kp_status status =
             store_token_with_hash(&grant->token, txn, hash_of(call, request.secret), err);
-        if (status != KP_OK)
-            return status == KP_NOT_FOUND ? KP_UNAUTHORIZED : status;
-    } else if (request.session) {
-        KP_TRY(store_session_token(&grant->token, txn, hash_of(call, request.session), call->now_ms,
-                                   err));
+        return status == KP_NOT_FOUND ? KP_UNAUTHORIZED : status;
     }
-    kp_status found = find_subject(grant, txn, request, err);
-    if (found != KP_OK && found != KP_NOT_FOUND)
-        return found;
-    if (request.level == ACCESS_ANYONE)
+    if (!request.session)
         return KP_OK;
-    if (request.level == ACCESS_READ && found == KP_OK && grant->project.is_public)
-        return KP_OK;
+    const char *hash = hash_of(call, request.session);
+    grant->person.cookie = request.session;
+    KP_TRY(store_session_token(&grant->token, txn, hash, call->now_ms, err));
+    return store_forge_session_get(&grant->person.session, txn, hash, call->now_ms, err);
+}
 
+static kp_status look_up(access_grant *grant, bool *out_found, store_txn *txn,
+                         const service_call *call, access_request request, kp_error *err)
+{
+    KP_TRY(identify(grant, txn, call, request, err));
+    kp_status status = find_subject(grant, txn, request, err);
+    *out_found = status == KP_OK;
+    return status == KP_NOT_FOUND ? KP_OK : status;
+}
+
+static kp_status admit_token(const access_grant *grant, bool found, access_request request,
+                             kp_error *err)
+{
+    const token *holder = &grant->token;
     if (!holder->id)
         return kp_fail(err, KP_UNAUTHORIZED,
                        "this needs a token, sent as \"Authorization: Bearer TOKEN\"");
@@ -99,7 +105,26 @@ static kp_status check(access_grant *grant, store_txn *txn, const service_call *
                        holder->project_id ? " for one project" : "");
     bool elsewhere =
         holder->project_id && grant->project.id && holder->project_id != grant->project.id;
-    return found != KP_OK || elsewhere ? hidden(request, err) : KP_OK;
+    return !found || elsewhere ? hidden(request, err) : KP_OK;
+}
+
+static kp_status admit_person(const access_grant *grant, bool found, access_request request,
+                              kp_error *err)
+{
+    bool has_subject = request.project || request.job_id;
+    if (!has_subject || (request.level != ACCESS_READ && request.level != ACCESS_WRITE))
+        return kp_fail(err, KP_FORBIDDEN, "this needs an administrator's token");
+    person_access access =
+        found ? person_access_to(&grant->person, grant->project.id) : PERSON_NONE;
+    if (access >= (request.level == ACCESS_READ ? PERSON_READS : PERSON_WRITES))
+        return KP_OK;
+    if (access == PERSON_UNCONFIRMED)
+        return kp_fail(err, KP_UNAVAILABLE,
+                       "%s does not answer, so your access cannot be confirmed",
+                       grant->person.session.app.url);
+    if (access == PERSON_READS || (found && grant->project.is_public))
+        return kp_fail(err, KP_FORBIDDEN, "this needs write access to the repository");
+    return hidden(request, err);
 }
 
 kp_status access_check(access_grant *out, const service_call *call, access_request request,
@@ -107,8 +132,48 @@ kp_status access_check(access_grant *out, const service_call *call, access_reque
 {
     *out = (access_grant){0};
     store_txn *txn;
+    bool found = false;
     KP_TRY(service_read(&txn, call, err));
-    return store_end(txn, check(out, txn, call, request, err), err);
+    if (request.secret && kp_after(request.secret, JOB_TOKEN_PREFIX))
+        return store_end(txn, check_job_token(out, txn, call, request, err), err);
+    KP_TRY(store_end(txn, look_up(out, &found, txn, call, request, err), err));
+    bool has_project = found && out->project.id;
+    if (out->person.session.id && (has_project || (found && request.spans_projects)))
+        KP_TRY(person_check_access(&out->person, call, has_project ? &out->project : NULL, err));
+
+    bool is_open = request.level == ACCESS_ANYONE ||
+                   (request.level == ACCESS_READ && found && out->project.is_public);
+    if (is_open)
+        return KP_OK;
+    return (out->person.session.id ? admit_person : admit_token)(out, found, request, err);
+}
+
+access_level access_to(const access_grant *grant, int64_t project_id)
+{
+    const token *holder = &grant->token;
+    if (holder->id && holder->role == ROLE_ADMIN &&
+        (!holder->project_id || holder->project_id == project_id))
+        return ACCESS_ADMIN;
+    return person_access_to(&grant->person, project_id) == PERSON_WRITES ? ACCESS_WRITE
+                                                                         : ACCESS_READ;
+}
+
+project_scope access_scope(const access_grant *grant, kp_arena *arena)
+{
+    project_scope scope = {0};
+    if (grant->project.id) {
+        *KP_PUSH(arena, &scope.ids) = grant->project.id;
+        return scope;
+    }
+    bool reads = access_may_read_private(&grant->token);
+    scope.with_public = true;
+    scope.with_all = reads && !grant->token.project_id;
+    if (reads && grant->token.project_id)
+        *KP_PUSH(arena, &scope.ids) = grant->token.project_id;
+    for (size_t i = 0; i < grant->person.known.count; i++)
+        if (grant->person.known.items[i].access >= PERSON_READS)
+            *KP_PUSH(arena, &scope.ids) = grant->person.known.items[i].project_id;
+    return scope;
 }
 
 static kp_status add_token(token *record, store_txn *txn, const char *hash, kp_error *err)
@@ -183,5 +248,8 @@ kp_status session_end(const service_call *call, const char *secret, kp_error *er
 {
     store_txn *txn;
     KP_TRY(service_write(&txn, call, err));
-    return store_end(txn, store_session_delete(txn, hash_of(call, secret), err), err);
+    kp_status status = store_session_delete(txn, hash_of(call, secret), err);
+    if (status == KP_OK)
+        status = store_forge_session_delete(txn, hash_of(call, secret), err);
+    return store_end(txn, status, err);
 }

@@ -1,14 +1,15 @@
 /* Who is asking, about what, and whether they may. */
 #pragma once
 
-#include "server/service/service.h"
+#include "server/service/access/people.h"
 #include "server/store/jobs.h"
 #include "server/store/projects.h"
 #include "server/store/tokens.h"
 
 typedef enum {
-    ACCESS_ANYONE,       /* The route checks what it must, even that its project exists. */
-    ACCESS_READ,         /* Anyone on a public project; else admin, upload or read. */
+    ACCESS_ANYONE, /* The route checks what it must, even that its project exists. */
+    ACCESS_READ,  /* Anyone on a public project; else admin, upload, read, or a person who reads. */
+    ACCESS_WRITE, /* admin, or a person who may write to the repository */
     ACCESS_UPLOAD,       /* upload or admin */
     ACCESS_DESCRIBE,     /* upload, runner or admin */
     ACCESS_RUN,          /* runner or admin */
@@ -22,11 +23,13 @@ typedef struct {
     const char *session; /* The cookie, which counts without one; may be NULL. */
     const char *project; /* The project that the address names; may be NULL. */
     int64_t job_id;      /* The job that it names, or 0. */
+    bool spans_projects; /* It lists what the asker may read. */
 } access_request;
 
 /* Each has the id 0 if there is none. A job brings its project. */
 typedef struct {
     token token;
+    person person;
     project project;
     job job;
 } access_grant;
@@ -35,6 +38,12 @@ typedef struct {
 KP_CHECKED kp_status access_check(access_grant *out, const service_call *call,
                                   access_request request, kp_error *err);
 bool access_may_read_private(const token *holder);
+
+/* ACCESS_ADMIN, ACCESS_WRITE or ACCESS_READ, for a project that the asker may read. */
+access_level access_to(const access_grant *grant, int64_t project_id);
+
+/* The grant's project; without one, all that the asker may read. */
+project_scope access_scope(const access_grant *grant, kp_arena *arena);
 
 /* Takes the name, role, project and temporary. The secret cannot be had again. */
 KP_CHECKED kp_status token_issue(const char **out_secret, token *record, const service_call *call,
@@ -48,7 +57,6 @@ KP_CHECKED kp_status token_revoke(const service_call *call, int64_t id, kp_error
 /* Revokes the temporary tokens, and says whether any token is left. */
 KP_CHECKED kp_status token_start_up(bool *out_any, const service_call *call, kp_error *err);
 
-enum { SESSION_S = 30 * 86400 };
 /* Gives the cookie's value. */
 KP_CHECKED kp_status session_start(const char **out_secret, const service_call *call,
                                    const token *holder, kp_error *err);

@@ -21,11 +21,9 @@ static kp_status check_settings(const project *record, kp_arena *arena, kp_error
         return kp_fail(err, KP_INVALID,
                        "\"name\" must be up to 100 letters, digits, '.', '_' and '-', starting "
                        "with a letter or a digit");
-    if (record->repository && (!*record->repository || has_credentials(record->repository)))
+    if (record->repository && has_credentials(record->repository))
         return kp_fail(err, KP_INVALID,
                        "\"repository\" must be a path, or a URL with no user name or password");
-    if (record->default_branch && !*record->default_branch)
-        return kp_fail(err, KP_INVALID, "\"default_branch\" is empty");
     if (!*record->webhook_secret)
         return kp_fail(err, KP_INVALID, "\"webhook_secret\" is empty");
     if (record->notify_url && !kp_after(record->notify_url, "https://") &&
@@ -45,30 +43,53 @@ project project_defaults(const char *webhook_secret)
                      .drift_ms = 24 * 3600000L};
 }
 
-kp_status project_save(project *record, const service_call *call, kp_error *err)
+static kp_status save(project *record, store_txn *txn, kp_arena *arena, kp_error *err)
 {
-    KP_TRY(check_settings(record, call->arena, err));
-    if (!record->id)
-        record->created_ms = call->now_ms;
+    KP_TRY(check_settings(record, arena, err));
+    KP_TRY(store_project_save(record, txn, err));
+    return store_outbox_restart(txn, record->id, err);
+}
+
+kp_status project_create(project *record, const service_call *call, kp_error *err)
+{
+    record->created_ms = call->now_ms;
     store_txn *txn;
     KP_TRY(service_write(&txn, call, err));
-    kp_status status = store_project_save(record, txn, err);
-    if (status == KP_OK)
-        status = store_outbox_restart(txn, record->id, err);
-    KP_TRY(store_end(txn, status, err));
+    return store_end(txn, save(record, txn, call->arena, err), err);
+}
+
+static kp_status change(project *record, store_txn *txn, kp_arena *arena, project_edit edit,
+                        kp_error *err)
+{
+    KP_TRY(store_project_get(record, txn, record->id, err));
+    KP_TRY(edit.apply(record, edit.context, err));
+    return save(record, txn, arena, err);
+}
+
+kp_status project_change(project *record, const service_call *call, project_edit edit,
+                         kp_error *err)
+{
+    store_txn *txn;
+    KP_TRY(service_write(&txn, call, err));
+    KP_TRY(store_end(txn, change(record, txn, call->arena, edit, err), err));
     queue_announce(&call->service->queue); /* Other runners may now fit its jobs. */
     return KP_OK;
 }
 
-kp_status project_page(project_list *out, const service_call *call, const token *viewer,
+kp_status project_page(project_list *out, const service_call *call, project_scope scope,
                        store_page page, kp_error *err)
 {
-    bool reads = access_may_read_private(viewer);
-    bool all = reads && !viewer->project_id;
-    int64_t own = reads ? viewer->project_id : 0;
     store_txn *txn;
     KP_TRY(service_read(&txn, call, err));
-    return store_end(txn, store_project_list(out, txn, all, own, page, err), err);
+    return store_end(txn, store_project_list(out, txn, scope, page, err), err);
+}
+
+kp_status project_once_named(project *out, const service_call *call, const char *name,
+                             kp_error *err)
+{
+    store_txn *txn;
+    KP_TRY(service_read(&txn, call, err));
+    return store_end(txn, store_project_once_named(out, txn, name, err), err);
 }
 
 kp_status project_archive(size_t *out_count, const service_call *call, const project *owner,

@@ -7,11 +7,24 @@
 #include "server/store/runs.h"
 #include "server/store/tokens.h"
 
-/* Checks the settings, then creates the project if its id is 0, and else changes it. */
-KP_CHECKED kp_status project_save(project *record, const service_call *call, kp_error *err);
-/* Those that the holder of `viewer` may read; its id is 0 for someone with no token. */
-KP_CHECKED kp_status project_page(project_list *out, const service_call *call, const token *viewer,
+/* Sets its id and key. */
+KP_CHECKED kp_status project_create(project *record, const service_call *call, kp_error *err);
+
+typedef struct {
+    kp_status (*apply)(project *record, void *context, kp_error *err);
+    void *context;
+} project_edit;
+
+/* The edit is applied to the settings as they are now, so that it undoes no other. `record` has the
+ * id, and gets the outcome. */
+KP_CHECKED kp_status project_change(project *record, const service_call *call, project_edit edit,
+                                    kp_error *err);
+
+KP_CHECKED kp_status project_page(project_list *out, const service_call *call, project_scope scope,
                                   store_page page, kp_error *err);
+KP_CHECKED kp_status project_once_named(project *out, const service_call *call, const char *name,
+                                        kp_error *err);
+
 /* An archived benchmark that a head lacks is not reported as removed. */
 KP_CHECKED kp_status project_archive(size_t *out_count, const service_call *call,
                                      const project *owner, const char *pattern, int64_t id,

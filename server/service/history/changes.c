@@ -42,12 +42,13 @@ static void add_changes(level_changes *out, kp_arena *arena, const reading *read
         change->change =
             (higher_is_better ? point.after / point.before : point.before / point.after) - 1;
         change->environment =
-            kp_environment_differences(arena, &good->environment, &bad->environment);
+            kp_environment_differences(arena, &readings[point.earliest - 1].at->environment,
+                                       &readings[point.latest].at->environment);
     }
     kp_arena_free(&scratch);
 }
 
-level_changes changes_in_history(kp_arena *arena, const history_points *points)
+static level_changes find_in_points(kp_arena *arena, const history_points *points)
 {
     level_changes changes = {0};
     if (points->count == 0)
@@ -62,20 +63,45 @@ level_changes changes_in_history(kp_arena *arena, const history_points *points)
     return changes;
 }
 
-static kp_status read_window(history_point **out_commits, history_window *window, store_txn *txn,
-                             kp_arena *arena, int64_t project_id, kp_error *err)
+static bool is_bisection_of(const job *bisection, const level_change *change, kp_benchmark_id id,
+                            const char *testbed)
 {
-    KP_TRY(history_window_load(window, txn, arena, project_id, MOST_COMMITS, err));
-    *out_commits = KP_NEW(arena, history_point, window->commits.count);
-    for (size_t i = 0; i < window->commits.count; i++) {
-        const stored_run *run = &window->commits.items[i];
-        kp_commit commit;
-        KP_TRY(store_commit_get(&commit, txn, project_id, run->sha, err));
-        (*out_commits)[i] =
-            (history_point){run->id, run->time_ms, run->sha, .subject = commit.subject};
-        KP_TRY(store_run_environment(&(*out_commits)[i].environment, txn, run->id, err));
-    }
+    const kp_job_spec *spec = &bisection->spec;
+    return (kp_equal(spec->base, change->good) || kp_equal(spec->head, change->bad)) &&
+           kp_id_fits(spec->only, id) &&
+           (!bisection->testbed || kp_equal(bisection->testbed, testbed)) &&
+           bisection->state != JOB_CANCELLED;
+}
+
+/* `id` is for changes that name no benchmark. */
+static kp_status add_bisections(level_changes *changes, const service_call *call,
+                                int64_t project_id, kp_benchmark_id id, const char *testbed,
+                                kp_error *err)
+{
+    store_txn *txn;
+    job_list jobs = {0};
+    KP_TRY(service_read(&txn, call, err));
+    KP_TRY(store_end(txn, store_job_bisections(&jobs, txn, project_id, err), err));
+    for (level_change *change = changes->items; change && change < changes->items + changes->count;
+         change++)
+        for (size_t i = 0; !change->bisection && i < jobs.count; i++)
+            if (is_bisection_of(&jobs.items[i], change,
+                                change->benchmark ? change->benchmark->id : id, testbed))
+                change->bisection = &jobs.items[i];
     return KP_OK;
+}
+
+kp_status changes_in_history(level_changes *out, const service_call *call, history_search search,
+                             const history_page *page, kp_error *err)
+{
+    level_changes all = find_in_points(call->arena, &page->all);
+    *out = (level_changes){0};
+    for (size_t i = 0; i < all.count; i++)
+        for (size_t at = page->first; at < page->end; at++)
+            if (kp_equal(page->all.items[at].sha, all.items[i].commit))
+                *KP_PUSH(call->arena, out) = all.items[i];
+    kp_benchmark_id id = {page->source.suite, search.id.name, page->source.instrument};
+    return add_bisections(out, call, search.project_id, id, page->source.testbed, err);
 }
 
 static int newest_and_worst_first(const void *a, const void *b)
@@ -90,13 +116,21 @@ static int newest_and_worst_first(const void *a, const void *b)
     return (x->benchmark > y->benchmark) - (x->benchmark < y->benchmark);
 }
 
+static int largest_first(const void *a, const void *b)
+{
+    double x = fabs(log1p(((const level_change *)a)->change)),
+           y = fabs(log1p(((const level_change *)b)->change));
+    return x == y ? newest_and_worst_first(a, b) : (x < y) - (x > y);
+}
+
 kp_status changes_in_project(level_changes *out, history_window *window, const service_call *call,
-                             int64_t project_id, kp_error *err)
+                             int64_t project_id, bool by_size, kp_error *err)
 {
     store_txn *txn;
-    history_point *commits = NULL;
     KP_TRY(service_read(&txn, call, err));
-    KP_TRY(store_end(txn, read_window(&commits, window, txn, call->arena, project_id, err), err));
+    KP_TRY(store_end(
+        txn, history_window_load(window, txn, call->arena, project_id, MOST_COMMITS, err), err));
+    const history_point *commits = window->moments.items;
 
     *out = (level_changes){0};
     reading *readings = KP_NEW(call->arena, reading, window->commits.count);
@@ -111,6 +145,7 @@ kp_status changes_in_project(level_changes *out, history_window *window, const s
                     item->series.higher_is_better);
     }
     if (out->count)
-        qsort(out->items, out->count, sizeof *out->items, newest_and_worst_first);
-    return KP_OK;
+        qsort(out->items, out->count, sizeof *out->items,
+              by_size ? largest_first : newest_and_worst_first);
+    return add_bisections(out, call, project_id, (kp_benchmark_id){0}, window->testbed, err);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/service/history/history.h"
+#include "server/store/jobs.h"
 
 typedef struct {
     const kp_result *benchmark; /* Only in a project's list. */
@@ -12,14 +13,19 @@ typedef struct {
     const char *good, *bad;
     const char *unit;
     double before, after, change;
-    kp_differences environment; /* What else changed within that range. */
+    kp_differences environment; /* What else changed where the step is, or may be. */
+    const job *bisection;       /* The newest that was queued for it; may be NULL. */
 } level_change;
 
 typedef KP_LIST(level_change) level_changes;
 
-/* The points come newest first; the changes are oldest first. */
-level_changes changes_in_history(kp_arena *arena, const history_points *points);
-/* Newest first, and at one commit the worst first. Set the window's branch and testbed, or not. */
+/* Those at the page's own points, oldest first. */
+KP_CHECKED kp_status changes_in_history(level_changes *out, const service_call *call,
+                                        history_search search, const history_page *page,
+                                        kp_error *err);
+
+/* Largest first, or else newest first and at one commit the worst first. Set the window's branch
+ * and testbed, or not. */
 KP_CHECKED kp_status changes_in_project(level_changes *out, history_window *window,
-                                        const service_call *call, int64_t project_id,
+                                        const service_call *call, int64_t project_id, bool by_size,
                                         kp_error *err);

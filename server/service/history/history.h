@@ -2,13 +2,24 @@
  * A branch that is left NULL is the project's default. */
 #pragma once
 
+#include "server/service/history/range.h"
 #include "server/service/service.h"
-#include "server/store/history.h"
 #include "server/store/values.h"
 
-/* What `search` leaves NULL must leave only one choice; else KP_INVALID lists them. */
-KP_CHECKED kp_status history_of_benchmark(history_points *out, const service_call *call,
-                                          history_search search, store_page page, kp_error *err);
+/* A page of points, newest first, amid some of their neighbours: a change near a page's edge shows
+ * only against those. */
+typedef struct {
+    history_source source;
+    history_points all;
+    size_t first, end; /* Of the page's own. */
+} history_page;
+
+/* What `search` leaves NULL must leave only one choice; else KP_INVALID lists them. The page has
+ * one point less than its limit, as for any list. */
+KP_CHECKED kp_status history_of_benchmark(history_page *out, const service_call *call,
+                                          history_search search, history_range range,
+                                          store_page page, kp_error *err);
+
 /* Where there is history of the name: on `search->branch`, which it fills in, and then on the
  * branches that were measured lately. */
 KP_CHECKED kp_status history_choices(history_sources *out, const service_call *call,
@@ -17,7 +28,10 @@ KP_CHECKED kp_status history_choices(history_sources *out, const service_call *c
 /* The newest commits of a branch on one testbed. */
 typedef struct {
     const char *branch, *testbed; /* Given or filled in: the testbed with the most recent runs. */
+    history_range range;          /* Given. With no `since`, only the newest commits. */
     kp_strings testbeds;
+    size_t commits_left_out;   /* Of a long range, between those that it has. */
+    history_points moments;    /* For each commit; only from history_window_load. */
     run_list commits;          /* The newest run of each, oldest first. */
     benchmark_list benchmarks; /* Each with a series over the commits. */
 } history_window;
@@ -33,8 +47,9 @@ KP_CHECKED kp_status history_recent(history_window *window, int64_t *out_total,
 
 typedef struct {
     const benchmark *benchmark;
-    double size;    /* What it is ranked by; for a noisy one, its noise. */
-    kp_shift shift; /* Only of a mover. */
+    double size;                /* What it is ranked by; for a noisy one, its noise. */
+    kp_shift shift;             /* Only of a mover. It is `at` 0 if no one step did it. */
+    kp_differences environment; /* What else changed at that step. */
 } ranked_benchmark;
 
 typedef KP_LIST(ranked_benchmark) benchmark_ranking;
@@ -42,7 +57,6 @@ typedef KP_LIST(ranked_benchmark) benchmark_ranking;
 typedef struct {
     history_window window;
     double *index;                      /* For each commit. */
-    const char **subjects;              /* Likewise. */
     benchmark_ranking movers, noisiest; /* The largest first, of those that are still measured. */
 } history_trends;
 

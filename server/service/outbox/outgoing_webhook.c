@@ -47,8 +47,9 @@ static kp_str message(kp_arena *arena, const project *owner, const kp_report *re
         kp_buf_puts(&text, "\n• ");
         put_code(&text, row->benchmark->id.name);
         kp_buf_printf(&text, " %s",
-                      row->status == KP_ROW_REGRESSION ? kp_change_text(arena, row->change)
-                                                       : kp_row_status_names[row->status]);
+                      row->status == KP_ROW_REGRESSION
+                          ? kp_change_text(arena, row->change, kp_row_unit(row, KP_HEAD))
+                          : kp_row_status_names[row->status]);
     }
     kp_buf_printf(&text, "\n<%s|The full report>", url);
 

@@ -197,8 +197,7 @@ static kp_status poll_next(outbox_sender *self, const service_call *call, kp_err
     store_txn *txn;
     project_list all;
     KP_TRY(service_read(&txn, call, err));
-    KP_TRY(store_end(txn, store_project_list(&all, txn, true, 0, (store_page){0, INT64_MAX}, err),
-                     err));
+    KP_TRY(store_end(txn, store_projects_all(&all, txn, err), err));
     const project *chosen = NULL;
     int64_t earliest_ms = call->now_ms;
     for (size_t i = 0; i < all.count; i++) {
@@ -223,7 +222,7 @@ static void *work(void *context)
     for (int64_t looked_ms = 0; !self->stopping;) {
         kp_arena scratch = {0};
         kp_error err;
-        service_call call = {self->backend, &scratch, kp_unix_ms()};
+        service_call call = {self->backend, &scratch, .now_ms = kp_unix_ms()};
         kp_status status;
         if (kp_monotonic_ms() - looked_ms >= LOOK_FOR_POLLS_MS) {
             status = poll_next(self, &call, &err);

@@ -1,50 +1,83 @@
 #include "server/service/pulls/overview.h"
 
+#include "server/service/memo.h"
 #include "server/service/pulls/notices.h"
 #include "server/service/results/reports.h"
 #include "server/store/repository.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
-static verdict verdict_of(kp_arena *arena, const head_state *now)
+static void sum_up(verdict *out, const head_state *now)
 {
-    verdict kept = {.state =
-                        kp_conclusion_names[now->report ? now->report->conclusion : KP_NEUTRAL],
-                    .summary = kp_strdup(arena, now->headline),
-                    .has_report = now->report != NULL};
+    const kp_report *report = now->report;
+    *out = (verdict){.state = kp_conclusion_names[report ? report->conclusion : KP_NEUTRAL],
+                     .has_report = report != NULL};
+    snprintf(out->summary, sizeof out->summary, "%s",
+             report && !now->cause ? report->summary : now->headline);
     if (now->cause) {
-        kept.state = job_state_names[now->cause->state];
-        kept.job_id = now->cause->id;
-    } else if (now->report) {
-        kept.summary = kp_strdup(arena, now->report->summary);
+        out->state = job_state_names[now->cause->state];
+        out->job_id = now->cause->id;
     }
-    if (now->report) {
-        kept.impact = now->report->impact;
-        kept.unaffected = now->report->unaffected;
-        memcpy(kept.counts, now->report->counts, sizeof kept.counts);
-    }
-    return kept;
+    if (!report)
+        return;
+    out->impact = report->impact;
+    out->unaffected = report->unaffected;
+    memcpy(out->counts, report->counts, sizeof out->counts);
+    if (report->impact_row)
+        snprintf(out->impact_unit, sizeof out->impact_unit, "%s",
+                 kp_row_unit(report->impact_row, KP_HEAD));
 }
 
-/* Of the pull request, or without one, of the commit. Only one report is in memory at a time. */
-static kp_status judge(verdict *out, const service_call *call, const project *owner,
-                       const pull_request *pull, const char *sha, kp_error *err)
+/* A pull request's head, or else a commit. */
+typedef struct {
+    int64_t project_id, pull;
+    const char *sha;
+} head_name;
+
+static kp_status find_state(head_state *out, lineage in, const head_name *head, kp_error *err)
 {
+    project owner;
+    pull_request pull;
+    KP_TRY(store_project_get(&owner, in.txn, head->project_id, err));
+    notice_context context = {in, &owner, .public_url = ""};
+    if (!head->pull)
+        return head_state_of_push(out, &context, head->sha, err);
+    KP_TRY(store_pull_get(&pull, in.txn, head->project_id, head->pull, err));
+    return head_state_of_pull(out, &context, &pull, err);
+}
+
+/* Only one report is in memory at a time. */
+static kp_status judge_afresh(kp_str *out, const service_call *call, void *context, kp_error *err)
+{
+    const head_name *head = context;
     service_call apart = *call;
     apart.arena = kp_arena_nested(call->arena);
-    notice_context context = {lineage_of(NULL, apart.arena, owner->id), owner, .public_url = ""};
-    head_state now;
-    KP_TRY(service_read(&context.in.txn, &apart, err));
-    kp_status status = pull ? head_state_of_pull(&now, &context, pull, err)
-                            : head_state_of_push(&now, &context, sha, err);
-    status = store_end(context.in.txn, status, err);
+    lineage in = lineage_of(NULL, apart.arena, head->project_id);
+    head_state now = {0};
+    KP_TRY(service_read(&in.txn, &apart, err));
+    kp_status status = store_end(in.txn, find_state(&now, in, head, err), err);
     /* One head that cannot be judged must not hide the others. */
     if (status == KP_NOT_FOUND || status == KP_INVALID)
         now = (head_state){.headline = kp_sprintf(apart.arena, "Not judged: %s", err->message)};
     else if (status != KP_OK)
         return status;
-    *out = verdict_of(call->arena, &now);
+    verdict *kept = KP_NEW(call->arena, verdict, 1);
+    sum_up(kept, &now);
     kp_arena_free(apart.arena);
+    *out = (kp_str){(char *)kept, sizeof *kept};
+    return KP_OK;
+}
+
+static kp_status judge(verdict *out, const service_call *call, head_name head, kp_error *err)
+{
+    kp_str bytes;
+    const char *key =
+        kp_sprintf(call->arena, "verdict %" PRId64 " %s", head.pull, head.sha ? head.sha : "");
+    KP_TRY(
+        memo_answer(&bytes, call, (memo_question){head.project_id, key, judge_afresh, &head}, err));
+    memcpy(out, bytes.data, sizeof *out);
     return KP_OK;
 }
 
@@ -55,7 +88,7 @@ kp_status overview_tip(verdict *out, const service_call *call, const project *ow
     const char *sha;
     KP_TRY(service_read(&txn, call, err));
     KP_TRY(store_end(txn, store_commit_resolve(&sha, txn, owner->id, branch, err), err));
-    return judge(out, call, owner, NULL, sha, err);
+    return judge(out, call, (head_name){owner->id, .sha = sha}, err);
 }
 
 /* One that only uploads have named goes by its head's subject. */
@@ -85,7 +118,7 @@ kp_status overview_pulls(pull_verdicts *out, const service_call *call, const pro
         pull_verdict *item = KP_PUSH(call->arena, out);
         item->pull = open.items[i];
         if (i + 1 < (size_t)page.limit)
-            KP_TRY(judge(&item->now, call, owner, &item->pull, NULL, err));
+            KP_TRY(judge(&item->now, call, (head_name){owner->id, .pull = item->pull.number}, err));
     }
     return KP_OK;
 }
@@ -101,7 +134,7 @@ kp_status overview_branch(commit_verdicts *out, const service_call *call, const 
     for (size_t i = 0; i < latest.count; i++) {
         commit_verdict *item = KP_PUSH(call->arena, out);
         item->commit = latest.items[i];
-        KP_TRY(judge(&item->now, call, owner, NULL, item->commit.sha, err));
+        KP_TRY(judge(&item->now, call, (head_name){owner->id, .sha = item->commit.sha}, err));
     }
     return KP_OK;
 }
@@ -114,29 +147,45 @@ kp_status overview_refs(kp_properties *out, const service_call *call, int64_t pr
     return store_end(txn, store_refs(out, txn, project_id, prefix, limit, err), err);
 }
 
-static kp_status survey(comparison *out, lineage in, const char *base, const char *head,
-                        kp_error *err)
+typedef struct {
+    int64_t project_id;
+    const char *base, *head;
+} named_pair;
+
+/* Gives "paired", "unpaired", or why there is no report. */
+static kp_status find_evidence(kp_str *out, const service_call *call, void *context, kp_error *err)
 {
-    *out = (comparison){0};
-    KP_TRY(store_job_asked(&out->asked, in.txn, in.project_id, base, head, err));
+    const named_pair *pair = context;
     kp_report report;
-    kp_status status = report_of_commits_in(&report, in, base, head, err);
+    kp_status status =
+        report_of_commits(&report, call, pair->project_id, pair->base, pair->head, err);
     if (status == KP_NOT_FOUND || status == KP_INVALID) {
-        out->why_none = kp_strdup(in.arena, err->message);
+        *out = kp_str_of(kp_strdup(call->arena, err->message));
         return KP_OK;
     }
     KP_TRY(status);
     size_t count;
+    bool is_paired = false;
     const kp_report *sections = kp_report_sections(&count, &report);
     for (size_t i = 0; i < count; i++)
-        out->paired |= sections[i].measurement->job_id != 0;
+        is_paired |= sections[i].measurement->evidence == KP_PAIRED;
+    *out = kp_str_of(is_paired ? "paired" : "unpaired");
     return KP_OK;
 }
 
 kp_status overview_comparison(comparison *out, const service_call *call, int64_t project_id,
                               const char *base, const char *head, kp_error *err)
 {
-    lineage in = lineage_of(NULL, call->arena, project_id);
-    KP_TRY(service_read(&in.txn, call, err));
-    return store_end(in.txn, survey(out, in, base, head, err), err);
+    kp_str evidence;
+    named_pair pair = {project_id, base, head};
+    const char *key =
+        kp_sprintf(call->arena, "evidence %zu %s%s", strlen(head), head, base ? base : "");
+    KP_TRY(
+        memo_answer(&evidence, call, (memo_question){project_id, key, find_evidence, &pair}, err));
+    *out = (comparison){.paired = kp_equal(evidence.data, "paired")};
+    if (!out->paired && !kp_equal(evidence.data, "unpaired"))
+        out->why_none = evidence.data;
+    store_txn *txn;
+    KP_TRY(service_read(&txn, call, err));
+    return store_end(txn, store_job_asked(&out->asked, txn, project_id, base, head, err), err);
 }

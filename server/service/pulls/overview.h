@@ -1,4 +1,5 @@
-/* Where a project stands now. Each verdict costs a report, so the lists are short. */
+/* Where a project stands now. A verdict costs a report unless it is remembered, so the lists are
+ * short. */
 #pragma once
 
 #include "core/compare/report.h"
@@ -10,13 +11,15 @@
 
 enum { MOST_VERDICTS = 25 };
 
-/* What is left of a head's state once its report has been freed. */
+/* What is left of a head's state once its report has been freed. It points to nothing that can go,
+ * so its bytes can be kept. */
 typedef struct {
     const char *state; /* A conclusion, or the state of the job that keeps it from one. */
-    const char *summary;
+    char summary[1000];
     int64_t job_id; /* That job, or 0. */
     bool has_report;
     double impact;
+    char impact_unit[100];
     size_t counts[KP_ROW_STATUSES], unaffected;
 } verdict;
 

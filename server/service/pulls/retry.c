@@ -2,6 +2,7 @@
 
 #include "server/service/pulls/pulls.h"
 #include "server/service/queue/backfill.h"
+#include "server/service/queue/check.h"
 #include "server/service/queue/jobs.h"
 
 #include <inttypes.h>
@@ -55,6 +56,8 @@ static kp_status retry_other(const intake *in, const job *ended, kp_error *err)
                  .created_ms = in->call->now_ms};
     if (fresh.spec.kind == KP_JOB_LIST)
         KP_TRY(backfill_aim(&fresh, in->txn, in->call->arena, err));
+    if (fresh.spec.kind == KP_JOB_CHECK)
+        KP_TRY(check_aim(&fresh, in->txn, err));
     KP_TRY(job_add_for_testbeds(&fresh, in->txn, err));
     in->outcome->job_id = fresh.id;
     return KP_OK;

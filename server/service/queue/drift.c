@@ -48,7 +48,7 @@ kp_status drift_schedule(const service_call *call, kp_error *err)
     project_list all = {0};
     bool queued = false;
     KP_TRY(service_write(&txn, call, err));
-    kp_status status = store_project_list(&all, txn, true, 0, (store_page){0, INT64_MAX}, err);
+    kp_status status = store_projects_all(&all, txn, err);
     for (size_t i = 0; status == KP_OK && i < all.count; i++)
         if (all.items[i].drift_tag)
             status = schedule(&queued, txn, call, &all.items[i], err);

@@ -1,16 +1,6 @@
 #include "server/service/queue/fleet.h"
 
-job_scope fleet_scope(const access_grant *grant)
-{
-    if (grant->project.id)
-        return (job_scope){.project_id = grant->project.id};
-    bool reads = access_may_read_private(&grant->token);
-    return (job_scope){.project_id = reads ? grant->token.project_id : 0,
-                       .with_public = true,
-                       .with_all = reads && !grant->token.project_id};
-}
-
-kp_status fleet_queue(job_list *out, const service_call *call, job_scope scope, int64_t limit,
+kp_status fleet_queue(job_list *out, const service_call *call, project_scope scope, int64_t limit,
                       kp_error *err)
 {
     store_txn *txn;
@@ -38,4 +28,12 @@ kp_status fleet_runners(runner_list *out, const service_call *call, const token 
     store_txn *txn;
     KP_TRY(service_read(&txn, call, err));
     return store_end(txn, list_runners(out, txn, viewer, call->now_ms, limit, err), err);
+}
+
+kp_status fleet_testbeds(kp_strings *out, const service_call *call, int64_t project_id,
+                         kp_error *err)
+{
+    store_txn *txn;
+    KP_TRY(service_read(&txn, call, err));
+    return store_end(txn, store_testbeds(out, txn, project_id, call->now_ms, err), err);
 }

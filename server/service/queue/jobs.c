@@ -1,5 +1,6 @@
 #include "server/service/queue/jobs.h"
 
+#include "server/service/queue/check.h"
 #include "server/store/pulls.h"
 #include "server/store/repository.h"
 #include "server/store/runners.h"
@@ -77,10 +78,12 @@ static kp_status trace_to_fork(kp_job_spec *out, store_txn *txn, int64_t project
     return KP_OK;
 }
 
-/* An administrator's asking is an approval, but does not make a fork's code our own. */
+/* A maintainer's asking is an approval, but does not make a fork's code our own. */
 static kp_status add_asked(job *record, store_txn *txn, kp_error *err)
 {
     kp_job_spec *spec = &record->spec, base, head;
+    if (spec->kind == KP_JOB_CHECK)
+        KP_TRY(check_aim(record, txn, err));
     KP_TRY(trace_to_fork(&base, txn, record->project_id, spec->base, err));
     if (base.untrusted)
         return kp_fail(err, KP_INVALID,
@@ -160,9 +163,10 @@ kp_status job_approve(job *held, const service_call *call, kp_error *err)
     return take_step(held, call, (transition){JOB_HELD, JOB_QUEUED, "approve", NULL}, err);
 }
 
-kp_status job_cancel(job *unfinished, const service_call *call, kp_error *err)
+kp_status job_cancel(job *unfinished, const service_call *call, const char *who, kp_error *err)
 {
-    transition step = {JOB_RUNNING, JOB_CANCELLED, "cancel", "an administrator cancelled it"};
+    transition step = {JOB_RUNNING, JOB_CANCELLED, "cancel",
+                       kp_sprintf(call->arena, "%s cancelled it", who)};
     return take_step(unfinished, call, step, err);
 }
 

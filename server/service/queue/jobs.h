@@ -13,7 +13,8 @@ KP_CHECKED kp_status job_queue(job *out, const service_call *call, int64_t proje
 /* These give KP_CONFLICT for a job in another state, and refresh the record. An approval is for the
  * commit, so it covers the other testbeds' jobs. */
 KP_CHECKED kp_status job_approve(job *held, const service_call *call, kp_error *err);
-KP_CHECKED kp_status job_cancel(job *unfinished, const service_call *call, kp_error *err);
+KP_CHECKED kp_status job_cancel(job *unfinished, const service_call *call, const char *who,
+                                kp_error *err);
 
 KP_CHECKED kp_status job_page(job_list *out, const service_call *call, job_filter filter,
                               store_page page, kp_error *err);

@@ -3,6 +3,7 @@
 #include "server/service/access/access.h"
 #include "server/service/history/lineage.h"
 #include "server/service/queue/backfill.h"
+#include "server/service/queue/check.h"
 #include "server/service/queue/ci_results.h"
 #include "server/service/results/announcements.h"
 #include "server/service/results/reports.h"
@@ -148,7 +149,9 @@ kp_status lease_append_log(const service_call *call, lease_proof proof, int64_t 
 static kp_status remember_name(store_txn *txn, const job *done, const char *name, const kp_run *run,
                                kp_error *err)
 {
-    if (!name || !run->commit.sha || kp_after(run->commit.sha, name))
+    bool is_expression =
+        name && (strpbrk(name, "~^:{") || kp_equal(name, "HEAD") || kp_equal(name, "@"));
+    if (!name || is_expression || !run->commit.sha || kp_after(run->commit.sha, name))
         return KP_OK;
     return store_ref_set(txn, done->project_id, name, run->commit.sha, err);
 }
@@ -173,7 +176,7 @@ static kp_status keep(job *done, store_txn *txn, const service_call *call, kp_me
     KP_TRY(lineage_review_branch(commits, head->branch, err));
 
     kp_report report;
-    KP_TRY(report_of_job_in(&report, commits, done->id, err));
+    KP_TRY(report_of_job_alone_in(&report, commits, done->id, err));
     done->conclusion = kp_conclusion_names[report.conclusion];
     done->summary = report.summary;
     /* It was not meant to have a verdict, so only a failure is news. */
@@ -190,6 +193,8 @@ static kp_status keep_outcome(job *done, store_txn *txn, const service_call *cal
 {
     if (done->spec.kind == KP_JOB_LIST)
         return backfill_queue_listed(done, txn, call, outcome, err);
+    if (done->spec.kind == KP_JOB_CHECK)
+        return check_take_outcome(done, txn, call->arena, outcome, err);
     kp_fields fields = kp_fields_of(outcome, err);
     done->summary = kp_field_required(&fields, "summary");
     done->outcome = kp_json_text(call->arena, outcome);

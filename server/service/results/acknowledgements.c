@@ -113,7 +113,7 @@ kp_status acknowledge(kp_acknowledgements *out, const service_call *call,
 }
 
 static kp_status withdraw(size_t *out_count, store_txn *txn, int64_t project_id,
-                          const acknowledgement_ids *ids, kp_error *err)
+                          const store_ids *ids, kp_error *err)
 {
     kp_strings scopes;
     KP_TRY(store_acknowledgements_delete(&scopes, txn, project_id, ids, err));
@@ -125,7 +125,7 @@ static kp_status withdraw(size_t *out_count, store_txn *txn, int64_t project_id,
 }
 
 kp_status acknowledgements_withdraw(size_t *out_count, const service_call *call, int64_t project_id,
-                                    const acknowledgement_ids *ids, kp_error *err)
+                                    const store_ids *ids, kp_error *err)
 {
     store_txn *txn;
     KP_TRY(service_write(&txn, call, err));

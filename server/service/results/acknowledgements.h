@@ -23,5 +23,5 @@ KP_CHECKED kp_status acknowledge_in(kp_acknowledgements *out, lineage in,
                                     acknowledgement_request request, int64_t now_ms, kp_error *err);
 /* Passes over the ids that the project does not have, and counts the others. */
 KP_CHECKED kp_status acknowledgements_withdraw(size_t *out_count, const service_call *call,
-                                               int64_t project_id, const acknowledgement_ids *ids,
+                                               int64_t project_id, const store_ids *ids,
                                                kp_error *err);

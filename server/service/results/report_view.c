@@ -52,12 +52,26 @@ static kp_status narrow(kp_report *report, lineage in, row_choice choice, size_t
     return KP_OK;
 }
 
+/* Someone who names the head that they saw gets its report, also after the next push. */
+static kp_status find_report(kp_report *out, job *instead, lineage in, report_source source,
+                             kp_error *err)
+{
+    kp_status status = report_of_source_in(out, instead, in, source, err);
+    if (!source.pull || !source.head || (status != KP_OK && status != KP_NOT_FOUND))
+        return status;
+    if (status == KP_OK && !instead->id &&
+        kp_equal(out->measurement->runs[KP_HEAD].commit.sha, source.head))
+        return KP_OK;
+    *instead = (job){0};
+    return report_of_commits_in(out, in, NULL, source.head, err);
+}
+
 kp_status report_view(kp_report *out, job *instead, const service_call *call, report_source source,
                       row_choice choice, size_t limit, kp_error *err)
 {
     lineage in = lineage_of(NULL, call->arena, source.project_id);
     KP_TRY(service_read(&in.txn, call, err));
-    kp_status status = report_of_source_in(out, instead, in, source, err);
+    kp_status status = find_report(out, instead, in, source, err);
     if (status == KP_OK && !instead->id)
         status = narrow(out, in, choice, limit, err);
     return store_end(in.txn, status, err);

@@ -9,6 +9,7 @@
 #include "server/store/repository.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 typedef KP_LIST(kp_measurement) section_list;
 
@@ -75,9 +76,23 @@ static void note_if_partly_measured(const section_list *sections, kp_arena *aren
         (kp_shortfall){KP_CAUSE_PARTLY_MEASURED, .testbed = sections->items[0].testbed};
 }
 
+/* The first section names the report's base, and gives its list of commits. */
+static void put_one_with_a_base_first(const section_list *sections)
+{
+    for (size_t i = 0; i < sections->count; i++) {
+        kp_measurement section = sections->items[i];
+        if (!kp_run_exists(&section.runs[KP_BASE]))
+            continue;
+        memmove(sections->items + 1, sections->items, i * sizeof section);
+        sections->items[0] = section;
+        return;
+    }
+}
+
 /* Adds what the server knows beyond the results, and judges. */
 static kp_status judge(kp_report *out, lineage in, const section_list *sections, kp_error *err)
 {
+    put_one_with_a_base_first(sections);
     kp_measurement *first = sections->items;
     const char *head = first->runs[KP_HEAD].commit.sha;
     kp_acknowledgements acknowledged;
@@ -97,6 +112,30 @@ static kp_status judge(kp_report *out, lineage in, const section_list *sections,
 static kp_status add_paired(section_list *sections, lineage in, int64_t job_id, kp_error *err)
 {
     return store_measurement_load(KP_PUSH(in.arena, sections), in.txn, job_id, false, err);
+}
+
+/* A backfill measures one commit at a time, so its results are held against the parent's. */
+static kp_status add_job(section_list *sections, lineage in, int64_t job_id, kp_error *err)
+{
+    job record;
+    KP_TRY(store_job_get(&record, in.txn, job_id, err));
+    KP_TRY(add_paired(sections, in, job_id, err));
+    kp_measurement *section = &sections->items[sections->count - 1], unpaired;
+    if (record.spec.kind != KP_JOB_SINGLE)
+        return KP_OK;
+    int64_t run_ids[KP_SIDES];
+    stored_run head;
+    KP_TRY(store_measurement_runs(run_ids, in.txn, job_id, err));
+    KP_TRY(store_run_get(&head, in.txn, run_ids[KP_HEAD], err));
+    KP_TRY(baseline_compare(&unpaired, in, &head, NULL, err));
+    if (!head.has_results || !kp_run_exists(&unpaired.runs[KP_BASE]))
+        return KP_OK;
+    for (size_t i = 0; i < section->warnings.count; i++)
+        *KP_PUSH(in.arena, &unpaired.warnings) = section->warnings.items[i];
+    unpaired.job_id = job_id;
+    unpaired.config = *unpaired.config ? unpaired.config : section->config;
+    *section = unpaired;
+    return KP_OK;
 }
 
 /* Pairs replace unpaired evidence for the benchmarks that they cover. */
@@ -149,8 +188,40 @@ static kp_status add_unpaired(section_list *sections, lineage in, const run_list
 kp_status report_of_job_in(kp_report *out, lineage in, int64_t job_id, kp_error *err)
 {
     section_list sections = {0};
+    KP_TRY(add_job(&sections, in, job_id, err));
+    return judge(out, in, &sections, err);
+}
+
+kp_status report_of_job_alone_in(kp_report *out, lineage in, int64_t job_id, kp_error *err)
+{
+    section_list sections = {0};
     KP_TRY(add_paired(&sections, in, job_id, err));
     return judge(out, in, &sections, err);
+}
+
+static kp_status add_jobs(section_list *sections, lineage in, const run_list *runs,
+                          measurement_search search, kp_error *err)
+{
+    kp_strings parents;
+    KP_TRY(store_commit_parents(&parents, in.txn, in.project_id, search.head_sha, err));
+    search.parent_sha = parents.count ? parents.items[0] : NULL;
+    for (size_t i = 0; i < runs->count; i++) {
+        int64_t job_id = 0;
+        search.testbed = runs->items[i].testbed;
+        if (is_first_of_its_testbed(runs, i))
+            KP_TRY(store_measurement_find(&job_id, in.txn, search, err));
+        if (job_id)
+            KP_TRY(add_job(sections, in, job_id, err));
+    }
+    return KP_OK;
+}
+
+static bool is_on_branch(const run_list *runs, const char *branch)
+{
+    for (size_t i = 0; i < runs->count; i++)
+        if (kp_equal(runs->items[i].branch, branch))
+            return true;
+    return false;
 }
 
 kp_status report_of_commits_in(kp_report *out, lineage in, const char *base, const char *head,
@@ -161,8 +232,7 @@ kp_status report_of_commits_in(kp_report *out, lineage in, const char *base, con
     KP_TRY(store_commit_resolve(&search.head_sha, in.txn, in.project_id, head, err));
     KP_TRY(store_runs_of_commit(&runs, in.txn, in.project_id, search.head_sha, err));
     if (runs.count == 0)
-        return kp_fail(err, KP_NOT_FOUND, "%.12s has no results; queue a job for it",
-                       search.head_sha);
+        return kp_fail(err, KP_NOT_FOUND, "%.12s has no results yet", search.head_sha);
     /* A pull request's base branch is known by name even if no push has shown its tip. */
     kp_error why_unknown;
     kp_status base_known =
@@ -170,17 +240,15 @@ kp_status report_of_commits_in(kp_report *out, lineage in, const char *base, con
              : KP_OK;
 
     section_list sections = {0};
-    for (size_t i = 0; i < runs.count; i++) {
-        int64_t job_id = 0;
-        search.testbed = runs.items[i].testbed;
-        if (is_first_of_its_testbed(&runs, i))
-            KP_TRY(store_measurement_find(&job_id, in.txn, search, err));
-        if (job_id)
-            KP_TRY(add_paired(&sections, in, job_id, err));
-    }
+    KP_TRY(store_project_default_branch(&search.default_branch, in.txn, in.project_id, err));
+    KP_TRY(add_jobs(&sections, in, &runs, search, err));
     if (base_known != KP_OK && (base_known != KP_NOT_FOUND || sections.count == 0))
         return kp_fail(err, base_known, "%s", why_unknown.message);
     KP_TRY(add_unpaired(&sections, in, &runs, search.base_sha, true, err));
+    /* Off the default branch, a commit with no verdict of its own has whichever it was given. */
+    search.takes_any_base = true;
+    if (sections.count == 0 && !base && !is_on_branch(&runs, search.default_branch))
+        KP_TRY(add_jobs(&sections, in, &runs, search, err));
     if (sections.count == 0)
         KP_TRY(add_unpaired(&sections, in, &runs, search.base_sha, false, err));
     note_if_partly_measured(&sections, in.arena);

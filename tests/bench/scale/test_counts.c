@@ -32,7 +32,7 @@ static world *new_world(kp_arena *arena, years_plan plan, kp_error *err)
     execute(txn, "COMMIT; PRAGMA synchronous = OFF; BEGIN");
     assert_ok(store_end(txn, KP_OK, err));
     service_init(&w->backend, db, 0, 0);
-    w->call = (service_call){&w->backend, arena, INT64_C(1) << 41};
+    w->call = (service_call){&w->backend, arena, .now_ms = INT64_C(1) << 41};
     assert_ok(years_fill(&w->owner.id, &w->backend, plan, err));
     return w;
 }
@@ -81,9 +81,9 @@ static kp_status report(world *w, const char *head, kp_error *err)
 
 static kp_status history(world *w, const char *name, kp_error *err)
 {
-    history_points points;
+    history_page points;
     return history_of_benchmark(&points, &w->call, (history_search){w->owner.id, .id.name = name},
-                                (store_page){.limit = 100}, err);
+                                (history_range){0}, (store_page){.limit = 100}, err);
 }
 
 static kp_status verdicts(world *w, const char *branch, kp_error *err)
@@ -103,7 +103,7 @@ static kp_status pulls(world *w, const char *unused, kp_error *err)
 static kp_status jobs(world *w, const char *state, kp_error *err)
 {
     job_list found;
-    return job_page(&found, &w->call, (job_filter){{.project_id = w->owner.id}, !state, state},
+    return job_page(&found, &w->call, (job_filter){{.ids = {&w->owner.id, 1, 1}}, !state, state},
                     (store_page){.limit = 20}, err);
 }
 

@@ -144,7 +144,7 @@ static kp_status fill(past *p, service *backend, kp_arena *arena, kp_error *err)
     owner.name = p->plan.name;
     owner.repository = "repository";
     owner.is_public = true;
-    KP_TRY(project_save(&owner, &(service_call){backend, arena, last_commit_ms}, err));
+    KP_TRY(project_create(&owner, &(service_call){backend, arena, .now_ms = last_commit_ms}, err));
     p->project_id = owner.id;
     kp_properties_set(&p->results.environment, arena, "gpu.name", testbed);
     kp_properties_set(&p->results.environment, arena, "gpu.driver", "570.86");
@@ -152,8 +152,9 @@ static kp_status fill(past *p, service *backend, kp_arena *arena, kp_error *err)
         add_benchmark(p, arena, i);
     kp_arena *scratch = kp_arena_nested(arena);
     for (int64_t age = p->plan.commits; age-- > 0; kp_arena_free(scratch))
-        KP_TRY(add_commit(p, &(service_call){backend, scratch, last_commit_ms - age * HOUR_MS}, age,
-                          err));
+        KP_TRY(add_commit(
+            p, &(service_call){backend, scratch, .now_ms = last_commit_ms - age * HOUR_MS}, age,
+            err));
     return KP_OK;
 }
 

@@ -80,6 +80,15 @@ TEST(a_map_keeps_every_key_as_it_grows)
     assert_null(kp_map_get(&map, "1000"));
 }
 
+TEST(a_seal_opens_only_whole_and_with_its_secret)
+{
+    kp_str sealed = kp_seal(arena, "secret", "text");
+    assert_string_equal(kp_unseal(arena, "secret", sealed), "text");
+    assert_null(kp_unseal(arena, "another", sealed));
+    for (size_t size = 0; size < sealed.size; size++)
+        assert_null(kp_unseal(arena, "secret", (kp_str){sealed.data, size}));
+}
+
 TEST(hmac_matches_rfc_4231)
 {
     assert_string_equal(kp_hmac_sha256(arena, "Jefe", kp_str_of("what do ya want for nothing?")),
@@ -234,6 +243,7 @@ int main(void)
         cmocka_unit_test(printable_text_cannot_steer_a_terminal),
         cmocka_unit_test(a_map_keeps_every_key_as_it_grows),
         cmocka_unit_test(hmac_matches_rfc_4231),
+        cmocka_unit_test(a_seal_opens_only_whole_and_with_its_secret),
         cmocka_unit_test(every_double_survives_json),
         cmocka_unit_test(decimals_are_read_as_strtod_reads_them),
         cmocka_unit_test(the_writer_always_gives_valid_json),

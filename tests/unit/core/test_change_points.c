@@ -69,11 +69,24 @@ TEST(exact_counts_and_gaps_give_exact_places_and_levels)
     assert_int_equal(kp_find_change_points(arena, values, 0).count, 0);
 }
 
+TEST(hopping_between_two_levels_is_no_change)
+{
+    static const size_t stays[] = {9, 2, 12, 1, 3, 14, 2, 1, 11, 16, 1, 3, 8, 2, 13, 10, 2, 12};
+    double values[LONGEST];
+    size_t count = 0;
+    uint64_t seed = 3;
+    for (size_t hop = 0; hop < KP_COUNT(stays); hop++)
+        for (size_t i = 0; i < stays[hop]; i++)
+            values[count++] = (hop % 2 ? 300 : 100) * (1 + 0.01 * next_normal(&seed));
+    assert_int_equal(kp_find_change_points(arena, values, count).count, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(steps_of_three_percent_are_found_and_flat_series_are_left_alone),
         cmocka_unit_test(an_outlier_is_no_change_even_at_either_end),
+        cmocka_unit_test(hopping_between_two_levels_is_no_change),
         cmocka_unit_test(exact_counts_and_gaps_give_exact_places_and_levels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -204,15 +204,17 @@ TEST(a_grown_error_warns_and_a_smaller_one_is_only_shown)
 
 TEST(figures_read_as_people_expect)
 {
-    assert_string_equal(kp_change_text(arena, -0.231), "-23.1%");
-    assert_string_equal(kp_change_text(arena, -0.0001), "0.0%");
-    assert_string_equal(kp_change_text(arena, 1.9 / 1854.8 - 1), "-99.9% (×976 slower)");
-    assert_string_equal(kp_change_text(arena, 1e-6 - 1), "-99.9% (×1000000 slower)");
-    assert_string_equal(kp_change_text(arena, 1), "+100.0% (×2.0 faster)");
+    assert_string_equal(kp_change_text(arena, -0.495, "ns"), "1.98× slower");
+    assert_string_equal(kp_change_text(arena, 1 / 1.021 - 1, "GB/s"), "1.021× slower");
+    assert_string_equal(kp_change_text(arena, -0.0001, "ns"), "1.000×");
+    assert_string_equal(kp_change_text(arena, 1.9 / 1854.8 - 1, "ns"), "976× slower");
+    assert_string_equal(kp_change_text(arena, 1, "ns"), "2.00× faster");
+    assert_string_equal(kp_change_text(arena, -0.75, "B"), "4.00× worse");
+    assert_string_equal(kp_value_text(arena, 1234567.8, "GFLOP/s"), "1.23 PFLOP/s");
     assert_string_equal(kp_value_text(arena, 10400, "ns"), "10.4 µs");
     assert_string_equal(kp_value_text(arena, 999600, "ns"), "1.00 ms");
     assert_string_equal(kp_value_text(arena, 4.2e12, "ns"), "4200 s");
-    assert_string_equal(kp_value_text(arena, 310.5, "MB/s"), "310.5 MB/s");
+    assert_string_equal(kp_value_text(arena, 310.5, "MB/s"), "310 MB/s");
 }
 
 TEST(every_form_names_the_benchmark_and_lets_no_escape_through)

@@ -15,7 +15,7 @@ static service_call started(kp_arena *arena, kp_error *err)
     const char *folder = new_folder(arena);
     store *db;
     assert_ok(store_open(&db, arena, kp_sprintf(arena, "%s/test.db", folder), err));
-    service_call call = {KP_NEW(arena, service, 1), arena, 1000000};
+    service_call call = {KP_NEW(arena, service, 1), arena, .now_ms = 1000000};
     service_init(call.service, db, LEASE_MS, 3600000);
     health_note_tick(&call);
     return call;

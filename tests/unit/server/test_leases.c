@@ -23,10 +23,10 @@ static world *new_world(kp_arena *arena, kp_error *err)
     assert_ok(store_open(&db, arena, kp_sprintf(arena, "%s/test.db", folder), err));
     world *w = KP_NEW(arena, world, 1);
     service_init(&w->service, db, LEASE_MS, 3600000);
-    w->call = (service_call){&w->service, arena, 1000000};
+    w->call = (service_call){&w->service, arena, .now_ms = 1000000};
     w->owner = project_defaults("s");
     w->owner.name = "p";
-    assert_ok(project_save(&w->owner, &w->call, err));
+    assert_ok(project_create(&w->owner, &w->call, err));
     return w;
 }
 
@@ -49,7 +49,7 @@ static job newest_after(world *w, int64_t elapsed_ms, kp_error *err)
     w->call.now_ms += elapsed_ms;
     assert_ok(lease_sweep(&w->call, err));
     job_list found;
-    assert_ok(job_page(&found, &w->call, (job_filter){.scope.project_id = w->owner.id},
+    assert_ok(job_page(&found, &w->call, (job_filter){.scope.ids = {&w->owner.id, 1, 1}},
                        (store_page){.limit = 1}, err));
     return found.items[0];
 }
@@ -75,7 +75,7 @@ static int64_t add_project(world *w, const char *name, const char *labels, kp_er
     project added = project_defaults("s");
     added.name = name;
     kp_labels_split(&added.runner_labels, w->call.arena, labels);
-    assert_ok(project_save(&added, &w->call, err));
+    assert_ok(project_create(&added, &w->call, err));
     return added.id;
 }
 
@@ -110,7 +110,7 @@ static const char *served(world *w, token holder, kp_runner runner, bool at_once
 static const char *foretold(world *w, kp_error *err)
 {
     job_list jobs;
-    assert_ok(fleet_queue(&jobs, &w->call, (job_scope){.with_all = true}, 100, err));
+    assert_ok(fleet_queue(&jobs, &w->call, (project_scope){.with_all = true}, 100, err));
     kp_buf ids = {.arena = w->call.arena};
     for (size_t i = 0; i < jobs.count; i++)
         if (jobs.items[i].state == JOB_QUEUED)

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useApi } from "../api";
 import { Await } from "../components/Await";
+import { Badge } from "../components/Badge";
 import { Empty } from "../components/Empty";
 import { Heading } from "../components/Heading";
 import { countText, valueText } from "../format";
@@ -57,14 +58,20 @@ function List({ project, listing, reload }: Props): JSX.Element {
                 <BenchmarkLink
                   project={project}
                   benchmark={benchmark}
-                  testbed={value === null ? null : testbed}
+                  testbed={benchmark.recent.some((each) => each !== null) ? testbed : null}
                   branch={query.get("branch")}
                 />
                 <small>{kindText(benchmark)}</small>
               </div>
               <Sparkline values={benchmark.recent} />
               {value === null ? (
-                <span class="number quiet">none lately</span>
+                <span class="number quiet">
+                  {benchmark.latest === "measured" ? (
+                    "none lately"
+                  ) : (
+                    <Badge word={benchmark.latest ?? ""} />
+                  )}
+                </span>
               ) : (
                 <b class="number">{valueText(value, benchmark.unit ?? "")}</b>
               )}
@@ -117,7 +124,14 @@ export function BenchmarksPage({ project }: { project: string }): JSX.Element {
 
   return (
     <div class="stack">
-      <Heading title="Benchmarks" />
+      <Heading title="Benchmarks">
+        <a class="button" href={`/projects/${project}/change-points`}>
+          Change points
+        </a>
+        <a class="button" href={`/projects/${project}/plot`}>
+          Plot several
+        </a>
+      </Heading>
       <div class="row choices">
         <input
           class="benchmark-search"
@@ -136,6 +150,15 @@ export function BenchmarksPage({ project }: { project: string }): JSX.Element {
             options={listing.testbeds}
             set="testbed"
           />
+        )}
+        {query.has("branch") && (
+          <a
+            class="button"
+            href={here({ branch: null, cursor: null })}
+            title="Show the default branch"
+          >
+            On {query.get("branch")} ✕
+          </a>
         )}
         <nav class="segments" aria-label="Which benchmarks">
           <a href={here({ archived: null, cursor: null })} aria-current={!archived || undefined}>

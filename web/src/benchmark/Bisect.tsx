@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
 import { call } from "../api";
 import { Action } from "../components/Action";
+import { shortCommit } from "../format";
 import { type BenchmarkKey, jobLink } from "../links";
 import { navigate } from "../router";
-import { useIsAdmin, useSession } from "../session";
+import { useCanRun } from "../session";
 import type { Reply } from "../types";
 import type { ChangePoint } from "./types";
 
@@ -13,12 +14,19 @@ interface Props {
   point: ChangePoint;
 }
 
-/** Queues the search for the commit behind a change point, and follows it. */
+/** Queues the search for the commit behind a change point, or leads to the one that was made. */
 export function Bisect({ project, benchmark, point }: Props): JSX.Element | null {
-  const known = useSession().projects.find(
-    ({ name }) => name.toLowerCase() === project.toLowerCase(),
-  );
-  if (!useIsAdmin(project) || !known?.repository) return null;
+  const canRun = useCanRun(project);
+  const { bisection } = point;
+  if (bisection && !["failed", "cancelled"].includes(bisection.state)) {
+    const outcome = bisection.commit ? `Bisected to ${shortCommit(bisection.commit)}` : "Bisected";
+    return (
+      <a class="button" href={jobLink(project, bisection.job)}>
+        {bisection.state === "done" ? outcome : "Being bisected"}
+      </a>
+    );
+  }
+  if (!canRun) return null;
   const { name, suite, instrument, testbed } = benchmark;
   const job = {
     kind: "bisect",

@@ -12,6 +12,7 @@ import type { Reply } from "../types";
 import { Bisect } from "./Bisect";
 import { differencesText } from "./marks";
 import { Change, Choice, CommitLink, kindText } from "./parts";
+import { rangeOf } from "./Range";
 
 type Listed = Reply<"listChangePoints">["change_points"][number];
 
@@ -46,7 +47,7 @@ function Entry({
           </small>
         )}
       </div>
-      <Change change={point.change} />
+      <Change change={point.change} unit={point.unit} />
       <Bisect project={project} benchmark={benchmark} point={point} />
     </li>
   );
@@ -62,8 +63,11 @@ export function ChangePoints({
 }): JSX.Element {
   const query = useQuery();
   const path = `/projects/${project}/change-points`;
-  const wanted = { branch: query.get("branch"), testbed: query.get("testbed") };
-  const page = brief ? { limit: 5 } : { limit: 50, cursor: query.get("cursor") };
+  const wanted = { branch: query.get("branch"), testbed: query.get("testbed"), ...rangeOf(query) };
+  const bySize = query.get("sort") === "size";
+  const page = brief
+    ? { limit: 5 }
+    : { limit: 50, cursor: query.get("cursor"), sort: query.get("sort") };
   return (
     <Await loaded={useApi<Reply<"listChangePoints">>(address(path, { ...wanted, ...page }))}>
       {(reply) =>
@@ -74,18 +78,34 @@ export function ChangePoints({
               brief ? (
                 <a href={address(path, wanted)}>See all</a>
               ) : (
-                <Choice
-                  label="Testbed"
-                  value={reply.testbed ?? ""}
-                  options={reply.testbeds}
-                  set="testbed"
-                />
+                <div class="row choices">
+                  <nav class="segments" aria-label="Order">
+                    <a
+                      href={here({ sort: null, cursor: null })}
+                      aria-current={!bySize || undefined}
+                    >
+                      Newest
+                    </a>
+                    <a
+                      href={here({ sort: "size", cursor: null })}
+                      aria-current={bySize || undefined}
+                    >
+                      Largest
+                    </a>
+                  </nav>
+                  <Choice
+                    label="Testbed"
+                    value={reply.testbed ?? ""}
+                    options={reply.testbeds}
+                    set="testbed"
+                  />
+                </div>
               )
             }
           >
-            {reply.change_points.length === 0 && (
+            {reply.change_points.length === 0 && !page.cursor && (
               <Empty title="None">
-                No benchmark has moved to a new level in the last{" "}
+                No benchmark has moved to a new level in this range of{" "}
                 {countText(reply.commits, "commit")}.
               </Empty>
             )}
@@ -93,9 +113,14 @@ export function ChangePoints({
               {reply.change_points.map((point, at) => (
                 <Entry key={at} project={project} point={point} reply={reply} />
               ))}
-              {!brief && reply.next !== null && (
+              {!brief && (page.cursor ?? reply.next) !== null && (
                 <li>
-                  <a href={here({ cursor: reply.next })}>Older ones</a>
+                  {page.cursor && <a href={here({ cursor: null })}>First page</a>}
+                  {reply.next !== null && (
+                    <a href={here({ cursor: reply.next })}>
+                      {bySize ? "Smaller ones" : "Older ones"}
+                    </a>
+                  )}
                 </li>
               )}
             </ul>

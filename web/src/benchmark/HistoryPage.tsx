@@ -4,16 +4,21 @@ import { Await } from "../components/Await";
 import { Badge } from "../components/Badge";
 import { Empty } from "../components/Empty";
 import { Name } from "../components/Name";
-import { address, here, navigate, useQuery, useTitle } from "../router";
+import { plotLink } from "../links";
+import { address, here, navigate, type Query, useQuery, useTitle } from "../router";
 import type { Reply } from "../types";
 import { AxisPlot } from "./AxisPlot";
 import { Archive, Choice, withSuite } from "./parts";
+import { Range, rangeOf } from "./Range";
+import { Rename } from "./Rename";
 import { Timeline } from "./Timeline";
 import type { Listing, Source } from "./types";
 
 /** What tells histories apart, the weightiest first. */
 const KEYS = ["suite", "instrument", "branch", "testbed"] as const;
 const LABELS = { suite: "Suite", instrument: "Instrument", branch: "Branch", testbed: "Testbed" };
+
+const FATES = { failed: "failed", skipped: "was skipped", removed: "is missing" };
 
 type Wanted = Partial<Record<keyof Source, string | null>>;
 
@@ -52,13 +57,16 @@ function Found(props: Props): JSX.Element {
   const { project, name, source } = props;
   const { branch, testbed } = source;
   const query = useQuery();
-  const path = (route: string, limit?: string | null): string =>
+  const path = (route: string, more?: Query): string =>
     withSuite(
-      address(`/projects/${project}/${route}`, { benchmark: name, ...source, limit }),
+      address(`/projects/${project}/${route}`, { benchmark: name, ...source, ...more }),
       source.suite,
     );
   const listed = useApi<Listing>(path("benchmarks"));
   const own = listed.state === "ready" ? listed.value.benchmarks[0] : undefined;
+  const onEachTestbed = props.sources.filter((each) =>
+    KEYS.every((key) => key === "testbed" || each[key] === source[key]),
+  );
   const unmet = KEYS.filter((key) => (query.get(key) ?? source[key]) !== source[key]);
   return (
     <div class="stack">
@@ -70,6 +78,16 @@ function Found(props: Props): JSX.Element {
           <Choices {...props} />
         </div>
         <div class="row">
+          <a
+            class="button"
+            href={plotLink(
+              project,
+              onEachTestbed.map((each) => ({ name, ...each })),
+            )}
+          >
+            {onEachTestbed.length > 1 ? "Plot every testbed" : "Plot with others"}
+          </a>
+          {own && <Rename project={project} benchmark={own} />}
           {own && <Archive project={project} benchmark={own} onDone={listed.reload} />}
         </div>
       </div>
@@ -80,10 +98,16 @@ function Found(props: Props): JSX.Element {
           closest.
         </p>
       )}
+      {own?.latest && own.latest !== "measured" && (
+        <p class={own.latest === "failed" ? "notice fail" : "notice"} role="status">
+          It {FATES[own.latest]} in the newest run of {branch}, so its last value is not current.
+        </p>
+      )}
+      <Range project={project} usual="all" />
       <Timeline
         project={project}
         benchmark={{ name, ...source }}
-        path={path("history", query.get("limit"))}
+        path={path("history", { limit: query.get("limit"), ...rangeOf(query, "all") })}
       />
       {own?.group && <AxisPlot project={project} own={own} branch={branch} testbed={testbed} />}
     </div>

@@ -5,6 +5,7 @@ import { useAttempt } from "../components/Action";
 import { Await } from "../components/Await";
 import { Card } from "../components/Card";
 import { Chart } from "../components/Chart";
+import { Empty } from "../components/Empty";
 import type { Plot, Span } from "../components/plot";
 import { Time } from "../components/Time";
 import { countText, shortCommit, valueText } from "../format";
@@ -33,12 +34,12 @@ function Figures({ project, shown }: { project: string; shown: Point[] }): JSX.E
     valueText(((values[Math.floor(place)] ?? 0) + (values[Math.ceil(place)] ?? 0)) / 2, last.unit);
   const ratio = last.better === "higher" ? last.value / first.value : first.value / last.value;
   const figures = {
-    Last: valueText(last.value, last.unit),
+    [`At ${shortCommit(last.commit)}`]: valueText(last.value, last.unit),
     Median: text((values.length - 1) / 2),
     Range: `${text(0)} – ${text(values.length - 1)}`,
     [`Since ${shortCommit(first.commit)}`]: first !== last && ratio > 0 && isFinite(ratio) && (
       <a href={compareLink(project, last.commit, first.commit)} title="Compare the two commits">
-        <Change change={ratio - 1} among={shown.map(({ value }) => value)} />
+        <Change change={ratio - 1} unit={last.unit} among={shown.map(({ value }) => value)} />
       </a>
     ),
   };
@@ -205,7 +206,13 @@ function Loaded({ project, benchmark, path, newest }: Props & { newest: History 
 export function Timeline(props: Props): JSX.Element {
   return (
     <Await loaded={useApi<History>(props.path)}>
-      {(newest) => <Loaded key={props.path} {...props} newest={newest} />}
+      {(newest) =>
+        newest.points.length === 0 ? (
+          <Empty title="No values in this range" />
+        ) : (
+          <Loaded key={props.path} {...props} newest={newest} />
+        )
+      }
     </Await>
   );
 }

@@ -10,6 +10,7 @@ import { countText, shortCommit, valueText } from "../format";
 import { compareLink } from "../links";
 import { address, useQuery } from "../router";
 import { ChangePoints } from "./ChangePoints";
+import { differencesText } from "./marks";
 import {
   BenchmarkLink,
   Change,
@@ -19,6 +20,7 @@ import {
   kindText,
   Sparkline,
 } from "./parts";
+import { Range, rangeOf } from "./Range";
 import type { TrendsReply } from "./types";
 
 interface Props {
@@ -45,8 +47,8 @@ function Index({ project, trends }: Props): JSX.Element {
       <p class="trend-figure">
         <Change change={(points.at(-1)?.index ?? 1) - 1} among={points.map(({ index }) => index)} />{" "}
         <span class="quiet">
-          over {countText(points.length, "commit")}. All benchmarks as one index, from 100; higher
-          is faster.
+          over {countText(points.length + (trends.commits_left_out ?? 0), "commit")}. All benchmarks
+          as one index, from 100; higher is faster.
         </span>
       </p>
       <Chart
@@ -64,8 +66,10 @@ function Rankings({ project, trends: { movers, noisiest, testbed, branch } }: Pr
   const where = { project, testbed, branch: chosen };
   return (
     <div class="columns">
-      <Card title="Biggest movers" aside={<small>in the last 20 commits</small>}>
-        {movers.length === 0 && <p class="padded quiet">Nothing has moved beyond its noise.</p>}
+      <Card title="Biggest movers" aside={<small>from the start of this range to its end</small>}>
+        {movers.length === 0 && (
+          <p class="padded quiet">Nothing has moved beyond its noise in this range.</p>
+        )}
         <ul class="list ranking">
           {movers.map((mover) => (
             <li key={mover.id}>
@@ -73,13 +77,26 @@ function Rankings({ project, trends: { movers, noisiest, testbed, branch } }: Pr
                 <BenchmarkLink {...where} benchmark={mover} />
                 <small>
                   {valueText(mover.before, mover.unit ?? "")} →{" "}
-                  {valueText(mover.after, mover.unit ?? "")} at{" "}
-                  <a href={compareLink(project, mover.commit)}>{shortCommit(mover.commit)}</a> ·{" "}
-                  {kindText(mover)}
+                  {valueText(mover.after, mover.unit ?? "")}{" "}
+                  {mover.commit === null ? (
+                    "gradually"
+                  ) : (
+                    <>
+                      at{" "}
+                      <a href={compareLink(project, mover.commit)}>{shortCommit(mover.commit)}</a>
+                    </>
+                  )}{" "}
+                  · {kindText(mover)}
                 </small>
+                {mover.environment.length > 0 && (
+                  <small>
+                    <b class="change neutral">◆ The environment changed there too</b>{" "}
+                    {differencesText(mover.environment)}
+                  </small>
+                )}
               </div>
               <Sparkline values={mover.recent} />
-              <Change change={mover.change} />
+              <Change change={mover.change} unit={mover.unit} />
             </li>
           ))}
         </ul>
@@ -105,27 +122,39 @@ function Rankings({ project, trends: { movers, noisiest, testbed, branch } }: Pr
   );
 }
 
-/** The default branch's trend, its biggest recent movers and its noisiest benchmarks. */
+/** The default branch's trend, its biggest movers and its noisiest benchmarks. */
 export function Trends({ project }: { project: string }): JSX.Element {
   const query = useQuery();
   const wanted = { branch: query.get("branch"), testbed: query.get("testbed"), limit: 6 };
-  const loaded = useApi<TrendsReply>(address(`/projects/${project}/trends`, wanted));
+  const loaded = useApi<TrendsReply>(
+    address(`/projects/${project}/trends`, { ...wanted, ...rangeOf(query) }),
+  );
   return (
-    <Await loaded={loaded}>
-      {(trends) =>
-        trends.points.length < 2 ? (
-          <Empty title="No trend yet">
-            It appears once two commits of {trends.branch} have results
-            {wanted.testbed !== null && ` on ${wanted.testbed}`}.
-          </Empty>
-        ) : (
-          <div class="stack">
-            <Index project={project} trends={trends} />
-            <Rankings project={project} trends={trends} />
-            <ChangePoints project={project} brief />
-          </div>
-        )
-      }
-    </Await>
+    <div class="stack">
+      <Range project={project} />
+      <Await loaded={loaded}>
+        {(trends) =>
+          trends.points.length < 2 ? (
+            <Empty title="No trend yet">
+              <p>It appears once two commits of {trends.branch} in this range have results.</p>
+              {trends.testbeds.length > 0 && (
+                <Choice
+                  label="Testbed"
+                  value={trends.testbed ?? ""}
+                  options={trends.testbeds}
+                  set="testbed"
+                />
+              )}
+            </Empty>
+          ) : (
+            <>
+              <Index project={project} trends={trends} />
+              <Rankings project={project} trends={trends} />
+              <ChangePoints project={project} brief />
+            </>
+          )
+        }
+      </Await>
+    </div>
   );
 }

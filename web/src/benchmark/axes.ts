@@ -1,5 +1,6 @@
 // Lays out the benchmarks of a group along their parameters.
 import type { Plot } from "../components/plot";
+import { paramText } from "../format";
 import { axisText, latestValue } from "./parts";
 import type { Benchmark } from "./types";
 
@@ -71,7 +72,7 @@ export function layOut(
     return values.map((value) => line.find((each) => param(each, x.name) === value));
   });
   const lines = cells.map((line, index) => ({
-    label: labels[index] || "none",
+    label: paramText(labels[index] ?? "") || "none",
     values: line.map((each) => (each ? latestValue(each) : null)),
   }));
   const places = values.map((value, at) => (x.sizes ? sizeOf(value) : at));
@@ -79,8 +80,8 @@ export function layOut(
   const plot = {
     x: places,
     xName: x.name,
-    xText: (at: number) => `${x.name} = ${values[at] || "none"}`,
-    xTick: (at: number) => values[at] || "none",
+    xText: (at: number) => `${x.name} = ${paramText(values[at] ?? "") || "none"}`,
+    xTick: (at: number) => paramText(values[at] ?? "") || "none",
     ...axisText(members[0]?.unit ?? ""),
     lines,
     bars: !x.sizes,

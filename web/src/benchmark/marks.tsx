@@ -1,7 +1,7 @@
 // Events along a history. A new kind is one more row of KINDS.
 import type { JSX } from "preact";
 import type { Mark } from "../components/plot";
-import { percentText, valueText } from "../format";
+import { changeText, valueText } from "../format";
 import type { ChangePoint, Difference, History } from "./types";
 
 export function differencesText(fields: Difference[]): string {
@@ -9,7 +9,7 @@ export function differencesText(fields: Difference[]): string {
 }
 
 function changePointText({ before, after, unit, change, environment }: ChangePoint): string {
-  const text = `${valueText(before, unit)} → ${valueText(after, unit)}, ${percentText(change)}`;
+  const text = `${valueText(before, unit)} → ${valueText(after, unit)}, ${changeText(change, unit)}`;
   return environment.length
     ? `${text}. The environment changed there too, so the code may not be the cause.`
     : text;

@@ -5,13 +5,15 @@ import { call } from "../api";
 import { Action } from "../components/Action";
 import { Name } from "../components/Name";
 import type { Plot } from "../components/plot";
-import { factorText, percentText, shortCommit, valueText } from "../format";
+import { changeText, paramText, scaled, shortCommit, valueText } from "../format";
 import { compareLink, historyLink } from "../links";
 import { here, navigate } from "../router";
 import { useIsAdmin } from "../session";
 import type { Benchmark, Moment } from "./types";
 
-export function latestValue({ recent }: Benchmark): number | null {
+/** Null too if it has since failed, been skipped or been removed. */
+export function latestValue({ recent, latest }: Benchmark): number | null {
+  if (latest !== "measured") return null;
   return recent.filter((value) => value !== null).at(-1) ?? null;
 }
 
@@ -50,14 +52,22 @@ function usualStep(values: number[]): number {
     : (steps.sort((a, b) => a - b)[Math.floor(0.9 * (steps.length - 1))] ?? 0);
 }
 
-/** A change of speed in words. It has no colour if the values that it is `among` often step as far. */
-export function Change({ change, among = [] }: { change: number; among?: number[] }): JSX.Element {
+/** A change in words. It has no colour if the values that it is `among` often step as far. */
+export function Change({
+  change,
+  unit,
+  among = [],
+}: {
+  change: number;
+  unit?: string | null;
+  among?: number[];
+}): JSX.Element {
   if (Math.abs(change) < 0.0005) return <span class="change untouched">no change</span>;
-  const [words, tone] = change < 0 ? ["slower", "regression"] : ["faster", "improvement"];
+  const tone = change < 0 ? "regression" : "improvement";
   const isNoise = Math.abs(Math.log1p(change)) <= usualStep(among);
   return (
     <span class={`change number ${isNoise ? "untouched" : tone}`}>
-      {factorText(change) || `${percentText(change).slice(1)} ${words}`}
+      {changeText(change, unit ?? undefined)}
       {isNoise && <small> (within the noise)</small>}
     </span>
   );
@@ -113,13 +123,13 @@ interface ChoiceProps {
 export function Choice({ label, value, options, set }: ChoiceProps): JSX.Element {
   const all = [...new Set([...options, value])];
   const choose = (chosen: string): void => {
-    if (typeof set === "string") navigate(here({ [set]: chosen }));
+    if (typeof set === "string") navigate(here({ [set]: chosen, cursor: null }));
     else set(chosen);
   };
   if (all.length === 1)
     return (
       <span class="choice">
-        <span class="quiet">{label}</span> {value || "none"}
+        <span class="quiet">{label}</span> {paramText(value) || "none"}
       </span>
     );
   return (
@@ -134,7 +144,7 @@ export function Choice({ label, value, options, set }: ChoiceProps): JSX.Element
       >
         {all.map((option) => (
           <option key={option} value={option}>
-            {option || "none"}
+            {paramText(option) || "none"}
           </option>
         ))}
       </select>
@@ -181,10 +191,8 @@ export function Toggle(props: { label: string; name: string; on: boolean }): JSX
 /** Ticks get the digits that tell them apart, where three might not. */
 export function axisText(unit: string): Pick<Plot, "yText" | "yTick"> {
   const yTick = (value: number): string => {
-    const power = value ? Math.floor(Math.log10(Math.abs(value)) / 3) : 0;
-    const step = unit === "ns" ? Math.max(0, Math.min(power, 3)) : 0;
-    const name = step ? ["µs", "ms", "s"][step - 1] : unit;
-    return value ? `${Number((value / 1000 ** step).toPrecision(6))} ${name ?? ""}` : "0";
+    const [size, name] = scaled(value, unit) ?? [value, unit];
+    return value ? `${Number(size.toPrecision(6))} ${name}` : "0";
   };
   return { yText: (value) => valueText(value, unit), yTick };
 }

@@ -3,11 +3,14 @@ import type { Route } from "../router";
 import { BenchmarksPage } from "./BenchmarksPage";
 import { ChangePoints } from "./ChangePoints";
 import { HistoryPage } from "./HistoryPage";
+import { PlotPage } from "./PlotPage";
+import { Range } from "./Range";
 import { Trends } from "./Trends";
 
 export const benchmarkRoutes: Route[] = [
   { path: /^\/projects\/([^/]+)\/benchmarks$/, page: (name) => <BenchmarksPage project={name} /> },
   { path: /^\/projects\/([^/]+)\/history$/, page: (name) => <HistoryPage project={name} /> },
+  { path: /^\/projects\/([^/]+)\/plot$/, page: (name) => <PlotPage project={name} /> },
   {
     path: /^\/projects\/([^/]+)\/trends$/,
     page: (name) => (
@@ -25,6 +28,7 @@ export const benchmarkRoutes: Route[] = [
           title="Change points"
           below="Where a benchmark moved to a new level, and stayed."
         />
+        <Range project={name} />
         <ChangePoints project={name} />
       </div>
     ),

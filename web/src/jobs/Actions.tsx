@@ -4,11 +4,11 @@ import { Action } from "../components/Action";
 import { shortCommit } from "../format";
 import { jobLink } from "../links";
 import { navigate } from "../router";
-import { useIsAdmin } from "../session";
+import { useCanRun, useMayWrite } from "../session";
 import type { Job } from "../types";
 import { isActive } from "./words";
 
-/** What an administrator can do with the job now. A retry leads to the new job. */
+/** What the viewer can do with the job now. A retry leads to the new job. */
 export function Actions({
   job,
   onChange,
@@ -16,7 +16,9 @@ export function Actions({
   job: Job;
   onChange?: () => void;
 }): JSX.Element | null {
-  if (!useIsAdmin(job.project) || (job.in_ci && !isActive(job))) return null;
+  const mayWrite = useMayWrite(job.project);
+  const canRunAgain = useCanRun(job.project) && !job.in_ci && !job.outdated;
+  if (!(isActive(job) ? mayWrite : canRunAgain)) return null;
   const post = (verb: string) => () => call<Job>("POST", `/jobs/${job.id}/${verb}`);
   const changed = (): void => onChange?.();
   if (!isActive(job))

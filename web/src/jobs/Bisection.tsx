@@ -1,14 +1,15 @@
 import type { JSX } from "preact";
 import { Card } from "../components/Card";
-import { countText, percentText, shortCommit } from "../format";
-import { historyLink } from "../links";
+import { changeText, countText, intervalText, shortCommit } from "../format";
+import { compareLink, historyLink } from "../links";
+import { ForgeLink } from "../project/ForgeLink";
 import type { Job, Schemas } from "../types";
 
 type Outcome = Schemas["Bisection"];
 
 const PURPOSES = { ends: "The ends", search: "Search", confirm: "Confirm" };
 
-function Step({ step }: { step: Outcome["steps"][number] }): JSX.Element {
+function Step({ step, unit }: { step: Outcome["steps"][number]; unit?: string }): JSX.Element {
   const { change, low, high } = step;
   return (
     <li class="job-row">
@@ -20,10 +21,10 @@ function Step({ step }: { step: Outcome["steps"][number] }): JSX.Element {
         <small>
           {PURPOSES[step.purpose]} · against {shortCommit(step.base)} ·{" "}
           {step.reason ?? countText(step.pairs, "pair")}
-          {low !== null && high !== null && ` · ${percentText(low)} to ${percentText(high)}`}
+          {low !== null && high !== null && ` · ${intervalText(change ?? 0, [low, high])}`}
         </small>
       </div>
-      {change !== null && <strong>{percentText(change)}</strong>}
+      {change !== null && <strong>{changeText(change, unit)}</strong>}
     </li>
   );
 }
@@ -43,9 +44,10 @@ export function Bisection({ job, outcome }: { job: Job; outcome: Outcome }): JSX
             {outcome.suspects.map(({ commit, subject, author }) => (
               <li key={commit} class="job-row">
                 <div class="grow">
-                  <strong>{subject}</strong>
+                  <a href={compareLink(job.project, commit)}>{subject}</a>
                   <small>
-                    <code>{commit}</code> · {author}
+                    <code>{commit}</code> · {author}{" "}
+                    <ForgeLink project={job.project} commit={commit} />
                   </small>
                 </div>
               </li>
@@ -59,7 +61,7 @@ export function Bisection({ job, outcome }: { job: Job; outcome: Outcome }): JSX
       >
         <ul class="list">
           {outcome.steps.map((step, index) => (
-            <Step key={index} step={step} />
+            <Step key={index} step={step} unit={outcome.unit} />
           ))}
         </ul>
       </Card>

@@ -11,13 +11,14 @@ import { Actions } from "./Actions";
 import { Bisection } from "./Bisection";
 import { Facts } from "./Facts";
 import { Log } from "./Log";
+import { NextStep } from "./NextStep";
 import { Progress } from "./Progress";
 import { hasReport, jobDuration, jobLine, jobTitle, ORIGINS } from "./words";
 
 export { isActive, jobTitle } from "./words";
 
-const BASES = { pair: "Base", bisect: "Good", list: "After", single: "" };
-const HEADS = { pair: "Head", bisect: "Bad", list: "Up to", single: "Commit" };
+const BASES = { pair: "Base", bisect: "Good", list: "After", single: "", check: "" };
+const HEADS = { pair: "Head", bisect: "Bad", list: "Up to", single: "Commit", check: "Branch" };
 
 function side(name: string | null, branch: string | null): JSX.Element {
   if (name === null) return <>The head's parent</>;
@@ -60,6 +61,7 @@ export function JobStatus({ job, onChange }: { job: Job; onChange?: () => void }
           <strong>{jobLine(job)}</strong>
         </p>
         {output && <pre>{output}</pre>}
+        <NextStep job={job} />
         <Progress job={job} />
         <Facts
           facts={{

@@ -3,8 +3,9 @@ import { useApi } from "../api";
 import { Await } from "../components/Await";
 import { Card } from "../components/Card";
 import { Heading } from "../components/Heading";
+import { Backfill } from "../project/Measure";
 import { address, here, useQuery } from "../router";
-import { useSession } from "../session";
+import { useCanRun, useSession } from "../session";
 import type { Reply } from "../types";
 import { Actions } from "./Actions";
 import { JobRow } from "./JobRow";
@@ -47,11 +48,13 @@ export function JobsPage({ project }: { project?: string }): JSX.Element {
   const root = project === undefined ? "" : `/projects/${project}`;
   const query = useQuery();
   const { token } = useSession();
+  const canRun = useCanRun(project ?? "");
   const [state, cursor] = [query.get("state") ?? "", query.get("cursor")];
   const recent = useApi<Reply<"listJobs">>(
     address(`${root}/jobs`, { state, cursor, pull: query.get("pull"), limit: PAGE }),
   );
   const queue = useQueue(root, recent.reload);
+  const pull = query.get("pull");
   const filters = (
     <nav class="segments" aria-label="State">
       {Object.entries(FILTERS).map(([value, title]) => (
@@ -63,6 +66,11 @@ export function JobsPage({ project }: { project?: string }): JSX.Element {
           {title}
         </a>
       ))}
+      {pull !== null && (
+        <a href={here({ pull: null, cursor: null })} aria-current title="Show every job">
+          Only #{pull} ✕
+        </a>
+      )}
     </nav>
   );
   return (
@@ -106,6 +114,11 @@ export function JobsPage({ project }: { project?: string }): JSX.Element {
           )}
         </Await>
       </Card>
+      {canRun && project !== undefined && (
+        <Card title="Measure earlier commits">
+          <Backfill project={project} onQueued={queue.reload} />
+        </Card>
+      )}
     </div>
   );
 }

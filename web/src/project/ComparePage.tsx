@@ -12,7 +12,7 @@ import { isActive } from "../jobs/words";
 import { compareLink } from "../links";
 import { ReportPage } from "../report/ReportPage";
 import { address, navigate, useQuery } from "../router";
-import { useIsAdmin } from "../session";
+import { useCanRun, useProject } from "../session";
 import type { Job, Reply } from "../types";
 
 interface Pair {
@@ -109,11 +109,14 @@ function Comparison({ project, base, head }: Pair): JSX.Element {
   const loaded = useApi<Reply<"getEvidence">>(
     address(`/projects/${project}/evidence`, { base, head }),
   );
-  const isAdmin = useIsAdmin(project);
+  const canRun = useCanRun(project);
+  const hasRepository = Boolean(useProject(project)?.repository);
+  const canMove = [base, head].some((name) => name && !/^[0-9a-f]{7,}$/.test(name));
+  const [round, setRound] = useState(0);
   // The server queues a fork's commit by its id, and then does not find the job by these names.
   const [queued, setQueued] = useState<Job>();
   const [all, setAll] = useState(false);
-  const queue = (
+  const queue = (verb: string): JSX.Element => (
     <div class="row paired-run">
       <label class="row">
         <input
@@ -133,12 +136,13 @@ function Comparison({ project, base, head }: Pair): JSX.Element {
         }
         onDone={setQueued}
       >
-        Queue a paired run
+        {verb}
       </Action>
     </div>
   );
   const ended = (): void => {
     setQueued(undefined);
+    setRound(round + 1);
     loaded.reload();
   };
   return (
@@ -146,9 +150,11 @@ function Comparison({ project, base, head }: Pair): JSX.Element {
       {({ evidence, reason, job: known }) => {
         const job = queued ?? known;
         const waiting = job !== undefined && isActive(job);
-        const offered = isAdmin && !waiting;
+        const offered = canRun && !waiting;
         const shown =
-          waiting || (job !== undefined && job.state !== "done" && evidence !== "paired");
+          waiting ||
+          (job !== undefined &&
+            (evidence === "none" || (job.state !== "done" && evidence !== "paired")));
         return (
           <>
             {shown && <Followed key={job.id} id={job.id} onEnd={ended} />}
@@ -158,9 +164,10 @@ function Comparison({ project, base, head }: Pair): JSX.Element {
             {evidence === "none" && !waiting && (
               <Empty title="There is no report yet">
                 <p>
-                  {sentence(reason ?? "")} {!isAdmin && "An administrator can queue a paired run."}
+                  {sentence(reason ?? "")}{" "}
+                  {hasRepository && !canRun && "Someone with write access can queue a paired run."}
                 </p>
-                {offered && queue}
+                {offered && queue("Queue a paired run")}
               </Empty>
             )}
             {evidence === "unpaired" && offered && (
@@ -169,11 +176,17 @@ function Comparison({ project, base, head }: Pair): JSX.Element {
                   These two were measured apart. A paired run takes turns between them on one
                   machine, and is surer.
                 </span>
-                {queue}
+                {queue("Queue a paired run")}
+              </div>
+            )}
+            {evidence === "paired" && offered && canMove && (
+              <div class="card row unpaired-offer">
+                <span>This is of the commits last seen. A branch may have moved since then.</span>
+                {queue("Measure the tip")}
               </div>
             )}
             {evidence !== "none" && (
-              <div key={`${evidence} ${known?.state === "done" ? known.id : ""}`}>
+              <div key={`${evidence} ${round}`}>
                 <ReportPage path={compareLink(project, head, base)} project={project} />
               </div>
             )}

@@ -1,49 +1,24 @@
 import type { JSX } from "preact";
-import { useSession } from "../session";
-import type { Project } from "../types";
+import { FORGES, repositoryPage } from "../forges";
+import { shortCommit } from "../format";
+import { useProject } from "../session";
 
-const FORGES: Partial<Record<string, { title: string; site?: string; pulls: string }>> = {
-  github: { title: "GitHub", site: "https://github.com", pulls: "pull" },
-  gitlab: { title: "GitLab", site: "https://gitlab.com", pulls: "-/merge_requests" },
-  gitea: { title: "Gitea", pulls: "pulls" },
-};
+type Props = { project: string } & ({ pull: number } | { commit: string });
 
-/** The repository's page, from the forge's settings, else from where it is cloned. */
-function repositoryPage({ forge, repository }: Project): string | undefined {
-  const site =
-    forge.api_url
-      ?.replace(/(\/api\/v\d)?\/*$/, "")
-      .replace(/\/\/api\.(github\.com|[\w-]+\.ghe\.com)$/, "//$1") ?? FORGES[forge.kind]?.site;
-  if (site !== undefined && forge.repo?.includes("/")) return `${site}/${forge.repo}`;
-  const [, scheme, host, path] =
-    /^(https?:\/\/)(?:[^/]*@)?([^/]+)\/(.+?)(?:\.git)?\/?$/.exec(repository ?? "") ??
-    /^()git@([^:/]+):(.+?)(?:\.git)?$/.exec(repository ?? "") ??
-    [];
-  return host && `${scheme === "http://" ? scheme : "https://"}${host}/${path ?? ""}`;
-}
-
-/** Leads to a pull request on its forge, where that address is known. */
-export function ForgeLink({
-  project,
-  pull,
-}: {
-  project: string;
-  pull: number;
-}): JSX.Element | null {
-  const owner = useSession().projects.find(
-    ({ name }) => name.toLowerCase() === project.toLowerCase(),
-  );
-  const forge = owner && FORGES[owner.forge.kind];
+/** Leads to a pull request or a commit on its forge, where that address is known. */
+export function ForgeLink(props: Props): JSX.Element | null {
+  const owner = useProject(props.project);
   const page = owner && repositoryPage(owner);
-  if (!forge || !page) return null;
+  if (!page) return null;
+  const forge = FORGES[owner.forge.kind];
+  const [path, name] =
+    "pull" in props
+      ? [`${forge.pulls}/${props.pull}`, `#${props.pull}`]
+      : [`${forge.commit}/${encodeURIComponent(props.commit)}`, shortCommit(props.commit)];
   return (
     <>
       ·{" "}
-      <a
-        href={`${page}/${forge.pulls}/${pull}`}
-        rel="noreferrer"
-        aria-label={`#${pull} on ${forge.title}`}
-      >
+      <a href={`${page}/${path}`} rel="noreferrer" aria-label={`${name} on ${forge.title}`}>
         {forge.title} ↗
       </a>
     </>

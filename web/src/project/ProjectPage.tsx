@@ -4,41 +4,22 @@ import { useApi } from "../api";
 import { Trends } from "../benchmark/Trends";
 import { Await } from "../components/Await";
 import { Card } from "../components/Card";
-import { Command } from "../components/Command";
-import { Empty } from "../components/Empty";
 import { Heading } from "../components/Heading";
 import { countText } from "../format";
 import { useQueue } from "../jobs/queue";
 import { address, useQuery } from "../router";
-import { useIsAdmin, useSession } from "../session";
+import { useCanRun } from "../session";
+import { MeasureNow } from "./Measure";
+import { Setup } from "./Setup";
 import { type Branch, CommitList, PullList, type Pulls } from "./Verdicts";
 
 const PULLS = 10;
 const COMMITS = 5;
 
-function FirstSteps({ name }: { name: string }): JSX.Element {
-  const { url } = useSession();
-  return (
-    <Empty title="Nothing to show here yet">
-      <p>
-        In a checkout of the default branch, with an upload token in $KERNELPACE_TOKEN, send a
-        benchmark tool's results:
-      </p>
-      <Command text={`kernelpace upload --server ${url} --project ${name} results.json`} />
-      {useIsAdmin(name) && (
-        <p class="first-steps">
-          To have each pull request measured,{" "}
-          <a href={`/projects/${name}/settings`}>add the webhook</a> and{" "}
-          <a href="/runners">start a runner</a>.
-        </p>
-      )}
-    </Empty>
-  );
-}
-
 export function ProjectPage({ name }: { name: string }): JSX.Element {
   const root = `/projects/${name}`;
   const query = useQuery();
+  const canRun = useCanRun(name);
   const pulls = useApi<Pulls>(
     address(`${root}/pulls`, { limit: PULLS, cursor: query.get("cursor") }),
   );
@@ -64,9 +45,16 @@ export function ProjectPage({ name }: { name: string }): JSX.Element {
             {countText(queue.length, "job")} in the queue
           </a>
         )}
+        {canRun && !isEmpty && branch.state === "ready" && (
+          <MeasureNow project={name} branch={branch.value.branch} />
+        )}
       </Heading>
       {isEmpty ? (
-        <FirstSteps name={name} />
+        <Setup
+          project={name}
+          branch={branch.value.branch}
+          testbeds={queued.state === "ready" ? (queued.value.testbeds ?? []) : []}
+        />
       ) : (
         <>
           <div class="columns">

@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { Badge } from "../components/Badge";
 import { Time } from "../components/Time";
-import { percentText, sentence, shortCommit } from "../format";
+import { changeText, sentence, shortCommit } from "../format";
 import { Progress } from "../jobs/Progress";
 import { compareLink, jobLink, pullLink } from "../links";
 import { here } from "../router";
@@ -22,7 +22,7 @@ interface RowProps {
 }
 
 function Row({ project, verdict, title, report, queue, children }: RowProps): JSX.Element {
-  const { state, summary, job, impact, counts } = verdict;
+  const { state, summary, job, impact, impact_unit, counts } = verdict;
   const href = job === undefined ? counts && report : jobLink(project, job);
   const live = queue.find(({ id }) => id === job);
   return (
@@ -39,9 +39,9 @@ function Row({ project, verdict, title, report, queue, children }: RowProps): JS
       {impact ? (
         <span
           class={`change number ${impact > 0 ? "improvement" : state === "fail" ? "regression" : ""}`}
-          title="The impact on speed"
+          title={impact < 0 ? "The worst regression" : "The best improvement"}
         >
-          {percentText(impact)}
+          {changeText(impact, impact_unit)}
         </span>
       ) : null}
     </li>

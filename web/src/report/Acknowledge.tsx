@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { call } from "../api";
 import { Action, useAttempt } from "../components/Action";
 import { countText } from "../format";
-import { useIsAdmin } from "../session";
+import { useMayWrite } from "../session";
 import { isWhole, type Source } from "./source";
 import type { Report, Row } from "./types";
 
@@ -75,13 +75,13 @@ function Reason({
 export function Acknowledge(props: Props): JSX.Element | null {
   const { report, source, reload, row } = props;
   const [asking, setAsking] = useState(false);
-  const admin = useIsAdmin(source.project);
+  const mayWrite = useMayWrite(source.project);
   const waiting = row ? row.acceptable : report.acceptable > 0;
   const given = [
     ...(row ? [row] : report.benchmarks).flatMap((each) => each.acknowledgement ?? []),
     ...(row ? [] : report.acknowledgements),
   ];
-  if (!admin || !(waiting || given.length > 0) || !(row ?? isWhole(report))) return null;
+  if (!mayWrite || !(waiting || given.length > 0) || !(row ?? isWhole(report))) return null;
 
   const withdraw = (): ReturnType<typeof call> =>
     call("POST", `/projects/${source.project}/acknowledgements/withdraw`, {

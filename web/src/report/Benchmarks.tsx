@@ -11,7 +11,7 @@ import { Counts, Filters, Switch } from "./Filters";
 import { reachOf } from "./IntervalBar";
 import { isWholeSuite } from "./notes";
 import { RowView } from "./RowView";
-import { countOf, isWhole, PAGE_ROWS, rowCount } from "./source";
+import { countOf, isWhole, PAGE_ROWS, rowCount, wantsAllRows } from "./source";
 import type { Row } from "./types";
 import { AXIS, choose, filtered, grouped, inScope, rowKey, sorted } from "./view";
 
@@ -120,7 +120,7 @@ function Table({
             <Column name="base" title="Base" order={order} />
             <Column name="head" title="Head" order={order} />
             <Column name="change" title="Change" order={order} />
-            <th class="interval">← slower · faster →</th>
+            <th class="interval">← worse · better →</th>
           </tr>
         </thead>
         {[...grouped(shown, grouping)].map(([title, members]) => (
@@ -152,8 +152,7 @@ function Table({
       </table>
       <footer class="row">
         <small class="spacer">
-          Change is in speed, so negative is worse. A bar is its interval, and the grey band is the
-          threshold.
+          A bar is the change's interval, and the grey band is the threshold.
         </small>
         {all.length > PAGE_ROWS && <Pager page={page} count={all.length} />}
       </footer>
@@ -169,8 +168,10 @@ export function Benchmarks(acting: Acting): JSX.Element {
     () => inScope(report.benchmarks, query),
     [report, query.get("instrument"), query.get("testbed")],
   );
-  const byStatus = useMemo(() => grouped(scope, "verdict"), [scope]);
-  const rows = filtered(scope, query);
+  const found = filtered(scope, query);
+  const byStatus = grouped(found, "verdict");
+  const only = query.get("status");
+  const rows = only ? (byStatus.get(only) ?? []) : found;
   if (rowCount(report) === 0)
     return <Empty title="No benchmarks">Neither side gave any results.</Empty>;
 
@@ -194,13 +195,19 @@ export function Benchmarks(acting: Acting): JSX.Element {
           <Switch query={query} rows={report.benchmarks} field="testbed" />
           <small class="report-total" role="status">
             {whole && narrowing.length > 0 && `${rows.length.toLocaleString("en")} of `}
-            {rowCount(report).toLocaleString("en")} in all{!whole && ", loading"}
+            {rowCount(report).toLocaleString("en")} in all
+            {!whole && wantsAllRows(report, query) && ", loading"}
           </small>
+          {!wantsAllRows(report, query) && (
+            <a class="button" href={here({ page: 1 })}>
+              Load every row
+            </a>
+          )}
         </div>
       }
     >
       <div class="row report-tools">
-        <Counts only={query.get("status")} count={count} />
+        <Counts only={only} count={count} />
         <Filters query={query} rows={scope} />
       </div>
       {early ? (

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useApi } from "../api";
 import { Card } from "../components/Card";
 import { Time } from "../components/Time";
-import { factorText, percentText, shortCommit } from "../format";
+import { changeText, shortCommit } from "../format";
 import { compareLink } from "../links";
 import { address, useQuery } from "../router";
 import type { Report } from "./types";
@@ -12,7 +12,11 @@ function brief(project: string, base: string | undefined, head: string | undefin
   return address(`/projects/${project}/compare`, { base, head, limit: 1 });
 }
 
-function ImpactText({ report: { impact, conclusion } }: { report: Report }): JSX.Element {
+function ImpactText({
+  report: { impact, impact_unit, conclusion },
+}: {
+  report: Report;
+}): JSX.Element {
   const gainHidesVerdict = impact > 0 && conclusion !== "pass";
   if (impact === 0 || gainHidesVerdict)
     return (
@@ -26,7 +30,7 @@ function ImpactText({ report: { impact, conclusion } }: { report: Report }): JSX
     );
   return (
     <span class={`change number ${impact < 0 ? "regression" : "improvement"}`}>
-      {percentText(impact)} <small>{factorText(impact)}</small>
+      {changeText(impact, impact_unit)}
     </span>
   );
 }

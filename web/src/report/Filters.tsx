@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { paramText } from "../format";
 import { STATUSES, type Status } from "../types";
 import { isWholeSuite } from "./notes";
 import type { Row } from "./types";
@@ -18,8 +19,10 @@ export function Switch({
 }: Props & { field: "instrument" | "testbed" }): JSX.Element | null {
   // The row of a whole suite does not know its instruments.
   const known = field === "instrument" ? rows.filter((row) => !isWholeSuite(row)) : rows;
-  const values = [...new Set(known.map((row) => row[field]))].sort(naturally.compare);
-  if (values.length < 2) return null;
+  const values = [...new Set([...known.map((row) => row[field]), ...query.getAll(field)])].sort(
+    naturally.compare,
+  );
+  if (values.length < 2 && !query.has(field)) return null;
   return (
     <div class="segments" role="group" aria-label={field}>
       {[null, ...values].map((value) => (
@@ -87,8 +90,10 @@ function Select({
         }}
       >
         <option value="">{blank}</option>
-        {values.map((value) => (
-          <option key={value}>{value}</option>
+        {[...new Set([...values, ...query.getAll(name)])].filter(Boolean).map((value) => (
+          <option key={value} value={value}>
+            {paramText(value)}
+          </option>
         ))}
       </select>
     </label>
@@ -97,6 +102,11 @@ function Select({
 
 export function Filters({ query, rows }: Props): JSX.Element {
   const axes = useMemo(() => axesOf(rows), [rows]);
+  // A filter that is set keeps its control, or nothing would show why rows are missing.
+  const chosen = [...query.keys()].flatMap((key) =>
+    key.startsWith(AXIS) ? key.slice(AXIS.length) : [],
+  );
+  const varying = [...axes].flatMap(([name, values]) => (values.length > 1 ? name : []));
   const [usual = "", ...groupings] = GROUPINGS.keys();
   return (
     <div class="row report-filters">
@@ -109,14 +119,14 @@ export function Filters({ query, rows }: Props): JSX.Element {
           choose({ q: event.currentTarget.value }, true);
         }}
       />
-      {axes.map(([name, values]) => (
+      {[...new Set([...varying, ...chosen])].map((name) => (
         <Select
           key={name}
           query={query}
           name={AXIS + name}
           label={name}
           blank="any"
-          values={values}
+          values={axes.get(name) ?? []}
         />
       ))}
       <Select query={query} name="group" label="Group by" blank={usual} values={groupings} />

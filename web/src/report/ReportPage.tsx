@@ -21,8 +21,7 @@ interface Props {
   source: Source;
 }
 
-function Ref({ run }: { run: Schemas["Side"] | null }): JSX.Element {
-  if (run === null) return <>nothing</>;
+function Ref({ run }: { run: Schemas["Side"] }): JSX.Element {
   return (
     <code class="report-ref" title={run.subject ?? ""}>
       {run.branch !== null && <b>{run.branch} </b>}
@@ -34,7 +33,9 @@ function Ref({ run }: { run: Schemas["Side"] | null }): JSX.Element {
 /** A pull request's title comes with its job. */
 function Top({ report, source }: Props): JSX.Element {
   const job = useApi<Job>(report.job === undefined ? null : `/jobs/${report.job}`);
-  const { head, base } = report;
+  const { head } = report;
+  const sides = (report.sections ?? [report]).flatMap(({ base }) => base ?? []);
+  const bases = [...new Map(sides.map((side) => [side.commit, side])).values()];
   const title =
     job.state === "ready" && job.value.pull !== null
       ? jobTitle(job.value)
@@ -45,15 +46,21 @@ function Top({ report, source }: Props): JSX.Element {
       title={title}
       below={
         <>
-          Comparing <Ref run={head} /> with <Ref run={base} />
+          Comparing <Ref run={head} /> with {bases.length === 0 && "nothing"}
+          {bases.map((base, index) => (
+            <span key={base.commit}>
+              {index > 0 && " and "}
+              <Ref run={base} />
+            </span>
+          ))}
         </>
       }
     >
       <span class="quiet">Export</span>
-      <a class="button" href={API + source.at({ format: "csv" })} download={`${file}.csv`}>
+      <a class="button" href={API + source.pinned(report, "csv")} download={`${file}.csv`}>
         CSV
       </a>
-      <a class="button" href={API + source.at({ format: "markdown" })} download={`${file}.md`}>
+      <a class="button" href={API + source.pinned(report, "markdown")} download={`${file}.md`}>
         Markdown
       </a>
     </Heading>

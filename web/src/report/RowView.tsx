@@ -2,13 +2,13 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Badge } from "../components/Badge";
 import { Name } from "../components/Name";
-import { countText, factorText, percentText, valueText } from "../format";
+import { changeText, countText, intervalText, valueText } from "../format";
 import { here, navigate } from "../router";
 import type { Acting } from "./Acknowledge";
 import { Detail, UnaffectedDetail } from "./Detail";
 import { IntervalBar } from "./IntervalBar";
 import { RowKernels } from "./Kernels";
-import { bandwidth, intervalText, notesText, rateText, unitOf } from "./notes";
+import { bandwidth, notesText, rateText, unitOf } from "./notes";
 import { SIDES, type Row } from "./types";
 import { rowKey, statusOf, toneOf } from "./view";
 
@@ -77,16 +77,16 @@ export function RowView({
         })}
         <td class="number">
           {row.change !== null && (
-            <>
-              <strong class="change">{percentText(row.change)}</strong>
-              <small>{factorText(row.change)}</small>
-            </>
+            <strong class="change">{changeText(row.change, row.unit)}</strong>
           )}
         </td>
         <td class="interval">
           <IntervalBar row={row} reach={reach} />
           <small>
-            {[row.interval && intervalText(row.interval), row.pairs && countText(row.pairs, "pair")]
+            {[
+              row.interval && intervalText(row.change ?? 0, row.interval),
+              row.pairs && countText(row.pairs, "pair"),
+            ]
               .filter(Boolean)
               .join(" · ")}
           </small>

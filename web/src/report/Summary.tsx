@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { Badge } from "../components/Badge";
 import { Name } from "../components/Name";
-import { factorText, percentText, valueText } from "../format";
+import { changeText, valueText } from "../format";
 import { address } from "../router";
 import type { Outcome } from "../types";
 import { Acknowledge, type Acting } from "./Acknowledge";
@@ -31,14 +31,17 @@ function setting({
 function Impact({ report }: Pick<Acting, "report">): JSX.Element | null {
   if (report.impact === 0) return null;
   const status = report.impact < 0 ? "regression" : "improvement";
-  const row = report.benchmarks.find((each) => each.status === status);
+  const row = report.benchmarks.find(
+    (each) => each.status === status && each.change === report.impact,
+  );
+  const [factor, word] = changeText(report.impact, report.impact_unit).split(" ");
   const query = new URLSearchParams(location.search);
   const range = Object.fromEntries(["base", "head", "within"].map((key) => [key, query.get(key)]));
   return (
     <div class={`report-impact ${row ? toneOf(row) : status}`}>
       <p class="figure">
-        <strong>{percentText(report.impact)}</strong>
-        <span>{factorText(report.impact) || (report.impact < 0 ? "slower" : "faster")}</span>
+        <strong>{factor}</strong>
+        <span>{word}</span>
       </p>
       <div>
         <small>{report.impact < 0 ? "Worst regression" : "Best improvement"}</small>
@@ -53,6 +56,7 @@ function Impact({ report }: Pick<Acting, "report">): JSX.Element | null {
               </b>{" "}
               <span class="quiet">{certainty(row)}</span>
             </p>
+            {row.cause !== undefined && <p>{row.cause}</p>}
           </>
         )}
       </div>
@@ -62,7 +66,7 @@ function Impact({ report }: Pick<Acting, "report">): JSX.Element | null {
 
 export function Summary(acting: Acting): JSX.Element {
   const { report } = acting;
-  const compared = report.benchmarks.some((row) => row.change !== null);
+  const compared = report.benchmarks.find((row) => row.change !== null);
   return (
     <section class={`card report-summary ${report.conclusion}`} aria-label="Verdict">
       <header>
@@ -72,7 +76,8 @@ export function Summary(acting: Acting): JSX.Element {
           </h2>
           <small>
             {setting(report)}
-            {compared && ` · geometric mean of all changes ${percentText(report.geomean)}`}
+            {compared &&
+              ` · geometric mean of all changes ${changeText(report.geomean, report.impact_unit ?? compared.unit)}`}
           </small>
         </div>
         <MeasureAll {...acting} />

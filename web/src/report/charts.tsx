@@ -1,6 +1,6 @@
 // An open row's charts. Widths are in percent, so that text keeps its size on any screen.
 import type { JSX } from "preact";
-import { countText, percentText, valueText } from "../format";
+import { changeText, countText, valueText } from "../format";
 import { SIDES, type DeepRow } from "./types";
 
 const BINS = 64;
@@ -130,26 +130,26 @@ export function Pairs({ row }: { row: DeepRow }): JSX.Element {
         role="img"
         aria-label="Each pair's change, in the order measured"
       >
-        <rect class="band" x="14%" width="86%" y={y(band[1])} height={y(band[0]) - y(band[1])} />
+        <rect class="band" x="22%" width="78%" y={y(band[1])} height={y(band[0]) - y(band[1])} />
         {levels.map((level) => (
           <g key={level}>
-            <line class={level ? "stem" : "zero"} x1="14%" x2="100%" y1={y(level)} y2={y(level)} />
-            <text x="13%" y={y(level) + 4} text-anchor="end">
-              {percentText(level)}
+            <line class={level ? "stem" : "zero"} x1="22%" x2="100%" y1={y(level)} y2={y(level)} />
+            <text x="21%" y={y(level) + 4} text-anchor="end">
+              {changeText(level, row.unit)}
             </text>
           </g>
         ))}
         {pairs.map(({ best, mean }, index) => {
-          const x = percent(0.14 + (0.86 * (index + 0.5)) / pairs.length);
+          const x = percent(0.22 + (0.78 * (index + 0.5)) / pairs.length);
           return (
             <g key={index}>
-              <title>{`Pair ${index + 1}: ${best === null ? "not comparable" : percentText(best)}`}</title>
+              <title>{`Pair ${index + 1}: ${best === null ? "not comparable" : changeText(best, row.unit)}`}</title>
               {mean !== null && <circle class="ring" cx={x} cy={y(mean)} r="4.5" />}
               {best !== null && <circle class="dot" cx={x} cy={y(best)} r="3" />}
             </g>
           );
         })}
-        <text x="14%" y="165">
+        <text x="22%" y="165">
           first
         </text>
         <text x="100%" y="165" text-anchor="end">

@@ -1,13 +1,9 @@
 // What a row's figures mean, in words.
-import { countText, percentText, shortCommit, valueText } from "../format";
+import { countText, intervalText, shortCommit, valueText } from "../format";
 import { SIDES, type Row, type Side } from "./types";
 
 export function unitOf(row: Row, side: Side): string {
   return side === "base" ? (row.base_unit ?? row.unit) : row.unit;
-}
-
-export function intervalText([low, high]: [number, number]): string {
-  return `${percentText(low)} to ${percentText(high)}`;
 }
 
 /** Its instrument repeats exactly, so it has neither samples nor pairs. */
@@ -27,7 +23,7 @@ export function certainty(row: Row): string {
   if (row.interval === null) return `${basis}, and its noise is unknown`;
   const found = row.status === "regression" || row.status === "improvement";
   const few = row.evidence === "paired" && row.pairs < (found ? 16 : 8);
-  return `${few ? "range" : "99% interval"} ${intervalText(row.interval)}, ${basis}`;
+  return `${few ? "range" : "99% interval"} ${intervalText(row.change, row.interval)}, ${basis}`;
 }
 
 export function notesText(row: Row): string {

@@ -1,17 +1,21 @@
 // Which report a page shows, and how it is loaded.
 import { useApi, type Loaded } from "../api";
 import { isActive } from "../jobs/JobStatus";
-import { address, type Query } from "../router";
+import { address, type Query, useQuery } from "../router";
 import { STATUSES, type Job, type Outcome, type Status } from "../types";
 import type { Report } from "./types";
 
 /** So many rows come first, and so many are on the page at once. */
 export const PAGE_ROWS = 50;
+/** Of a larger report, the other rows come only when the address needs them. */
+const MOST_ROWS_UNASKED = 5000;
 
 export interface Source {
   project: string;
   /** The API's address for this report, with more in its query. */
   at: (more?: Query) => string;
+  /** The address of just this report in a format, though its branch or pull request moves on. */
+  pinned: (report: Outcome, format: string) => string;
   /** What names this report in a request's body. */
   subject: (report: Outcome) => object;
 }
@@ -24,6 +28,12 @@ export function sourceOf(path: string, project: string): Source {
   return {
     project,
     at: (more) => address(pathname, { ...range, ...more }),
+    pinned: ({ head, base }, format) =>
+      address(pathname, {
+        head: kind === "jobs" ? null : head.commit,
+        base: range.base && (base?.commit ?? range.base),
+        format,
+      }),
     subject: ({ head }) => {
       if (kind === "jobs") return { job: Number(number) };
       if (kind === "pulls") return { pull: Number(number), head: head.commit };
@@ -45,6 +55,12 @@ export function isWhole(report: Report): boolean {
   return report.benchmarks.length === rowCount(report);
 }
 
+export function wantsAllRows(report: Report, query: URLSearchParams): boolean {
+  const isOfRows = (name: string): boolean =>
+    !["base", "head", "within", "row", "zoom"].includes(name);
+  return rowCount(report) <= MOST_ROWS_UNASKED || [...query.keys()].some(isOfRows);
+}
+
 /** The worst rows first, and then all. Until there is a report, its route answers with its job. */
 export function useReport(source: Source): {
   loaded: Loaded<Report | Job> & { reload: () => void };
@@ -53,7 +69,12 @@ export function useReport(source: Source): {
 } {
   const waiting = (reply: Report | Job): boolean => "state" in reply && isActive(reply);
   const first = useApi<Report | Job>(source.at({ limit: PAGE_ROWS }), waiting);
-  const cut = first.state === "ready" && !("state" in first.value) && !isWhole(first.value);
+  const query = useQuery();
+  const cut =
+    first.state === "ready" &&
+    !("state" in first.value) &&
+    !isWhole(first.value) &&
+    wantsAllRows(first.value, query);
   const all = useApi<Report | Job>(cut ? source.at() : null, waiting);
   const reload = (): void => {
     first.reload();

@@ -37,15 +37,14 @@ export function inScope(rows: Row[], query: URLSearchParams): Row[] {
   );
 }
 
+/** Those that fit the search and the axes. */
 export function filtered(rows: Row[], query: URLSearchParams): Row[] {
-  const status = query.get("status");
   const words = (query.get("q") ?? "").toLowerCase().split(/\s+/).filter(Boolean);
   const axes = [...query].filter(([name]) => name.startsWith(AXIS));
   const has = (row: Row, word: string): boolean =>
     `${row.suite}/${row.name} ${row.group ?? ""}`.toLowerCase().includes(word);
   return rows.filter(
     (row) =>
-      (!status || statusOf(row) === status) &&
       axes.every(([name, value]) => row.params[name.slice(AXIS.length)] === value) &&
       words.every((word) => has(row, word)),
   );
@@ -92,13 +91,11 @@ export function grouped(rows: Row[], grouping: string): Map<string, Row[]> {
   return groups;
 }
 
-/** Each axis that has several values, with those values. */
-export function axesOf(rows: Row[]): [string, string[]][] {
+/** Each axis with its values. */
+export function axesOf(rows: Row[]): Map<string, string[]> {
   const axes = new Map<string, Set<string>>();
   for (const row of rows)
     for (const [name, value] of Object.entries(row.params))
       axes.set(name, (axes.get(name) ?? new Set<string>()).add(value));
-  return [...axes]
-    .filter(([, values]) => values.size > 1)
-    .map(([name, values]) => [name, [...values].filter(Boolean).sort(naturally.compare)]);
+  return new Map([...axes].map(([name, values]) => [name, [...values].sort(naturally.compare)]));
 }

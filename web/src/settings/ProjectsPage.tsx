@@ -1,98 +1,110 @@
 import "./settings.css";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { call } from "../api";
-import { useAttempt } from "../components/Action";
+import { type Answer, call } from "../api";
 import { Card } from "../components/Card";
-import { Command } from "../components/Command";
 import { Empty } from "../components/Empty";
 import { Heading } from "../components/Heading";
-import { useIsAdmin, useSession } from "../session";
+import { apiUrlOf, FORGE_CHOICES, type ForgeKind, kindOf, placeOf } from "../forges";
+import { useIsAdmin, useSession, useViewer } from "../session";
 import type { Project } from "../types";
-import { ChoiceField, readForm, TextField } from "./fields";
-import { FORGES, Webhook } from "./Webhook";
+import { ChoiceField, TextField } from "./fields";
+import { Form } from "./Form";
+import { Webhook } from "./Webhook";
 
-function FirstSteps(): JSX.Element {
-  const { url, token } = useSession();
+function add(value: (name: string) => string | undefined): Promise<Answer<Project>> {
+  const repository = value("repository");
+  const place = placeOf(repository ?? "");
+  const kind = (value("kind") as ForgeKind | undefined) ?? kindOf(place?.site ?? "");
+  const token = value("token");
+  const refuse = (message: string): Promise<Answer<Project>> =>
+    Promise.resolve({ state: "error", status: 400, message });
+  if (repository && !/^\/|:/.test(repository))
+    return refuse("the repository must be an address, or a folder's whole path from /");
+  if (place && !kind) return refuse(`choose which forge ${place.site} is`);
+  if (token && !place) return refuse("a token needs a repository that is on a forge");
+  const name = value("name") ?? /([^/:]+?)(?:\.git)?\/*$/.exec(repository ?? "")?.[1];
+  if (!name) return refuse("give a repository or a name");
+  const forge =
+    place && kind
+      ? { kind, api_url: apiUrlOf(kind, place.site), repo: place.repo, token }
+      : { kind };
+  return call("POST", "/projects", { name, repository, forge });
+}
+
+function NewProject(props: { title: string; onMade: (made: Project) => void }): JSX.Element {
   return (
-    <Card
-      title={token ? "Add your first project" : "Nothing is public here"}
-      aside={
-        !token && (
-          <a class="button primary" href="/session">
-            Sign in
-          </a>
-        )
-      }
-    >
-      <ol class="steps">
-        <li>
-          <p>Point the command line at this server. DATA is its data folder.</p>
-          <Command
-            text={`export KERNELPACE_SERVER=${url} KERNELPACE_TOKEN=$(cat DATA/admin.token)`}
+    <Card title={props.title}>
+      <Form
+        verb="Add the project"
+        look="primary"
+        send={add}
+        onDone={(made) => {
+          props.onMade(made);
+          return undefined;
+        }}
+      >
+        <TextField
+          label="Repository"
+          name="repository"
+          autofocus
+          placeholder="https://github.com/OWNER/REPOSITORY"
+          hint="Its address, or a folder on the runner's machine. Leave it empty if you only upload."
+        />
+        <div class="fields">
+          <TextField label="Name" name="name" placeholder="The repository's" />
+          <ChoiceField
+            label="Forge"
+            name="kind"
+            choices={{ "": "As the address says", ...FORGE_CHOICES }}
           />
-        </li>
-        <li>
-          <p>Add a repository. This prints the webhook to paste into its forge.</p>
-          <Command text="kernelpace project add https://github.com/OWNER/REPOSITORY" />
-        </li>
-        <li>
-          <p>On the GPU machine, start a runner, unless the server has its own.</p>
-          <Command text="KERNELPACE_TOKEN=$(kernelpace token create runner) kernelpace runner" />
-        </li>
-        <li>
-          <p>
-            In the repository, describe its benchmarks. Then commit that, and open a pull request.
-          </p>
-          <Command text="kernelpace init" />
-        </li>
-      </ol>
+          <TextField
+            label="The forge's token"
+            name="token"
+            type="password"
+            autocomplete="new-password"
+            hint="It fetches a private repository, and posts verdicts."
+          />
+        </div>
+      </Form>
     </Card>
   );
 }
 
-function NewProject({ onMade }: { onMade: (made: Project) => void }): JSX.Element {
-  const { start, busy, error } = useAttempt(onMade);
+function Made({ project }: { project: Project }): JSX.Element {
   return (
-    <Card title="New project">
-      <form
-        class="padded stack"
-        onSubmit={(event) => {
-          const value = readForm(event);
-          start(
-            call("POST", "/projects", {
-              name: value("name"),
-              repository: value("repository"),
-              forge: { kind: value("kind") },
-            }),
-          );
-        }}
-      >
-        <div class="fields">
-          <TextField label="Name" name="name" required autofocus />
-          <TextField
-            label="Repository"
-            name="repository"
-            hint="Where runners fetch from. Leave it empty if you only upload."
-          />
-          <ChoiceField label="Forge" name="kind" choices={FORGES} />
-        </div>
-        <div class="row">
-          <button class="primary" disabled={busy}>
-            Add the project
-          </button>
-          {error}
-        </div>
-      </form>
-    </Card>
+    <>
+      <p class="notice pass row" role="status">
+        <span class="spacer">{project.name} is added.</span>
+        <a class="button primary" href={`/projects/${project.name}`}>
+          Get its first report
+        </a>
+      </p>
+      <Webhook project={project} />
+    </>
+  );
+}
+
+function Nothing(): JSX.Element {
+  return useViewer() === null ? (
+    <Empty title="Nothing is public here">
+      <a class="button primary" href="/session">
+        Sign in
+      </a>
+    </Empty>
+  ) : (
+    <Empty title="No projects for you yet">
+      There is none that you may read. An administrator can add one.
+    </Empty>
   );
 }
 
 export function ProjectsPage(): JSX.Element {
-  const { projects, token, reload } = useSession();
+  const { projects, reload } = useSession();
   const isAdmin = useIsAdmin();
   const [adding, setAdding] = useState(false);
   const [made, setMade] = useState<Project>();
+  const isFirst = isAdmin && projects.length === 0 && !made;
   const finish = (project: Project): void => {
     setMade(project);
     setAdding(false);
@@ -101,7 +113,7 @@ export function ProjectsPage(): JSX.Element {
   return (
     <div class="stack">
       <Heading title="Projects">
-        {isAdmin && (
+        {isAdmin && !isFirst && (
           <button
             aria-expanded={adding}
             onClick={() => {
@@ -112,9 +124,11 @@ export function ProjectsPage(): JSX.Element {
           </button>
         )}
       </Heading>
-      {adding && <NewProject onMade={finish} />}
-      {made && <Webhook project={made} />}
-      {projects.length > 0 ? (
+      {(adding || isFirst) && (
+        <NewProject title={isFirst ? "Add your first project" : "New project"} onMade={finish} />
+      )}
+      {made && <Made key={made.name} project={made} />}
+      {projects.length > 0 && (
         <ul class="card list projects">
           {projects.map((project) => (
             <li key={project.name}>
@@ -131,11 +145,8 @@ export function ProjectsPage(): JSX.Element {
             </li>
           ))}
         </ul>
-      ) : token && !isAdmin ? (
-        <Empty title="No projects yet">An administrator can add one.</Empty>
-      ) : (
-        <FirstSteps />
       )}
+      {projects.length === 0 && !isAdmin && <Nothing />}
     </div>
   );
 }

@@ -1,17 +1,19 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import { call } from "../api";
-import { useAttempt } from "../components/Action";
 import { Card } from "../components/Card";
 import { Command } from "../components/Command";
 import { Empty } from "../components/Empty";
 import { Heading } from "../components/Heading";
+import { FORGE_CHOICES } from "../forges";
 import { sentence } from "../format";
-import { useIsAdmin, useSession } from "../session";
+import { useIsAdmin, useProject, useSession } from "../session";
 import type { Project } from "../types";
 import { Deliveries } from "./Deliveries";
-import { ChoiceField, readForm, SwitchField, TextField } from "./fields";
-import { FORGES, Webhook } from "./Webhook";
+import { ChoiceField, SwitchField, TextField } from "./fields";
+import { Form } from "./Form";
+import { Housekeeping } from "./Housekeeping";
+import { Webhook } from "./Webhook";
 
 const MEASURES = {
   all: "All",
@@ -23,40 +25,45 @@ const MEASURES = {
 interface FormProps {
   title: string;
   project: Project;
-  /** The request's body, from the form's values. */
+  /** The request's body. A value is undefined if it was not touched, and empty if it was cleared. */
   changes: (value: (name: string) => string | undefined) => object;
   children: ComponentChildren;
 }
 
+/** A secret's field is always empty, so that says nothing. */
+function filled(secret: string | undefined): string | undefined {
+  return secret === "" ? undefined : secret;
+}
+
+/** It sends only what was touched, so that an old tab undoes nobody's change. */
 function SettingsForm({ title, project, changes, children }: FormProps): JSX.Element {
   const { reload } = useSession();
-  const [saved, setSaved] = useState(false);
-  const { start, busy, error } = useAttempt(() => {
-    setSaved(true);
-    reload();
-  });
+  const touched = useRef(new Set<string>()).current;
+  const note = ({ target }: Event): void => {
+    touched.add((target as HTMLInputElement).name);
+  };
   return (
     <Card title={title}>
-      <form
-        class="padded stack"
-        onInput={() => {
-          setSaved(false);
-        }}
-        onSubmit={(event) => {
-          start(call("PATCH", `/projects/${project.name}`, changes(readForm(event))));
+      <Form
+        verb="Save"
+        look="primary"
+        send={(value) =>
+          call(
+            "PATCH",
+            `/projects/${project.name}`,
+            changes((name) => (touched.has(name) ? (value(name) ?? "") : undefined)),
+          )
+        }
+        onDone={() => {
+          touched.clear();
+          reload();
+          return "Saved.";
         }}
       >
-        {children}
-        <div class="row">
-          <button class="primary" disabled={busy}>
-            Save
-          </button>
-          <span class="quiet" role="status">
-            {saved && "Saved."}
-          </span>
-          {error}
+        <div class="stack" onInput={note} onChange={note}>
+          {children}
         </div>
-      </form>
+      </Form>
     </Card>
   );
 }
@@ -67,9 +74,14 @@ function Measuring({ project }: { project: Project }): JSX.Element {
       ["repository", "default_branch", "measure", "label"].map((name) => [name, value(name)]),
     ),
     ...Object.fromEntries(
-      ["public", "informational", "build_network"].map((name) => [name, Boolean(value(name))]),
+      ["public", "informational", "build_network"].map((name) => [
+        name,
+        value(name) === undefined ? undefined : value(name) !== "",
+      ]),
     ),
-    runner_labels: (value("runner_labels") ?? "").split(/[\s,]+/).filter(Boolean),
+    runner_labels: value("runner_labels")
+      ?.split(/[\s,]+/)
+      .filter(Boolean),
   });
   return (
     <SettingsForm title="Measuring" project={project} changes={changes}>
@@ -129,9 +141,9 @@ function Forge({ project }: { project: Project }): JSX.Element {
     poll: value("poll"),
     forge: {
       kind: value("kind"),
-      api_url: value("api_url") ?? "",
-      repo: value("repo") ?? "",
-      token: value("token"),
+      api_url: value("api_url"),
+      repo: value("repo"),
+      token: value("forget") ? "" : filled(value("token")),
     },
   });
   const stored = forge.app_id === null ? "One is stored" : `The App ${forge.app_id} is used`;
@@ -146,7 +158,7 @@ function Forge({ project }: { project: Project }): JSX.Element {
         <p class="notice">With no token, nothing is posted and nothing is polled.</p>
       )}
       <div class="fields">
-        <ChoiceField label="Kind" name="kind" choices={FORGES} chosen={forge.kind} />
+        <ChoiceField label="Kind" name="kind" choices={FORGE_CHOICES} chosen={forge.kind} />
         <TextField
           label="Repository"
           name="repo"
@@ -176,15 +188,16 @@ function Forge({ project }: { project: Project }): JSX.Element {
         autocomplete="new-password"
         placeholder={forge.posts ? stored : ""}
       />
+      {forge.posts && <SwitchField label="Forget the stored one" name="forget" on={false} />}
     </SettingsForm>
   );
 }
 
 function DefaultBranch({ project }: { project: Project }): JSX.Element {
   const changes: FormProps["changes"] = (value) => ({
-    drift_tag: value("drift_tag") ?? "",
+    drift_tag: value("drift_tag"),
     drift_every: value("drift_every"),
-    notify_url: value("silence") ? "" : value("notify_url"),
+    notify_url: value("silence") ? "" : filled(value("notify_url")),
   });
   return (
     <SettingsForm title="The default branch" project={project} changes={changes}>
@@ -233,9 +246,7 @@ function ReadmeBadge({ project }: { project: Project }): JSX.Element {
 }
 
 export function SettingsPage({ name }: { name: string }): JSX.Element {
-  const project = useSession().projects.find(
-    (each) => each.name.toLowerCase() === name.toLowerCase(),
-  );
+  const project = useProject(name);
   if (!useIsAdmin(name) || !project)
     return <Empty title="For administrators">Sign in with an administrator's token.</Empty>;
   return (
@@ -255,9 +266,10 @@ export function SettingsPage({ name }: { name: string }): JSX.Element {
           <DefaultBranch project={project} />
         </div>
         <div class="stack">
-          <Webhook project={project} />
+          <Webhook key={project.name} project={project} />
           <ReadmeBadge project={project} />
           <Deliveries project={project.name} />
+          <Housekeeping project={project.name} />
         </div>
       </div>
     </div>

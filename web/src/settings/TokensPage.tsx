@@ -77,7 +77,7 @@ export function TokensPage(): JSX.Element {
         <div class="stack">
           <Heading title="Tokens" below="Revoking one also signs out every browser that used it." />
           <ul class="card list tokens">
-            {tokens.map(({ id, name, role, project, created }) => (
+            {tokens.map(({ id, name, role, project, created, built_in }) => (
               <li key={id}>
                 <div class="grow">
                   <strong>{name}</strong> <span class="badge">{role}</span>
@@ -85,8 +85,10 @@ export function TokensPage(): JSX.Element {
                     For {project ?? "every project"} · made <Time at={created} />
                   </small>
                 </div>
-                {id === own.id ? (
-                  <small>You signed in with this</small>
+                {id === own.id || built_in ? (
+                  <small>
+                    {built_in ? "The server's own runner uses this" : "You signed in with this"}
+                  </small>
                 ) : (
                   <Action
                     class="danger"

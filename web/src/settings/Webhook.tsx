@@ -4,18 +4,8 @@ import { call } from "../api";
 import { Action } from "../components/Action";
 import { Card } from "../components/Card";
 import { Command } from "../components/Command";
+import { FORGES } from "../forges";
 import type { Project } from "../types";
-
-export const FORGES: Record<string, string> = {
-  github: "GitHub",
-  gitlab: "GitLab",
-  gitea: "Gitea or Forgejo",
-};
-
-const EVENTS: Partial<Record<string, string>> = {
-  github: "Pull requests, Pushes, Issue comments and Merge groups",
-  gitlab: "Push events, Tag push events, Comments and Merge request events",
-};
 
 function randomSecret(): string {
   return Array.from(crypto.getRandomValues(new Uint8Array(20)), (byte) =>
@@ -23,7 +13,7 @@ function randomSecret(): string {
   ).join("");
 }
 
-/** What to paste into the forge. */
+/** What to paste into the forge. It keeps a secret, so give it the project as its key. */
 export function Webhook({ project }: { project: Project }): JSX.Element {
   const [secret, setSecret] = useState(project.webhook_secret);
   const fresh = randomSecret();
@@ -31,8 +21,8 @@ export function Webhook({ project }: { project: Project }): JSX.Element {
     <Card title={`The webhook of ${project.name}`}>
       <div class="padded stack">
         <p>
-          Add it to the repository on {FORGES[project.forge.kind]}, for{" "}
-          {EVENTS[project.forge.kind] ?? "all events"}.
+          Add it to the repository on {FORGES[project.forge.kind].title}, for{" "}
+          {FORGES[project.forge.kind].events}.
         </p>
         <div class="field">
           <span>Address</span>

@@ -1,6 +1,7 @@
 import { SignIn } from "../components/SignIn";
 import type { Route } from "../router";
 import { ProjectsPage } from "./ProjectsPage";
+import { ServerPage } from "./ServerPage";
 import { SettingsPage } from "./SettingsPage";
 import { TokensPage } from "./TokensPage";
 
@@ -13,6 +14,7 @@ function nextPage(): string {
 export const settingsRoutes: Route[] = [
   { path: /^\/(?:projects)?$/, page: () => <ProjectsPage /> },
   { path: /^\/session$/, page: () => <SignIn next={nextPage()} /> },
+  { path: /^\/server$/, page: () => <ServerPage /> },
   { path: /^\/tokens$/, page: () => <TokensPage /> },
   {
     path: /^\/projects\/([^/]+)\/(?:settings|deliveries)$/,

@@ -1,7 +1,7 @@
 import "./shell.css";
 import { Fragment, type JSX } from "preact";
-import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
-import { API, useApi } from "../api";
+import { useEffect, useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
+import { type Loaded, SIGNED_OUT, useApi } from "../api";
 import { benchmarkRoutes } from "../benchmark/routes";
 import { Await, Problem } from "../components/Await";
 import { Empty } from "../components/Empty";
@@ -10,7 +10,7 @@ import { jobRoutes } from "../jobs/routes";
 import { projectRoutes } from "../project/routes";
 import { reportRoutes } from "../report/routes";
 import { useQuery } from "../router";
-import { SessionContext, useSession } from "../session";
+import { SessionContext, SIGNED_OUT_SESSION, useViewer } from "../session";
 import { settingsRoutes } from "../settings/routes";
 import type { Reply } from "../types";
 import { Header } from "./Header";
@@ -25,35 +25,59 @@ const ROUTES = [
 ];
 
 function Page({ path, hidden }: { path: string; hidden: string | undefined }): JSX.Element {
-  const { token } = useSession();
+  const viewer = useViewer();
   const [fault] = useErrorBoundary() as [unknown, unknown];
   useQuery();
   if (fault instanceof Error) return <Problem message={`this page broke: ${fault.message}`} />;
-  if (hidden !== undefined && token === null) return <SignIn />;
+  if (hidden !== undefined && viewer === null) return <SignIn />;
   if (hidden !== undefined)
-    return <Empty title="No such project">Your token sees no project named {hidden}.</Empty>;
+    return (
+      <Empty title="No such project">There is no project named {hidden} that you may read.</Empty>
+    );
   for (const route of ROUTES) {
     const found = route.path.exec(path);
     if (found) return route.page(...found.slice(1));
   }
   return (
-    <Empty title="This has no page">
-      Its data is at <a href={API + path + location.search}>{API + path}</a>.
+    <Empty title="There is no such page">
+      <p>Check the address for a typing mistake.</p>
+      <a class="button" href="/">
+        All projects
+      </a>
     </Empty>
   );
+}
+
+/** Once it has come, it outlasts a failure to load it again, and so does a half-filled form. */
+function useLasting<T>(path: string): Loaded<T> & { reload: () => void } {
+  const loaded = useApi<T>(path);
+  const kept = useRef(loaded);
+  if (loaded.state === "ready" || kept.current.state !== "ready") kept.current = loaded;
+  return kept.current;
 }
 
 export function App(): JSX.Element {
   useQuery();
   const path = location.pathname;
-  const who = useApi<Reply<"getSession">>("/session");
-  const listed = useApi<Reply<"listProjects">>("/projects?limit=1000");
+  const who = useLasting<Reply<"getSession">>("/session");
+  const listed = useLasting<Reply<"listProjects">>("/projects?limit=1000");
   const projects = listed.state === "ready" ? listed.value.projects : [];
-  const { token, url } = who.state === "ready" ? who.value : { token: null, url: "" };
+  const session = who.state === "ready" ? who.value : SIGNED_OUT_SESSION;
   const reload = (): void => {
     who.reload();
     listed.reload();
   };
+
+  // A session can end, and settings can change, while a tab is open.
+  useEffect(() => {
+    const events = [SIGNED_OUT, "focus"];
+    for (const name of events) addEventListener(name, reload);
+    return () => {
+      for (const name of events) removeEventListener(name, reload);
+      reload();
+    };
+  }, [path]);
+
   const named = /^\/projects\/([^/]+)/.exec(path)?.[1];
   const project = projects.find(({ name }) => name.toLowerCase() === named?.toLowerCase());
 
@@ -66,7 +90,7 @@ export function App(): JSX.Element {
   }, [path]);
 
   return (
-    <SessionContext.Provider value={{ token, url, projects, reload }}>
+    <SessionContext.Provider value={{ ...session, projects, reload }}>
       <a class="skip" href="#main">
         Skip to the content
       </a>

@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
 import { call } from "../api";
+import { Action } from "../components/Action";
 import { address } from "../router";
-import { useIsAdmin, useSession } from "../session";
+import { useIsAdmin, useSession, useViewer } from "../session";
 import type { Project } from "../types";
 import { toggleTheme, useTheme } from "./theme";
 
@@ -19,30 +20,31 @@ function projectTabs(name: string, isAdmin: boolean): Tab[] {
     current: new RegExp(`^/projects/[^/]+(${pages})$`),
   });
   return [
-    tab("Overview", "", "|/pulls.*"),
-    tab("Benchmarks", "/benchmarks", "/change-points|/benchmarks|/history"),
+    tab("Overview", "", "|/pulls.*|/trends"),
+    tab("Benchmarks", "/benchmarks", "/change-points|/benchmarks|/history|/plot"),
     tab("Compare", "/compare", "/compare"),
     tab("Jobs", "/jobs", "/jobs.*"),
     ...(isAdmin ? [tab("Settings", "/settings", "/settings|/deliveries")] : []),
   ];
 }
 
-function serverTabs(signedIn: boolean, isAdmin: boolean): Tab[] {
+function serverTabs(signedIn: boolean, hasToken: boolean, isAdmin: boolean): Tab[] {
+  const tab = (title: string, href: string): Tab => ({
+    title,
+    href,
+    current: new RegExp(`^${href}`),
+  });
   return [
     { title: "Projects", href: "/", current: /^\/(projects)?$/ },
-    ...(signedIn
-      ? [
-          { title: "Queue", href: "/jobs", current: /^\/jobs/ },
-          { title: "Runners", href: "/runners", current: /^\/runners/ },
-        ]
-      : []),
-    ...(isAdmin ? [{ title: "Tokens", href: "/tokens", current: /^\/tokens/ }] : []),
+    ...(signedIn ? [tab("Queue", "/jobs")] : []),
+    ...(hasToken ? [tab("Runners", "/runners")] : []),
+    ...(isAdmin ? [tab("Tokens", "/tokens"), tab("Server", "/server")] : []),
   ];
 }
 
 function Account({ path }: { path: string }): JSX.Element {
-  const { token } = useSession();
-  if (token === null) {
+  const viewer = useViewer();
+  if (viewer === null) {
     const next = path === "/session" ? null : path + location.search;
     return (
       <a class="button" href={address("/session", { next })}>
@@ -50,15 +52,21 @@ function Account({ path }: { path: string }): JSX.Element {
       </a>
     );
   }
-  const signOut = (): void => {
-    void call("DELETE", "/session").then(() => {
-      location.assign("/"); // A reload, so that nothing private stays in memory.
-    });
+  const signOut = async (): ReturnType<typeof call> => {
+    const answer = await call("DELETE", "/session");
+    return answer.state === "error"
+      ? { ...answer, message: `you are still signed in: ${answer.message}` }
+      : answer;
+  };
+  const leave = (): void => {
+    location.assign("/"); // A reload, so that nothing private stays in memory.
   };
   return (
     <>
-      <span class="quiet who">{token.name}</span>
-      <button onClick={signOut}>Sign out</button>
+      <span class="quiet who">{viewer}</span>
+      <Action run={signOut} onDone={leave}>
+        Sign out
+      </Action>
     </>
   );
 }
@@ -72,9 +80,12 @@ interface Props {
 
 export function Header({ path, project, known }: Props): JSX.Element {
   const { token } = useSession();
+  const signedIn = useViewer() !== null;
   const isAdmin = useIsAdmin(project?.name);
   const other = useTheme() === "dark" ? "light" : "dark";
-  const tabs = project ? projectTabs(project.name, isAdmin) : serverTabs(token !== null, isAdmin);
+  const tabs = project
+    ? projectTabs(project.name, isAdmin)
+    : serverTabs(signedIn, token !== null, isAdmin);
   return (
     <header class="top">
       <div class="bar">
