@@ -95,7 +95,7 @@ static index_list partition(const series *s)
 }
 
 /* The median of the place's likelihood, which is near the truth more often than its peak is, and
- * the places that have 98% of it. */
+ * the places that have 90% of it. */
 static kp_change_point place_between(const series *s, size_t from, size_t found, size_t to)
 {
     enum { REACH = 6 };
@@ -110,9 +110,9 @@ static kp_change_point place_between(const series *s, size_t from, size_t found,
     kp_change_point point = {first, first, .latest = first};
     for (size_t place = first; place < last; place++) {
         passed += weights[place - first];
-        point.earliest += passed < 0.01 * total;
+        point.earliest += passed < 0.05 * total;
         point.index += passed < 0.5 * total;
-        point.latest += passed < 0.99 * total;
+        point.latest += passed < 0.95 * total;
     }
     return point;
 }

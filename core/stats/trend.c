@@ -173,14 +173,15 @@ static size_t main_step(const kp_series *series, double log_growth)
 
 bool kp_series_drift(kp_shift *out, const kp_series *series)
 {
-    enum { END = 10 };
-    recent first = oldest_values(series, END), last = newest_values(series, END);
-    if (first.count < END || first.places[END - 1] >= last.places[END - 1])
+    /* Ends that are a large part of the series would understate a steady drift. */
+    size_t end = series->count < 100 ? 5 : 10;
+    recent first = oldest_values(series, end), last = newest_values(series, end);
+    if (first.count < end || first.places[end - 1] >= last.places[end - 1])
         return false;
-    double before = kp_median(first.speeds, END), after = kp_median(last.speeds, END);
+    double before = kp_median(first.speeds, end), after = kp_median(last.speeds, end);
     double least = fmax(least_shift, NOISES_IF_SETTLED * log1p(kp_series_noise(series)));
     /* One that hops between two speeds has both at each end. */
-    bool hops = count_nearer(&first, after, before) + count_nearer(&last, before, after) > 2;
+    bool hops = count_nearer(&first, after, before) + count_nearer(&last, before, after) > end / 5;
     if (hops || fabs(after - before) <= least)
         return false;
     double sign = series->higher_is_better ? 1 : -1;

@@ -77,10 +77,10 @@ kp_status check_repository(kp_writer *out, kp_arena *arena, const job_request *r
     KP_TRY(read_config(&config, mirror, arena, tip, err));
 
     kp_write_object(out, NULL);
-    kp_write_string(out, "summary",
-                    kp_sprintf(arena, "%s is at %.7s, and its " KP_CONFIG_FILE " has %zu suite%s",
-                               tip.branch, tip.sha, config.suites.count,
-                               config.suites.count == 1 ? "" : "s"));
+    kp_write_string(
+        out, "summary",
+        kp_sprintf(arena, "the branch %s is at %.7s, and its " KP_CONFIG_FILE " has %zu suite%s",
+                   tip.branch, tip.sha, config.suites.count, config.suites.count == 1 ? "" : "s"));
     kp_write_string(out, "branch", tip.branch);
     kp_write_array(out, "refs");
     kp_strings tags = repo_refs_at(mirror, "refs/tags/", NULL);

@@ -5,7 +5,7 @@
 # Usage: run.sh [PART...]
 # The parts are traces, simulations, false-alarms, found, cost, bisect, history, history-pages,
 # formats, large-suite, builds, dashboard, standin-gpu, scale-growth, scale-upload, scale-load,
-# scale-bodies, reach-unread, reach-python, reach-native and reach-everything; and kornia, which needs
+# scale-bodies, scale-breadth, reach-unread, reach-python, reach-native and reach-everything; and kornia, which needs
 # micromamba and runs only when it is named.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -59,8 +59,8 @@ dashboard() {
 
 [ $# -gt 0 ] ||
     set -- traces simulations false-alarms found cost bisect history history-pages formats \
-        large-suite builds dashboard standin-gpu scale-growth scale-upload scale-load \
-        scale-bodies reach-unread reach-python reach-native reach-everything
+        large-suite builds dashboard standin-gpu scale-growth scale-breadth scale-upload \
+        scale-load scale-bodies reach-unread reach-python reach-native reach-everything
 status=0
 for part in "$@"; do
     echo "== $part"
@@ -79,7 +79,7 @@ for part in "$@"; do
     dashboard) dashboard ;;
     standin-gpu) standin_gpu ;;
     reach-unread | reach-python | reach-native | reach-everything) reach "${part#reach-}" ;;
-    scale-growth | scale-upload | scale-load | scale-bodies)
+    scale-growth | scale-breadth | scale-upload | scale-load | scale-bodies)
         PYTHONPATH=tests/e2e /usr/bin/python3 -B "tests/bench/scale/${part#scale-}.py" build
         ;;
     kornia) tests/bench/drivers/kornia.sh build/kernelpace ;;

@@ -79,11 +79,12 @@ def check_exchange(method, address, body, reply):
     """Gives the operation's id."""
     path, _, query = address.partition("?")
     path = re.sub(r"^/api/v1/projects/[^/]+(/jobs/\d)", r"/api/v1\1", path)
-    (operation,) = [
-        operation
+    fitting = [
+        (route.shape[1].count("{}"), operation)
         for route, operation in operations()
         if route.method == method and re.fullmatch(route.shape[1].replace("{}", "[^/]+"), path)
     ]
+    _, operation = min(fitting, key=lambda each: each[0])  # A fixed word goes before a parameter.
     if reply.status < 400:
         parameters = [resolved(one) for one in operation.get("parameters", [])]
         given = {pair.partition("=")[0] for pair in query.split("&") if pair}

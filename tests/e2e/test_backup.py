@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import stored
-from standins.github import GitHub
+from standins.sign_in import GitHubSignIn
 from support import (
     BUILD,
     KERNELPACE,
@@ -31,13 +31,13 @@ ROWS = 50
 def test_a_backup_restores_with_its_tokens_secrets_and_work(tmp_path, keep):
     server, copy = keep(Server(tmp_path)), tmp_path / "backups" / "it's 100% a ?copy.db"
     copy.parent.mkdir()
-    with GitHub() as forge:
+    with GitHubSignIn() as forge:
         record = stored.fill(server, forge)
         assert server.back_up(copy, umask=0).stdout == f"wrote {copy}\n"
         server.kill()
     assert list(copy.parent.iterdir()) == [copy] and copy.stat().st_mode & 0o777 == 0o600
     assert stored.empty_tables(copy) == [], "stored.fill must put something into every table"
-    with GitHub() as forge:
+    with GitHubSignIn() as forge:
         stored.restore(tmp_path / "restored", copy.read_bytes(), forge)
         restored = keep(Server(tmp_path / "restored"))
         stored.check(restored, forge, record)

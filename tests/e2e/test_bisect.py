@@ -45,7 +45,7 @@ def test_merges_ranges_and_ends_that_do_not_differ(repo):
     repo.git("merge", "-q", "--no-edit", "side")
     merge = repo.git("rev-parse", "HEAD")
     text = bisect(repo, start, merge, "a").stdout
-    assert f"the merge {merge[:7]} changed the speed of a by +100.0%" in text
+    assert f"the merge {merge[:7]} made a 2.00× faster" in text
     assert json.loads(bisect(repo, side, merge, "a", "--json").stdout)["commit"] == faster
 
     hidden = [repo.commit({"broken": ""}), repo.commit({"broken": None, **times(a=70)})]

@@ -123,7 +123,7 @@ def test_it_works_from_a_subfolder_of_a_linked_worktree(repo, tmp_path):
     repo.git("worktree", "add", "-q", "-b", "fix", str(tmp_path / "linked"))
     (tmp_path / "linked" / "times.txt").write_text("50 a\n")
     done = kernelpace("compare", "main", cwd=tmp_path / "linked" / "deep")
-    assert "+100.0% (×2.0 faster)" in done.stdout
+    assert "2.00× faster" in done.stdout
     assert "fix (" in done.stdout and "with uncommitted changes" in done.stdout
 
 

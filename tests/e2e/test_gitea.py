@@ -98,7 +98,7 @@ def test_a_pull_request_goes_from_red_to_green_and_through_a_force_push(
     assert status["context"] == "kernelpace" and "1 regression" in status["description"]
     assert status["target_url"] == f"{server.url}/projects/live/pulls/{number}"
     red = project.comment(number, "kernelpace: fail")
-    assert all(part in red["body"] for part in (slow[:7], base[:7], "`blur`", "-23.0%"))
+    assert all(part in red["body"] for part in (slow[:7], base[:7], "`blur`", "1.30× slower"))
 
     repo.commit(times(blur=1003, resize=2003))
     fixed = project.push("change")

@@ -18,11 +18,12 @@ def test_a_stored_database_of_each_version_has_all_its_data(migration, tmp_path,
         f"{migration.name} has changed. If it was released, undo that and add a new migration. "
         "If not, run tests/e2e/stored.py --replace"
     )
+    (tmp_path / "as-stored.db").write_bytes(stored.unpacked(migration))
+    assert stored.empty_tables(tmp_path / "as-stored.db") == []
     database = tmp_path / "data" / "kernelpace.db"
     with GitHub() as forge:
         stored.restore(tmp_path, stored.unpacked(migration), forge)
         assert version_of(database) == stored.MIGRATIONS.index(migration) + 1
-        assert stored.empty_tables(database) == []
         server = keep(Server(tmp_path))
         stored.check(server, forge, record)
         assert server.stop() == 0

@@ -47,7 +47,7 @@ def test_a_pull_request_is_measured_from_its_true_merge_base(server, repo, start
     assert [commit["commit"] for commit in report["commits"]] == [head]
     markdown = server.get(f"/projects/lib/compare?head={head}&format=markdown")
     assert markdown.headers["Content-Type"].startswith("text/markdown")
-    assert "| **regression** | `b` | 100 ns | 150 ns | -33.3% |" in markdown.text
+    assert "| **regression** | `b` | 100 ns | 150 ns | 1.50× slower |" in markdown.text
 
     results = server.get(f"/jobs/{job}/results?side=head").json
     assert rows(results)["b"]["samples"] == [150] * 16 and len(rows(results)["b"]["pairs"]) == 16

@@ -165,5 +165,5 @@ def test_a_shared_fixture_reaches_all_its_tests(repo):
     repo.write({"util.py": "def make(): return 3.09"})
     done = repo.run_compare("main", status=1)
     assert "the change reaches 2 of 3 benchmarks, as through make in util.py" in done.stderr
-    assert "regression: test_s.py::test_a, 200% more time" in done.stderr
+    assert "regression: test_s.py::test_a, 3.00× slower" in done.stderr
     assert "1 regression, 1 untouched, 1 unaffected" in done.stdout

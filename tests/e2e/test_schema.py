@@ -1,4 +1,4 @@
-"""Keys are never used twice, and a deletion leaves no orphan. No route deletes yet, so SQL does."""
+"""Keys are never used twice, and a deletion leaves no orphan."""
 import collections
 import re
 import sqlite3
@@ -18,9 +18,11 @@ NO_REFERENCES = {
     ("command", "author_id"),
     ("posted", "comment_id"),
     ("job", "token_id"),
+    ("oauth_app", "client_id"),
+    ("forge_session", "account_id"),
 }
-OUTLIVE_PROJECTS = {"used_name"}
-FEW_ROWS = {"token", "session", "runner"}
+OUTLIVE_PROJECTS = {"used_name", "oauth_app", "forge_session"}
+FEW_ROWS = {"token", "session", "forge_session", "runner"}
 # Nothing holds these tables' ids beyond one transaction.
 PASSING_IDS = {"result", "warning"}
 

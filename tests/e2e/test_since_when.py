@@ -75,7 +75,7 @@ def test_a_regression_on_the_default_branch_is_announced_once(server, channel):
     server.upload(2, result_file(**{name: 400}), parent=1, branch="topic")
     server.upload(3, result_file(**{name: 400}), parent=1)
     (message,) = wait_for(lambda: channel.messages)
-    assert "`&lt;!channel&gt; &amp; 'x'` -75.0%" in message["text"]
+    assert "`&lt;!channel&gt; &amp; 'x'` 4.00× slower" in message["text"]
     assert message["head"] == sha(3) and f"<{message['url']}|" in message["text"]
 
     server.upload(3, result_file(other=1), parent=1)

@@ -70,7 +70,7 @@ def test_the_overview_starts_with_a_command_and_follows_the_queue(page, server):
     server.post("/jobs/1/heartbeat?attempt=1", {"phase": "building the head", "fraction": 0.3})
     page.shows("Building the head")
     page.look("project")
-    assert page.texts("[aria-label='Open pull requests'] .change") == ["-37.5%"]
+    assert page.texts("[aria-label='Open pull requests'] .change") == ["1.60× slower"]
     page.click("a", "#7 Simplify the blur")
     assert page.address == "/projects/lib/pulls/7"
 
@@ -108,15 +108,15 @@ def test_comparing_queues_a_paired_run_and_follows_it(page, server, repo, start_
     page.shows("Being measured")
     page.open(page.address).shows("change against main")
     start_runner(server)
-    page.shows("-23.0%")
+    page.shows("1.30× slower")
     assert "Queue a paired run" not in page.text
 
 
 def test_only_an_administrator_is_offered_pairs_for_unpaired_evidence(page, server):
     upload_history(server)
     page.sign_in().open("/projects/lib/compare?base=main&head=slow").shows("Queue a paired run")
-    page.shows("-37.5%")
+    page.shows("1.60× slower")
     page.look("compare-unpaired")
     page.sign_in(server.token("read")).open("/projects/lib/compare?base=main&head=slow")
-    page.shows("-37.5%")
+    page.shows("1.60× slower")
     assert "Queue a paired run" not in page.text

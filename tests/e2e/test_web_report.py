@@ -59,7 +59,7 @@ def test_what_users_wrote_stays_text_in_markdown(server, awkward_job):
 def test_a_private_report_needs_a_token_and_shows_names_as_text(server, awkward_job, browser):
     browser.get(f"{server.url}/projects/lib/jobs/{awkward_job}")
     find(browser, "#token")[0].send_keys("kp_wrong\n")
-    shows(browser, "unknown or revoked")
+    shows(browser, "knows no such token")
     find(browser, "#token")[0].clear()
     find(browser, "#token")[0].send_keys(server.token("read") + "\n")
     assert [cell.text for cell in find(browser, NAMES)] == AWKWARD
@@ -80,7 +80,7 @@ def test_a_pull_requests_page_follows_its_job_to_the_report(server, repo, start_
 
     start_runner(server)
     worst = find(browser, ".report-rows tbody")[0].text
-    for part in ("regression", "slower", "cpu", "1.00 µs", "4.00 µs", "-75.0%", "×4.0 slower"):
+    for part in ("regression", "slower", "cpu", "1.00 µs", "4.00 µs", "4.00× slower"):
         assert part in worst
     assert "fail" in find(browser, ".report-summary h2")[0].text
     find(browser, ".report-counts .untouched")[0].click()
@@ -163,7 +163,7 @@ def kernels(server):
 def test_rows_are_filtered_sorted_and_grouped_by_the_address(page, kernels):
     page.sign_in().open(f"/projects/lib/jobs/{kernels}")
     impact = page.find(".report-impact")[0].text
-    for part in ("-66.", "×3.0 slower", "blur[f32 2048]", "range -66.", "over 8 pairs"):
+    for part in ("3.00×\nslower", "blur[f32 2048]", "range 2.9", "over 8 pairs"):
         assert part in impact
     page.look("report")
     page.click(".segments button", "wall_time")
@@ -237,12 +237,12 @@ def test_a_click_on_a_commit_changes_the_range_and_keeps_the_list(page, server):
         server.upload(commit, result_file(a=value), branch="fix", parent=commit - 1)
     page.sign_in().open("/projects/lib/compare?head=fix")
     page.run("arguments[0].scrollIntoView()", page.find(".report-commits")[0])
-    impacts = ["+100.0% ×2.0 faster", "-50.0% ×2.0 slower", "-75.0% ×4.0 slower"]
+    impacts = ["2.00× faster", "2.00× slower", "4.00× slower"]
     wait_for(lambda: page.texts(".report-commits .change") == impacts)
     page.click(".report-commits a", sha(3)[:7])
-    wait_for(lambda: page.texts(".report-impact strong") == ["-50.0%"])
+    wait_for(lambda: page.texts(".report-impact strong") == ["2.00×"])
     page.click(".report-commits a", "Use as base")
-    wait_for(lambda: page.texts(".report-impact strong") == ["-75.0%"])
+    wait_for(lambda: page.texts(".report-impact strong") == ["4.00×"])
     assert f"base={sha(2)}&head={sha(3)}" in page.address
     wait_for(lambda: len(page.texts(".report-commits li")) == 4)
     page.look("report-commits")
@@ -264,7 +264,7 @@ def test_the_reference_report_explains_its_warnings(page, server):
     head = (folder / "head-other-cpu.json").read_bytes()
     server.upload(3, head, branch="fix", parent=1, base=2, testbed="ci")
     page.sign_in().open("/projects/lib/compare?head=fix")
-    for text in ("×976 slower", "Different environments", "cpu.model", "Another base was used"):
+    for text in ("976× slower", "Different environments", "cpu.model", "Another base was used"):
         page.shows(text)
     page.look("report-reference")
 

@@ -78,6 +78,25 @@ TEST(noise_alone_is_seldom_a_shift_and_a_real_one_is_found)
     assert_in_range(found, 980, 1000);
 }
 
+TEST(a_slow_drift_is_found_and_noise_alone_is_seldom_one)
+{
+    uint64_t seed = 5;
+    size_t invented = 0, found = 0;
+    for (size_t trial = 0; trial < 1000; trial++) {
+        double values[60];
+        kp_series series = {values, KP_COUNT(values), false};
+        kp_shift shift;
+        for (size_t i = 0; i < series.count; i++)
+            values[i] = 100 * (1 + 0.01 * next_normal(&seed));
+        invented += kp_series_drift(&shift, &series);
+        for (size_t i = 0; i < series.count; i++)
+            values[i] *= pow(1.35, (double)i / 59);
+        found += kp_series_drift(&shift, &series) && fabs(shift.after / shift.before - 1.33) < 0.05;
+    }
+    assert_in_range(invented, 0, 5);
+    assert_in_range(found, 990, 1000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -86,6 +105,7 @@ int main(void)
         cmocka_unit_test(a_partial_run_does_not_speak_for_the_whole_suite),
         cmocka_unit_test(noise_is_the_usual_step_and_not_a_lasting_change),
         cmocka_unit_test(a_shift_is_placed_and_sized_despite_a_stray_value),
+        cmocka_unit_test(a_slow_drift_is_found_and_noise_alone_is_seldom_one),
         cmocka_unit_test(noise_alone_is_seldom_a_shift_and_a_real_one_is_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

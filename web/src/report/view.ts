@@ -97,5 +97,10 @@ export function axesOf(rows: Row[]): Map<string, string[]> {
   for (const row of rows)
     for (const [name, value] of Object.entries(row.params))
       axes.set(name, (axes.get(name) ?? new Set<string>()).add(value));
-  return new Map([...axes].map(([name, values]) => [name, [...values].sort(naturally.compare)]));
+  return new Map(
+    [...axes].map(([name, values]) => [
+      name,
+      [...values].sort((a, b) => Number(a) - Number(b) || naturally.compare(a, b)),
+    ]),
+  );
 }

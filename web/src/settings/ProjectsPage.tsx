@@ -53,11 +53,7 @@ function NewProject(props: { title: string; onMade: (made: Project) => void }): 
         />
         <div class="fields">
           <TextField label="Name" name="name" placeholder="The repository's" />
-          <ChoiceField
-            label="Forge"
-            name="kind"
-            choices={{ "": "As the address says", ...FORGE_CHOICES }}
-          />
+          <ChoiceField label="Forge" name="kind" choices={{ "": "Detect", ...FORGE_CHOICES }} />
           <TextField
             label="The forge's token"
             name="token"

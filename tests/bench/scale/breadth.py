@@ -1,0 +1,56 @@
+"""Times the overview and a report's first page for a usual project and a broad one.
+
+Usage: breadth.py BUILD
+"""
+import statistics
+import sys
+from pathlib import Path
+
+from support import sha
+from traffic import Client, encoded, results, served, upload_path
+
+# Benchmarks and testbeds.
+SIZES = {"usual": (1000, 3), "broad": (10000, 30)}
+COMMITS, TURNS = 5, 21
+PAGES = [
+    "verdicts?limit=5",
+    "compare?head=main&limit=50",
+    "trends?since=365d&limit=6",
+    "change-points?since=365d&limit=5",
+]
+
+
+def upload(client: Client, project: str, commit: int) -> None:
+    benchmarks, testbeds = SIZES[project]
+    body = encoded(results(benchmarks, 0))
+    for testbed in range(testbeds):
+        path = upload_path(project, sha(commit), sha(commit - 1))
+        client.call(f"{path}&testbed=card{testbed}&time={commit * 3600}", body)
+
+
+def show(client: Client, title: str, turns: int) -> None:
+    print(title)
+    for page in PAGES:
+        usual, broad = (
+            1000 * statistics.median(client.seconds(f"/projects/{p}/{page}") for _ in range(turns))
+            for p in SIZES
+        )
+        print(f"  {page:36} {usual:8.1f} ms {broad:8.1f} ms  x{broad / usual:.1f}", flush=True)
+
+
+def main(build: Path) -> None:
+    with served(build) as server:
+        client = Client(server)
+        for project in SIZES:
+            server.add_project(project)
+            for commit in range(1, COMMITS + 1):
+                upload(client, project, commit)
+        show(client, "The first time", 1)
+        show(client, "Again", TURNS)
+        for project in SIZES:
+            upload(client, project, COMMITS + 1)
+        show(client, "The first time after another commit", 1)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
