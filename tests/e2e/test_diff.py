@@ -1,6 +1,5 @@
 """kernelpace diff."""
 import json
-import re
 
 import pytest
 
@@ -33,7 +32,7 @@ def test_codspeeds_reference_page_is_matched():
     for flags in ([], ["--markdown"]):
         text = run("head.json", *flags, status=1)
         assert "22 regressions, 3 improvements" in text and "976× slower" in text
-        assert len(re.findall(r"5\.[67]\d× faster", text)) == 1 and text.count("e2e.py") == 2
+        assert text.count("5.65× faster") == 1 and text.count("e2e.py") == 2
 
     report = json.loads(run("head-other-cpu.json", "--json", status=3))
     assert report["conclusion"] == "incomplete" and report["counts"]["regression"] == 22

@@ -203,7 +203,8 @@ def test_no_id_that_is_held_comes_again(db):
 def test_a_deleted_project_leaves_only_its_name_and_what_all_projects_share(db):
     assert lost_by(db, "DELETE FROM project WHERE name = 'open'") == {"project": 1}
     db.execute("DELETE FROM project WHERE name = 'lib'")
-    assert {table for table, count in counts(db).items() if count} == FEW_ROWS | OUTLIVE_PROJECTS
+    left = {table for table, count in counts(db).items() if count}
+    assert left == {"token", "session", "runner", "used_name"}
     assert column(db, "SELECT id FROM token WHERE role = 'upload'") == []
     assert column(db, "SELECT job_id FROM runner") == [None]
 

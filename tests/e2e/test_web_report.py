@@ -179,7 +179,7 @@ def test_rows_are_filtered_sorted_and_grouped_by_the_address(page, kernels):
     lists(page, ["blur[u8 512]", "blur[u8 2048]"])
     page.type("[type=search]", "2048 BLUR")
     lists(page, ["blur[u8 2048]"])
-    page.click(".report-counts .regression")
+    page.type("[type=search]", "nothing")
     page.click("button", "Clear the filters")
     wait_for(lambda: len(page.texts(NAMES)) == 6)
 
