@@ -17,6 +17,8 @@ function(kernelpace_embed target symbol)
   endforeach()
   string(APPEND text "const kp_embedded_file ${symbol}[] = {\n${rows}    {0},\n};\n")
   file(CONFIGURE OUTPUT "${source}" CONTENT "${text}" @ONLY)
-  set_source_files_properties("${source}" PROPERTIES OBJECT_DEPENDS "${paths}")
+  # Link-time optimisation would put the labels and their table into different objects.
+  set_source_files_properties("${source}" PROPERTIES OBJECT_DEPENDS "${paths}"
+                              COMPILE_OPTIONS -fno-lto)
   target_sources(${target} PRIVATE "${source}")
 endfunction()

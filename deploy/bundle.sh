@@ -8,6 +8,7 @@ set -euo pipefail
 out=$(realpath -m "${1:-$(dirname "$0")/../dist/kernelpace}")
 cd "$(dirname "$0")/.."
 source deploy/packages.sh
+source deploy/libraries.sh
 LIMIT_MB=40
 
 if ! PATH=$PATH:/usr/local/cuda/bin command -v nvcc >/dev/null; then
@@ -30,15 +31,7 @@ cp build/bundle/include/kernelpace.h "$out/include"
 cp -r tests/gpu "$out/tests"
 find "$out/tests" -name __pycache__ -prune -exec rm -r {} +
 
-for program in "$out"/{bin/kernelpace,bin/bench_replay,tools/bwrap}; do
-    # glibc stays the host's, as its loader and NVIDIA's driver need that one.
-    ldd "$program" | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|dl|rt|pthread|resolv)\.so/ {print $3}' |
-        xargs -I{} cp -L {} "$out/lib"
-    # An RPATH, unlike a RUNPATH, also serves the libraries' own needs; unlike $LD_LIBRARY_PATH, it
-    # does not reach the benchmarks.
-    # shellcheck disable=SC2016 # $ORIGIN is for the loader.
-    patchelf --force-rpath --set-rpath '$ORIGIN/../lib' "$program"
-done
+carry_libraries "$out" "$out"/{bin/kernelpace,bin/bench_replay,tools/bwrap}
 
 size_mb=$(du -s --apparent-size --block-size=1000000 "$out" | cut -f1)
 if [ "$size_mb" -ge "$LIMIT_MB" ]; then

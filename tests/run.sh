@@ -5,6 +5,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source deploy/packages.sh
+source deploy/versions.sh
 
 case ${1:-} in
 "") programs=(--label-exclude only_with_all) selection=(-m "not only_with_all") tested=. ;;
@@ -58,6 +59,7 @@ create_conda_environment build/nvdisasm cuda-nvdisasm
 [ "${1:-}" != --all ] || create_conda_environment build/codspeed pytest-codspeed pytest-benchmark
 [ "${1:-}" != --all ] || create_conda_environment build/catch2 catch2
 [ "${1:-}" != --all ] || create_conda_environment build/mcp mcp
+[ "${1:-}" != --all ] || create_conda_environment build/old-glibc sysroot_linux-64=2.34
 [ "${1:-}" != --all ] || install_from_conda_forge gitea build/gitea
 # Debian's nginx would start a service.
 [ "${1:-}" != --all ] || install_from_conda_forge nginx build/nginx
@@ -73,7 +75,24 @@ build_in build/sanitize -DKERNELPACE_TESTS=ON -DKERNELPACE_SANITIZE=ON -DCMAKE_B
 for dir in build/sanitize build; do
     ctest --test-dir "$dir" -j "$(nproc)" --output-on-failure --no-tests=error "${programs[@]}"
 done
+# Usage: end_to_end BUILD PYTEST_ARGUMENT...
 # Many tests mostly wait, so there is one worker more than cores.
-TESTED_BUILD=$tested /usr/bin/python3 -B -m pytest -q -rs -p no:cacheprovider -p no:benchmark \
-    -n "$(($(nproc) < 8 ? $(nproc) + 1 : 8))" tests/e2e "${selection[@]}"
-[ "${1:-}" != --all ] || tests/fuzz/run.sh
+end_to_end() {
+    TESTED_BUILD=$1 /usr/bin/python3 -B -m pytest -q -rs -p no:cacheprovider -p no:benchmark \
+        -n "$(($(nproc) < 8 ? $(nproc) + 1 : 8))" "${@:2}"
+}
+
+end_to_end $tested tests/e2e "${selection[@]}"
+[ "${1:-}" = --all ] || exit 0
+
+# Later releases of libgit2, such as Ubuntu 24.04's, treat shallow clones differently.
+if is_present command micromamba; then
+    (
+        use_conda_packages build/libgit2 libgit2
+        build_target=kernelpace build_in build/new-libgit2 -DKERNELPACE_KERNELS=OFF \
+            -DKERNELPACE_CUDA=OFF -DCMAKE_BUILD_TYPE=None
+    )
+    end_to_end new-libgit2 tests/e2e/test_{upload_command,ci_compare,first_day,fetching}.py \
+        -m "not only_with_all"
+fi
+tests/fuzz/run.sh

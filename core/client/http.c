@@ -1,9 +1,13 @@
 #include "core/client/http.h"
 
+#include "core/client/url.h"
+
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <curl/curl.h>
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { CONNECT_TIMEOUT_MS = 10000, HEADER_LIMIT = 200 };
 
@@ -76,6 +80,16 @@ static int on_progress(void *context, curl_off_t a, curl_off_t b, curl_off_t c, 
     return request->cancelled && request->cancelled(request->context);
 }
 
+/* A libcurl that came with us, or from conda-forge, would look where its own makers keep them. */
+static void trust_system_certificates(CURL *curl)
+{
+    static const char *const bundles[] = {"/etc/ssl/certs/ca-certificates.crt",
+                                          "/etc/pki/tls/certs/ca-bundle.crt"};
+    for (size_t i = KP_COUNT(bundles); i-- > 0;)
+        if (access(bundles[i], R_OK) == 0)
+            curl_easy_setopt(curl, CURLOPT_CAINFO, bundles[i]);
+}
+
 static void set_options(CURL *curl, transfer *state)
 {
     const kp_http_request *request = state->request;
@@ -88,6 +102,7 @@ static void set_options(CURL *curl, transfer *state)
     }
     if (kp_url_is_loopback(request->url))
         curl_easy_setopt(curl, CURLOPT_NOPROXY, "*"); /* A proxy's loopback is not ours. */
+    trust_system_certificates(curl);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "kernelpace/" KERNELPACE_VERSION);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
@@ -165,7 +180,17 @@ bool kp_http_time(int64_t *out_unix_ms, const kp_reply *reply, const char *heade
 
 bool kp_url_is_loopback(const char *url)
 {
-    return kp_after(url, "http://127.") || kp_after(url, "http://localhost:");
+    kp_arena scratch = {0};
+    kp_url parts;
+    bool is_ours = kp_url_parse(&parts, &scratch, url) && kp_equal(parts.scheme, "http");
+    if (is_ours && !kp_after(parts.host, "[::1]")) {
+        const char *name = kp_str_copy(&scratch, (kp_str){parts.host, strcspn(parts.host, ":")});
+        unsigned char address[4];
+        is_ours = kp_equal(name, "localhost") ||
+                  (inet_pton(AF_INET, name, address) == 1 && address[0] == IN_LOOPBACKNET);
+    }
+    kp_arena_free(&scratch);
+    return is_ours;
 }
 
 const char *kp_url_escape(kp_arena *arena, const char *text)

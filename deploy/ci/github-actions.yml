@@ -14,11 +14,16 @@ permissions:
 
 jobs:
   benchmarks:
-    # A fork's pull request gets no secrets, and should not run on your machine unread. A skipped job
-    # counts as a success, though; action.yml measures forks too.
-    if: github.event_name != 'pull_request' || github.event.pull_request.head.repo.full_name == github.repository
     runs-on: self-hosted # Always the same kind of machine, with nothing else on its GPU.
     steps:
+      # This fails where there is no secret, since a job that is skipped would count as a success.
+      - name: Check for the token
+        run: |
+          [ "$HAS_TOKEN" = true ] && exit
+          echo "::error::There is no KERNELPACE_TOKEN, so nothing was measured. For Dependabot, add it as a Dependabot secret too. For a fork, push the change to a branch, or use kernelpace's action.yml."
+          exit 1
+        env:
+          HAS_TOKEN: ${{ secrets.KERNELPACE_TOKEN != '' }}
       - uses: actions/checkout@v4
       - name: Measure # Replace this with your own build and benchmarks.
         run: |

@@ -19,6 +19,7 @@ enum {
     SHORTEST_POLL_MS = 250,
     LONGEST_POLL_MS = 15000,
     SUBMIT_FOR_MS = 10 * 60000,
+    LONGEST_AT_LIMIT_HOURS = 12,
     OWN_END_WAIT_MS = 3000,
     STOPPING_WAIT_MS = 10000,
     FILE_LIMIT_BYTES = 1 << 20,
@@ -33,7 +34,8 @@ typedef struct {
     const char *name;
     reporter *reports;
     bool submitted, started;
-    const char *shown; /* The last that we said of it. */
+    int64_t at_limit_since_ms; /* 0 unless it waits at a shared limit. */
+    const char *shown;         /* The last that we said of it. */
     int64_t changed_ms;
     /* What is to become of the job. With neither it has ended, or its lease is left to run out. */
     const char *failure, *why_released;
@@ -102,6 +104,16 @@ static const char *describe_failure(const allocation *a, const slurm_job *job)
                       output.size ? "\n" : "", kp_printable(a->arena, output, true));
 }
 
+static bool is_too_long_at_limit(allocation *a, const slurm_job *job, int64_t now_ms)
+{
+    if (!slurm_waits_at_shared_limit(job))
+        a->at_limit_since_ms = 0;
+    else if (!a->at_limit_since_ms)
+        a->at_limit_since_ms = now_ms;
+    return a->at_limit_since_ms &&
+           now_ms - a->at_limit_since_ms > (int64_t)LONGEST_AT_LIMIT_HOURS * 3600000;
+}
+
 /* True if there is no more to wait for. */
 static bool judge(allocation *a, kp_arena *scratch, const slurm_job *job)
 {
@@ -120,7 +132,13 @@ static bool judge(allocation *a, kp_arena *scratch, const slurm_job *job)
                                 job->id, job->reason);
     if (job->stage == SLURM_FAILED)
         a->failure = describe_failure(a, job);
-    return job->stage > SLURM_RUNNING;
+    if (!is_too_long_at_limit(a, job, kp_monotonic_ms()))
+        return job->stage > SLURM_RUNNING;
+    a->failure = kp_sprintf(a->arena,
+                            "Slurm job %s waited for %d hours at a limit (%s); ask for less with "
+                            "the runner's --slurm-option, or have the limit raised",
+                            job->id, LONGEST_AT_LIMIT_HOURS, job->reason);
+    return true;
 }
 
 /* Asks first, even before the first try: an sbatch that timed out may have been heard. */

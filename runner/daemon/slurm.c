@@ -103,7 +103,21 @@ kp_status slurm_submit(const slurm_options *slurm, kp_arena *arena, const char *
     return sbatch(slurm, arena, last, err);
 }
 
-static slurm_stage stage_of(const slurm_job *job)
+static bool fits_any(const char *reason, const char *const *patterns)
+{
+    while (*patterns && !kp_glob_match(*patterns, reason))
+        patterns++;
+    return *patterns != NULL;
+}
+
+bool slurm_waits_at_shared_limit(const slurm_job *job)
+{
+    static const char *const limits[] = {"QOS*",       "Assoc*",           "Max*",
+                                         "Partition*", "AccountingPolicy", NULL};
+    return job->stage == SLURM_WAITING && fits_any(job->reason, limits);
+}
+
+slurm_stage slurm_stage_of(const slurm_job *job)
 {
     static const struct {
         const char *state;
@@ -117,10 +131,22 @@ static slurm_stage stage_of(const slurm_job *job)
         {"TIMEOUT", SLURM_FAILED},      {"OUT_OF_MEMORY", SLURM_FAILED},
         {"DEADLINE", SLURM_FAILED},
     };
-    static const char *const hopeless[] = {
-        "PartitionTimeLimit", "QOSMaxWallDurationPerJobLimit", "AssocMaxWallDurationPerJobLimit",
-        "BadConstraints",     "DependencyNeverSatisfied",      NULL};
-    if (kp_equal(job->state, "PENDING") && kp_word_index(job->reason, hopeless) >= 0)
+    /* The job asks for more, or for less, than any one job may have. */
+    static const char *const hopeless[] = {"*PerJob*",
+                                           "*PerNode",
+                                           "QOSMin*",
+                                           "MaxMemPerLimit",
+                                           "PartitionTimeLimit",
+                                           "PartitionNodeLimit",
+                                           "PartitionConfig",
+                                           "*NotAllowed",
+                                           "Invalid*",
+                                           "BadConstraints",
+                                           "DependencyNeverSatisfied",
+                                           "ReservationDeleted",
+                                           "ReservationInvalid",
+                                           NULL};
+    if (kp_equal(job->state, "PENDING") && fits_any(job->reason, hopeless))
         return SLURM_STUCK;
     for (size_t i = 0; i < KP_COUNT(stages); i++)
         if (kp_equal(job->state, stages[i].state))
@@ -150,7 +176,7 @@ kp_status slurm_find(slurm_job *out, const slurm_options *slurm, kp_arena *arena
         out->reason = line;
         if (!line)
             return kp_fail(err, KP_FAILED, "squeue did not print the fields that it was asked for");
-        out->stage = stage_of(out);
+        out->stage = slurm_stage_of(out);
         return KP_OK;
     }
     return kp_fail(err, KP_NOT_FOUND, "Slurm has no job named %s", name);

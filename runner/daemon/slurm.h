@@ -36,6 +36,10 @@ typedef struct {
     slurm_stage stage;
 } slurm_job;
 
+slurm_stage slurm_stage_of(const slurm_job *job);
+/* Such as a user's or a group's. It may clear as other jobs end, or never. */
+bool slurm_waits_at_shared_limit(const slurm_job *job);
+
 /* KP_NOT_FOUND if there is none; Slurm forgets one some minutes after its end. */
 KP_CHECKED kp_status slurm_find(slurm_job *out, const slurm_options *slurm, kp_arena *arena,
                                 const char *name, kp_error *err);

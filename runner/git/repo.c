@@ -3,7 +3,9 @@
 #include "runner/git/handles.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 /* Some of libgit2's messages point away from their cause. */
 static const char *advice_for(const char *message)
@@ -60,12 +62,43 @@ static void close_repo(void *object)
     git_libgit2_shutdown();
 }
 
+/* An empty value takes back those before it. */
+static int note_safe_folder(const git_config_entry *entry, void *all_are_safe)
+{
+    bool *all = all_are_safe;
+    *all = entry->value && *entry->value && (*all || kp_equal(entry->value, "*"));
+    return 0;
+}
+
+/* Whether git has safe.directory = *, as CI images do. libgit2 1.5 does not know the star, and no
+ * release reads git's variables. */
+static bool trusts_every_owner(kp_arena *arena)
+{
+    bool all = false;
+    git_config *config = NULL;
+    if (git_config_open_default(&config) == 0)
+        git_config_get_multivar_foreach(config, "safe.directory", NULL, note_safe_folder, &all);
+    git_config_free(config);
+    int64_t count = 0;
+    const char *counted = getenv("GIT_CONFIG_COUNT"), *key;
+    if (!counted || !kp_parse_int(&count, counted))
+        return all;
+    for (int i = 0; i < count && (key = getenv(kp_sprintf(arena, "GIT_CONFIG_KEY_%d", i))); i++) {
+        git_config_entry entry = {.value = getenv(kp_sprintf(arena, "GIT_CONFIG_VALUE_%d", i))};
+        if (strcasecmp(key, "safe.directory") == 0)
+            note_safe_folder(&entry, &all);
+    }
+    return all;
+}
+
 static repo *new_repo(kp_arena *arena)
 {
     /* Sparse and partial clones have these. They change nothing that libgit2 reads for us. */
     static const char *harmless[] = {"worktreeconfig", "partialclone", "preciousobjects"};
-    if (git_libgit2_init() == 1)
+    if (git_libgit2_init() == 1) {
         git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, harmless, KP_COUNT(harmless));
+        git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, !trusts_every_owner(arena));
+    }
     repo *fresh = KP_NEW(arena, repo, 1);
     fresh->arena = arena;
     kp_arena_defer(arena, close_repo, fresh);
@@ -194,6 +227,16 @@ kp_status repo_resolve(repo_revision *out, repo *from, const char *name, kp_erro
     return repo_check(code, err, "resolve \"%s\"", name);
 }
 
+/* From its own text, since libgit2 1.7 and later hide the parents that a shallow clone lacks. */
+static kp_strings parents_of(kp_arena *arena, const git_commit *commit)
+{
+    kp_strings parents = {0};
+    const char *line = strchr(git_commit_raw_header(commit), '\n'); /* The tree comes first. */
+    for (const char *id; line && (id = kp_after(line, "\nparent ")); line = strchr(id, '\n'))
+        *KP_PUSH(arena, &parents) = kp_str_copy(arena, (kp_str){id, strcspn(id, "\n")});
+    return parents;
+}
+
 kp_status repo_commit(kp_commit *out, const char **out_tree, repo *from, const char *sha,
                       kp_error *err)
 {
@@ -206,8 +249,7 @@ kp_status repo_commit(kp_commit *out, const char **out_tree, repo *from, const c
                     .author = kp_sprintf(from->arena, "%.200s", git_commit_author(commit)->name)};
     int64_t time_s = git_commit_time(commit);
     out->time_ms = time_s > 0 && time_s < INT64_C(1) << 37 ? time_s * 1000 : 0;
-    for (unsigned i = 0; i < git_commit_parentcount(commit); i++)
-        *KP_PUSH(from->arena, &out->parents) = repo_id_text(from, git_commit_parent_id(commit, i));
+    out->parents = parents_of(from->arena, commit);
     *out_tree = repo_id_text(from, git_commit_tree_id(commit));
     git_commit_free(commit);
     return KP_OK;

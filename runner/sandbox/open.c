@@ -4,6 +4,7 @@
 #include "runner/sandbox/view.h"
 
 #include <glob.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -185,9 +186,19 @@ static kp_status try_out(sandbox *box, kp_arena *arena, kp_error *err)
                    kp_strdup(arena, err->message));
 }
 
+/* The one that the release archive, or the quick start, has put beside the executable; or NULL. */
+static const char *own_bwrap(kp_arena *arena)
+{
+    char self[PATH_MAX];
+    const char *path =
+        realpath("/proc/self/exe", self) ? kp_sprintf(arena, "%s-bwrap", self) : NULL;
+    return path && access(path, X_OK) == 0 ? path : NULL;
+}
+
 kp_status sandbox_open(sandbox *out, kp_arena *arena, const sandbox_options *options, kp_error *err)
 {
-    *out = (sandbox){.bwrap = child_find_program(arena, "bwrap"), .limits = options->limits};
+    const char *hosts = child_find_program(arena, "bwrap"), *ours = own_bwrap(arena);
+    *out = (sandbox){.bwrap = hosts ? hosts : ours, .limits = options->limits};
     if (!out->bwrap)
         return kp_fail(err, KP_FAILED,
                        "the sandbox needs bwrap, which is not on $PATH; install it (apt install "
@@ -207,5 +218,10 @@ kp_status sandbox_open(sandbox *out, kp_arena *arena, const sandbox_options *opt
     const char *init = kp_sprintf(arena, "%s/.sandbox-init", options->work_dir);
     KP_TRY(kp_file_write(init, kp_embedded_find(sandbox_files, "init"), 0755, err));
     view_add(out, arena, MOUNT_READ, init, VIEW_INIT);
+    /* The host's comes first, as AppArmor may allow namespaces to that alone. It may be too old. */
+    kp_status status = try_out(out, arena, err);
+    if (status == KP_OK || !hosts || !ours)
+        return status;
+    out->bwrap = ours;
     return try_out(out, arena, err);
 }

@@ -190,9 +190,10 @@ CREATE TABLE new_command (
     author_id   INTEGER NOT NULL,
     created_ms  INTEGER NOT NULL, -- By the forge's clock.
     received_ms INTEGER,          -- By ours. A command does not accept results that came after it.
+    author_writes INTEGER,        -- As the comment's webhook said, if it did.
     PRIMARY KEY (project_id, comment_id)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO new_command SELECT *, NULL FROM command;
+INSERT INTO new_command SELECT *, NULL, NULL FROM command;
 DROP TABLE command; ALTER TABLE new_command RENAME TO command;
 
 -- Webhooks that were acted on, so that a redelivery is not.

@@ -154,6 +154,7 @@ kp_status calls_list_pulls(forge_pulls *out, forge_client *client, kp_arena *are
     const char *path =
         client_path(client, arena, "%s?%s", dialect->pulls_path, dialect->recent_pulls);
     client_pages pages = client_pages_of(client, arena, path, RIGHT_READ_PULLS);
+    pages.is_polled = true;
     for (const kp_json *item; (item = client_pages_next(&pages, err));) {
         if (is_before(payload_time(item, "updated_at"), since_ms))
             break;
@@ -174,7 +175,8 @@ kp_status calls_get_branch(forge_push *out, forge_client *client, kp_arena *aren
 {
     const forge_dialect *dialect = client->kind->dialect;
     const kp_json *reply;
-    client_request request = {"GET", client->repo_path, .right = RIGHT_READ_CODE};
+    client_request request = {"GET", client->repo_path, .right = RIGHT_READ_CODE,
+                              .is_polled = true};
     *out = (forge_push){.ref = kp_strdup(arena, branch)};
     if (!branch) {
         KP_TRY(client_call(&reply, client, arena, request, err));

@@ -21,6 +21,13 @@ int64_t forge_client_retry_after_ms(const forge_client *client)
     return client->retry_after_ms;
 }
 
+size_t forge_client_take_writes(forge_client *client)
+{
+    size_t count = client->writes;
+    client->writes = 0;
+    return count;
+}
+
 const char *client_path(const forge_client *client, kp_arena *arena, const char *format, ...)
 {
     kp_buf path = {.arena = arena};
@@ -156,7 +163,12 @@ static kp_status send_once(kp_reply *out, forge_client *client, kp_arena *arena,
     }
     if (client->cancelled && client->cancelled(client->context))
         return kp_fail(err, KP_CANCELLED, "interrupted");
+    if (request->is_polled)
+        etags_add_condition(client->replies, &call, arena);
+    client->writes += !kp_equal(request->method, "GET");
     kp_status status = kp_http_send(out, arena, client->http, &call, err);
+    if (status == KP_OK && request->is_polled)
+        etags_take_reply(client->replies, &call, out, arena);
     if (status == KP_UNAVAILABLE)
         return kp_context(err, status, "cannot reach %s", client->api_url);
     return status;
@@ -273,7 +285,8 @@ static kp_status turn_page(client_pages *pages, kp_error *err)
     kp_arena_free(pages->page);
     const char *url = kp_strdup(pages->page, kp_buf_text(&pages->next_url));
     const char *path = kp_after(url, client->api_url);
-    client_request request = {"GET", path ? path : url, .right = pages->right};
+    client_request request = {"GET", path ? path : url, .right = pages->right,
+                              .is_polled = pages->is_polled};
     kp_reply reply;
     const kp_json *items;
     KP_TRY(exchange(&reply, client, pages->page, &request, url, err));

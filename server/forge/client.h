@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/client/http.h"
+#include "server/forge/etags.h"
 #include "server/forge/forge.h"
 
 /* What a call needs its credential to allow. */
@@ -50,6 +51,9 @@ struct forge_client {
     bool (*cancelled)(void *context);
     void *context;
     int64_t retry_after_ms;
+    etags *replies;
+    size_t writes;
+    bool knows_project, has_ci; /* Of GitLab, whose `repo_path` then has the project's number. */
 
     /* Who we are. An App's is learnt again with each token, so it has an arena of its own. */
     kp_arena *token_arena;
@@ -66,6 +70,9 @@ typedef struct {
     forge_right right;
     const kp_writer *body; /* May be NULL. */
     const char *app_jwt;   /* For RIGHT_APP. */
+    /* It is asked by its ETag. Not for a list that grows at its end, whose last page could stay
+     * the same and gain a next. */
+    bool is_polled;
 } client_request;
 
 /* A path within the repository. */
@@ -88,6 +95,7 @@ typedef struct {
     const kp_json *item;
     int count;
     kp_status status;
+    bool is_polled;
 } client_pages;
 
 client_pages client_pages_of(forge_client *client, kp_arena *arena, const char *path,

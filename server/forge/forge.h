@@ -44,12 +44,20 @@ typedef struct {
     bool withdrawn;    /* The queue no longer waits for it. */
 } forge_merge_group;
 
+/* What a check or a pipeline is for. */
+typedef struct {
+    const char *commit;
+    int64_t pull; /* 0 if the forge does not say. */
+} forge_subject;
+
 typedef enum {
     EVENT_IGNORED,
     EVENT_PULL,
     EVENT_PUSH,
     EVENT_MERGE_GROUP,
-    EVENT_COMMENT
+    EVENT_COMMENT,
+    EVENT_RERUN,    /* Someone who may write asks for our check again. */
+    EVENT_PIPELINE, /* One has begun, which may lack our check. */
 } forge_event_kind;
 
 /* Holds no address: what to fetch comes from the project's settings alone. */
@@ -63,6 +71,7 @@ typedef struct {
         forge_push push;
         forge_merge_group group;
         forge_comment comment;
+        forge_subject subject;
     };
 } forge_event;
 
@@ -76,6 +85,8 @@ typedef enum {
     CHECK_CANCELLED, /* An error, where the forge has no such state. */
 } forge_check_state;
 
+#define FORGE_CHECK_NAME "kernelpace"
+
 /* A commit status, or an App's check run. The forge's file cuts the texts to its limits. */
 typedef struct {
     const char *name; /* Its context. A newer check of that name replaces the older. */
@@ -85,7 +96,8 @@ typedef struct {
     const char *description; /* One line of plain text. */
     const char *details;     /* Markdown, for a check run; may be NULL. */
     const char *url;
-    int64_t pull; /* The pull request whose head it is, or 0. GitLab files a status by it. */
+    int64_t pull;  /* The pull request whose head it is, or 0. GitLab files a status by it. */
+    bool may_wait; /* For a pipeline to put it in. */
 } forge_check;
 
 /* A connection to one project's repository. It belongs to one thread at a time. */
@@ -99,8 +111,11 @@ typedef KP_LIST(forge_comment) forge_comments;
  */
 typedef struct {
     const char *name;
-    const char *title;                   /* For people: "GitHub". */
-    size_t comment_limit_bytes;          /* Any comment of this size is taken. */
+    const char *title;          /* For people: "GitHub". */
+    size_t comment_limit_bytes; /* Any comment of this size is taken. */
+    size_t writes_a_minute;     /* That one account may make; 0 if there is no limit. */
+    /* A check counts only in the newest pipeline, so one that has not changed may need posting. */
+    bool has_pipelines;
     const struct forge_dialect *dialect; /* For the files of this folder. */
 
     /* KP_UNAUTHORIZED unless the sender knew the secret. */
@@ -110,7 +125,7 @@ typedef struct {
     kp_status (*parse)(forge_event *out, kp_arena *arena, const forge_delivery *delivery,
                        kp_error *err);
 
-    /* Safe to repeat, and to call for any state after any other. */
+    /* Safe to repeat, and to call for any state after any other. KP_CONFLICT if it waits. */
     kp_status (*post_check)(forge_client *client, kp_arena *arena, const forge_check *check,
                             kp_error *err);
     /* The first comment by our own account that starts with `marker`; `*out_id` is 0 if none. */
@@ -158,3 +173,6 @@ KP_CHECKED kp_status forge_client_open(forge_client **out, kp_arena *arena,
                                        kp_error *err);
 /* After KP_UNAVAILABLE: how long the forge asked us to stay away, or 0 if it did not say. */
 int64_t forge_client_retry_after_ms(const forge_client *client);
+
+/* How many requests that write it has sent since this was last asked. */
+size_t forge_client_take_writes(forge_client *client);

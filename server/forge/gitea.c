@@ -68,6 +68,18 @@ static void read_deletion(forge_event *event, kp_arena *arena, kp_fields *fields
     push->default_branch = payload_string(arena, fields, "repository.default_branch");
 }
 
+/* The repository comes with the rights of whoever caused the event. */
+static void read_comment_event(forge_event *event, kp_arena *arena, kp_fields *fields,
+                               const char *action)
+{
+    github_style_comment_event(event, arena, fields, action);
+    if (event->kind == EVENT_COMMENT && kp_json_at(fields->object, "repository.permissions") &&
+        payload_same(arena, fields->object, "sender.id", "comment.user.id"))
+        event->comment.author_access = kp_field_bool(fields, "repository.permissions.push", false)
+                                           ? PERSON_WRITES
+                                           : PERSON_READS;
+}
+
 static kp_status parse(forge_event *out, kp_arena *arena, const forge_delivery *delivery,
                        kp_error *err)
 {
@@ -75,7 +87,7 @@ static kp_status parse(forge_event *out, kp_arena *arena, const forge_delivery *
         {"pull_request", "action", read_pull_event},
         {"push", NULL, github_style_push_event},
         {"delete", NULL, read_deletion},
-        {"issue_comment", "action", github_style_comment_event},
+        {"issue_comment", "action", read_comment_event},
         {0},
     };
     const char *name = header(arena, delivery, "event");
@@ -95,7 +107,8 @@ static kp_status post_check(forge_client *client, kp_arena *arena, const forge_c
 
 /* Only an administrator may ask for another's rights, but anyone may list who can be assigned. In a
  * person's repository those are its owner and writers. In an organisation's, which is not on the
- * list itself, they include teams that only read, so there the list can only say no. */
+ * list itself, they include teams that only read, so there the list can only say no, and
+ * the comment's webhook must say yes. */
 static kp_status author_may_write(bool *out, forge_client *client, kp_arena *arena,
                                   const forge_comment *comment, kp_error *err)
 {
@@ -120,11 +133,12 @@ static kp_status author_may_write(bool *out, forge_client *client, kp_arena *are
         has_owner |= id == owner_id;
     }
     KP_TRY(pages.status);
-    if (has_author && !has_owner)
-        return kp_fail(err, KP_FORBIDDEN,
-                       "Gitea tells who may write to an organisation's repository only to its "
-                       "administrators; make the token's account one");
-    *out = has_author;
+    if (has_author && !has_owner && comment->author_access == PERSON_NONE)
+        return kp_fail(
+            err, KP_FORBIDDEN,
+            "Gitea tells who may write to an organisation's repository only in webhooks "
+            "and to its administrators; add the webhook, or make the token's account one");
+    *out = has_author && (has_owner || comment->author_access == PERSON_WRITES);
     return KP_OK;
 }
 

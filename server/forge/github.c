@@ -57,6 +57,21 @@ static void read_merge_group(forge_event *event, kp_arena *arena, kp_fields *fie
     group->withdrawn = kp_equal(action, "destroyed");
 }
 
+/* Only an App's own webhook gets these, and a suite is all the checks of one App. */
+static void read_rerun(forge_event *event, kp_arena *arena, kp_fields *fields, const char *action)
+{
+    if (!payload_wants(event, arena, action, (const char *const[]){"rerequested", NULL}))
+        return;
+    const char *name = kp_field_string(fields, "check_run.name", NULL);
+    if (name && !kp_equal(name, FORGE_CHECK_NAME)) {
+        event->why_ignored = "the check run is not ours";
+        return;
+    }
+    event->kind = EVENT_RERUN;
+    event->subject.commit = payload_required_commit(
+        arena, fields, name ? "check_run.head_sha" : "check_suite.head_sha");
+}
+
 static kp_status parse(forge_event *out, kp_arena *arena, const forge_delivery *delivery,
                        kp_error *err)
 {
@@ -64,6 +79,8 @@ static kp_status parse(forge_event *out, kp_arena *arena, const forge_delivery *
         {"pull_request", "action", read_pull_event},
         {"push", NULL, github_style_push_event},
         {"merge_group", "action", read_merge_group},
+        {"check_run", "action", read_rerun},
+        {"check_suite", "action", read_rerun},
         {"issue_comment", "action", github_style_comment_event},
         {0},
     };
@@ -142,6 +159,7 @@ const forge forge_github = {
     .name = "github",
     .title = "GitHub",
     .comment_limit_bytes = 65536,
+    .writes_a_minute = 80,
     .dialect = &dialect,
     .verify = verify,
     .parse = parse,

@@ -96,6 +96,17 @@ static void read_note(forge_event *event, kp_arena *arena, kp_fields *fields, co
     comment->created_ms = payload_time(fields->object, "object_attributes.created_at");
 }
 
+static void read_pipeline(forge_event *event, kp_arena *arena, kp_fields *fields,
+                          const char *status)
+{
+    if (!payload_wants(event, arena, status,
+                       (const char *const[]){"created", "pending", "running", NULL}))
+        return;
+    event->kind = EVENT_PIPELINE;
+    event->subject.commit = payload_required_commit(arena, fields, "object_attributes.sha");
+    event->subject.pull = kp_field_int(fields, "merge_request.iid", 0);
+}
+
 static kp_status parse(forge_event *out, kp_arena *arena, const forge_delivery *delivery,
                        kp_error *err)
 {
@@ -104,6 +115,7 @@ static kp_status parse(forge_event *out, kp_arena *arena, const forge_delivery *
         {"Push Hook", NULL, read_push},
         {"Tag Push Hook", NULL, read_push},
         {"Note Hook", "object_attributes.action", read_note},
+        {"Pipeline Hook", "object_attributes.status", read_pipeline},
         {0},
     };
     const char *name = kp_properties_get(&delivery->headers, "x-gitlab-event");
@@ -130,6 +142,7 @@ static const char *without_quick_actions(kp_arena *arena, const char *text)
 static kp_status save_comment(int64_t *id, forge_client *client, kp_arena *arena, int64_t pull,
                               const char *text, kp_error *err)
 {
+    KP_TRY(gitlab_learn_project(client, arena, err));
     client_request edit = {
         "PUT", kp_sprintf(arena, "%s/%" PRId64, calls_comments_path(client, arena, pull), *id),
         .right = RIGHT_COMMENT};
@@ -195,6 +208,7 @@ const forge forge_gitlab = {
     .name = "gitlab",
     .title = "GitLab",
     .comment_limit_bytes = 1000000,
+    .has_pipelines = true,
     .dialect = &dialect,
     .verify = verify,
     .parse = parse,

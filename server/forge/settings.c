@@ -118,6 +118,7 @@ kp_status forge_client_open(forge_client **out, kp_arena *arena, const forge_set
         .app_key = kp_strdup(arena, settings->app_key),
         .cancelled = cancelled,
         .context = context,
+        .replies = etags_new(arena),
         .token_arena = kp_arena_nested(arena),
         .token = settings->app_id ? NULL : kp_strdup(arena, settings->token),
     };

@@ -122,11 +122,24 @@ kp_status store_command_add(store_txn *txn, int64_t project_id, const forge_comm
     return query_finish(&q, err);
 }
 
+kp_status store_command_note_access(store_txn *txn, int64_t project_id,
+                                    const forge_comment *comment, kp_error *err)
+{
+    query q = query_start(txn, "UPDATE command SET author_writes = :writes"
+                               " WHERE project_id = :project AND comment_id = :id");
+    query_bind_int(&q, ":project", project_id);
+    query_bind_int(&q, ":id", comment->id);
+    query_bind_int(&q, ":writes", comment->author_access == PERSON_WRITES);
+    return query_finish(&q, err);
+}
+
 kp_status store_command_get(stored_command *out, store_txn *txn, int64_t project_id,
                             int64_t comment_id, kp_error *err)
 {
-    query q = query_start(txn, "SELECT pull, head, text, author, author_id, created_ms, received_ms"
-                               " FROM command WHERE project_id = :project AND comment_id = :id");
+    query q =
+        query_start(txn, "SELECT pull, head, text, author, author_id, created_ms, received_ms,"
+                         " coalesce(author_writes, -1) FROM command WHERE project_id = :project "
+                         "AND comment_id = :id");
     query_bind_int(&q, ":project", project_id);
     query_bind_int(&q, ":id", comment_id);
     *out = (stored_command){.comment.id = comment_id};
@@ -138,6 +151,9 @@ kp_status store_command_get(stored_command *out, store_txn *txn, int64_t project
         out->comment.author_id = query_int(&q);
         out->comment.created_ms = query_int(&q);
         out->received_ms = query_int(&q);
+        int64_t writes = query_int(&q);
+        if (writes >= 0)
+            out->comment.author_access = writes ? PERSON_WRITES : PERSON_READS;
     }
     return query_finish_one(&q, err, "there is no command %" PRId64, comment_id);
 }

@@ -36,5 +36,7 @@ typedef struct {
 /* KP_CONFLICT if it has been added before. */
 KP_CHECKED kp_status store_command_add(store_txn *txn, int64_t project_id,
                                        const forge_comment *comment, int64_t now_ms, kp_error *err);
+KP_CHECKED kp_status store_command_note_access(store_txn *txn, int64_t project_id,
+                                               const forge_comment *comment, kp_error *err);
 KP_CHECKED kp_status store_command_get(stored_command *out, store_txn *txn, int64_t project_id,
                                        int64_t comment_id, kp_error *err);

@@ -83,3 +83,14 @@ def test_the_gitlab_job_publishes_if_it_has_a_token_and_measures_if_not(live, re
     assert live.get("/pulls/1")["testbed"] == AWKWARD
     on_main = gitlab_job(repo, live.base, CI_COMMIT_BRANCH="main")
     assert "set $KERNELPACE_TOKEN" in run(on_main, 2)
+
+
+def test_the_upload_examples_neither_skip_a_job_nor_split_a_pipeline():
+    job = yaml.safe_load((TOP / "deploy/ci/github-actions.yml").read_text())["jobs"]["benchmarks"]
+    assert not any("if" in part for part in (job, *job["steps"]))
+    for has_token, status in (("true", 0), ("false", 1)):
+        check = ["bash", "-ec", job["steps"][0]["run"]]
+        assert subprocess.run(check, env={"HAS_TOKEN": has_token}).returncode == status
+    for name in ("gitlab-ci.yml", "gitlab-compare.yml"):
+        [only] = yaml.safe_load((TOP / "deploy/ci" / name).read_text()).values()
+        assert not {"rules", "only", "except"} & set(only)

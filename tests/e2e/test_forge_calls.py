@@ -42,6 +42,7 @@ def app(github, connect, tmp_path):
 
 
 def test_any_state_can_follow_any_other(forge, link):
+    forge.writes_a_minute = math.inf
     forge.open_pull(BASE, HEAD)
     for first in STATES:
         for state in (step for second in STATES for step in (first, second)):
@@ -51,7 +52,8 @@ def test_any_state_can_follow_any_other(forge, link):
 
 def test_states_are_put_in_the_forges_words(forge, link):
     for state in STATES:
-        link("post_check", commit=HEAD, state=state, branch="main", url="http://127.0.0.1/report")
+        about = {"description": state, "url": "http://127.0.0.1/report"}
+        link("post_check", commit=HEAD, state=state, branch="main", **about)
     assert (
         " ".join(forge.states(HEAD))
         == {
@@ -261,23 +263,55 @@ def test_an_app_that_is_not_installed_or_has_the_wrong_key_says_so(github, app, 
     assert app.attempt("list_pulls")["status"] == "unauthorized"
 
 
-def test_gitlabs_status_joins_the_merge_requests_pipeline_and_ends_there(gitlab, connect):
+@pytest.mark.parametrize("kind", ["head", "merge", "train"])
+def test_gitlabs_verdict_goes_to_the_newest_pipeline_and_ends_in_older_ones(gitlab, connect, kind):
     link = connect(gitlab.settings)
-    gitlab.open_pull(BASE, HEAD)
-    first = gitlab.start_pipeline(HEAD, "refs/merge-requests/1/head")
-    link("post_check", commit=HEAD, state="running", pull=1, branch="change")
-    gitlab.start_pipeline(HEAD, "refs/merge-requests/1/head")
-    link("post_check", commit=HEAD, state="pass", pull=1, branch="change", url="x" * 256)
-    assert [(job["pipeline_id"], job["status"]) for job in gitlab.jobs] == [
-        (first["id"], "success")
-    ]
+    pull = gitlab.open_pull(BASE, sha(9))
+    stale = gitlab.start_pipeline(pull, "merge")
+    gitlab.change(pull, head=HEAD)
+    first = gitlab.start_pipeline(pull, "merge")
+    link("post_check", commit=HEAD, state="running", pull=1)
+    second = gitlab.start_pipeline(pull, kind)
+    for _ in range(2):
+        link("post_check", commit=HEAD, state="fail", pull=1)
+    assert [gitlab.ours_in(each) for each in (stale, first, second)] == [None, "failed", "failed"]
+    assert len(gitlab.statuses) == 3
+
+
+def test_our_success_never_takes_the_place_of_cis_pipeline(gitlab, connect):
+    link = connect(gitlab.settings)
+    pull = gitlab.open_pull(BASE, HEAD)
+    link("post_check", commit=HEAD, state="queued", pull=1)
+    gitlab.start_pipeline(pull, "branch")
+    link("post_check", commit=HEAD, state="running", pull=1)
+    gating = gitlab.start_pipeline(pull)
+    link("post_check", commit=HEAD, state="pass", pull=1)
+    assert gitlab.head_pipelines[1] is gating and gitlab.ours_in(gating) == "success"
 
 
 def test_a_forks_status_on_gitlab_stays_off_our_branches(gitlab, connect):
-    gitlab.open_pull(BASE, HEAD, fork=True, branch="main")
-    gitlab.start_pipeline(HEAD, "main", project_id=11)
+    pull = gitlab.open_pull(BASE, HEAD, fork=True, branch="main")
+    gitlab.start_pipeline(pull, "branch", project_id=11)
     connect(gitlab.settings)("post_check", commit=HEAD, state="fail", pull=1, branch="main")
     assert [job["ref"] for job in gitlab.jobs] == ["refs/merge-requests/1/head"]
+
+
+def test_a_renamed_gitlab_project_takes_statuses_and_comments(gitlab, connect):
+    settings = gitlab.settings
+    gitlab.rename("elsewhere/lib")
+    gitlab.open_pull(BASE, HEAD)
+    connect(settings)("post_check", commit=HEAD, state="fail", pull=1)
+    connect(settings)("save_comment", pull=1, text="a")
+    assert (gitlab.states(HEAD), len(gitlab.comments), gitlab.refusals) == (["failed"], 1, [])
+
+
+def test_an_unchanged_list_is_asked_for_by_its_etag(forge, link):
+    forge.largest_page = 1
+    pulls = [forge.open_pull(BASE, sha(number)) for number in (1, 2)]
+    first = link("list_pulls", since_ms=0)
+    assert link("list_pulls", since_ms=0) == first and len(first) == len(forge.unmodified) == 2
+    forge.change(pulls[0], title="Another")
+    assert link("list_pulls", since_ms=0)[0]["title"] == "Another"
 
 
 def test_no_line_of_a_comment_is_a_quick_action_on_gitlab(gitlab, connect):

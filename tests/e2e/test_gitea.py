@@ -2,6 +2,7 @@
 import base64
 import json
 import re
+import uuid
 
 import pytest
 
@@ -13,9 +14,9 @@ pytestmark = pytest.mark.only_with_all
 class Project:
     """A private repository that is set up as the manual says."""
 
-    def __init__(self, gitea, server, repo, *flags, webhook=True):
+    def __init__(self, gitea, server, repo, *flags, webhook=True, name=None):
         self.gitea, self.server, self.repo = gitea, server, repo
-        self.name = gitea.make_repository(bot="write", stranger="read")
+        self.name = name or gitea.make_repository(bot="write", stranger="read")
         repo.commit(scripted(blur=1003, resize=2003))
         self.push("main")
         said = kernelpace(
@@ -164,3 +165,23 @@ def test_polling_finds_a_push_to_the_default_branch(gitea, server, repo, runner)
     status = project.status(project.push("main"), "failure")
     job = json.loads(server.get(status["target_url"].removeprefix(server.url)).text)
     assert (job["id"], job["origin"]) == (1, "push")
+
+
+def test_commands_work_in_an_organisation_with_a_token_that_only_writes(gitea, server, repo):
+    group = f"group-{uuid.uuid4().hex[:8]}"
+    gitea.api("maintainer", "POST", "/orgs", {"username": group})
+    made = gitea.api("maintainer", "POST", f"/orgs/{group}/repos", {"name": "lib"})["full_name"]
+    gitea.api("maintainer", "PUT", f"/repos/{made}/collaborators/bot", {"permission": "write"})
+    team = {"name": "readers", "includes_all_repositories": True, "permission": "read"}
+    team["units_map"] = {"repo.code": "read", "repo.pulls": "read"}
+    team = gitea.api("maintainer", "POST", f"/orgs/{group}/teams", team)
+    gitea.api("maintainer", "PUT", f"/teams/{team['id']}/members/stranger")
+    live = Project(gitea, server, repo, "--measure=none", name=made)
+    repo.commit(times(blur=1303), branch="change")
+    live.push("change")
+    number = live.open("change")
+    live.say(number, "/kernelpace run", "stranger")
+    wait_for(lambda: "stranger, who lacks write access" in server.log.read_text())
+    assert server.get("/queue").json["jobs"] == []
+    live.say(number, "/kernelpace run")
+    wait_for(lambda: server.get("/queue").json["jobs"], "the command")

@@ -1,9 +1,10 @@
 """The server with a stand-in for GitLab, and a project in a subgroup."""
 import pytest
 
+from measured import finish_next, paired
 from standins import GitLab
 from standins.stories import Stories
-from support import sha
+from support import sha, wait_for
 
 
 class TestByToken(Stories):
@@ -26,3 +27,20 @@ class TestByToken(Stories):
             sha(1): "change",
             sha(2): "refs/merge-requests/2/head",
         }
+
+    def test_the_status_waits_for_the_heads_pipeline_and_follows_a_later_one(self, forge, server):
+        forge.has_ci = True
+        pull = forge.open_pull(sha(1), sha(2))
+        wait_for(lambda: len(forge.calls_like("/pipelines")) >= 2, "a second look")
+        assert forge.pipelines == [] and server.get("/projects/lib").json["forge"]["error"] is None
+        first = forge.start_pipeline(pull, "merge")
+        wait_for(lambda: forge.ours_in(first) == "pending")
+        finish_next(server, [paired("blur", 1000, 2)])
+        wait_for(lambda: forge.ours_in(first) == "failed")
+        train = forge.start_pipeline(pull, "train")
+        wait_for(lambda: forge.ours_in(train) == "failed")
+
+        forge.send_hooks_to(None)
+        unheard_of = forge.start_pipeline(pull)
+        server.call("PATCH", "/projects/lib", {"poll": "1s"})
+        wait_for(lambda: forge.ours_in(unheard_of) == "failed")

@@ -214,8 +214,10 @@ def test_systemd_accepts_a_unit_and_finds_it_hardened(prefix, tmp_path, unit, mo
 def test_a_clone_installs_and_makes_a_package_and_both_work_without_it(git_url, tmp_path):
     clone, unpacked = tmp_path / "clone", tmp_path / "unpacked"
     run("git", "clone", "-q", git_url, clone)
-    # Unoptimised, which takes a third of the time. npm needs the user's own settings.
-    made = run(clone / "deploy/deb.sh", tmp_path, DEB_BUILD_OPTIONS="noopt", HOME=USERS_HOME)
+    # With Ubuntu's -flto, but unoptimised, which is far quicker. npm needs the user's own settings.
+    options = "noopt optimize=+lto"
+    made = run(clone / "deploy/deb.sh", tmp_path, DEB_BUILD_OPTIONS=options, HOME=USERS_HOME)
+    assert "-flto" in (clone / "build/deb/CMakeCache.txt").read_text()
     run("cmake", "--install", clone / "build/deb", "--prefix", tmp_path / "prefix")
     shutil.rmtree(clone)
 

@@ -226,3 +226,8 @@ def test_another_users_repository_is_refused_with_the_remedy(repo):
     repo.commit(scripted(a=100))
     subprocess.run(["chown", "-R", "nobody", repo.path], check=True)
     assert "--add safe.directory" in repo.run_compare(status=3).stderr
+    given = {"KEY_0": "safe.directory", "VALUE_0": "*", "COUNT": "1"}
+    repo.run_compare(env={f"GIT_CONFIG_{name}": value for name, value in given.items()})
+    for value, status in (("*", 0), ("", 3)):
+        subprocess.run(["git", "config", "--global", "--add", "safe.directory", value], check=True)
+        repo.run_compare(status=status)

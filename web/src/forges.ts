@@ -31,7 +31,7 @@ export const FORGES: Record<ForgeKind, Forge> = {
     api: "api/v4",
     pulls: "-/merge_requests",
     commit: "-/commit",
-    events: "Push events, Tag push events, Comments and Merge request events",
+    events: "Push events, Tag push events, Comments, Merge request events and Pipeline events",
   },
   gitea: {
     title: "Gitea",

@@ -92,7 +92,7 @@ static kp_status print_next_steps(const kp_json *made, const forge_address *plac
         {"GitHub", "settings/hooks/new", "Payload URL", "Secret",
          "Pull requests, Pushes, Issue comments, Merge groups"},
         {"GitLab", "-/hooks", "URL", "Secret token",
-         "Push events, Tag push events, Comments, Merge request events"},
+         "Push events, Tag push events, Comments, Merge request events, Pipeline events"},
         {"Gitea or Forgejo", "settings/hooks", "Target URL", "Secret", "All events"},
     };
     kp_fields fields = kp_fields_of(made, err);

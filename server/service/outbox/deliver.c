@@ -38,7 +38,9 @@ static kp_status deliver_status(outbox_entry *entry, const project_forge *on, kp
         return status == KP_NOT_FOUND ? KP_OK : status;
     const char *hash = kp_sha256(
         arena, kp_str_of(kp_sprintf(arena, "%d %s %s", check.state, check.url, check.description)));
-    if (is_news(entry, hash))
+    enum { WAITING_ATTEMPTS = 6 }; /* With their pauses, about a minute. */
+    check.may_wait = entry->attempts <= WAITING_ATTEMPTS;
+    if (is_news(entry, hash) || (on->api->has_pipelines && check.pull))
         KP_TRY(on->api->post_check(on->client, arena, &check, err));
     entry->posted_hash = hash;
     return KP_OK;

@@ -6,10 +6,13 @@
  * project does not spend its GPU on every pull request that was ever left open. */
 enum { OVERLAP_MS = 5 * 60000, FIRST_LOOK_BACK_MS = 24 * 3600000 };
 
-static kp_status take_pull_and_comments(const intake *in, const forge_pull *pull,
+static kp_status take_pull_and_comments(const intake *in, const forge *api, const forge_pull *pull,
                                         const forge_comments *comments, kp_error *err)
 {
     KP_TRY(event_take(in, &(forge_event){EVENT_PULL, .pull = *pull}, err));
+    if (api->has_pipelines && pull->open)
+        KP_TRY(event_take(in, &(forge_event){EVENT_PIPELINE, .subject = {pull->head, pull->number}},
+                          err));
     for (size_t i = 0; i < comments->count; i++)
         KP_TRY(event_take(in, &(forge_event){EVENT_COMMENT, .comment = comments->items[i]}, err));
     return KP_OK;
@@ -31,7 +34,8 @@ static kp_status poll_pulls(const project_forge *on, kp_error *err)
                                           since_ms, err));
         intake in = {.call = on->call, .owner = owner, .outcome = &(event_outcome){0}};
         KP_TRY(service_write(&in.txn, on->call, err));
-        KP_TRY(intake_end(&in, take_pull_and_comments(&in, &pulls.items[i], &comments, err), err));
+        KP_TRY(intake_end(
+            &in, take_pull_and_comments(&in, on->api, &pulls.items[i], &comments, err), err));
     }
     return KP_OK;
 }

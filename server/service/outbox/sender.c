@@ -2,7 +2,9 @@
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
+#include "core/base/map.h"
 #include "server/service/outbox/outgoing_webhook.h"
+#include "server/service/outbox/pace.h"
 #include "server/service/outbox/project_forge.h"
 
 #include <stdatomic.h>
@@ -32,6 +34,7 @@ typedef struct {
     atomic_bool stopping;
     kp_arena arena; /* The thread's own. */
     KP_LIST(line) lines;
+    kp_map paces; /* By account, since projects can share one. */
 } outbox_sender;
 
 static bool is_stopping(void *self)
@@ -71,6 +74,18 @@ static kp_status set_out(project_forge *out, outbox_sender *self, const service_
     return forge_find(&out->api, given->kind, err);
 }
 
+static write_pace *pace_of(outbox_sender *self, kp_arena *scratch, const forge_settings *settings)
+{
+    const char *account = kp_sprintf(scratch, "%s %s", settings->api_url ? settings->api_url : "",
+                                     settings->app_id ? settings->app_id : settings->token);
+    write_pace *pace = kp_map_get(&self->paces, account);
+    if (!pace) {
+        pace = KP_NEW(&self->arena, write_pace, 1);
+        kp_map_put(&self->paces, &self->arena, kp_strdup(&self->arena, account), pace);
+    }
+    return pace;
+}
+
 static int64_t back_off_ms(int64_t failures, int64_t longest_ms)
 {
     int64_t wait_ms = (int64_t)500 << (failures < 20 ? failures : 20);
@@ -95,13 +110,25 @@ static kp_status note_call(outbox_sender *self, store_txn *txn, const project_fo
     return store_project_note_call(txn, on->owner->id, why, paused_ms, polled_ms, err);
 }
 
-static kp_status begin_attempt(outbox_entry *entry, project *owner, store_txn *txn, int64_t now_ms,
-                               kp_error *err)
+/* If its account has written enough for now, it pauses the project instead, and zeroes the id. */
+static kp_status begin_attempt(outbox_entry *entry, project *owner, outbox_sender *self,
+                               store_txn *txn, const service_call *call, kp_error *err)
 {
-    KP_TRY(store_outbox_next(entry, txn, now_ms, err));
+    const forge *kind;
+    KP_TRY(store_outbox_next(entry, txn, call->now_ms, err));
+    KP_TRY(store_project_get(owner, txn, entry->project_id, err));
+    KP_TRY(forge_find(&kind, owner->forge.kind, err));
+    int64_t wait_ms = entry->kind == OUTBOX_ANNOUNCEMENT
+                          ? 0
+                          : write_pace_wait_ms(pace_of(self, call->arena, &owner->forge),
+                                               kind->writes_a_minute, kp_monotonic_ms());
+    if (wait_ms) {
+        entry->id = 0;
+        return store_project_note_call(txn, owner->id, owner->forge_error, call->now_ms + wait_ms,
+                                       0, err);
+    }
     entry->attempts++;
-    KP_TRY(store_outbox_defer(txn, entry, 0, err));
-    return store_project_get(owner, txn, entry->project_id, err);
+    return store_outbox_defer(txn, entry, 0, err);
 }
 
 static kp_status end_attempt(store_txn *txn, outbox_entry *entry, kp_status outcome, kp_error *err)
@@ -149,7 +176,9 @@ static kp_status deliver_next(outbox_sender *self, const service_call *call, kp_
     KP_TRY(service_read(&txn, call, err)); /* Mostly there is nothing, and writers need not wait. */
     KP_TRY(store_end(txn, store_outbox_next(&entry, txn, call->now_ms, err), err));
     KP_TRY(service_write(&txn, call, err));
-    KP_TRY(store_end(txn, begin_attempt(&entry, &owner, txn, call->now_ms, err), err));
+    KP_TRY(store_end(txn, begin_attempt(&entry, &owner, self, txn, call, err), err));
+    if (!entry.id)
+        return KP_OK;
     if (entry.kind == OUTBOX_ANNOUNCEMENT)
         return announce(self, call, &owner, &entry, err);
 
@@ -159,10 +188,15 @@ static kp_status deliver_next(outbox_sender *self, const service_call *call, kp_
     kp_status outcome = set_out(&on, self, call, &owner, &why);
     if (outcome == KP_OK)
         outcome = outbox_deliver(&entry, &on, &why);
+    if (on.client)
+        write_pace_note(pace_of(self, call->arena, &owner.forge),
+                        forge_client_take_writes(on.client), kp_monotonic_ms());
     if (outcome == KP_CANCELLED)
         return KP_OK;
     KP_TRY(service_write(&txn, call, err));
-    bool tells_nothing = outcome == KP_OK && kp_equal(hash_before, entry.posted_hash);
+    bool waits_for_pipeline = outcome == KP_CONFLICT && entry.kind == OUTBOX_STATUS;
+    bool tells_nothing =
+        waits_for_pipeline || (outcome == KP_OK && kp_equal(hash_before, entry.posted_hash));
     kp_status status = end_attempt(txn, &entry, outcome, err);
     if (status == KP_OK && !tells_nothing)
         status = note_call(self, txn, &on, outcome, outcome == KP_OK ? NULL : why.message, 0, err);

@@ -33,6 +33,9 @@ kp_status command_receive(const intake *in, const forge_comment *comment, kp_err
     command.text = trimmed(
         arena, (kp_str){rest, size < LONGEST_COMMAND_BYTES ? size : LONGEST_COMMAND_BYTES}, " \t");
     kp_status status = store_command_add(in->txn, in->owner->id, &command, in->call->now_ms, err);
+    /* A poll, which does not say, may have found the comment first. */
+    if (comment->author_access != PERSON_NONE && (status == KP_OK || status == KP_CONFLICT))
+        KP_TRY(store_command_note_access(in->txn, in->owner->id, comment, err));
     if (status == KP_CONFLICT)
         return intake_ignore(in, "this command was received before");
     KP_TRY(status);

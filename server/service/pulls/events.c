@@ -3,13 +3,13 @@
 #include "server/service/history/lineage.h"
 #include "server/service/pulls/commands.h"
 #include "server/service/pulls/pulls.h"
+#include "server/service/pulls/retry.h"
 #include "server/service/queue/jobs.h"
+#include "server/store/outbox.h"
 #include "server/store/repository.h"
 
 static kp_status queue_once(const intake *in, job fresh, kp_error *err)
 {
-    if (in->owner->measure == MEASURE_NONE)
-        return intake_ignore(in, "the project measures only on request");
     fresh.project_id = in->owner->id;
     fresh.state = JOB_QUEUED;
     fresh.created_ms = in->call->now_ms;
@@ -42,6 +42,8 @@ static kp_status take_push(const intake *in, const forge_push *push, kp_error *e
     if (push->is_tag || !kp_equal(push->ref, branch))
         return intake_ignore(
             in, kp_sprintf(in->call->arena, "only pushes to the branch %s are measured", branch));
+    if (in->owner->measure == MEASURE_NONE)
+        return intake_ignore(in, ONLY_ON_REQUEST);
     kp_job_spec spec = {push->before, push->head, .base_branch = branch, .head_branch = branch,
                         .sparing = KP_SPARE_SUITES};
     return queue_once(in, (job){.origin = ORIGIN_PUSH, .title = push->title, .spec = spec}, err);
@@ -66,11 +68,43 @@ static kp_status take_merge_group(const intake *in, const forge_merge_group *gro
                         .head_branch = branch,
                         .fetch_ref = group->fetch_ref,
                         .sparing = KP_SPARE_BENCHMARKS};
-    return queue_once(
+    KP_TRY(queue_once(
         in,
         (job){
             .origin = ORIGIN_MERGE_QUEUE, .pull = group->pull, .title = group->title, .spec = spec},
-        err);
+        err));
+    if (in->owner->measure != MEASURE_NONE || in->outcome->why_ignored)
+        return KP_OK;
+    /* The queue waits for a status, and a commit has one only through its job. */
+    job_list jobs, queued = {0};
+    size_t cancelled;
+    KP_TRY(store_job_of_commit(&jobs, in->txn, in->owner->id, group->head, err));
+    for (size_t i = 0; i < jobs.count; i++)
+        if (!jobs.items[i].in_ci)
+            *KP_PUSH(in->call->arena, &queued) = jobs.items[i];
+    return job_cancel_all(&cancelled, in->txn, &queued, ONLY_ON_REQUEST, in->call->now_ms, err);
+}
+
+static kp_status take_rerun(const intake *in, const char *commit, kp_error *err)
+{
+    job_list jobs;
+    KP_TRY(store_job_of_commit(&jobs, in->txn, in->owner->id, commit, err));
+    if (jobs.count == 0)
+        return intake_ignore(in, "the commit has no job to run again; comment /kernelpace run");
+    kp_status status = job_retry_in(in, &jobs.items[0], err);
+    return status == KP_CONFLICT ? intake_ignore(in, kp_strdup(in->call->arena, err->message))
+                                 : status;
+}
+
+static kp_status take_pipeline(const intake *in, forge_subject subject, kp_error *err)
+{
+    if (subject.pull)
+        return store_outbox_add_pull(in->txn, in->owner->id, subject.pull, err);
+    pull_list pulls;
+    KP_TRY(store_pulls_at(&pulls, in->txn, in->owner->id, subject.commit, err));
+    return pulls.count
+               ? store_outbox_add(in->txn, in->owner->id, OUTBOX_STATUS, subject.commit, err)
+               : intake_ignore(in, "the pipeline is for no merge request");
 }
 
 kp_status event_take(const intake *in, const forge_event *event, kp_error *err)
@@ -84,6 +118,10 @@ kp_status event_take(const intake *in, const forge_event *event, kp_error *err)
         return take_merge_group(in, &event->group, err);
     case EVENT_COMMENT:
         return command_receive(in, &event->comment, err);
+    case EVENT_RERUN:
+        return take_rerun(in, event->subject.commit, err);
+    case EVENT_PIPELINE:
+        return take_pipeline(in, event->subject, err);
     case EVENT_IGNORED:
         break;
     }

@@ -21,3 +21,6 @@ typedef struct {
 kp_status intake_ignore(const intake *in, const char *why);
 /* Ends the transaction as store_end does, and wakes the runners. */
 KP_CHECKED kp_status intake_end(const intake *in, kp_status status, kp_error *err);
+
+/* Also the reason of a merge queue's job that was cancelled as it came, for only that. */
+#define ONLY_ON_REQUEST "the project measures only on request"

@@ -130,6 +130,28 @@ kp_status head_state_of_push(head_state *out, const notice_context *context, con
     return KP_OK;
 }
 
+/* A merge queue's commit that no runner is to measure is judged by CI or by uploads, or not at all.
+ */
+static kp_status of_own_jobs(head_state *out, const notice_context *context, const job_list *jobs,
+                             const char *sha, kp_error *err)
+{
+    kp_arena *arena = context->in.arena;
+    job_list meant = {0};
+    for (size_t i = 0; i < jobs->count; i++)
+        if (!kp_equal(jobs->items[i].reason, ONLY_ON_REQUEST))
+            *KP_PUSH(arena, &meant) = jobs->items[i];
+    if (meant.count)
+        return assess(out, context, &meant, sha, address(context, "jobs", meant.items[0].id), err);
+    const char *url = kp_sprintf(arena, "%s/projects/%s/compare?head=%s", context->public_url,
+                                 context->owner->name, sha);
+    kp_report *report = KP_NEW(arena, kp_report, 1);
+    kp_status status = report_of_commits_in(report, context->in, NULL, sha, err);
+    *out = status == KP_OK
+               ? of_report(arena, report, url)
+               : (head_state){CHECK_NEUTRAL, "Not judged: " ONLY_ON_REQUEST, .url = url};
+    return status == KP_NOT_FOUND ? KP_OK : status;
+}
+
 /* Anyone can open a pull request that is held or not measured, for any commit. */
 static bool is_idle(const head_state *one)
 {
@@ -176,7 +198,7 @@ static kp_status of_commit(head_state *out, forge_check *place, const notice_con
         return kp_fail(err, KP_NOT_FOUND, "no event has queued %.7s", sha);
     place->pull = merged ? 0 : newest.items[0].pull;
     place->branch = newest.items[0].spec.untrusted ? NULL : newest.items[0].spec.head_branch;
-    return assess(out, context, &newest, sha, address(context, "jobs", newest.items[0].id), err);
+    return of_own_jobs(out, context, &newest, sha, err);
 }
 
 kp_status notice_status(forge_check *out, const notice_context *context, const char *sha,
@@ -184,7 +206,7 @@ kp_status notice_status(forge_check *out, const notice_context *context, const c
 {
     kp_arena *arena = context->in.arena;
     head_state now;
-    *out = (forge_check){.name = "kernelpace", .commit = sha};
+    *out = (forge_check){.name = FORGE_CHECK_NAME, .commit = sha};
     KP_TRY(of_commit(&now, out, context, sha, err));
     out->state = now.state;
     out->description = now.headline;

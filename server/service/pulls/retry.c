@@ -63,8 +63,7 @@ static kp_status retry_other(const intake *in, const job *ended, kp_error *err)
     return KP_OK;
 }
 
-kp_status job_retry(job *out, const service_call *call, const project *owner, const job *ended,
-                    kp_error *err)
+kp_status job_retry_in(const intake *in, const job *ended, kp_error *err)
 {
     if (ended->in_ci)
         return kp_fail(err, KP_CONFLICT, "job %" PRId64 " is a CI job's; run that again instead",
@@ -72,11 +71,17 @@ kp_status job_retry(job *out, const service_call *call, const project *owner, co
     if (!job_has_ended(ended))
         return kp_fail(err, KP_CONFLICT, "cannot retry job %" PRId64 ", whose state is %s",
                        ended->id, job_state_names[ended->state]);
+    return ended->origin == ORIGIN_PULL_REQUEST ? retry_pull(in, ended, err)
+                                                : retry_other(in, ended, err);
+}
+
+kp_status job_retry(job *out, const service_call *call, const project *owner, const job *ended,
+                    kp_error *err)
+{
     event_outcome outcome = {0};
     intake in = {.call = call, .owner = owner, .outcome = &outcome};
     KP_TRY(service_write(&in.txn, call, err));
-    kp_status status = ended->origin == ORIGIN_PULL_REQUEST ? retry_pull(&in, ended, err)
-                                                            : retry_other(&in, ended, err);
+    kp_status status = job_retry_in(&in, ended, err);
     if (status == KP_OK)
         status = store_job_get(out, in.txn, outcome.job_id, err);
     return intake_end(&in, status, err);

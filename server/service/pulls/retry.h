@@ -1,6 +1,7 @@
 /* Running a job again. */
 #pragma once
 
+#include "server/service/pulls/intake.h"
 #include "server/service/service.h"
 #include "server/store/jobs.h"
 #include "server/store/projects.h"
@@ -10,3 +11,4 @@
  * approved. KP_CONFLICT if the like is under way, or its pull request has moved on or is closed. */
 KP_CHECKED kp_status job_retry(job *out, const service_call *call, const project *owner,
                                const job *ended, kp_error *err);
+KP_CHECKED kp_status job_retry_in(const intake *in, const job *ended, kp_error *err);

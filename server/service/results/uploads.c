@@ -245,6 +245,7 @@ static kp_status receive(upload_receipt *out, lineage in, const upload *given, i
     if (moved)
         KP_TRY(move_tips(in, &run, given, err));
     KP_TRY(announcement_of_upload(in, &run, err));
+    KP_TRY(store_outbox_add(in.txn, in.project_id, OUTBOX_STATUS, run.sha, err));
     return run.pull ? store_outbox_add_pull(in.txn, in.project_id, run.pull, err) : KP_OK;
 }
 

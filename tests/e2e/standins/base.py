@@ -7,6 +7,7 @@
         forge.comment(pull, "maintainer", "/kernelpace run")
         forge.states(head), forge.comments_by_us(pull), forge.refusals
 """
+import hashlib
 import itertools
 import json
 import re
@@ -93,8 +94,14 @@ class Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         body = answer.body if isinstance(answer.body, bytes) else json.dumps(answer.body).encode()
-        self.send_response_only(answer.status)
-        usual = {"Content-Length": len(body), "Date": self.date_time_string()}
+        status, usual = answer.status, {"Date": self.date_time_string()}
+        if (self.command, status) == ("GET", 200):
+            usual["ETag"] = f'W/"{hashlib.sha256(body).hexdigest()}"'
+            if self.headers["If-None-Match"] == usual["ETag"]:
+                status, body = 304, b""
+                self.server.forge.unmodified.append(url.path)
+        usual["Content-Length"] = len(body)
+        self.send_response_only(status)
         for name, value in {**usual, **answer.headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
@@ -114,6 +121,7 @@ class Forge:
         self.pulls, self.comments, self.branches = {}, [], {}
         self.statuses = []  # Oldest first. Each has commit, name, state, description and url.
         self.calls = []
+        self.unmodified = []  # The paths that got a 304.
         self.refusals = []  # What broke the forge's rules, as (call, answer).
         self.largest_page = 100
         self.hook, self.mishaps = None, []

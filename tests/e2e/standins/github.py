@@ -37,6 +37,7 @@ class GitHub(Forge):
         super().__init__(repo)
         self.PREFIX = "/api/v3" if enterprise else ""
         self.check_runs = []
+        self.writes_a_minute = 80
         self.app_tokens = {}  # To when each expires.
         self.app_token_life_s = 3600
 
@@ -67,6 +68,12 @@ class GitHub(Forge):
             "head_commit": {"id": head, "message": pull.title},
         }
         self.deliver("merge_group", {"action": action, "merge_group": group})
+
+    def rerun(self, run, whole_suite=False):
+        """The buttons of the Checks tab, whose events go to the App's own webhook."""
+        name = "check_suite" if whole_suite else "check_run"
+        subject = {"head_sha": run["head_sha"]} if whole_suite else run
+        self.deliver(name, {"action": "rerequested", name: subject})
 
     # Webhooks.
 
@@ -157,6 +164,12 @@ class GitHub(Forge):
         if scheme not in ("Bearer", "token") or not (call.as_app or credential == self.token):
             refuse(401, "Bad credentials")
         call.login = f"{APP_SLUG}[bot]" if call.as_app else "bot"
+
+    def route(self, call):
+        writes = [each for each in self.calls if each.method != "GET" and each.time > call.time - 60]
+        if call.method != "GET" and len(writes) > self.writes_a_minute:
+            refuse(403, "You have exceeded a secondary rate limit.")
+        return super().route(call)
 
     def verify_jwt(self, jwt):
         header, claims, signature = map(unpack, (jwt.split(".") + ["", ""])[:3])

@@ -4,7 +4,7 @@ import time
 import urllib.parse
 import uuid
 
-from .base import USERS, Forge, refuse, stamp
+from .base import USERS, Answer, Forge, refuse, stamp
 
 PROJECT_ID, FORK_ID = 10, 11
 ACCESS_LEVELS = {"bot": 40, "maintainer": 40, "developer": 30, "reader": 20}
@@ -21,17 +21,51 @@ class GitLab(Forge):
 
     def __init__(self, repo="team/kernels/lib"):
         super().__init__(repo)
+        self.has_ci = False
+        self.former_paths = []
         self.pipelines = []
+        self.head_pipelines = {}  # By the merge request's number: the one that gates it.
+        self.merges = {}  # The parents of the commits of merged results and trains.
         self.jobs = []  # Statuses as GitLab keeps them: each is a job in a pipeline.
         self.quick_actions = []
 
     def limit_rate(self, pattern="", seconds=1, times=1):
         self.fail(pattern, 429, times, b"Retry later\n", {"Retry-After": seconds})
 
-    def start_pipeline(self, commit, ref, project_id=PROJECT_ID):
+    def rename(self, path):
+        self.former_paths.append(self.repo)
+        self.repo = path
+
+    def add_pipeline(self, commit, ref, source, project_id=PROJECT_ID):
         pipeline = {"id": next(self.ids), "sha": commit, "ref": ref, "project_id": project_id}
-        self.pipelines.append(pipeline)
+        self.pipelines.append({**pipeline, "source": source})
+        return self.pipelines[-1]
+
+    def start_pipeline(self, pull, kind="head", project_id=PROJECT_ID):
+        """CI's, for the kind "branch", "head", "merge" or "train". GitLab makes it some time after
+        the merge request's webhook."""
+        commit, is_own = pull.head, kind != "branch"
+        with self.lock:
+            if kind in ("merge", "train"):
+                commit = f"{next(self.ids):040x}"
+                self.merges[commit] = [pull.base, pull.head]
+            ref = f"refs/merge-requests/{pull.number}/{kind}" if is_own else pull.branch
+            source = "merge_request_event" if is_own else "push"
+            pipeline = self.add_pipeline(commit, ref, source, project_id)
+            self.head_pipelines[pull.number] = self.pipelines_of(pull)[0]
+        event = {"object_attributes": {**pipeline, "status": "pending"}}
+        self.deliver("Pipeline Hook", {**event, "merge_request": {"iid": pull.number} if is_own else None})
         return pipeline
+
+    def pipelines_of(self, pull):
+        own = f"refs/merge-requests/{pull.number}/"
+        found = [p for p in self.pipelines if p["ref"].startswith(own) or p["ref"] == pull.branch]
+        return sorted(found, key=lambda p: (p["source"] != "merge_request_event", -p["id"]))
+
+    def ours_in(self, pipeline):
+        """The state of our latest status there, or None."""
+        states = [job["status"] for job in self.jobs if job["pipeline_id"] == pipeline["id"]]
+        return states[-1] if states else None
 
     # Webhooks.
 
@@ -92,7 +126,9 @@ class GitLab(Forge):
         notes = rf"{project}/merge_requests/(\d+)/notes"
         return [
             ("GET", "/user", lambda call: user("bot")),
-            ("GET", project, lambda call: {"id": PROJECT_ID, "default_branch": "main"}),
+            ("GET", project, self.get_project),
+            ("GET", f"{project}/repository/commits/([0-9a-f]{{40}})", self.get_commit),
+            ("GET", rf"{project}/merge_requests/(\d+)/pipelines", self.list_pipelines),
             ("GET", f"{project}/repository/branches/([^/]+)", self.get_branch),
             ("GET", rf"{project}/members/all/(\d+)", self.get_member),
             ("GET", f"{project}/merge_requests", self.list_pulls),
@@ -109,6 +145,26 @@ class GitLab(Forge):
         if not bearer and call.headers.get("PRIVATE-TOKEN") != self.token:
             refuse(401, "401 Unauthorized")
 
+    def route(self, call):
+        for path in self.former_paths:
+            former = f"{self.PREFIX}/projects/{urllib.parse.quote(path, safe='')}"
+            if call.path.startswith(former) and call.method != "GET":
+                refuse(405, "Non GET methods are not allowed for moved projects")
+            if call.path.startswith(former):
+                moved = call.path.replace(former, f"{self.url}{self.PREFIX}/projects/{PROJECT_ID}")
+                return Answer(301, b"", {"Location": f"{moved}?{urllib.parse.urlencode(call.query)}"})
+        return super().route(call)
+
+    def get_project(self, call):
+        builds = "enabled" if self.has_ci else "disabled"
+        return {"id": PROJECT_ID, "default_branch": "main", "builds_access_level": builds}
+
+    def get_commit(self, call, commit):
+        return {"id": commit, "parent_ids": self.merges.get(commit, [])}
+
+    def list_pipelines(self, call, number):
+        return self.page(call, self.pipelines_of(self.find_pull(number)))
+
     def get_branch(self, call, name):
         head = self.branches.get(name) or refuse(404, "404 Branch Not Found")
         return {"name": name, "commit": {"id": head, "message": "The tip\n\nMore"}}
@@ -124,9 +180,7 @@ class GitLab(Forge):
 
     def get_pull(self, call, number):
         pull = self.find_pull(number)
-        refs = (pull.branch, f"refs/merge-requests/{pull.number}/head")
-        pipelines = [p for p in self.pipelines if p["sha"] == pull.head and p["ref"] in refs]
-        return {**self.pull_json(pull), "head_pipeline": pipelines[-1] if pipelines else None}
+        return {**self.pull_json(pull), "head_pipeline": self.head_pipelines.get(pull.number)}
 
     def list_pulls(self, call):
         state = {"opened": True, "closed": False, "all": "all"}[call.query.get("state", "all")]
@@ -186,9 +240,8 @@ class GitLab(Forge):
             refuse(404, "404 Pipeline for pipeline_id, sha and ref Not Found")
         branches = {p.branch: p.head for p in self.pulls.values() if not p.fork} | self.branches
         ref = given.get("ref") or next((b for b, head in branches.items() if head == commit), None)
-        return self.start_pipeline(
-            commit, ref or refuse(404, "404 References for commit Not Found")
-        )
+        ref = ref or refuse(404, "404 References for commit Not Found")
+        return self.add_pipeline(commit, ref, "external")
 
     def post_status(self, call, commit):
         given = call.body
@@ -214,6 +267,10 @@ class GitLab(Forge):
         if not found:
             found = [{"id": next(self.ids), **identity}]
             self.jobs += found
-        found[0]["status"] = state
+        found[0].update(status=state, description=given.get("description"))
+        # As older releases do, whatever pipeline the merge request had.
+        for pull in self.pulls.values():
+            if (pull.branch, pull.head, pull.fork) == (pipeline["ref"], commit, False):
+                self.head_pipelines[pull.number] = pipeline
         self.record_status(commit, name, state, given.get("description"), given.get("target_url"))
         return found[0]

@@ -1,3 +1,4 @@
+#include "core/client/http.h"
 #include "runner/git/address.h"
 #include "tests/unit/testing.h"
 
@@ -44,8 +45,20 @@ TEST(submodule_urls_resolve_as_in_git)
     }
 }
 
+TEST(only_this_machines_own_addresses_are_loopback)
+{
+    static const char *const ours[] = {"http://127.0.0.1:8650/a", "http://127.1.2.3",
+                                       "http://localhost", "http://[::1]:8650"};
+    static const char *const others[] = {"http://127.example.com", "http://127.0.0.1.example.com",
+                                         "http://localhost:1@example.com", "http://128.0.0.1"};
+    for (size_t i = 0; i < KP_COUNT(ours); i++)
+        assert_true(kp_url_is_loopback(ours[i]) && !kp_url_is_loopback(others[i]));
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(submodule_urls_resolve_as_in_git)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(submodule_urls_resolve_as_in_git),
+        cmocka_unit_test(only_this_machines_own_addresses_are_loopback)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
