@@ -39,7 +39,7 @@ install(FILES deploy/systemd/kernelpace.service deploy/systemd/kernelpace-runner
 install(FILES deploy/systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME kernelpace.conf)
 
 # These lie as in the repository, so that the manual's links hold.
-install(FILES README.md CHANGELOG.md TYPE DOC)
+install(FILES README.md CHANGELOG.md SECURITY.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY deploy/ci deploy/kubernetes DESTINATION "${CMAKE_INSTALL_DOCDIR}/deploy")
 install(FILES deploy/nginx.conf DESTINATION "${CMAKE_INSTALL_DOCDIR}/deploy")

@@ -184,7 +184,9 @@ static void fit_to_times(const regression *slower)
     const kp_result *timed = &slower->entry->sides[KP_BASE];
     if (!(base->total > 0 && head->total > 0) || !kp_equal(timed->id.instrument, KP_WALL_TIME))
         return;
-    if (slower->growth > noise_between_runs && head->total / base->total - 1 < slower->growth / 4)
+    /* The profiler's own cost dilutes a large factor, so a doubling always counts as seen. */
+    double least_seen = fmin(1, slower->growth / 4);
+    if (slower->growth > noise_between_runs && head->total / base->total - 1 < least_seen)
         return;
     scale_costs(base, timed->figures.value);
     scale_costs(head, timed->figures.value * (1 + slower->growth));

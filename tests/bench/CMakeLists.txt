@@ -1,4 +1,4 @@
-# The programs behind docs/calibration.md.
+# The programs behind docs/evidence.md.
 
 include(Replay.cmake)
 add_test(NAME bench_replay COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/replay.sh" $<TARGET_FILE:bench_replay>)

@@ -1,4 +1,4 @@
-"""Measures the workloads on this machine, and prints the figures of docs/calibration.md."""
+"""Measures the workloads on this machine, and prints the figures of docs/evidence.md."""
 import argparse
 import json
 import random

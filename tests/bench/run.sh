@@ -1,7 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, and measures the figures of docs/calibration.md,
-# docs/bisect.md, docs/uploads.md, docs/formats.md, docs/builds.md,
-# docs/dashboard.md, docs/gpu-checks.md, docs/reach.md and docs/scale.md.
+# Installs what is missing, builds, and measures the figures of docs/evidence.md.
 # Usage: run.sh [PART...]
 # The parts are traces, simulations, false-alarms, found, cost, bisect, history, history-pages,
 # formats, large-suite, builds, dashboard, standin-gpu, scale-growth, scale-upload, scale-load,

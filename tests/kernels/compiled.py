@@ -1,4 +1,4 @@
-"""What the compiler shows of the suite's kernels. Run, it prints the table of docs/kernels.md.
+"""What the compiler shows of the suite's kernels. Run, it prints the table of docs/evidence.md.
 
 Usage: compiled.py KERNELPACE KERNELS_EXECUTABLE
 """

@@ -1,4 +1,4 @@
-"""Times the report's page in Chromium with 50 rows and with 5,000, for docs/dashboard.md.
+"""Times the report's page in Chromium with 50 rows and with 5,000, for docs/evidence.md.
 It needs tests/e2e on its path."""
 import statistics
 import sys

@@ -1,4 +1,4 @@
-"""Times `diff` against Google Benchmark's compare.py, and prints the figures of docs/formats.md."""
+"""Times `diff` against Google Benchmark's compare.py, and prints the figures of docs/evidence.md."""
 import json
 import random
 import statistics

@@ -1,4 +1,4 @@
-# The programs behind docs/scale.md.
+# The programs behind docs/evidence.md.
 
 add_library(bench_years STATIC years.c)
 target_link_libraries(bench_years PUBLIC kp_server)

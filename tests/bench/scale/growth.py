@@ -1,4 +1,4 @@
-"""Times the same requests with 100,000 stored results and with 10 million, for docs/scale.md.
+"""Times the same requests with 100,000 stored results and with 10 million, for docs/evidence.md.
 
 Usage: growth.py BUILD
 """

@@ -1,4 +1,4 @@
-"""Runners, readers, uploads and webhooks at once, for docs/scale.md.
+"""Runners, readers, uploads and webhooks at once, for docs/evidence.md.
 
 Usage: load.py BUILD [SECONDS]
 """

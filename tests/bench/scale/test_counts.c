@@ -1,4 +1,4 @@
-/* The targets of docs/scale.md that can be counted in place of timed. */
+/* The targets of docs/evidence.md that can be counted in place of timed. */
 #include "server/service/access/projects.h"
 #include "server/service/history/history.h"
 #include "server/service/pulls/overview.h"

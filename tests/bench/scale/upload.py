@@ -1,4 +1,4 @@
-"""Times a 1,000-row upload against cJSON's parse plus a bare insert, for docs/scale.md.
+"""Times a 1,000-row upload against cJSON's parse plus a bare insert, for docs/evidence.md.
 
 Usage: upload.py BUILD
 """
