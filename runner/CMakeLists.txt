@@ -1,9 +1,8 @@
-pkg_check_modules(runner_libs REQUIRED IMPORTED_TARGET libgit2>=1.5)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/(init/init|cuda_trial/cuda_trial|preload/preload|inject/inject|peak/peak)\\.c$")
 add_library(kp_runner STATIC ${sources})
-target_link_libraries(kp_runner PUBLIC kp_core PRIVATE PkgConfig::runner_libs ${CMAKE_DL_LIBS})
+target_link_libraries(kp_runner PUBLIC kp_core PRIVATE ${CMAKE_DL_LIBS})
+kernelpace_use_libraries(kp_runner libgit2>=1.5)
 
 kernelpace_embed(kp_runner harness_files "kernelpace.h=${CMAKE_BINARY_DIR}/include/kernelpace.h")
 kernelpace_embed(kp_runner compiler_cache_files

@@ -1,8 +1,7 @@
-pkg_check_modules(server_libs REQUIRED IMPORTED_TARGET libmicrohttpd sqlite3>=3.38)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(kp_server STATIC ${sources})
-target_link_libraries(kp_server PUBLIC kp_core PRIVATE PkgConfig::server_libs kp_web)
+target_link_libraries(kp_server PUBLIC kp_core PRIVATE kp_web)
+kernelpace_use_libraries(kp_server libmicrohttpd sqlite3>=3.38)
 
 file(GLOB migrations CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/schema/migrations/*.sql")
 list(TRANSFORM migrations PREPEND "migration=")
