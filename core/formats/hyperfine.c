@@ -32,7 +32,7 @@ static const char *shared_words(kp_arena *arena, const char *first, const char *
 static void group_by_typed_command(kp_results *results, kp_arena *arena)
 {
     kp_result *rows = results->benchmarks.items;
-    size_t count = results->benchmarks.count, typed = 0;
+    size_t count = results->benchmarks.count, typed = 1;
     while (typed < count && have_same_params(&rows[typed], &rows[0]))
         typed++;
     bool is_scan = typed < count && count % typed == 0;

@@ -197,12 +197,13 @@ static regression_batch take_batch(const explainer *self, regression *first, con
 {
     regression_batch batch = {0};
     double left_ms = (double)(self->watcher.deadline_ms - kp_monotonic_ms()) -
-                     KP_SIDES * ledger_start_up_ms(first->suite);
-    for (regression *each = first; each < end; each++) {
+                     KP_SIDES * ledger_start_up_ms(first->suite) - first->entry->pair_ms;
+    *KP_PUSH(self->scratch, &batch) = first;
+    for (regression *each = first + 1; each < end; each++) {
         if (each->suite != first->suite)
             continue;
         left_ms -= each->entry->pair_ms;
-        if (batch.count && (left_ms < 0 || !tool_can_be_live(first->suite->tools[KP_HEAD])))
+        if (left_ms < 0 || !tool_can_be_live(first->suite->tools[KP_HEAD]))
             break;
         each->is_taken = true;
         *KP_PUSH(self->scratch, &batch) = each;

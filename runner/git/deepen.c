@@ -15,7 +15,7 @@ static bool is_shallow(const repo *user)
 }
 
 /* `other` may be NULL. */
-static kp_status fetch(const repo *user, int depth, const char *wanted, const char *other,
+static kp_status fetch(repo *user, int depth, const char *wanted, const char *other,
                        const observer *watcher, kp_error *err)
 {
     const char *command = "exec git -c gc.auto=0 -c maintenance.auto=false fetch --quiet --no-tags "
@@ -25,6 +25,8 @@ static kp_status fetch(const repo *user, int depth, const char *wanted, const ch
     observer_note(watcher, "fetching history that the clone lacks");
     /* A depth would make a whole clone shallow. */
     kp_status status = repo_run_git(user, command, argv + !is_shallow(user), watcher, err);
+    if (status == KP_OK)
+        return repo_reopen(user, err);
     if (!child_is_to_blame(status))
         return status;
     return kp_fail(err, KP_UNAVAILABLE,

@@ -25,6 +25,8 @@ int repo_index_of(git_index **out, const repo *from, const char *tree);
 
 /* As repo_open_at, for a git folder whose working tree may be gone. */
 repo *repo_open_bare_at(kp_arena *arena, const char *git_dir);
+/* libgit2 reads alternates, and from 1.7 where a shallow clone ends, only when it opens one. */
+KP_CHECKED kp_status repo_reopen(repo *stale, kp_error *err);
 /* Whether the entry is an LFS pointer, and the user's file is what it points to. */
 bool repo_is_smudged(const repo *user, const git_index_entry *entry);
 

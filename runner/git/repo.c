@@ -7,13 +7,18 @@
 #include <string.h>
 #include <strings.h>
 
+static bool tells_of_sha256(const char *message)
+{
+    return strstr(message, "extensions.objectformat") || strstr(message, "object format 'sha256'");
+}
+
 /* Some of libgit2's messages point away from their cause. */
 static const char *advice_for(const char *message)
 {
     if (strstr(message, "safe.directory") || strstr(message, "not owned by current user"))
         return " (it belongs to another user; allow it with git config --global --add "
                "safe.directory PATH)";
-    if (strstr(message, "extensions.objectformat"))
+    if (tells_of_sha256(message))
         return " (it names its objects by SHA-256, which libgit2 cannot read)";
     if (strstr(message, "extensions.refstorage"))
         return " (it keeps its refs in a reftable, which libgit2 cannot read; git refs migrate "
@@ -121,7 +126,8 @@ kp_status repo_open_user(repo **out, kp_arena *arena, const char *dir, kp_error 
     if (code == GIT_ENOTFOUND && !*advice_for(git_error_last()->message))
         return kp_fail(err, KP_INVALID, "%s is not in a git repository",
                        kp_equal(dir, ".") ? "this folder" : dir);
-    bool is_of_unknown_format = code < 0 && strstr(git_error_last()->message, "extensions.");
+    const char *message = code < 0 ? git_error_last()->message : "";
+    bool is_of_unknown_format = strstr(message, "extensions.") || tells_of_sha256(message);
     kp_status status = repo_check(code, err, "open the repository at %s", dir);
     return is_of_unknown_format ? KP_INVALID : status;
 }
@@ -179,13 +185,23 @@ static kp_status write_alternates(const char *git_dir, const repo *lender, kp_er
                          kp_str_of(line), 0644, err);
 }
 
+kp_status repo_reopen(repo *stale, kp_error *err)
+{
+    const char *folder = repo_folder(stale);
+    git_repository *fresh = NULL;
+    int code = git_repository_is_bare(stale->git)
+                   ? git_repository_open_bare(&fresh, folder)
+                   : git_repository_open_ext(&fresh, folder, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL);
+    KP_TRY(repo_check(code, err, "open %s", folder));
+    git_repository_free(stale->git);
+    stale->git = fresh;
+    return KP_OK;
+}
+
 kp_status repo_borrow(repo *ours, const repo *lender, kp_error *err)
 {
-    const char *path = kp_strdup(ours->arena, git_repository_path(ours->git));
-    KP_TRY(write_alternates(path, lender, err));
-    git_repository_free(ours->git);
-    ours->git = NULL;
-    return repo_check(git_repository_open_bare(&ours->git, path), err, "open %s", path);
+    KP_TRY(write_alternates(git_repository_path(ours->git), lender, err));
+    return repo_reopen(ours, err);
 }
 
 const char *repo_default_branch(repo *from)

@@ -86,7 +86,7 @@ def test_the_trace_joins_a_row_to_its_machine_code_and_spares_the_others(
     (tmp_path / "built").mkdir()
     for name, factor in (("base", "0.7f"), ("head", "0.7")):
         flags = ["-arch=sm_90", "-lineinfo", "-shared", "-Xcompiler=-fPIC", f"-DFACTOR={factor}"]
-        subprocess.run([NVCC, *flags, "softmax.cu", "-o", f"built/{name}"], cwd=tmp_path, check=True)
+        subprocess.check_call([NVCC, *flags, "softmax.cu", "-o", f"built/{name}"], cwd=tmp_path)
     config = f"env: {{HEAD_LIBRARY: {tmp_path}/built/head}}\n"
     config += "suites: [{name: s, run: ./tool, tool: command, inspect: libk.so}]"
     shutil.copy(tmp_path / "built/base", repo.path / "libk.so")
@@ -196,7 +196,8 @@ TOOLS = {
 
 
 @pytest.mark.parametrize(
-    "tool", [pytest.param(t, marks=[pytest.mark.only_with_all] * (t != "kernelpace")) for t in TOOLS]
+    "tool",
+    [pytest.param(t, marks=[pytest.mark.only_with_all] * (t != "kernelpace")) for t in TOOLS],
 )
 def test_a_native_row_gets_the_function_that_grew_in_one_iteration(repo, tool):
     source, flags = TOOLS[tool]

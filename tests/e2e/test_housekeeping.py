@@ -65,7 +65,8 @@ def test_deleting_asks_first_and_leaves_nothing_behind(filled):
 
 def test_a_commits_runs_are_deleted_and_no_remembered_answer_outlives_them(filled):
     filled.upload(4, result_file(blur=1), testbed="other", time=4000)
-    paths = [f"{LIB}/{path}" for path in ("verdicts", "trends?testbed=G", "compare?head=main&limit=9")]
+    views = ("verdicts", "trends?testbed=G", "compare?head=main&limit=9")
+    paths = [f"{LIB}/{view}" for view in views]
     before = [filled.get(path).text for path in paths]
     assert before == [filled.get(path).text for path in paths]
     assert filled.call("DELETE", f"{LIB}/runs?commit={sha(4)}&tesbed=G").status == 400
@@ -115,7 +116,8 @@ def test_an_export_has_no_secret_and_gives_the_same_answers_elsewhere(filled, tm
     ):
         one, other = (each.get(f"{LIB}/{asked}") for each in (filled, second))
         assert one.status == 200
-        one, other = (json.loads(r.text.replace(s.url, "")) for r, s in ((one, filled), (other, second)))
+        one = json.loads(one.text.replace(filled.url, ""))
+        other = json.loads(other.text.replace(second.url, ""))
         for row in one.get("benchmarks", []) + other.get("benchmarks", []):
             row.get("acknowledgement", {}).pop("id", None)
         assert {**one, "fingerprint": ""} == {**other, "fingerprint": ""}, asked
@@ -134,7 +136,8 @@ def test_freed_space_goes_back_to_the_disk_while_the_server_runs(server):
     for number in (1, 2):
         server.call("DELETE", f"{LIB}/runs?commit={sha(number)}")
     kernelpace("compact", env={"KERNELPACE_SERVER": server.url, "KERNELPACE_TOKEN": server.admin})
-    wait_for(lambda: (server.data / "kernelpace.db").stat().st_size < full / 2, "the file to shrink")
+    database = server.data / "kernelpace.db"
+    wait_for(lambda: database.stat().st_size < full / 2, "the file to shrink")
 
 
 def test_the_pages_do_the_same(page, filled, tmp_path):

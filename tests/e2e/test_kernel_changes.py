@@ -91,7 +91,8 @@ def test_compare_reads_the_library_of_a_suite_that_cannot_run_here(repo, librari
     commit_both(repo, libraries, {"kernelpace.yml": HARNESS, "bench.c": BENCH})
     report = repo.compare(status=1)
     check_blur_spills(report)
-    assert set(statuses(report).values()) == {"skipped"} and report["cause_code"] == "nothing_measured"
+    assert set(statuses(report).values()) == {"skipped"}
+    assert report["cause_code"] == "nothing_measured"
     assert launchers(report) == {"smooth[n=1]": [0, 1], "smooth[n=2]": [0, 1]}
     text = repo.run_compare(status=1).stdout
     assert "2 of 4 kernels changed\n" in text and "blur (sm_90), launched by s/smooth" in text

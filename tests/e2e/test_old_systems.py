@@ -59,7 +59,8 @@ def test_the_archive_runs_anywhere_on_glibc_2_34_without_root(open_folder, monke
         search = ["--force-rpath", "--set-rpath", f"$ORIGIN/../lib:{glibc}"]
         subprocess.run(["patchelf", *loader, program], check=True)
         subprocess.run(["patchelf", *search, program], check=True)
-        listed = subprocess.check_output([glibc / "ld-linux-x86-64.so.2", "--list", program], text=True)
+        loader = glibc / "ld-linux-x86-64.so.2"
+        listed = subprocess.check_output([loader, "--list", program], text=True)
         assert all(str(open_folder) in line for line in listed.splitlines() if "=>" in line)
 
     write_program(open_folder / "old/bwrap", "echo 'Unknown option --disable-userns' >&2; exit 1")
@@ -76,7 +77,8 @@ def test_the_archive_runs_anywhere_on_glibc_2_34_without_root(open_folder, monke
     assert "gaussian" in subprocess.check_output(demo, cwd=open_folder, text=True)
 
     repo = Repository(open_folder / "repo")
-    base, head = repo.commit(scripted("build: test -d /kernelpace\n", a=100)), repo.commit(times(a=200))
+    base = repo.commit(scripted("build: test -d /kernelpace\n", a=100))
+    head = repo.commit(times(a=200))
     subprocess.run(["chown", "-R", "nobody", repo.path], check=True)
     server = keep(Server(open_folder, "--runner", program=kernelpace))
     server.add_project(repository=str(repo.path))

@@ -124,5 +124,6 @@ def test_an_uploads_metric_gates_and_has_a_history(server):
     server.upload(1, with_peak(100), gate_metrics="peak_memory_mb")
     server.upload(2, with_peak(400), gate_metrics="peak_memory_mb", parent=1)
     assert server.own_report(2)["conclusion"] == "fail"
-    points = server.get("/projects/lib/history?benchmark=a&instrument=peak_memory_mb").json["points"]
+    history = server.get("/projects/lib/history?benchmark=a&instrument=peak_memory_mb")
+    points = history.json["points"]
     assert [point["value"] for point in points] == [100, 400]

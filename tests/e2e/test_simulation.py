@@ -54,7 +54,8 @@ def test_a_sandboxed_harness_counts_its_loop_and_shows_what_grew(server, repo, s
     assert [name for name, *_ in row["grew_most"]] == ["blur"] and "calls" not in row
     for form in ("markdown", "text"):
         text = server.get(f"/jobs/{job}/report?format={form}").text
-        assert "cause: blur costs" in text.replace("*", "").lower() and "Simulated once a side" in text
+        assert "cause: blur costs" in text.replace("*", "").lower()
+        assert "Simulated once a side" in text
 
     page.sign_in().open(f"/projects/lib/jobs/{job}").click(".report-row button")
     page.shows("Where the cycles go")

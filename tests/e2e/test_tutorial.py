@@ -14,7 +14,8 @@ WRAPPER = f'kernelpace() {{ "{KERNELPACE}" "$@"; echo "exit status $?"; }}\n'
 @pytest.mark.only_with_all
 def test_the_regression_is_caught_explained_and_fixed(tmp_path):
     blocks = re.findall(r"^```sh\n(.*?)^```", (TOP / "docs/tutorial.md").read_text(), re.M | re.S)
-    (tmp_path / ".gitconfig").write_text("[user]\nname = kernelpace\nemail = kernelpace@localhost\n")
+    identity = "[user]\nname = kernelpace\nemail = kernelpace@localhost\n"
+    (tmp_path / ".gitconfig").write_text(identity)
     done = subprocess.run(
         ["bash", "-c", WRAPPER + "".join(blocks)],
         cwd=tmp_path,

@@ -95,7 +95,7 @@ def test_an_old_value_does_not_pass_for_the_latest(page, server):
 
 def test_large_figures_are_scaled_and_keep_to_their_cells(page, server):
     def results(factor):
-        units = {"GB/s": 2345.678912, "GFLOP/s": 987654.321, "bytes": 8589934592, "widgets/s": 1e11 / 3}
+        units = {"GB/s": 2345.678912, "GFLOP/s": 987654.321, "bytes": 2**33, "widgets/s": 1e11 / 3}
         rows = [{"name": u, "unit": u, "value": v * factor} for u, v in units.items()]
         return {"kernelpace": 1, "benchmarks": rows}
 

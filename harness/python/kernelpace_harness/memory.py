@@ -26,7 +26,7 @@ def peak_in_torch(torch: Any, call: Callable[[], object]) -> int:
 
 
 def peak_in_cupy(cupy: Any, call: Callable[[], object]) -> int:
-    class Counter(cupy.cuda.MemoryHook):  # type: ignore[name-defined, misc]
+    class Counter(cupy.cuda.MemoryHook):  # type: ignore[misc]
         name, held, peak = "kernelpace", 0, 0
 
         def malloc_postprocess(self, mem_size: int, **others: Any) -> None:

@@ -33,7 +33,7 @@ class Profiler:
         code = frame.f_code
         if event == "c_call":
             module = getattr(function, "__module__", None)
-            return f"{module}.{function.__name__}" if module else function.__qualname__
+            return f"{module}.{function.__name__}" if module else str(function.__qualname__)
         if code not in self.names:
             name = getattr(code, "co_qualname", code.co_name).replace(".<locals>", "")
             is_ours = code.co_filename.startswith(HARNESS_FOLDER)

@@ -1,4 +1,4 @@
-"""Times `diff` against Google Benchmark's compare.py, and prints the figures of docs/evidence.md."""
+"""Times `diff` against Google Benchmark's compare.py, for docs/evidence.md."""
 import json
 import random
 import statistics

@@ -1,4 +1,4 @@
-"""The server's peak memory with one very large upload, and with several at once, for docs/evidence.md.
+"""The server's peak memory with one large upload and with several at once, for docs/evidence.md.
 
 Usage: bodies.py BUILD
 """

@@ -166,7 +166,8 @@ class GitHub(Forge):
         call.login = f"{APP_SLUG}[bot]" if call.as_app else "bot"
 
     def route(self, call):
-        writes = [each for each in self.calls if each.method != "GET" and each.time > call.time - 60]
+        recent = [each for each in self.calls if each.time > call.time - 60]
+        writes = [each for each in recent if each.method != "GET"]
         if call.method != "GET" and len(writes) > self.writes_a_minute:
             refuse(403, "You have exceeded a secondary rate limit.")
         return super().route(call)

@@ -54,7 +54,8 @@ class GitLab(Forge):
             pipeline = self.add_pipeline(commit, ref, source, project_id)
             self.head_pipelines[pull.number] = self.pipelines_of(pull)[0]
         event = {"object_attributes": {**pipeline, "status": "pending"}}
-        self.deliver("Pipeline Hook", {**event, "merge_request": {"iid": pull.number} if is_own else None})
+        event["merge_request"] = {"iid": pull.number} if is_own else None
+        self.deliver("Pipeline Hook", event)
         return pipeline
 
     def pipelines_of(self, pull):
@@ -152,7 +153,8 @@ class GitLab(Forge):
                 refuse(405, "Non GET methods are not allowed for moved projects")
             if call.path.startswith(former):
                 moved = call.path.replace(former, f"{self.url}{self.PREFIX}/projects/{PROJECT_ID}")
-                return Answer(301, b"", {"Location": f"{moved}?{urllib.parse.urlencode(call.query)}"})
+                query = urllib.parse.urlencode(call.query)
+                return Answer(301, b"", {"Location": f"{moved}?{query}"})
         return super().route(call)
 
     def get_project(self, call):

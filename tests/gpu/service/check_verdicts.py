@@ -65,7 +65,8 @@ def check_causes(checks, report):
         is_seen = len(launches) == 1 and launches[0].get("count") == 1
         agrees = is_seen and abs(launches[0]["time_ns"] / row["head"] - 1) < 0.05
         said = row.get("cause") or row.get("unexplained")
-        checks.expect(agrees and "cause" in row, f"CUPTI explains {row['name']}: {said}; {launches}")
+        claim = f"CUPTI explains {row['name']}: {said}; {launches}"
+        checks.expect(agrees and "cause" in row, claim)
 
 
 def main(kernelpace, logs, scratch):

@@ -162,7 +162,6 @@ void standin_cupti_memory(int64_t added_bytes);
 void standin_cupti_kernel(const char *name, int64_t ns, int threads)
 {
     uint64_t start = now_ns();
-    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): CUPTI keeps each name for good. */
     add((record){.kernel = {.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
                             .start = start,
                             .end = start + (uint64_t)ns,
@@ -173,7 +172,7 @@ void standin_cupti_kernel(const char *name, int64_t ns, int threads)
                             .blockY = 1,
                             .blockZ = 1,
                             .name = strdup(name)}});
-}
+} /* NOLINT(clang-analyzer-unix.Malloc): CUPTI keeps each name for good. */
 
 void standin_cupti_copy(int kind, int64_t ns, size_t bytes)
 {
