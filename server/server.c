@@ -9,6 +9,7 @@
 #include "server/service/housekeeping/deletion.h"
 #include "server/service/memo.h"
 #include "server/service/outbox/sender.h"
+#include "server/service/pulls/warming.h"
 #include "server/service/queue/drift.h"
 #include "server/service/queue/leases.h"
 #include "server/service/results/retention.h"
@@ -97,11 +98,13 @@ kp_status server_start(server **out, kp_arena *arena, const server_options *opti
     service_init(&running->service, db, options->lease_ms,
                  options->runner_wait_ms ? options->runner_wait_ms : SERVER_DEFAULT_RUNNER_WAIT_MS);
     running->service.memo = memo_new(arena);
+    running->service.warming = warming_new(arena);
     service_call call = {&running->service, arena, .now_ms = kp_unix_ms()};
     KP_TRY(provide_admin_token(&call, kp_sprintf(arena, "%s/admin.token", folder), err));
     KP_TRY(lease_renew_all(&call, err));
     health_note_tick(&call);
     *out = running;
+    KP_TRY(warming_start(arena, &running->service, err));
     KP_TRY(http_listen(&running->listener, arena, &running->service, options->listen,
                        options->public_url, folder, err));
     sign_lock(lock, "listening on ", server_url(running));

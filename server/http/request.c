@@ -2,6 +2,8 @@
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
+#include "server/http/handlers/handlers.h"
+#include "server/service/pulls/warming.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -82,6 +84,12 @@ bool request_take(http_request *self, kp_str piece)
     return (self->dropped_bytes += piece.size) <= most;
 }
 
+static bool may_change_verdicts(const http_route *route)
+{
+    return !kp_equal(route->method, "GET") && route->handler != handle_heartbeat &&
+           route->handler != handle_log_append;
+}
+
 static kp_status handle(http_request *self, kp_error *err)
 {
     http_exchange *x = &self->exchange;
@@ -90,7 +98,10 @@ static kp_status handle(http_request *self, kp_error *err)
     self->lane = lane;
     KP_TRY(buffer_read(&x->body, &self->body, err));
     x->call.now_ms = kp_unix_ms();
-    return self->route->handler(x, err);
+    KP_TRY(self->route->handler(x, err));
+    if (x->grant.project.id && may_change_verdicts(self->route))
+        warming_note_change(x->call.service, x->grant.project.id, kp_monotonic_ms());
+    return KP_OK;
 }
 
 static kp_status keep_reply(kp_str *out, http_request *self, kp_error *err)

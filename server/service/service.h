@@ -23,6 +23,7 @@ typedef struct {
     queue_signal queue;
     pthread_mutex_t session_locks[SESSION_LOCKS]; /* Held while a forge is asked about a person. */
     struct memo *memo;                            /* May be NULL. */
+    struct warming *warming;                      /* May be NULL. */
     /* For health.c: when the clock's work was last done, and how many of the disk's failures a good
      * write has followed. */
     _Atomic int64_t ticked_ms;

@@ -132,6 +132,19 @@ def test_a_driver_is_named_at_its_own_step_and_not_at_the_next(page, server):
         assert blamed == {"code": False, "driver": True}
 
 
+def test_a_benchmark_that_hops_between_two_levels_is_no_change_point(page, server):
+    stays = [6, 2, 1, 3, 9, 7, 2, 1, 8, 2, 1, 8, 3, 1, 6]
+    levels = [300 if hop % 2 else 100 for hop, days in enumerate(stays) for _ in range(days)]
+    upload_days(
+        server,
+        len(levels),
+        lambda day: result_file(copy=levels[day - 1], blur=130 if day > 30 else 100),
+    )
+    page.sign_in().open(LIB).shows("Change points on main")
+    wait_for(lambda: page.texts(".change-points .name"))
+    assert page.texts(".change-points .name") == ["blur"]
+
+
 def test_a_change_point_at_the_edge_of_a_page_of_history_is_kept(page, server):
     upload_days(server, 24, lambda day: result_file(blur=200 if day > 12 else 100))
     page.sign_in().open(f"{LIB}/history?benchmark=blur&limit=12").click("button", "Load older")

@@ -13,7 +13,7 @@ static report_source source_of(const http_exchange *x)
     return source;
 }
 
-static kp_status render_report(http_exchange *x, kp_error *err)
+static kp_status reply_report(http_exchange *x, kp_error *err)
 {
     const char *format = http_query(x, "format");
     const kp_renderer *form;
@@ -23,12 +23,17 @@ static kp_status render_report(http_exchange *x, kp_error *err)
     row_choice choice = {
         {http_query(x, "suite"), http_query(x, "benchmark"), http_query(x, "instrument")},
         http_query(x, "testbed")};
-    bool narrowed =
-        limit || choice.id.name || choice.id.suite || choice.id.instrument || choice.testbed;
+    bool chooses = choice.id.name || choice.id.suite || choice.id.instrument || choice.testbed;
     /* The other forms would pass off some rows as all. */
-    if (narrowed && form->render != kp_render_json)
+    if ((limit || chooses) && form->render != kp_render_json)
         return kp_fail(err, KP_INVALID, "format=%s has every row; only json can choose some",
                        form->name);
+
+    report_page first = {0};
+    if (limit && !chooses)
+        KP_TRY(report_first_page(&first, &x->call, source_of(x), (size_t)limit, err));
+    if (first.json.size)
+        return http_reply(x, 200, form->content_type, first.json);
 
     kp_report report;
     job instead;
@@ -42,15 +47,6 @@ static kp_status render_report(http_exchange *x, kp_error *err)
     return http_reply(
         x, 200, form->content_type,
         (choice.id.name ? kp_render_json_in_depth : form->render)(x->call.arena, &report));
-}
-
-/* A report's first rows cost as much as all of them, and are small enough to keep. */
-static kp_status reply_report(http_exchange *x, kp_error *err)
-{
-    const char *format = http_query(x, "format");
-    bool is_first_page = http_query(x, "limit") && !http_query(x, "benchmark") &&
-                         (!format || kp_equal(format, "json"));
-    return is_first_page ? http_reply_remembered(x, render_report, err) : render_report(x, err);
 }
 
 kp_status handle_job_report(http_exchange *x, kp_error *err)

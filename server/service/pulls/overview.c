@@ -2,7 +2,7 @@
 
 #include "server/service/memo.h"
 #include "server/service/pulls/notices.h"
-#include "server/service/results/reports.h"
+#include "server/service/results/report_view.h"
 #include "server/store/repository.h"
 
 #include <inttypes.h>
@@ -147,44 +147,18 @@ kp_status overview_refs(kp_properties *out, const service_call *call, int64_t pr
     return store_end(txn, store_refs(out, txn, project_id, prefix, limit, err), err);
 }
 
-typedef struct {
-    int64_t project_id;
-    const char *base, *head;
-} named_pair;
-
-/* Gives "paired", "unpaired", or why there is no report. */
-static kp_status find_evidence(kp_str *out, const service_call *call, void *context, kp_error *err)
-{
-    const named_pair *pair = context;
-    kp_report report;
-    kp_status status =
-        report_of_commits(&report, call, pair->project_id, pair->base, pair->head, err);
-    if (status == KP_NOT_FOUND || status == KP_INVALID) {
-        *out = kp_str_of(kp_strdup(call->arena, err->message));
-        return KP_OK;
-    }
-    KP_TRY(status);
-    size_t count;
-    bool is_paired = false;
-    const kp_report *sections = kp_report_sections(&count, &report);
-    for (size_t i = 0; i < count; i++)
-        is_paired |= sections[i].measurement->evidence == KP_PAIRED;
-    *out = kp_str_of(is_paired ? "paired" : "unpaired");
-    return KP_OK;
-}
-
 kp_status overview_comparison(comparison *out, const service_call *call, int64_t project_id,
                               const char *base, const char *head, kp_error *err)
 {
-    kp_str evidence;
-    named_pair pair = {project_id, base, head};
-    const char *key =
-        kp_sprintf(call->arena, "evidence %zu %s%s", strlen(head), head, base ? base : "");
-    KP_TRY(
-        memo_answer(&evidence, call, (memo_question){project_id, key, find_evidence, &pair}, err));
-    *out = (comparison){.paired = kp_equal(evidence.data, "paired")};
-    if (!out->paired && !kp_equal(evidence.data, "unpaired"))
-        out->why_none = evidence.data;
+    report_page page;
+    report_source source = {project_id, .base = base, .head = head};
+    kp_status status = report_first_page(&page, call, source, FIRST_PAGE_ROWS, err);
+    if (status == KP_OK)
+        *out = (comparison){.paired = page.is_paired};
+    else if (status == KP_NOT_FOUND || status == KP_INVALID)
+        *out = (comparison){.why_none = kp_strdup(call->arena, err->message)};
+    else
+        return status;
     store_txn *txn;
     KP_TRY(service_read(&txn, call, err));
     return store_end(txn, store_job_asked(&out->asked, txn, project_id, base, head, err), err);

@@ -1,8 +1,12 @@
 #include "server/service/results/report_view.h"
 
+#include "core/report/render.h"
+#include "server/service/memo.h"
+#include "server/store/repository.h"
 #include "server/store/results.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 bool row_is_chosen(const kp_row *row, row_choice choice)
 {
@@ -75,4 +79,51 @@ kp_status report_view(kp_report *out, job *instead, const service_call *call, re
     if (status == KP_OK && !instead->id)
         status = narrow(out, in, choice, limit, err);
     return store_end(in.txn, status, err);
+}
+
+typedef struct {
+    report_source source;
+    size_t limit;
+} page_request;
+
+/* The answer is a byte for `is_paired`, and then the JSON. */
+static kp_status render_page(kp_str *out, const service_call *call, void *context, kp_error *err)
+{
+    const page_request *asked = context;
+    kp_report report;
+    job instead;
+    KP_TRY(report_view(&report, &instead, call, asked->source, (row_choice){0}, asked->limit, err));
+    size_t count = 0;
+    char is_paired = false;
+    const kp_report *sections = instead.id ? NULL : kp_report_sections(&count, &report);
+    for (size_t i = 0; i < count; i++)
+        if (sections[i].measurement->evidence == KP_PAIRED)
+            is_paired = true;
+    kp_buf answer = {.arena = call->arena};
+    kp_buf_append(&answer, (kp_str){&is_paired, 1});
+    if (!instead.id)
+        kp_buf_append(&answer, kp_render_json(call->arena, &report));
+    *out = kp_buf_str(&answer);
+    return KP_OK;
+}
+
+kp_status report_first_page(report_page *out, const service_call *call, report_source source,
+                            size_t limit, kp_error *err)
+{
+    /* So that all the names of a commit share one answer. */
+    if (!source.job_id && !source.pull) {
+        store_txn *txn;
+        KP_TRY(service_read(&txn, call, err));
+        KP_TRY(store_end(
+            txn, store_commit_resolve(&source.head, txn, source.project_id, source.head, err),
+            err));
+    }
+    const char *head = source.head ? source.head : "", *base = source.base ? source.base : "";
+    const char *key = kp_sprintf(call->arena, "page %" PRId64 " %" PRId64 " %zu %zu %s%s",
+                                 source.job_id, source.pull, limit, strlen(head), head, base);
+    kp_str answer;
+    memo_question question = {source.project_id, key, render_page, &(page_request){source, limit}};
+    KP_TRY(memo_answer(&answer, call, question, err));
+    *out = (report_page){{answer.data + 1, answer.size - 1}, .is_paired = answer.data[0]};
+    return KP_OK;
 }

@@ -26,3 +26,15 @@ KP_CHECKED kp_status report_of_source_in(kp_report *out, job *instead, lineage i
 KP_CHECKED kp_status report_view(kp_report *out, job *instead, const service_call *call,
                                  report_source source, row_choice choice, size_t limit,
                                  kp_error *err);
+
+/* As many as the dashboard asks for at first. */
+enum { FIRST_PAGE_ROWS = 50 };
+
+typedef struct {
+    kp_str json;    /* Empty while a job keeps the source from having a report. */
+    bool is_paired; /* Some of the report is. */
+} report_page;
+
+/* A report with its first `limit` rows. They cost as much as all rows, so they are remembered. */
+KP_CHECKED kp_status report_first_page(report_page *out, const service_call *call,
+                                       report_source source, size_t limit, kp_error *err);

@@ -326,20 +326,6 @@ kp_status report_of_pull_in(kp_report *out, job *instead, lineage in, int64_t nu
     return status == KP_OK ? KP_OK : kp_context(err, status, "pull request %" PRId64, number);
 }
 
-static kp_status begin(lineage *out, const service_call *call, int64_t project_id, kp_error *err)
-{
-    *out = lineage_of(NULL, call->arena, project_id);
-    return service_read(&out->txn, call, err);
-}
-
-kp_status report_of_commits(kp_report *out, const service_call *call, int64_t project_id,
-                            const char *base, const char *head, kp_error *err)
-{
-    lineage in;
-    KP_TRY(begin(&in, call, project_id, err));
-    return store_end(in.txn, report_of_commits_in(out, in, base, head, err), err);
-}
-
 kp_status results_of_job(kp_results *out, const service_call *call, int64_t job_id, kp_side side,
                          kp_error *err)
 {

@@ -11,15 +11,12 @@
 KP_CHECKED kp_status results_of_job(kp_results *out, const service_call *call, int64_t job_id,
                                     kp_side side, kp_error *err);
 
-/* `base` and `head` are as users name commits. With no base, it is the head's own report. */
-KP_CHECKED kp_status report_of_commits(kp_report *out, const service_call *call, int64_t project_id,
-                                       const char *base, const char *head, kp_error *err);
-
 /* These take a transaction that the caller has. A job that is not done is KP_NOT_FOUND. */
 KP_CHECKED kp_status report_of_job_in(kp_report *out, lineage in, int64_t job_id, kp_error *err);
 /* Of what the job measured and nothing else, so a backfill's has no base. */
 KP_CHECKED kp_status report_of_job_alone_in(kp_report *out, lineage in, int64_t job_id,
                                             kp_error *err);
+/* `base` and `head` are as users name commits. With no base, it is the head's own report. */
 KP_CHECKED kp_status report_of_commits_in(kp_report *out, lineage in, const char *base,
                                           const char *head, kp_error *err);
 /* While there is no report, `instead` is the job that says why; else its id is 0. */

@@ -4,9 +4,10 @@ Usage: breadth.py BUILD
 """
 import statistics
 import sys
+import time
 from pathlib import Path
 
-from support import sha
+from support import Server, sha
 from traffic import Client, encoded, results, served, upload_path
 
 # Benchmarks and testbeds.
@@ -38,6 +39,23 @@ def show(client: Client, title: str, turns: int) -> None:
         print(f"  {page:36} {usual:8.1f} ms {broad:8.1f} ms  x{broad / usual:.1f}", flush=True)
 
 
+def wait_until_idle(server: Server) -> None:
+    """Prints how long the server went on judging ahead."""
+
+    def ticks() -> int:
+        fields = Path(f"/proc/{server.process.pid}/stat").read_text().rsplit(")")[-1].split()
+        return int(fields[11]) + int(fields[12])
+
+    start = last_busy = time.monotonic()
+    # It rests for as long as it has worked.
+    while time.monotonic() - last_busy < 3 + (last_busy - start):
+        before = ticks()
+        time.sleep(0.25)
+        if ticks() - before > 5:
+            last_busy = time.monotonic()
+    print(f"The server was busy for {last_busy - start:.1f} s more")
+
+
 def main(build: Path) -> None:
     with served(build) as server:
         client = Client(server)
@@ -45,11 +63,16 @@ def main(build: Path) -> None:
             server.add_project(project)
             for commit in range(1, COMMITS + 1):
                 upload(client, project, commit)
-        show(client, "The first time", 1)
-        show(client, "Again", TURNS)
-        for project in SIZES:
-            upload(client, project, COMMITS + 1)
-        show(client, "The first time after another commit", 1)
+        wait_until_idle(server)
+        show(Client(server), "The first time", 1)
+        for waits in (True, False):
+            client = Client(server)
+            for project in SIZES:
+                upload(client, project, COMMITS + 2 - waits)
+            if waits:
+                wait_until_idle(server)
+            show(Client(server), f"After another commit, {'later' if waits else 'at once'}", 1)
+        show(Client(server), "Again", TURNS)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 /* The targets of docs/evidence.md that can be counted in place of timed. */
 #include "server/service/access/projects.h"
 #include "server/service/history/history.h"
+#include "server/service/memo.h"
 #include "server/service/pulls/overview.h"
+#include "server/service/pulls/warming.h"
 #include "server/service/queue/jobs.h"
 #include "server/service/results/report_view.h"
 #include "server/service/results/uploads.h"
@@ -76,7 +78,9 @@ static int64_t steps_taken(world *w, kp_error *err)
 static kp_status report(world *w, const char *head, kp_error *err)
 {
     kp_report made;
-    return report_of_commits(&made, &w->call, w->owner.id, NULL, head, err);
+    job instead;
+    report_source source = {w->owner.id, .head = head};
+    return report_view(&made, &instead, &w->call, source, (row_choice){0}, 0, err);
 }
 
 static kp_status history(world *w, const char *name, kp_error *err)
@@ -178,11 +182,42 @@ TEST(a_longer_past_makes_no_more_work)
         assert_no_growth(worlds + 1, far[i], err);
 }
 
+static kp_status first_page(world *w, const char *head, kp_error *err)
+{
+    report_page page;
+    report_source source = {w->owner.id, .head = head};
+    return report_first_page(&page, &w->call, source, FIRST_PAGE_ROWS, err);
+}
+
+TEST(more_benchmarks_make_no_more_work_once_a_project_is_quiet)
+{
+    static const request first_asked[] = {
+        {"a branch's verdicts", verdicts, "main"},
+        {"the pull requests", pulls, NULL},
+        {"a report's first page", first_page, "main"},
+    };
+    world *worlds[] = {new_world(arena, (years_plan){"p", 8, 60}, err),
+                       new_world(arena, (years_plan){"p", 8, 600}, err)};
+    for (size_t i = 0; i < KP_COUNT(worlds); i++) {
+        service *backend = &worlds[i]->backend;
+        backend->memo = memo_new(arena);
+        backend->warming = warming_new(arena);
+        warming_note_change(backend, worlds[i]->owner.id, 0);
+        warming_note_change(backend, worlds[i]->owner.id, 900);
+        assert_int_equal(warming_step(backend, 1000, err), KP_NOT_FOUND);
+        assert_ok(warming_step(backend, 1900, err));
+        assert_int_equal(warming_step(backend, 9000, err), KP_NOT_FOUND);
+    }
+    for (size_t i = 0; i < KP_COUNT(first_asked); i++)
+        assert_no_growth(worlds, first_asked[i], err);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_result_with_100_samples_takes_at_most_700_bytes),
         cmocka_unit_test(a_longer_past_makes_no_more_work),
+        cmocka_unit_test(more_benchmarks_make_no_more_work_once_a_project_is_quiet),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

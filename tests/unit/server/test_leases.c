@@ -4,7 +4,7 @@
 #include "server/service/queue/fleet.h"
 #include "server/service/queue/jobs.h"
 #include "server/service/queue/leases.h"
-#include "server/service/results/reports.h"
+#include "server/service/results/report_view.h"
 #include "tests/unit/folders.h"
 #include "tests/unit/measurements.h"
 
@@ -343,7 +343,9 @@ TEST(results_are_stored_whole_and_once_or_not_at_all)
     assert_memory_equal(results.benchmarks.items[0].figures.samples.items,
                         head->figures.samples.items, 2 * sizeof(double));
     kp_report report;
-    assert_ok(report_of_commits(&report, &w->call, w->owner.id, "1111", "main", err));
+    job instead;
+    report_source source = {w->owner.id, .base = "1111", .head = "main"};
+    assert_ok(report_view(&report, &instead, &w->call, source, (row_choice){0}, 0, err));
     assert_near(report.impact, 100 / 150.0 - 1, 1e-12);
 }
 
