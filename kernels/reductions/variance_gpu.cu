@@ -6,6 +6,7 @@
  * A slab is the length x inner matrix of one outer index. A block lays its threads over a slab's
  * rows as they lie in memory, so reads coalesce however narrow the slab is. When there are too few
  * slabs to fill the GPU, several blocks share one, and a second kernel merges their moments.
+ * Of the suite's ten shapes, only 5x10000x2 and 5x100000x2 take that second launch.
  */
 #include "common/quad.cuh"
 #include "reductions/moments.cuh"
