@@ -16,8 +16,16 @@ typedef struct {
     size_t holders; /* The memo, and each call that is checking it. */
 } entry;
 
+/* An answer that some call is computing. It lives on that call's stack. */
+typedef struct pending {
+    const char *key;
+    struct pending *next;
+} pending;
+
 struct memo {
     pthread_mutex_t lock;
+    pthread_cond_t computed;
+    pending *pending;
     entry *entries[MOST_ENTRIES];
     size_t count, bytes;
     uint64_t uses;
@@ -49,6 +57,7 @@ memo *memo_new(kp_arena *arena)
 {
     memo *self = KP_NEW(arena, memo, 1);
     self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    self->computed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     kp_arena_defer(arena, forget_all, self);
     return self;
 }
@@ -119,6 +128,41 @@ static bool recall(kp_str *out, memo *self, const service_call *call, const char
     return holds;
 }
 
+static bool is_pending(const memo *self, const char *key)
+{
+    const pending *other = self->pending;
+    while (other && !kp_equal(other->key, key))
+        other = other->next;
+    return other != NULL;
+}
+
+/* Waits while another call computes the same answer, and tells whether one did. Otherwise `mine`
+ * is pending from now on. */
+static bool await_another(memo *self, pending *mine)
+{
+    pthread_mutex_lock(&self->lock);
+    bool has_waited = false;
+    for (; is_pending(self, mine->key); has_waited = true)
+        pthread_cond_wait(&self->computed, &self->lock);
+    if (!has_waited) {
+        mine->next = self->pending;
+        self->pending = mine;
+    }
+    pthread_mutex_unlock(&self->lock);
+    return has_waited;
+}
+
+static void end_pending(memo *self, const pending *mine)
+{
+    pthread_mutex_lock(&self->lock);
+    pending **link = &self->pending;
+    while (*link != mine)
+        link = &(*link)->next;
+    *link = mine->next;
+    pthread_cond_broadcast(&self->computed);
+    pthread_mutex_unlock(&self->lock);
+}
+
 static kp_status compute(kp_str *out, entry *fresh, service_call call, memo_question question,
                          kp_error *err)
 {
@@ -131,12 +175,10 @@ static kp_status compute(kp_str *out, entry *fresh, service_call call, memo_ques
     return KP_OK;
 }
 
-kp_status memo_answer(kp_str *out, const service_call *call, memo_question question, kp_error *err)
+static kp_status recall_or_compute(kp_str *out, const service_call *call, memo_question question,
+                                   const char *key, kp_error *err)
 {
     memo *self = call->service->memo;
-    if (!self)
-        return question.compute(out, call, question.context, err);
-    const char *key = kp_sprintf(call->arena, "%" PRId64 " %s", question.project_id, question.key);
     /* Taken before any read, so that a write meanwhile has the entry checked again. */
     int64_t changes = store_changes(call->service->db);
     if (recall(out, self, call, key, changes))
@@ -153,5 +195,20 @@ kp_status memo_answer(kp_str *out, const service_call *call, memo_question quest
         keep(self, fresh);
     let_go(fresh);
     pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+kp_status memo_answer(kp_str *out, const service_call *call, memo_question question, kp_error *err)
+{
+    memo *self = call->service->memo;
+    if (!self)
+        return question.compute(out, call, question.context, err);
+    pending mine = {
+        .key = kp_sprintf(call->arena, "%" PRId64 " %s", question.project_id, question.key)};
+    /* Those who waited go on together, so that an answer too large to keep makes no queue. */
+    bool has_waited = await_another(self, &mine);
+    kp_status status = recall_or_compute(out, call, question, mine.key, err);
+    if (!has_waited)
+        end_pending(self, &mine);
     return status;
 }

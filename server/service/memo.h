@@ -1,6 +1,6 @@
 /* Keeps small answers that took many results to compute, such as a verdict. An answer is given
  * again only while everything that it read from the database would read the same, so none is ever
- * stale. */
+ * stale. Calls that ask the same thing at once wait for the first one's answer. */
 #pragma once
 
 #include "core/base/str.h"

@@ -40,7 +40,7 @@ def show(client: Client, title: str, turns: int) -> None:
 
 
 def wait_until_idle(server: Server) -> None:
-    """Prints how long the server went on judging ahead."""
+    """Prints how long the server went on judging ahead, and then writes something else."""
 
     def ticks() -> int:
         fields = Path(f"/proc/{server.process.pid}/stat").read_text().rsplit(")")[-1].split()
@@ -54,6 +54,8 @@ def wait_until_idle(server: Server) -> None:
         if ticks() - before > 5:
             last_busy = time.monotonic()
     print(f"The server was busy for {last_busy - start:.1f} s more")
+    # After any write the server checks each kept answer again, as it must on a server in use.
+    server.add_project(f"other{time.monotonic_ns()}")
 
 
 def main(build: Path) -> None:
