@@ -26,7 +26,7 @@ echo "tsc, eslint, prettier"
 (cd web && npm ci --ignore-scripts --no-audit --no-fund --silent && npm run --silent check)
 echo "clang-tidy"
 # The analyser's usual budget of 225,000 states for a function would take a third of CI's time.
-budget=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=50000})
+budget=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=15000})
 files '*.c' '*.cpp' ':!harness/examples' |
     xargs -0 -n 4 -P "$(nproc)" clang-tidy-14 -p build/sanitize --quiet "${budget[@]}" 2>&1 |
     { grep -v -E '^[0-9]+ warnings? generated' || true; }

@@ -49,22 +49,32 @@ needs=(
 if grep -q '^ID=debian' /etc/os-release; then
     needs+=("command chromium chromium" "command chromedriver chromium-driver")
 fi
-install_missing "${BUILD_NEEDS[@]}" "${needs[@]}"
+
+install_programs_for_all() {
+    create_conda_environment build/libcuda cuda-compat-impl
+    create_conda_environment build/frameworks python=3.12 jax 'jaxlib=*=cpu*' triton=3.6 \
+        pytest-benchmark 'pytorch=*=cpu_generic*' asv pandas matplotlib-base
+    # Not every release of pytest-codspeed is built for that Python.
+    create_conda_environment build/codspeed pytest-codspeed pytest-benchmark
+    create_conda_environment build/catch2 catch2
+    create_conda_environment build/mcp mcp
+    create_conda_environment build/old-glibc sysroot_linux-64=2.34
+    install_from_conda_forge gitea build/gitea
+    # Debian's nginx would start a service.
+    install_from_conda_forge nginx build/nginx
+    install_from_conda_forge kube-apiserver build/kubernetes \
+        kubernetes-server kubernetes-client etcd
+}
+
 install_cuda_headers
 create_conda_environment build/nvdisasm cuda-nvdisasm
-[ "${1:-}" != --all ] || create_conda_environment build/libcuda cuda-compat-impl
-[ "${1:-}" != --all ] || create_conda_environment build/frameworks python=3.12 jax \
-    'jaxlib=*=cpu*' triton=3.6 pytest-benchmark 'pytorch=*=cpu_generic*' asv pandas matplotlib-base
-# Not every release of pytest-codspeed is built for that Python.
-[ "${1:-}" != --all ] || create_conda_environment build/codspeed pytest-codspeed pytest-benchmark
-[ "${1:-}" != --all ] || create_conda_environment build/catch2 catch2
-[ "${1:-}" != --all ] || create_conda_environment build/mcp mcp
-[ "${1:-}" != --all ] || create_conda_environment build/old-glibc sysroot_linux-64=2.34
-[ "${1:-}" != --all ] || install_from_conda_forge gitea build/gitea
-# Debian's nginx would start a service.
-[ "${1:-}" != --all ] || install_from_conda_forge nginx build/nginx
-[ "${1:-}" != --all ] || install_from_conda_forge kube-apiserver build/kubernetes \
-    kubernetes-server kubernetes-client etcd
+# apt and micromamba each keep about one core busy, so they run side by side.
+{ [ "${1:-}" != --all ] || install_programs_for_all; } &
+installing=$!
+trap 'kill $installing 2>/dev/null || true' EXIT
+install_missing "${BUILD_NEEDS[@]}" "${needs[@]}"
+wait $installing
+trap - EXIT
 [ "${1:-}" != --all ] || unpack_packages build/slurm slurmctld slurmd slurm-client \
     slurm-wlm-basic-plugins munge libmunge2 libhwloc15 libnuma1
 

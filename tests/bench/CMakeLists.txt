@@ -9,7 +9,8 @@ target_link_libraries(bench_simulate PRIVATE kp_runner PkgConfig::cmocka)
 # It takes hundreds of reports to show a rate, which is too slow under the sanitizers.
 if(NOT KERNELPACE_SANITIZE)
   add_test(NAME bench_simulate COMMAND bench_simulate 300)
-  set_tests_properties(bench_simulate PROPERTIES LABELS only_with_all)
+  # Its cost makes it start first, so that it does not end alone.
+  set_tests_properties(bench_simulate PROPERTIES LABELS only_with_all COST 30)
 endif()
 
 # live.py builds these by their own Makefile. Here they meet our warnings and linters.

@@ -1,9 +1,11 @@
 import os
 import shutil
 import signal
+import sys
 
 import pytest
 
+import support
 from browsing import Page, console_errors, start_chromium
 from gitea import Gitea, find_program
 from standins.link import Link
@@ -13,24 +15,42 @@ from support import BUILD, NVCC, SANITIZER_STATUS, STANDIN_DRIVER, TOP, Daemon, 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(scope="session")
+def our_python(tmp_path_factory):
+    """A folder whose python3 is the one that runs the tests. That of the PATH may be a version
+    manager's script, which takes ten times as long to start."""
+    folder = tmp_path_factory.mktemp("python")
+    (folder / "python3").symlink_to(sys.executable)
+    return folder
+
+
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
+def isolated(tmp_path, monkeypatch, our_python):
     """No test sees this machine's GPU, caches, locks, git settings or CI service."""
     services = ("GITHUB_", "GITLAB_", "GITEA_ACTIONS", "FORGEJO_ACTIONS")
-    inherited = ("KERNELPACE_", "GIT_", "PYTEST_XDIST_", *services)
+    inherited = ("KERNELPACE_", "GIT_", "PYTEST_XDIST_", "PYTHONDONTWRITEBYTECODE", *services)
     for name in [name for name in os.environ if name.startswith(inherited)]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("PATH", str(our_python), prepend=":")
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("KERNELPACE_LOCK_DIR", str(tmp_path))
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     # Naming the frames of the suppressed leak would slow the end of every process that uses git.
-    asked = os.environ.get("ASAN_OPTIONS", "")
-    monkeypatch.setenv("ASAN_OPTIONS", f"exitcode={SANITIZER_STATUS}:symbolize=0:{asked}")
+    # The usual quarantine of 256 MB would slow every fork.
+    ours = f"exitcode={SANITIZER_STATUS}:symbolize=0:quarantine_size_mb=16:malloc_context_size=8"
+    monkeypatch.setenv("ASAN_OPTIONS", f"{ours}:{os.environ.get('ASAN_OPTIONS', '')}")
     monkeypatch.setenv(
         "LSAN_OPTIONS", f"suppressions={TOP}/tests/e2e/leaks.supp:print_suppressions=0"
     )
     monkeypatch.setenv("UBSAN_OPTIONS", f"exitcode={SANITIZER_STATUS}")
+
+
+@pytest.fixture
+def optimised(monkeypatch):
+    """Takes the optimised build even with --all. It is for tests of the dashboard and of
+    statistics, whose paths through the C code other tests take under the sanitizers."""
+    monkeypatch.setattr(support, "KERNELPACE", BUILD / "kernelpace")
 
 
 @pytest.fixture

@@ -195,11 +195,11 @@ class Repository:
 
 
 class Daemon:
-    def __init__(self, log, *args, env=None, program=KERNELPACE):
+    def __init__(self, log, *args, env=None, program=None):
         self.log = log
         with open(log, "a") as stderr:
             self.process = subprocess.Popen(
-                [program, *map(str, args)],
+                [program or KERNELPACE, *map(str, args)],
                 stdout=subprocess.PIPE,
                 stderr=stderr,
                 text=True,
@@ -299,7 +299,7 @@ def push_event(before, after, ref="refs/heads/main"):
 
 
 class Server(Daemon):
-    def __init__(self, folder, *flags, listen="127.0.0.1:0", program=KERNELPACE):
+    def __init__(self, folder, *flags, listen="127.0.0.1:0", program=None):
         self.data = folder / "data"
         serve = ("serve", "--data", self.data, "--listen", listen, *flags)
         super().__init__(folder / "server.log", *serve, program=program)

@@ -30,7 +30,7 @@ class Change:
 
 @pytest.fixture
 def change(server, repo, start_runner):
-    start_runner(server)
+    start_runner(server, "--no-sandbox")
     return Change(server, repo)
 
 
@@ -146,7 +146,7 @@ def test_incomplete_is_the_same_everywhere_and_can_be_accepted_on_the_page(
 
     config = "suites: [{name: s, run: cp results.json $KERNELPACE_OUTPUT, tool: command}]"
     before, after = repo.commit({"kernelpace.yml": config, **score(100)}), repo.commit(score(50))
-    start_runner(server)
+    start_runner(server, "--no-sandbox")
     job = server.report(server.deliver("push", push_event(before, after)).json["job"])["job"]
     server.call("PATCH", "/projects/lib", {"public": True})
     assert server.job(job)["conclusion"] == "incomplete"

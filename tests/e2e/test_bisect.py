@@ -87,7 +87,7 @@ def test_a_bisection_as_a_job(server, repo, start_runner, page):
         body = {"base": line[0], "head": "main", **asked, **wrong}
         assert server.post("/projects/lib/jobs", body).status == 400, wrong
     job = server.queue(line[0], "main", **asked)
-    start_runner(server)
+    start_runner(server, "--no-sandbox")
 
     ended = server.ended(job)
     assert ended["state"] == "done", ended["reason"]
@@ -126,7 +126,7 @@ def test_a_backfill_gives_a_history_in_commit_order(server, repo, start_runner, 
     first = backfill("--commits", 5, "--every", 2)["id"]
     push = server.deliver("push", push_event(line[4], line[5])).json["job"]
     assert [job["id"] for job in server.get("/queue").json["jobs"]] == [push, first]
-    start_runner(server)
+    start_runner(server, "--no-sandbox")
     assert history() == [(1, 101), (3, 103), (4, 104), (5, 105)]
     assert server.job(first)["summary"].startswith("queued 2 jobs for 3 commits")
 

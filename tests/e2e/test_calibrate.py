@@ -48,6 +48,7 @@ def test_false_alarms_of_either_kind_are_counted_by_report(repo):
 
 
 @pytest.mark.only_with_all
+@pytest.mark.usefixtures("optimised")
 def test_the_detectable_change_is_what_compare_finds(repo):
     def timings(factor):
         return {f"b{i}": f"{factor} * 1e6 * draw.lognormvariate(0, 0.05)" for i in range(40)}

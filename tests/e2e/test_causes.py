@@ -164,7 +164,7 @@ static long long now_ns;
 static volatile int sink;
 extern "C" int clock_gettime(clockid_t, struct timespec *out) noexcept
 {
-    now_ns += 100;
+    now_ns += 2000;
     *out = {now_ns / 1000000000, now_ns % 1000000000};
     return 0;
 }

@@ -185,8 +185,8 @@ def test_more_work_in_an_iteration_is_judged_by_its_rate(repo):
 
 
 @pytest.mark.only_with_all
-def test_a_job_of_25000_benchmarks_is_taken_by_its_server(server, repo, start_runner, monkeypatch):
-    monkeypatch.setenv("ASAN_OPTIONS", "exitcode=99:quarantine_size_mb=16:malloc_context_size=2")
+@pytest.mark.usefixtures("optimised")
+def test_a_job_of_25000_benchmarks_is_taken_by_its_server(server, repo, start_runner):
     by_name = {f"kernel_{number}": [100] * 10 for number in range(25000)}
     base = repo.commit(copying(**by_name))
     head = repo.commit(copying(**{**by_name, "kernel_7": [200] * 10}))

@@ -10,6 +10,7 @@ import pytest
 
 from support import SCRIPTED_BENCH, pull_event, push_event, scripted, times, wait_for
 
+pytestmark = pytest.mark.usefixtures("optimised")
 # Traps for whatever a job might keep: a rule with no inputs, and a failure before a pipe's end.
 MAKEFILE = "times.txt:\n\ttest ! -e broken\n\tcp source.txt $@\n"
 BUILD = "build: |\n  make | tee log\n  sh pause.sh build\n"

@@ -115,11 +115,6 @@ def check_cmake_project(tmp_path, import_it, *options):
     check_benchmark(project / "build/bench")
 
 
-@pytest.mark.only_with_all
-def test_the_demo_works_under_a_prefix(prefix, tmp_path):
-    check_demo(prefix, tmp_path)
-
-
 def test_no_installed_file_names_the_checkout_or_the_prefix(prefix):
     texts = [path for path in prefix.rglob("*") if path.is_file() and path.parent.name != "bin"]
     assert len(texts) > 50
@@ -233,4 +228,4 @@ def test_a_clone_installs_and_makes_a_package_and_both_work_without_it(git_url, 
     ):
         assert (unpacked / "usr" / path).stat().st_size > 0
     check_demo(unpacked / "usr", tmp_path)
-    check_demo(tmp_path / "prefix", tmp_path)
+    check_demo((tmp_path / "prefix").rename(tmp_path / "moved"), tmp_path)

@@ -41,12 +41,12 @@ def test_runners_on_two_testbeds_each_measure_and_neither_alone_concludes(
     for testbed in ("big", "small"):
         announce(server, testbed)
     push_to_pull(server, repo, base, times(a=50))
-    start_runner(server, "--testbed", "big", name="big")
+    start_runner(server, "--no-sandbox", "--testbed", "big", name="big")
     assert server.report(1)["conclusion"] == "pass"
     waiting = server.get("/projects/lib/pulls/1")
     assert (waiting.status, waiting.json["testbed"]) == (202, "small")
 
-    small = start_runner(server, "--testbed", "small", name="small")
+    small = start_runner(server, "--no-sandbox", "--testbed", "small", name="small")
     report = pull_report(server)
     assert [(part["testbed"], part["job"]) for part in report["sections"]] == [
         ("big", 1),
@@ -68,7 +68,7 @@ def test_runners_on_two_testbeds_each_measure_and_neither_alone_concludes(
 
 def test_an_acknowledged_pair_passes_until_it_gets_worse(server, repo, start_runner):
     base = repo.commit(scripted(a=100))
-    start_runner(server)
+    start_runner(server, "--no-sandbox")
     push_to_pull(server, repo, base, times(a=120))
     assert pull_report(server)["conclusion"] == "fail"
     assert (
@@ -87,7 +87,7 @@ def test_an_acknowledged_pair_passes_until_it_gets_worse(server, repo, start_run
 
 def test_a_rebase_marks_the_old_head_as_force_pushed(server, repo, start_runner):
     base = repo.commit(scripted(a=100))
-    start_runner(server)
+    start_runner(server, "--no-sandbox")
     old = push_to_pull(server, repo, base, times(a=50))
     assert pull_report(server)["warnings"] == []
     repo.git("reset", "-q", "--hard", base)
@@ -100,7 +100,7 @@ def test_a_rebase_marks_the_old_head_as_force_pushed(server, repo, start_runner)
 
 def test_a_branch_that_is_forced_back_drops_its_later_runs(server, repo, start_runner):
     first, second, third = repo.commit(scripted(a=1)), repo.commit({}), repo.commit({})
-    runner = start_runner(server)
+    runner = start_runner(server, "--no-sandbox")
     for before, after in ((first, second), (second, third)):
         server.report(server.deliver("push", push_event(before, after)).json["job"])
     runner.stop()
@@ -115,7 +115,7 @@ def test_pairs_replace_uploads_of_the_same_benchmarks_and_no_others(server, repo
     where = dict(suite="scripted", testbed="rack")
     server.upload(base, result_file(a=100, extra=100), **where)
     server.upload(head, result_file(a=900, extra=50), branch="change", base=base, pull=1, **where)
-    start_runner(server, "--testbed", "rack")
+    start_runner(server, "--no-sandbox", "--testbed", "rack")
     report = pull_report(server)
     assert statuses(report) == dict(a="untouched", extra="improvement")
     assert [rows(report)[name]["evidence"] for name in ("a", "extra")] == ["paired", "unpaired"]
@@ -126,7 +126,7 @@ def test_pairs_replace_uploads_of_the_same_benchmarks_and_no_others(server, repo
 def test_a_job_that_measured_nothing_is_nobodys_base(server, repo, start_runner):
     base = repo.commit(scripted(a=100))
     broken = repo.commit(scripted("build: 'false'\n", a=100))
-    start_runner(server, "--testbed", "rack")
+    start_runner(server, "--no-sandbox", "--testbed", "rack")
     for head in (base, broken):
         server.report(server.queue(base, head))
     server.upload(1, result_file(a=300), parent=broken, suite="scripted", testbed="rack")

@@ -80,7 +80,7 @@ def test_only_labelled_pull_requests_take_gpu_time(make_site):
 
 def test_a_draft_waits_and_a_verdict_cannot_be_drafted_away(make_site, start_runner):
     site = make_site(measure="ready")
-    start_runner(site.server)
+    start_runner(site.server, "--no-sandbox")
     pull = site.forge.open_pull(site.base, site.commit(blur=1303), draft=True)
     site.status(pull.head, "success", "drafts are not measured")
     site.forge.change(pull, draft=False)
@@ -95,7 +95,7 @@ def test_a_draft_waits_and_a_verdict_cannot_be_drafted_away(make_site, start_run
 
 def test_running_some_benchmarks_again_leaves_the_verdict_on_the_others(make_site, start_runner):
     site = make_site()
-    start_runner(site.server)
+    start_runner(site.server, "--no-sandbox")
     pull = site.forge.open_pull(site.base, site.commit(blur=1303))
     site.status(pull.head, "failure")
     site.forge.comment(pull, "developer", "/kernelpace run `res*`\nThanks!")
@@ -174,7 +174,7 @@ def test_a_job_that_could_not_run_is_an_error_unless_the_project_is_informationa
 
 def test_a_merge_queue_gets_its_check_and_keeps_what_was_accepted(make_site, start_runner):
     site = make_site()
-    start_runner(site.server)
+    start_runner(site.server, "--no-sandbox")
     pull = site.forge.open_pull(site.base, site.commit(blur=1303))
     site.status(pull.head, "failure")
     site.forge.comment(pull, "maintainer", "/kernelpace accept")
@@ -327,7 +327,7 @@ def test_running_some_benchmarks_does_not_pass_a_head_that_was_never_measured_wh
     make_site, start_runner
 ):
     site = make_site(measure="none")
-    start_runner(site.server)
+    start_runner(site.server, "--no-sandbox")
     pull = site.forge.open_pull(site.base, site.commit(blur=10030))
     site.forge.comment(pull, "developer", "/kernelpace run resize")
     site.status(pull.head, "success", "Not judged: only some benchmarks were measured")
@@ -335,7 +335,7 @@ def test_running_some_benchmarks_does_not_pass_a_head_that_was_never_measured_wh
 
 def test_running_some_benchmarks_does_not_hide_a_removed_one(make_site, start_runner):
     site = make_site()
-    start_runner(site.server)
+    start_runner(site.server, "--no-sandbox")
     pull = site.forge.open_pull(site.base, site.repo.commit(times(resize=2003), branch="change"))
     site.status(pull.head, "failure", "removed")
     site.forge.comment(pull, "developer", "/kernelpace run resize")
@@ -346,7 +346,7 @@ def test_running_some_benchmarks_does_not_hide_a_removed_one(make_site, start_ru
 
 def test_an_incomplete_report_is_an_error_on_the_forge_until_accepted(make_site, start_runner):
     site = make_site()
-    start_runner(site.server)
+    start_runner(site.server, "--no-sandbox")
     base = site.repo.commit(scripted("budget: 1ms\n", blur=1003))
     pull = site.forge.open_pull(base, site.repo.commit({"README": "new"}, branch="change"))
     site.status(pull.head, "error", "raise the budget")
@@ -360,7 +360,7 @@ def test_a_comment_does_not_accept_results_that_came_after_it(make_site, start_r
     pull = site.forge.open_pull(site.base, site.commit(blur=1303))
     site.forge.fail("permission", times=math.inf)
     site.forge.comment(pull, "developer", "/kernelpace accept")
-    start_runner(site.server)
+    start_runner(site.server, "--no-sandbox")
     wait_for(lambda: site.states() == ["done"])
     site.forge.recover()
     site.comment(pull, "these results came after it")

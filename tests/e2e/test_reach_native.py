@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from support import NVCC, pull_event, rows, statuses
+from support import NVCC, pull_event, rows, statuses, write_program
 
 # The real harness, on a clock that only the benchmarks move.
 BENCH = r"""
@@ -70,10 +70,12 @@ int threaded(void) { return same(600); }
 int afterwards(void) { return same(700); }
 """
 ALL = set("first scaled looked_up shared shared_too cached cached_too by_thread".split())
-PROGRAM = "cc -O2 bench.c work.c -o bench -lm -pthread"
+# Optimising the harness takes most of a test's time, so only a few do.
+ALL_OPTIMISED = "cc -O2 bench.c work.c -o bench -lm -pthread"
+PROGRAM = "cc -c bench.c && cc -O2 bench.o work.c -o bench -lm -pthread"
 LIBRARY = (
     "cc -O2 -shared -fPIC work.c -o libwork.so && "
-    "cc -O2 bench.c -o bench -L. -lwork -Wl,-rpath,'$ORIGIN' -lm -pthread"
+    "cc -c bench.c && cc bench.o -o bench -L. -lwork -Wl,-rpath,'$ORIGIN' -lm -pthread"
 )
 LONGER = "return same(100); }", "return same(100) + same(50) * same(2) - same(0); }"
 each_build = pytest.mark.parametrize(
@@ -81,6 +83,13 @@ each_build = pytest.mark.parametrize(
     [PROGRAM, pytest.param(LIBRARY, marks=pytest.mark.only_with_all)],
     ids=["program", "library"],
 )
+
+
+@pytest.fixture(autouse=True)
+def unexplained(tmp_path, monkeypatch):
+    """Callgrind would take longer than the verdicts, which do not depend on it."""
+    write_program(tmp_path / "bin/valgrind", "exit 1")
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
 
 
 def commits(repo, *edits, build=PROGRAM, run="./bench", both=("", "")):
@@ -144,7 +153,7 @@ def test_changed_data_reaches_everything(repo, build, edit):
 
 
 def test_a_compiler_flag_reaches_everything(repo):
-    commits(repo, ("-O2", "-O1"))
+    commits(repo, ("-O2", "-O1"), build=ALL_OPTIMISED)
     assert outcome(repo.compare()) == (ALL, set())
 
 
@@ -182,7 +191,7 @@ def test_a_library_that_is_opened_late_reaches_everything(repo):
 
 
 def test_wrappers_and_a_fortified_build_are_followed(repo):
-    build = PROGRAM + " -D_FORTIFY_SOURCE=3"
+    build = ALL_OPTIMISED + " -D_FORTIFY_SOURCE=3"
     commits(repo, LONGER, build=build, run="cd . && timeout 600 ./bench | cat")
     assert outcome(repo.compare(status=1)) == ({"first"}, {"first"})
 

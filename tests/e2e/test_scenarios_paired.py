@@ -4,6 +4,8 @@ import pytest
 from noisy import noisy
 from support import rows, statuses
 
+pytestmark = pytest.mark.usefixtures("optimised")
+
 
 def compare(repo, base, head, **options):
     repo.commit(noisy(**base))

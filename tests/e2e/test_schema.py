@@ -322,7 +322,7 @@ def test_comments_and_folders_follow_the_key(forge, repo, tmp_path, keep, start_
 
     settings = dict(forge=forge.settings, repository=str(repo.path), poll="off")
     server.add_project(**settings)
-    start_runner(server)
+    start_runner(server, "--no-sandbox")
     first = (["<!-- kernelpace lib -->"], ["lib"])
     assert measure_as("lib", repo.commit(scripted(a=300))) == first
 

@@ -9,6 +9,7 @@ from selenium.webdriver import ActionChains, Keys
 from browsing import AWKWARD
 from support import SHARED_DATA, result_file, rows, sha, wait_for
 
+pytestmark = pytest.mark.usefixtures("optimised")
 DAY_S = 86400
 START_S = 1760000000
 

@@ -6,6 +6,7 @@ from standins.github import GitHub
 from support import STANDIN_DRIVER, pull_event, push_event, scripted, sha, times, wait_for
 from test_pull_requests import Site
 
+pytestmark = pytest.mark.usefixtures("optimised")
 CARD = {"testbed": "big", "gpu": "Stand-in GPU", "gpu_uuid": "GPU-1", "driver": "550.54"}
 
 

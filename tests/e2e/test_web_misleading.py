@@ -1,4 +1,6 @@
 """Reports and histories that could be taken for something that they are not."""
+import pytest
+
 from measured import finish_job, finish_next, paired
 from support import (
     pull_event,
@@ -11,6 +13,7 @@ from support import (
     wait_for,
 )
 
+pytestmark = pytest.mark.usefixtures("optimised")
 LIB = "/projects/lib"
 DAY_S = 86400
 OVERFLOWING = """
@@ -40,7 +43,7 @@ def test_a_moved_branchs_tip_can_be_measured_and_an_expression_is_no_branch(
 ):
     repo.commit(scripted(blur=100))
     repo.commit(times(blur=200))
-    start_runner(server)
+    start_runner(server, "--no-sandbox")
     server.report(server.queue("main~1", "main"))
     assert list(server.get(f"{LIB}/refs").json["refs"]) == ["main"]
     repo.commit(times(blur=800))
@@ -199,7 +202,7 @@ def test_a_finished_bisection_and_its_change_point_lead_to_each_other(
     commits = [repo.commit(scripted(blur=ns), message=f"Step {n}") for n, ns in enumerate(values)]
     for day, (commit, ns) in enumerate(zip(commits, values), 1):
         server.upload(commit, result_file(blur=ns), time=day * DAY_S, testbed="t", suite="scripted")
-    start_runner(server, "--testbed", "t")
+    start_runner(server, "--no-sandbox", "--testbed", "t")
     page.sign_in().open(f"{LIB}/change-points").click("button", "Bisect")
     page.shows("The commit")
     assert commits[6] in page.find("[aria-label='The commit'] li a")[0].get_attribute("href")

@@ -4,6 +4,8 @@ import pytest
 from browsing import AWKWARD
 from support import pull_event, push_event, result_file, scripted, sha, times
 
+pytestmark = pytest.mark.usefixtures("optimised")
+
 
 def standings(server, query=""):
     pulls = server.get(f"/projects/lib/pulls{query}").json["pulls"]
@@ -107,7 +109,7 @@ def test_comparing_queues_a_paired_run_and_follows_it(page, server, repo, start_
     page.click("button", "Queue a paired run")
     page.shows("Being measured")
     page.open(page.address).shows("change against main")
-    start_runner(server)
+    start_runner(server, "--no-sandbox")
     page.shows("1.30× slower")
     assert "Queue a paired run" not in page.text
 

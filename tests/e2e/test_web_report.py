@@ -24,6 +24,7 @@ from support import (
     wait_for,
 )
 
+pytestmark = pytest.mark.usefixtures("optimised")
 NAMES = ".report-row .name"
 
 
@@ -40,7 +41,7 @@ def awkward_job(server, repo, start_runner):
     config = "suites: [{name: s, run: cp results.json $KERNELPACE_OUTPUT, tool: command}]"
     base = repo.commit({"kernelpace.yml": config, **awkward_results(False)})
     head = repo.commit(awkward_results(True), message=AWKWARD[0])
-    start_runner(server)
+    start_runner(server, "--no-sandbox")
     return server.report(server.queue(base, head))["job"]
 
 
@@ -78,7 +79,7 @@ def test_a_pull_requests_page_follows_its_job_to_the_report(server, repo, start_
     browser.get(f"{server.url}/projects/lib/pulls/1")
     shows(browser, "no runner is alive")
 
-    start_runner(server)
+    start_runner(server, "--no-sandbox")
     worst = find(browser, ".report-rows tbody")[0].text
     for part in ("regression", "slower", "cpu", "1.00 µs", "4.00 µs", "4.00× slower"):
         assert part in worst

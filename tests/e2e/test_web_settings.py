@@ -1,11 +1,14 @@
 """Signing in, first use, settings, tokens and the badge."""
 import gzip
 import re
+import pytest
+
 from xml.etree import ElementTree
 
 from browsing import AWKWARD, Page, console_errors
 from support import Server, pull_event, request, result_file, wait_for
 
+pytestmark = pytest.mark.usefixtures("optimised")
 FROM_PAGE = {"X-Kernelpace-Page": "1"}
 
 

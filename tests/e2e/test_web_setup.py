@@ -4,6 +4,8 @@ import pytest
 from browsing import Page, console_errors
 from support import Server, scripted, times, wait_for
 
+pytestmark = pytest.mark.usefixtures("optimised")
+
 
 @pytest.mark.only_with_all
 def test_a_local_path_gets_its_first_report_and_each_failure_its_next_step(

@@ -5,7 +5,7 @@ from measured import finish_job, paired, unaffected, unaffected_suite
 from support import sha, wait_for
 from test_web_jobs import claim
 
-pytestmark = pytest.mark.only_with_all
+pytestmark = [pytest.mark.only_with_all, pytest.mark.usefixtures("optimised")]
 
 
 def test_unaffected_rows_stand_apart_and_can_be_measured(server, page):

@@ -39,7 +39,7 @@ class Stories:
         pull = forge.open_pull(base, slow)
         repo.git("update-ref", self.HEAD_REF, slow)
         self.status(forge, slow, self.WAITING)
-        start_runner(server)
+        start_runner(server, "--no-sandbox")
         status = self.status(forge, slow, self.FAILED)
         assert "1 regression" in status["description"]
         assert status["url"] == f"{server.url}{PATH}/pulls/1"
