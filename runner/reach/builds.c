@@ -83,7 +83,6 @@ static int by_name(const FTSENT **a, const FTSENT **b)
 /* Gives the significant paths, in order. */
 static kp_strings list_side(job_builds *builds, kp_side side)
 {
-    enum { WATCHED_LEVELS_OF_A_COMPILER_CACHE = 2 };
     kp_arena *arena = builds->arena;
     const char *folder = builds->sides[side].folder;
     char *const roots[] = {kp_sprintf(arena, "%ssource", folder),
@@ -99,10 +98,7 @@ static kp_strings list_side(job_builds *builds, kp_side side)
         const char *path = kp_strdup(arena, entry->fts_path + strlen(folder));
         const char *kind = kind_of(arena, entry, folder);
         kp_map_put(&builds->kinds[side], arena, path, (void *)kind);
-        if (entry->fts_info == FTS_D)
-            *KP_PUSH(arena, &builds->folders[side]) = path;
-        if (entry->fts_level == WATCHED_LEVELS_OF_A_COMPILER_CACHE &&
-            builds_is_compiler_cache(path))
+        if (builds_is_compiler_cache(path))
             fts_set(walk, entry, FTS_SKIP);
         if (!is_significant(builds, path))
             continue;

@@ -11,7 +11,6 @@ typedef struct {
     const job_side *sides;
     const kp_strings *ignore_paths;
     kp_map kinds[KP_SIDES]; /* From each path to words for what it is. */
-    kp_strings folders[KP_SIDES];
     kp_map hashes[KP_SIDES];
     kp_map programs; /* From a path to its built_program. */
     /* The paths of the checkouts that only one side has, or that differ in kind, apart from those

@@ -1,6 +1,8 @@
 #include "runner/reach/inputs.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <string.h>
 #include <sys/inotify.h>
 #include <unistd.h>
@@ -10,26 +12,82 @@ struct watched_folder {
     kp_side side;
 };
 
+static const char unreadable[] = "a folder of the checkout cannot be read";
+
 static void close_watch(void *object)
 {
     close(((input_watch *)object)->fd);
 }
 
-static void watch_folder(input_watch *watch, kp_side side, const char *path)
+/* True if it was not watched yet. */
+static bool watch_folder(input_watch *watch, kp_side side, const char *whole, const char *path)
 {
     kp_arena *arena = watch->builds->arena;
     uint32_t events = IN_CREATE | IN_MOVED_TO;
     if (!builds_is_compiler_cache(path))
         events |= IN_OPEN | IN_MOVED_FROM | IN_CLOSE_WRITE;
-    const char *whole = kp_sprintf(arena, "%s%s", watch->builds->sides[side].folder, path);
     int number = inotify_add_watch(watch->fd, whole, events | IN_ONLYDIR | IN_DONT_FOLLOW);
     if (number < 0) {
         watch->trouble = "not every folder can be watched; raise fs.inotify.max_user_watches";
-        return;
+        return false;
     }
     while (watch->folders.count <= (size_t)number)
         (void)KP_PUSH(arena, &watch->folders);
-    watch->folders.items[number] = (struct watched_folder){path, side};
+    bool is_new = !kp_equal(watch->folders.items[number].path, path);
+    if (is_new)
+        watch->folders.items[number] = (struct watched_folder){kp_strdup(arena, path), side};
+    return is_new;
+}
+
+static void note_made(input_watch *watch, kp_side side, const char *path)
+{
+    kp_map *made = &watch->listener->made[side];
+    kp_arena *arena = watch->builds->arena;
+    if (!kp_map_get(&watch->builds->kinds[side], path) && !kp_map_get(made, path))
+        kp_map_put(made, arena, kp_strdup(arena, path), made);
+}
+
+static void watch_side(input_watch *watch, kp_side side)
+{
+    enum { WATCHED_LEVELS_OF_A_COMPILER_CACHE = 2 };
+    kp_arena scratch = {0};
+    const char *folder = watch->builds->sides[side].folder;
+    char *const roots[] = {kp_sprintf(&scratch, "%ssource", folder),
+                           kp_sprintf(&scratch, "%scache", folder), NULL};
+    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+    bool whole = walk != NULL;
+    for (FTSENT *entry; walk && !watch->trouble && (entry = fts_read(walk));) {
+        whole &= entry->fts_errno == 0;
+        const char *path = entry->fts_path + strlen(folder);
+        bool is_in_a_new_folder = entry->fts_level > 0 && entry->fts_parent->fts_number;
+        if (is_in_a_new_folder && watch->listener)
+            note_made(watch, side, path);
+        if (entry->fts_info != FTS_D)
+            continue;
+        entry->fts_number = watch_folder(watch, side, entry->fts_path, path);
+        if (entry->fts_level == WATCHED_LEVELS_OF_A_COMPILER_CACHE &&
+            builds_is_compiler_cache(path))
+            fts_set(walk, entry, FTS_SKIP);
+    }
+    if (!watch->trouble && (!whole || errno != 0))
+        watch->trouble = unreadable;
+    if (walk)
+        fts_close(walk);
+    kp_arena_free(&scratch);
+}
+
+/* One suite may leave a folder, such as __pycache__, whose files the next opens in place of those
+ * that they were made from. What is in such a folder now, the listener has made. */
+static void watch_new_folders(input_watch *watch)
+{
+    if (!watch->lacks_folders || watch->trouble)
+        return;
+    watch->lacks_folders = false;
+    for (kp_side side = 0; side < KP_SIDES; side++)
+        if (watch->builds->sides[side].checkout)
+            watch_side(watch, side);
+    watch->listener = NULL;
+    input_watch_poll(watch); /* Drops the walk's own opens. */
 }
 
 /* Some file systems take a watch, and then report nothing. */
@@ -47,18 +105,16 @@ static bool sees_an_open(input_watch *watch)
 
 void input_watch_open(input_watch *out, job_builds *builds)
 {
-    *out = (input_watch){builds, .fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
+    *out =
+        (input_watch){builds, .fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC), .lacks_folders = true};
     if (out->fd < 0) {
         out->trouble = "inotify cannot start; raise fs.inotify.max_user_instances";
         return;
     }
     kp_arena_defer(builds->arena, close_watch, out);
-    for (kp_side side = 0; side < KP_SIDES; side++)
-        for (size_t i = 0; !out->trouble && i < builds->folders[side].count; i++)
-            watch_folder(out, side, builds->folders[side].items[i]);
     if (!builds->whole)
-        out->trouble = "a folder of the checkout cannot be read";
-    if (!out->trouble && !sees_an_open(out))
+        out->trouble = unreadable;
+    else if (!sees_an_open(out) && !out->trouble)
         out->trouble = "inotify sees nothing on the work folder's file system";
 }
 
@@ -98,15 +154,13 @@ static void take_event(input_watch *watch, kp_arena *scratch, const struct inoti
     const char *path =
         event->len ? kp_sprintf(scratch, "%s/%s", folder.path, event->name) : folder.path;
     const char *source = event->len ? source_of_bytecode(scratch, folder.path, event->name) : NULL;
-    bool was_built = kp_map_get(&watch->builds->kinds[folder.side], path);
     if (event->mask & (IN_CREATE | IN_MOVED_TO)) {
         inputs->made_files = true;
-        if (!was_built && !kp_map_get(&inputs->made[folder.side], path))
-            kp_map_put(&inputs->made[folder.side], arena, kp_strdup(arena, path), inputs);
+        note_made(watch, folder.side, path);
         return;
     }
-    if (kp_map_get(&inputs->made[folder.side], path) || builds_is_compiler_cache(path) ||
-        strstr(path, "/.pytest_cache"))
+    if (kp_map_get(&inputs->made[folder.side], source ? source : path) ||
+        builds_is_compiler_cache(path) || strstr(path, "/.pytest_cache"))
         return;
     suite_input *input = input_at(inputs, arena, source ? source : path, event->mask & IN_ISDIR);
     input->opened_on[folder.side] = true;
@@ -122,9 +176,12 @@ void input_watch_poll(input_watch *watch)
     ssize_t size;
     for (int i = 0; i < MOST_READS && (size = read(watch->fd, events, sizeof events)) > 0; i++) {
         kp_arena scratch = {0};
-        for (const char *at = events; watch->listener && at < events + size;) {
+        for (const char *at = events; at < events + size;) {
             const struct inotify_event *event = (const struct inotify_event *)at;
-            take_event(watch, &scratch, event);
+            bool is_new_folder = event->mask & IN_ISDIR && event->mask & (IN_CREATE | IN_MOVED_TO);
+            watch->lacks_folders |= is_new_folder || event->mask & IN_Q_OVERFLOW;
+            if (watch->listener)
+                take_event(watch, &scratch, event);
             at += sizeof *event + event->len;
         }
         kp_arena_free(&scratch);
@@ -134,6 +191,7 @@ void input_watch_poll(input_watch *watch)
 void input_watch_listen(input_watch *watch, suite_inputs *listener)
 {
     input_watch_poll(watch);
+    watch_new_folders(watch);
     watch->listener = listener;
     if (listener && watch->trouble)
         listener->unseen = watch->trouble;

@@ -26,6 +26,7 @@ typedef struct {
     job_builds *builds;
     int fd;
     KP_LIST(struct watched_folder) folders; /* By their watch descriptors. */
+    bool lacks_folders;                     /* Some may have been made since the last walk. */
     const char *trouble;
     suite_inputs *listener;
 } input_watch;

@@ -15,7 +15,8 @@
 
 kp_properties child_environment(kp_arena *arena)
 {
-    /* Git sets its three in a hook, where they would lead a build to the user's repository. */
+    /* Git sets its three in a hook, where they would lead a build to the user's repository.
+     * With Python's, a suite would open a changed module's bytecode where that is not seen. */
     static const char *const withheld[] = {"KERNELPACE_TOKEN",
                                            "KERNELPACE_FORGE_TOKEN",
                                            "KERNELPACE_FD",
@@ -25,6 +26,7 @@ kp_properties child_environment(kp_arena *arena)
                                            "GIT_DIR",
                                            "GIT_WORK_TREE",
                                            "GIT_INDEX_FILE",
+                                           "PYTHONPYCACHEPREFIX",
                                            NULL};
     kp_properties env = {0};
     for (char **entry = environ; *entry; entry++) {

@@ -210,7 +210,13 @@ def test_an_installed_copy_of_the_library_is_an_error(repo, site):
     assert f"lib was imported from {site}/lib.py" in repo.run_compare(status=2).stderr
 
 
-def test_each_makes_a_suite_of_every_script_in_a_folder(repo):
+@pytest.mark.parametrize("bytecode_elsewhere", [False, True])
+def test_each_makes_a_suite_of_every_script_in_a_folder(
+    repo, tmp_path, monkeypatch, bytecode_elsewhere
+):
+    """The second script opens only the bytecode that the first one left of the changed module."""
+    if bytecode_elsewhere:
+        monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path / "bytecode"))
     venv = f"build: {PYTHON} -m venv --without-pip .kernelpace-venv\n"
     check = "import sys; assert '.kernelpace-venv' in sys.prefix\n"
     files = {

@@ -148,6 +148,24 @@ def test_what_a_build_leaves_in_the_cache_is_an_input(repo):
     assert statuses(repo.compare("main", "change", status=1)) == {"a": "regression"}
 
 
+@pytest.mark.parametrize("folder", ["out/deep", "$KERNELPACE_CACHE/out", "$HOME/.cache/out"])
+def test_what_an_earlier_suite_made_in_a_new_folder_is_an_input(repo, folder):
+    """As when each suite compiles an extension unless that is up to date."""
+    suites = "".join(
+        f"  - {{name: {name}, run: sh bench.sh {name}, tool: command}}\n" for name in ("a", "b")
+    )
+    bench = f"""
+        test "{folder}/time" -nt time || {{ mkdir -p "{folder}"; cp time "{folder}"; }}
+        row="{{\\"name\\": \\"$1\\", \\"value\\": $(cat "{folder}/time")}}"
+        echo "{{\\"kernelpace\\": 1, \\"benchmarks\\": [$row]}}" >"$KERNELPACE_OUTPUT"
+    """
+    repo.commit({"kernelpace.yml": f"suites:\n{suites}", "bench.sh": bench, "time": "100"})
+    for branch in ("with-no-record", "with-records"):
+        repo.commit({"time": "110"}, branch=branch, message=branch)
+        report = repo.compare("main", branch, status=1)
+        assert statuses(report) == {"a": "regression", "b": "regression"}
+
+
 def test_a_failure_is_never_spared(repo):
     repo.commit(scripted(a=100) | {"notes.txt": "Old."})
     repo.compare("main", "main")
