@@ -26,9 +26,9 @@ def our_python(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch, our_python):
-    """No test sees this machine's GPU, caches, locks, git settings or CI service."""
+    """No test sees this machine's GPU, caches, locks, CI service, or settings of git and Python."""
     services = ("GITHUB_", "GITLAB_", "GITEA_ACTIONS", "FORGEJO_ACTIONS")
-    inherited = ("KERNELPACE_", "GIT_", "PYTEST_XDIST_", "PYTHONDONTWRITEBYTECODE", *services)
+    inherited = ("KERNELPACE_", "GIT_", "PYTEST_XDIST_", "PYTHON", *services)
     for name in [name for name in os.environ if name.startswith(inherited)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", str(our_python), prepend=":")

@@ -48,19 +48,6 @@ def benchmark_files(framework):
 
 
 @pytest.mark.only_with_all
-@pytest.mark.parametrize(
-    "framework, claim",
-    [
-        ("triton", "both sides then use the base's choice"),
-        ("jax", "both sides have the same choices"),
-    ],
-)
-def test_it_passes_on_the_stand_ins(tmp_path, standin_gpu, framework, claim):
-    output = check(tmp_path, framework, 0)
-    assert "[more]: regression" in output and "[same]: untouched" in output and claim in output
-
-
-@pytest.mark.only_with_all
 def test_the_scripts_check_fails_if_do_bench_disagrees(tmp_path, standin_gpu):
     broken = shutil.copytree(STANDINS, tmp_path / "broken")
     helper = broken / "triton/testing.py"

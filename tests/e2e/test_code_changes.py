@@ -182,12 +182,6 @@ int main() { by_brackets(0); by_address(0); by_template(0); }
 namespace { __global__ void lone(float *p) { *p = 1; }
 struct Up { Up() { lone<<<1, 1>>>(0); } } up; }
 """,
-    "CMakeLists.txt": """
-cmake_minimum_required(VERSION 3.18)
-project(p CUDA)
-add_executable(out k.cu lone.cu)
-set_target_properties(out PROPERTIES CUDA_ARCHITECTURES 90)
-""",
 }
 
 
@@ -199,9 +193,8 @@ def launched(changed):
 
 @pytest.mark.only_with_all
 @needs_nvcc
-@pytest.mark.parametrize("code", ["-arch=sm_90 -lineinfo", "-arch=compute_90 -code=compute_90"])
-def test_a_changed_kernel_is_laid_on_what_launches_it(compare, code):
-    command = f"{NVCC} -O2 {code} $PWD/k.cu -o out"
+def test_a_changed_kernel_is_laid_on_what_launches_it(compare):
+    command = f"{NVCC} -O2 -arch=sm_90 -lineinfo $PWD/k.cu -o out"
     for old, new, expected in [
         ("1.5f", "p[1] / p[2]", {"plain"}),
         ("2.5f", "3.5f", {"local", "by_address"}),
@@ -216,15 +209,23 @@ def test_a_changed_kernel_is_laid_on_what_launches_it(compare, code):
 
 @pytest.mark.only_with_all
 @needs_nvcc
+def test_ptx_is_compared_as_machine_code_is(compare):
+    command = f"{NVCC} -O2 -arch=compute_90 -code=compute_90 $PWD/k.cu -o out"
+    assert launched(compare(CUDA, command, "2.5f", "3.5f")) == {"local", "by_address"}
+    assert "outside its kernels" in compare(CUDA, command, "{1, 2}", "{1, 4}")
+    assert "listed(float*) may be launched" in compare(CUDA, command, "(128)", "(256)")
+
+
+@pytest.mark.only_with_all
+@needs_nvcc
 @pytest.mark.parametrize(
     "command",
     [
         f"{NVCC} -O2 -g -lineinfo -arch=sm_120 $PWD/k.cu $PWD/lone.cu -o out",
         f"{NVCC} -O2 -rdc=true -arch=sm_90 $PWD/k.cu $PWD/lone.cu -o out",
         f"{NVCC} -O2 -shared -Xcompiler -fPIC -Xfatbin -compress-all $PWD/k.cu -o out",
-        f"cmake . -DCMAKE_BUILD_TYPE=RelWithDebInfo -DCMAKE_CUDA_COMPILER={NVCC} && make",
     ],
-    ids=["lineinfo", "separable", "library", "cmake"],
+    ids=["lineinfo", "separable", "library"],
 )
 def test_nvcc_builds_one_source_the_same_in_two_folders(compare, command):
     assert compare(CUDA, command) == "same"

@@ -114,6 +114,9 @@ def test_the_python_stage(host):
     said = host.run("2", status=0, PYTHONPATH=str(TOP / "tests/support/frameworks"))
     passed = "torch, triton, do_bench, cupy, jax"
     assert last_line(said) == f"Passed: {passed}. Failed: none. Skipped: none."
+    assert "[more]: regression" in said and "[same]: untouched" in said
+    assert "both sides then use the base's choice" in said
+    assert "both sides have the same choices" in said
 
 
 @pytest.mark.only_with_all

@@ -227,14 +227,12 @@ extern "C" int launch_two(void) { return cudaLaunchKernel((void *)two, 1, 1, 0, 
 
 @pytest.mark.only_with_all
 @pytest.mark.skipif(not NVCC, reason="needs nvcc")
-@pytest.mark.parametrize("in_sandbox", [False, True], ids=["compare", "sandbox"])
-def test_a_cuda_project_is_spared_as_a_whole_or_by_kernel(server, repo, start_runner, in_sandbox):
+def test_a_cuda_project_is_spared_as_a_whole_or_by_kernel(repo):
+    """With no sandbox, the sides are built at different paths, which nvcc writes into its code."""
+
     def report_on(files):
-        head = repo.commit(files, branch="change")
-        if not in_sandbox:
-            return repo.compare()
-        assert server.deliver("pull_request", pull_event(base, head)).status == 202
-        return server.report(len(server.states()))
+        repo.commit(files, branch="change")
+        return repo.compare()
 
     repo.write(CUDA_PROJECT)
     build = f"cmake . -DCMAKE_BUILD_TYPE=RelWithDebInfo -DCMAKE_CUDA_COMPILER={NVCC} && make"
@@ -242,8 +240,7 @@ def test_a_cuda_project_is_spared_as_a_whole_or_by_kernel(server, repo, start_ru
     launch = """int launch_one(void), launch_two(void);
         int (*volatile launch)(void) = work == first ? launch_one : launch_two;
         launch();"""
-    base, _ = commits(repo, build=build, both=(in_run, launch + in_run))
-    start_runner(server)
+    commits(repo, build=build, both=(in_run, launch + in_run))
     unchanged = rows(report_on({"more.cpp": CUDA_PROJECT["more.cpp"] + " // A comment."}))
     assert {row["reason"] for row in unchanged.values()} == {
         "the one file that its suite reads has not changed"

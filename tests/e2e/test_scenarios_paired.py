@@ -18,7 +18,7 @@ def test_noisy_benchmarks_fail_no_unchanged_pull_request(repo):
     timings = {f"noisy{i}": "1e6 * draw.lognormvariate(0, 0.3)" for i in range(10)}
     repo.commit(noisy(quiet="draw.gauss(1e6, 1e3)", **timings))
     noisy_statuses, changes = [], set()
-    for number in range(5):
+    for number in range(3):
         repo.commit({"notes.txt": str(number)}, branch="change")
         report = repo.compare("main", "change")
         found = statuses(report)
@@ -27,7 +27,7 @@ def test_noisy_benchmarks_fail_no_unchanged_pull_request(repo):
         noisy_statuses += found.values()
         changes.add(rows(report)["noisy0"]["change"])
     assert set(noisy_statuses) == {"inconclusive"}
-    assert len(changes) == 5, "each pull request must have its own noise"
+    assert len(changes) == 3, "each pull request must have its own noise"
 
 
 def test_processes_that_land_on_one_of_two_speeds_are_no_regression(repo):

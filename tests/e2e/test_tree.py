@@ -203,7 +203,7 @@ def test_the_bundle_works_wherever_it_is_moved(tmp_path, monkeypatch):
         [moved / "bin/kernelpace", "demo", "--once", "--json"],
         check=True,
         stdout=subprocess.PIPE,
-        env={**os.environ, "KERNELPACE_LOCK_DIR": str(tmp_path)},
+        env={**os.environ, "KERNELPACE_LOCK_DIR": str(tmp_path), "MAKEFLAGS": "CUDA_ARCH="},
     )
     assert len(json.loads(report.stdout)["benchmarks"]) == 12
     assert (
