@@ -22,8 +22,8 @@ cmake --install build/archive --strip --prefix "$top" >/dev/null
 install "$(command -v bwrap)" "$top/bin/kernelpace-bwrap"
 
 mkdir "$top/share/doc/kernelpace/libraries"
-for program in "$top"/bin/*; do libraries_of "$program"; done | while read -r library; do
-    package=$(dpkg-query --search "*/$(basename "$(realpath "$library")")" | sed -n '1s/:.*//p')
+for program in "$top"/bin/*; do libraries_of "$program"; done | xargs realpath |
+    sed 's|.*/|*/|' | xargs dpkg-query --search | cut -d: -f1 | while read -r package; do
     cp "/usr/share/doc/$package/copyright" "$top/share/doc/kernelpace/libraries/$package"
 done
 cp /usr/share/doc/bubblewrap/copyright "$top/share/doc/kernelpace/libraries/bubblewrap"

@@ -13,6 +13,9 @@ files() {
     git ls-files -z --cached --others --exclude-standard -- "$@"
 }
 
+echo "tsc, eslint, prettier"
+(cd web && npm ci --ignore-scripts --no-audit --no-fund --silent && npm run --silent check) &
+checking_web=$!
 echo "clang-format"
 files '*.c' '*.h' '*.cpp' '*.cu' '*.cuh' | xargs -0 clang-format-14 --dry-run -Werror
 echo "shellcheck"
@@ -22,8 +25,7 @@ files '*.py' | xargs -0 /usr/bin/python3 -m flake8
 echo "mypy"
 /usr/bin/python3 -m mypy --strict --allow-untyped-decorators --cache-dir=build/mypy \
     harness/python
-echo "tsc, eslint, prettier"
-(cd web && npm ci --ignore-scripts --no-audit --no-fund --silent && npm run --silent check)
+wait $checking_web
 echo "clang-tidy"
 # The analyser's usual budget of 225,000 states for a function would take a third of CI's time.
 budget=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=15000})

@@ -100,7 +100,7 @@ if is_present command micromamba; then
     (
         use_conda_packages build/libgit2 libgit2
         build_target=kernelpace build_in build/new-libgit2 -DKERNELPACE_KERNELS=OFF \
-            -DKERNELPACE_CUDA=OFF -DCMAKE_BUILD_TYPE=None
+            -DKERNELPACE_CUDA=OFF
     )
     end_to_end new-libgit2 tests/e2e/test_{upload_command,ci_compare,first_day,fetching}.py \
         -m "not only_with_all"

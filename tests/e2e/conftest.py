@@ -37,8 +37,10 @@ def isolated(tmp_path, monkeypatch, our_python):
     monkeypatch.setenv("KERNELPACE_LOCK_DIR", str(tmp_path))
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     # Naming the frames of the suppressed leak would slow the end of every process that uses git.
-    # The usual quarantine of 256 MB would slow every fork.
-    ours = f"exitcode={SANITIZER_STATUS}:symbolize=0:quarantine_size_mb=16:malloc_context_size=8"
+    # The usual quarantine would slow every fork, and checking strstr libgit2's reading of
+    # certificates.
+    ours = f"exitcode={SANITIZER_STATUS}:symbolize=0:malloc_context_size=8"
+    ours += ":quarantine_size_mb=16:intercept_strstr=0"
     monkeypatch.setenv("ASAN_OPTIONS", f"{ours}:{os.environ.get('ASAN_OPTIONS', '')}")
     monkeypatch.setenv(
         "LSAN_OPTIONS", f"suppressions={TOP}/tests/e2e/leaks.supp:print_suppressions=0"

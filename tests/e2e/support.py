@@ -31,9 +31,15 @@ SECRET = "it's a secret"
 # Reports the times in times.txt, so a verdict does not depend on this machine. In place of a time,
 # "crash" and "hang" do just that. It logs each run, and obeys $KERNELPACE_BENCHMARKS.
 SCRIPTED_BENCH = r"""
+is_wanted() {
+    while IFS= read -r wanted; do
+        [ "$wanted" != "$1" ] || return 0
+    done <"$KERNELPACE_BENCHMARKS"
+    return 1
+}
 rows=
 while read -r time name; do
-    [ ! -s "$KERNELPACE_BENCHMARKS" ] || grep -qxF "$name" "$KERNELPACE_BENCHMARKS" || continue
+    [ ! -s "$KERNELPACE_BENCHMARKS" ] || is_wanted "$name" || continue
     [ -z "$RUN_LOG" ] || echo "$PWD $name" >>"$RUN_LOG"
     case $time in
     crash) echo "about to crash in $name" >&2; kill -SEGV $$ ;;
@@ -100,10 +106,11 @@ def sha(number):
 
 
 def wait_for(condition, what="the condition"):
-    deadline = time.monotonic() + PATIENCE_S
+    start = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.03)
+        waited_s = time.monotonic() - start
+        assert waited_s < PATIENCE_S, f"gave up waiting for {what}"
+        time.sleep(min(0.03 + waited_s / 5, 0.25))
     return value
 
 

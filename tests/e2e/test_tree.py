@@ -186,6 +186,7 @@ def test_the_manual_has_every_command_flag_and_warning():
 @pytest.mark.skipif(not NVCC, reason="needs nvcc")
 def test_the_bundle_works_wherever_it_is_moved(tmp_path, monkeypatch):
     monkeypatch.undo()  # npm needs the user's own settings.
+    monkeypatch.setenv("CUDAARCHS", "90")  # ccache has these kernels from build/.
     subprocess.run([TOP / "deploy/bundle.sh", tmp_path / "made"], check=True)
     moved = (tmp_path / "made").rename(tmp_path / "moved here")
     assert sum(path.stat().st_size for path in moved.rglob("*")) < 40e6

@@ -54,12 +54,13 @@ static level_changes find_in_points(kp_arena *arena, const history_points *point
     if (points->count == 0)
         return changes;
     const history_point *newest = &points->items[0];
-    KP_LIST(reading) readings = {0};
+    reading *readings = KP_NEW(arena, reading, points->count);
+    size_t count = 0;
     for (size_t i = points->count; i-- > 0;)
         if (kp_equal(points->items[i].unit, newest->unit))
-            *KP_PUSH(arena, &readings) = (reading){&points->items[i], points->items[i].value};
-    add_changes(&changes, arena, readings.items, readings.count,
-                (level_change){.unit = newest->unit}, newest->higher_is_better);
+            readings[count++] = (reading){&points->items[i], points->items[i].value};
+    add_changes(&changes, arena, readings, count, (level_change){.unit = newest->unit},
+                newest->higher_is_better);
     return changes;
 }
 
