@@ -134,7 +134,8 @@ static inline void *kp_host_copy(kp_state *state, const void *buffer, size_t byt
 static inline bool kp_next(kp_state *state);
 
 /* The stream that is timed; NULL on a CPU. Work on the default stream joins it and is timed too.
- * Work on any other stream must be joined to it with events, or see kp_set_stream. */
+ * Join work on any other stream to it with events, or see kp_set_stream. Work that is seen to
+ * outlast it is timed by waiting for the whole device, which adds launch delays. */
 static inline kp_cuda_stream kp_stream(const kp_state *state);
 
 /* Inside the loop: this iteration's copy of `pointer`, which points into a kp_alloc buffer.

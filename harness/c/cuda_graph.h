@@ -47,6 +47,7 @@ static inline void kp__graph_end(kp__device *device, kp_cuda_stream stream, kp__
     kp__capture_ok(cudaGetLastError(), outcome);
     if (!kp__capture_ok(cudaStreamEndCapture(stream, &graph), outcome))
         return;
+    device->saw_stray_work = kp__device_was_busy(device);
     if (outcome->status == KP__OK)
         kp__graph_instantiate(device, graph, stream, outcome);
     cudaGraphDestroy(graph);

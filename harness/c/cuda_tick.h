@@ -13,7 +13,7 @@ enum { KP__MAX_FINE_TICK_NS = 128, KP__ASSUMED_TICK_NS = 1024 };
 static inline bool kp__time_delay(double *elapsed_ns, kp__device *device, double cycles, bool twice,
                                   kp__outcome *outcome)
 {
-    const kp__batch batch = {1, device->stream, false, false, true, 0};
+    const kp__batch batch = {1, device->stream, false, false, true, 0, KP__IGNORE_STRAY_WORK};
     kp__events_start(device, &batch, outcome);
     if (outcome->status != KP__OK)
         return false;

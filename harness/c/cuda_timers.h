@@ -81,6 +81,17 @@ static inline void kp__events_start(kp__device *device, const kp__batch *batch,
         cuda->gate->open = 1;
 }
 
+/* Whether any stream still had work. No call tells that, so this compares a wait for the device
+ * with a second one, which has nothing to wait for. Errors are left for kp__cuda_wait. */
+static inline bool kp__device_was_busy(const kp__device *device)
+{
+    const int64_t margin_ns = 10000, began_ns = device->clock.now_ns();
+    cudaDeviceSynchronize();
+    const int64_t idle_ns = device->clock.now_ns();
+    cudaDeviceSynchronize();
+    return idle_ns - began_ns > device->clock.now_ns() - idle_ns + margin_ns;
+}
+
 static inline bool kp__events_stop(double *elapsed_ns, kp__device *device, const kp__batch *batch,
                                    kp__outcome *outcome)
 {
@@ -95,10 +106,15 @@ static inline bool kp__events_stop(double *elapsed_ns, kp__device *device, const
         kp__queue_delay(batch->stream, delay_ns / cuda->cycle_ns);
         added_ns = cuda->delay_launch_ns + delay_ns;
     }
+    if (outcome->status == KP__OK && batch->stray_work == KP__WAIT_FOR_STRAY_WORK)
+        kp__cuda_wait(step, outcome);
     if (outcome->status == KP__OK)
         kp__cuda_ok(cudaEventRecord(cuda->stop, batch->stream), step, outcome);
     __sync_synchronize(); /* The queue's writes must reach the GPU before the flag does. */
     cuda->gate->open = 1;
+    if (outcome->status == KP__OK && batch->stray_work == KP__WATCH_FOR_STRAY_WORK &&
+        kp__cuda_ok(cudaStreamSynchronize(batch->stream), step, outcome))
+        device->saw_stray_work = kp__device_was_busy(device);
     if (kp__cuda_wait(step, outcome) && outcome->status == KP__OK)
         kp__cuda_ok(cudaEventElapsedTime(&elapsed_ms, cuda->start, cuda->stop), step, outcome);
     *elapsed_ns = (double)kp__round(elapsed_ms * 1e6) - added_ns; /* The fraction is float error. */

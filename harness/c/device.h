@@ -32,6 +32,13 @@ static inline bool kp__parse_instrument(kp__instrument *out, const char *name, s
     return false;
 }
 
+/* What a timing does about work that was not joined to the timed stream. */
+typedef enum {
+    KP__IGNORE_STRAY_WORK,
+    KP__WATCH_FOR_STRAY_WORK, /* The timer sets the device's `saw_stray_work`. */
+    KP__WAIT_FOR_STRAY_WORK   /* It ends once the whole device is idle, so it cannot be gated. */
+} kp__stray_work;
+
 /* Iterations that are timed as one. */
 typedef struct {
     int64_t iterations;
@@ -40,6 +47,7 @@ typedef struct {
     bool cold;     /* Clear the cache first. */
     bool gated;    /* Hold the stream back until all of the work is queued. */
     double dither; /* The share of a tick by which a timer that dithers delays its end. */
+    kp__stray_work stray_work;
 } kp__batch;
 
 typedef struct kp__device kp__device;
@@ -101,6 +109,7 @@ struct kp__device {
     kp_cuda_stream stream;
     void *context;
     kp__graph graph;
+    bool saw_stray_work;                  /* At the end of the latest timing or capture. */
     void (*settle)(kp__outcome *outcome); /* Waits for all work, and collects its errors. */
     void (*blame)(int error, kp__outcome *outcome);
     bool (*is_ruined)(void); /* After KP__FAILED_CUDA: whether only a new process can use it. */

@@ -11,7 +11,7 @@
 #include "buffers.h"
 #include "simulation.h"
 
-enum { KP__MAX_SIZING_ROUNDS = 10, KP__MAX_GROWTH = 16, KP__MAX_TIME_OUTS = 2 };
+enum { KP__MAX_SIZING_ROUNDS = 10, KP__MAX_GROWTH = 16, KP__MAX_TIME_OUTS = 2, KP__MAX_STRAYS = 3 };
 
 static inline const kp__timer *kp__timer_of(const kp_state *state)
 {
@@ -104,6 +104,12 @@ static inline void kp__size_batch(kp_state *state, double iteration_ns)
     }
 }
 
+static inline void kp__fall_back_to_sync(kp_state *state)
+{
+    state->sync = true;
+    kp__set_metric(state, "sync_fallback", 1);
+}
+
 /* The batch is discarded and run again. While sizing, the way of timing may still change; later it
  * may not, or one benchmark's samples would be of two kinds. */
 static inline void kp__handle_time_out(kp_state *state)
@@ -113,12 +119,32 @@ static inline void kp__handle_time_out(kp_state *state)
         sampler->max_iterations = sampler->batch.iterations / 2;
         kp__plan(sampler, KP__SIZING, sampler->max_iterations);
     } else if (sampler->phase == KP__SIZING) {
-        state->sync = true;
-        kp__set_metric(state, "sync_fallback", 1);
+        kp__fall_back_to_sync(state);
     } else if (++sampler->time_outs > KP__MAX_TIME_OUTS) {
         kp_fail(state, "the GPU timed out while waiting for the timed work to be queued; if that "
                        "work synchronises or makes many launches, call kp_set_sync");
     }
+}
+
+/* True if the batch or capture left out work on another stream, and has to be repeated. An
+ * interruption of the host looks the same, so it is believed only when seen several times. */
+static inline bool kp__handle_stray_work(kp_state *state)
+{
+    kp__sampler *sampler = &state->sampler;
+    sampler->strays_in_a_row = state->device->saw_stray_work ? sampler->strays_in_a_row + 1 : 0;
+    state->device->saw_stray_work = false;
+    if (sampler->strays_in_a_row <= KP__MAX_STRAYS)
+        return sampler->strays_in_a_row > 0;
+    if (sampler->capturing) {
+        kp_fail(state, "the loop's body cannot be captured in a graph: it queues work on a stream "
+                       "that is not joined to kp_stream");
+    } else {
+        kp__fall_back_to_sync(state);
+        sampler->waits_for_stray_work = true;
+        sampler->sizing_rounds = 0;
+        kp__plan(sampler, KP__SIZING, 1);
+    }
+    return true;
 }
 
 static inline void kp__add_timing(kp_state *state, double iteration_ns)
@@ -165,7 +191,7 @@ static inline void kp__stop_batch(kp_state *state)
         kp__timer_of(state)->stop(&elapsed_ns, state->device, &sampler->batch, &state->outcome);
     sampler->timer_running = false;
     sampler->remaining = 0;
-    if (!kp_ok(state))
+    if (!kp_ok(state) || kp__handle_stray_work(state))
         return;
     if (in_time)
         kp__after_batch(state, elapsed_ns / (double)sampler->batch.iterations);
@@ -183,6 +209,9 @@ static inline bool kp__start_batch(kp_state *state)
     sampler->batch.sampled = sampler->phase == KP__SAMPLING;
     sampler->batch.cold = counts && kp__is_cold(state);
     sampler->batch.gated = counts && timer->can_gate && !state->sync;
+    sampler->batch.stray_work = sampler->waits_for_stray_work  ? KP__WAIT_FOR_STRAY_WORK
+                                : sampler->phase == KP__SIZING ? KP__WATCH_FOR_STRAY_WORK
+                                                               : KP__IGNORE_STRAY_WORK;
     sampler->batch.dither =
         sampler->batch.sampled ? (double)sampler->timing_count / sampler->timings_per_sample : 0;
     kp__ensure_copies(state, sampler->batch.iterations - 1);
@@ -212,9 +241,9 @@ static inline void kp__end_capture(kp_state *state)
     kp__sampler *sampler = &state->sampler;
     kp__device *device = state->device;
     device->graph.end(device, state->stream, &state->outcome);
+    sampler->graph_iterations = kp__handle_stray_work(state) ? 0 : sampler->batch.iterations;
     sampler->capturing = false;
     sampler->remaining = 0;
-    sampler->graph_iterations = sampler->batch.iterations;
     /* A first launch may do more than later ones, and only sizing has no warm-up of its own. */
     if (kp_ok(state) && sampler->phase == KP__SIZING)
         device->graph.replay(device, state->stream, &state->outcome);

@@ -36,6 +36,21 @@ static inline void touch(kp_state *state, const void *data)
     standin::launch(kp_stream(state), kernel);
 }
 
+/* 50 us on kp_stream, and in the first `iterations` a kernel on a stream that nothing joins. */
+static inline Benchmark with_stray_work(int64_t stray_ns, int iterations = 1000)
+{
+    return [=](kp_state *state) {
+        cudaStream_t unjoined;
+        cudaStreamCreateWithFlags(&unjoined, cudaStreamNonBlocking);
+        for (int i = 0; kp_next(state); i++) {
+            standin::launch(kp_stream(state), 50000);
+            if (i < iterations)
+                standin::launch(unjoined, stray_ns);
+        }
+        cudaStreamDestroy(unjoined);
+    };
+}
+
 static inline std::string all_calls()
 {
     std::string calls;

@@ -34,13 +34,14 @@ void only_the_replay_lies_behind_the_gate(void ** /*unused*/)
     assert_replies(as_graph(time_100_microseconds), "setup b gpu_time 0\nvisit 2 1\nfinish\n",
                    "ok 1 32\nsamples 100000 100000\ndone\n");
     const std::string capture = "wait last_error begin_capture kernel last_error end_capture "
-                                "instantiate upload wait last_error ";
+                                "wait wait instantiate upload wait last_error ";
     const std::string warm_up = "wait last_error record replay record wait last_error elapsed ";
-    const std::string sample =
-        "memset kp__read_kernel wait last_error kp__gate_kernel last_error record replay "
-        "record wait last_error elapsed ";
-    const std::string visit = warm_up + sample + sample;
-    assert_contains(all_calls().c_str(), (capture + visit + visit + "wait last_error ").c_str());
+    const std::string queuing =
+        "memset kp__read_kernel wait last_error kp__gate_kernel last_error record replay record ";
+    const std::string sample = queuing + "wait last_error elapsed ";
+    const std::string sizing = queuing + "wait_stream wait wait wait last_error elapsed ";
+    const std::string set_up = warm_up + sizing + sizing, visit = warm_up + sample + sample;
+    assert_contains(all_calls().c_str(), (capture + set_up + visit + "wait last_error ").c_str());
 }
 
 void a_short_kernel_gets_a_cold_copy_in_each_node(void ** /*unused*/)
@@ -50,9 +51,18 @@ void a_short_kernel_gets_a_cold_copy_in_each_node(void ** /*unused*/)
                    "setup b gpu_time 0\nvisit 2 4\nvisit 1 9\nvisit 1 2\nfinish\n",
                    "ok 4 32\nsamples 10000 10000\nsamples 10000\nsamples 10000\ndone\n");
     /* No graph meets the gate on its first launch. */
-    assert_contains(all_calls().c_str(), "kernel kernel kernel kernel last_error end_capture "
-                                         "instantiate upload wait last_error replay memset ");
+    assert_contains(all_calls().c_str(),
+                    "kernel kernel kernel kernel last_error end_capture "
+                    "wait wait instantiate upload wait last_error replay memset ");
     assert_lacks(all_calls().c_str(), "upload wait last_error memset");
+}
+
+void work_that_no_replay_would_repeat_fails(void ** /*unused*/)
+{
+    assert_contains(converse(as_graph(with_stray_work(200000)), "setup b gpu_time 0\n").c_str(),
+                    "cannot be captured in a graph: it queues work on a stream that is not joined");
+    assert_replies(as_graph(with_stray_work(200000, 3)), "setup b gpu_time 0\nvisit 1 1\nfinish\n",
+                   "ok 1 32\nsamples 50000\ndone\n");
 }
 
 void a_warm_batch_shares_one_buffer(void ** /*unused*/)
@@ -189,6 +199,7 @@ int main()
     const CMUnitTest tests[] = {
         cmocka_unit_test_setup(only_the_replay_lies_behind_the_gate, fresh_machine),
         cmocka_unit_test_setup(a_short_kernel_gets_a_cold_copy_in_each_node, fresh_machine),
+        cmocka_unit_test_setup(work_that_no_replay_would_repeat_fails, fresh_machine),
         cmocka_unit_test_setup(a_warm_batch_shares_one_buffer, fresh_machine),
         cmocka_unit_test_setup(many_launches_cost_the_host_and_the_queue_only_one, fresh_machine),
         cmocka_unit_test_setup(verifying_checks_what_one_replay_wrote, fresh_machine),

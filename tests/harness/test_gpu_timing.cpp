@@ -11,10 +11,11 @@ void a_sample_clears_the_cache_and_queues_behind_the_gate(void ** /*unused*/)
     assert_replies(time_100_microseconds, "setup b gpu_time 0\nvisit 2 1\nfinish\n",
                    "ok 1 32\nsamples 100000 100000\ndone\n");
     const std::string warm_up = "wait last_error record kernel record wait last_error elapsed ";
-    const std::string sample =
-        "memset kp__read_kernel wait last_error kp__gate_kernel last_error record kernel "
-        "record wait last_error elapsed ";
-    const std::string set_up = warm_up + sample + sample, visit = warm_up + sample + sample;
+    const std::string queuing =
+        "memset kp__read_kernel wait last_error kp__gate_kernel last_error record kernel record ";
+    const std::string sample = queuing + "wait last_error elapsed ";
+    const std::string sizing = queuing + "wait_stream wait wait wait last_error elapsed ";
+    const std::string set_up = warm_up + sizing + sizing, visit = warm_up + sample + sample;
     assert_contains(all_calls().c_str(), (set_up + visit + "wait last_error ").c_str());
 }
 
@@ -40,6 +41,7 @@ void nothing_is_queued_while_the_runner_has_the_turn(void ** /*unused*/)
     kp__request request = {&benchmark, KP__GPU_TIME, 0, false, two_visits, &turns, false};
     kp_state state;
     device.is_gpu = true;
+    device.clock = {scripted_now_ns, 1};
     kp__cuda_open(&device, &pool, &outcome);
     kp__run(&state, &device, &request);
     kp__state_free(&state);
@@ -84,6 +86,30 @@ void the_default_stream_and_a_declared_one_are_timed(void ** /*unused*/)
     const char *requests = "setup b gpu_time 0\nvisit 1 1\nfinish\n";
     assert_replies(on_default, requests, "ok 1 32\nsamples 70000\ndone\n");
     assert_replies(on_own, requests, "ok 1 32\nsamples 70000\ndone\n");
+}
+
+void work_on_an_unjoined_stream_is_timed_by_waiting_for_the_device(void ** /*unused*/)
+{
+    const char *requests = "setup b gpu_time 0\nvisit 1 1\nfinish\n"
+                           "setup next gpu_time 0\nvisit 1 1\nfinish\n";
+    /* Two launches, the longer kernel, the wait and queuing the stop event. */
+    assert_replies(with_stray_work(200000), requests,
+                   "ok 1 32\nsamples 218000\nmetric sync_fallback 1\ndone\n"
+                   "ok 1 32\nsamples 100000\ndone\n");
+}
+
+void a_wait_that_is_long_a_few_times_changes_nothing(void ** /*unused*/)
+{
+    /* The first run, and three tries of sizing. */
+    assert_replies(with_stray_work(200000, 4), "setup b gpu_time 0\nvisit 1 1\nfinish\n",
+                   "ok 1 32\nsamples 50000\ndone\n");
+}
+
+void a_machine_that_is_slow_to_wait_is_not_taken_to_be_busy(void ** /*unused*/)
+{
+    standin::machine().wait_ns = 80000;
+    assert_replies(time_100_microseconds, "setup b gpu_time 0\nvisit 1 1\nfinish\n",
+                   "ok 1 32\nsamples 100000\ndone\n");
 }
 
 void a_short_kernel_gets_a_cold_copy_for_each_launch(void ** /*unused*/)
@@ -283,6 +309,11 @@ int main()
         cmocka_unit_test_setup(sync_mode_has_no_gate_and_so_times_launch_delay, fresh_machine),
         cmocka_unit_test_setup(wall_time_includes_the_wait, fresh_machine),
         cmocka_unit_test_setup(the_default_stream_and_a_declared_one_are_timed, fresh_machine),
+        cmocka_unit_test_setup(work_on_an_unjoined_stream_is_timed_by_waiting_for_the_device,
+                               fresh_machine),
+        cmocka_unit_test_setup(a_wait_that_is_long_a_few_times_changes_nothing, fresh_machine),
+        cmocka_unit_test_setup(a_machine_that_is_slow_to_wait_is_not_taken_to_be_busy,
+                               fresh_machine),
         cmocka_unit_test_setup(a_short_kernel_gets_a_cold_copy_for_each_launch, fresh_machine),
         cmocka_unit_test_setup(without_copies_the_cache_is_cleared_for_each_launch, fresh_machine),
         cmocka_unit_test_setup(the_tick_is_measured_even_where_fine_stamps_hide_it, fresh_machine),

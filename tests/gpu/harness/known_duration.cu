@@ -35,6 +35,7 @@ enum Variant {
     PLAIN,
     WARM,
     DEFAULT_STREAM,
+    UNJOINED_STREAM,
     SYNC,
     UNDECLARED_SYNC,
     FAILING_LAUNCH,
@@ -51,6 +52,8 @@ template <Variant variant> static void spin(kp_state *state)
     cudaStream_t stream = variant == DEFAULT_STREAM ? nullptr : kp_stream(state);
     uint8_t *finished = (uint8_t *)kp_alloc(state, 1);
     kp_metric(state, "known_ns", (double)duration_ns);
+    if (variant == UNJOINED_STREAM)
+        kp_cuda(state, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     if (variant == WARM)
         kp_set_warm(state);
     if (variant == SYNC)
@@ -67,6 +70,8 @@ template <Variant variant> static void spin(kp_state *state)
             cudaStreamSynchronize(stream);
     }
     kp_check_u8(state, finished, &expected, 1, 0);
+    if (variant == UNJOINED_STREAM)
+        cudaStreamDestroy(stream);
 }
 
 /* About 6 us, timed as a first benchmark is, with no kp_rotate. Where the others grow by 5%, it
@@ -88,6 +93,7 @@ KP_MAIN(suite)
     kp_axis(kp_add(suite, "undeclared_sync", spin<UNDECLARED_SYNC>, NULL), "us", "100");
     kp_axis(kp_add(suite, "sync", spin<SYNC>, NULL), "us", "100 1000");
     kp_axis(kp_add(suite, "default_stream", spin<DEFAULT_STREAM>, NULL), "us", "100");
+    kp_axis(kp_add(suite, "unjoined_stream", spin<UNJOINED_STREAM>, NULL), "us", "100");
     kp_axis(kp_add(suite, "graph", spin<GRAPH>, NULL), "us", "5 100 1000");
     kp_axis(kp_add(suite, "warm", spin<WARM>, NULL), "us", "5");
     kp_axis(kp_add(suite, "spin", spin<PLAIN>, NULL), "us", "2 5 10 30 100 300 1000");

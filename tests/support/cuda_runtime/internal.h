@@ -37,6 +37,7 @@ struct Context {
     std::map<void *, size_t> device_memory;
     std::map<void *, std::vector<char>> mapped_memory;
     std::vector<Work> queue;
+    int64_t busy_until_ns = 0;
     std::set<std::string> loaded_kernels;
     std::set<const void *> cached;
     cudaError_t fault = cudaSuccess;
@@ -59,7 +60,8 @@ Runtime &runtime();
 Context &context();
 cudaError_t answer(cudaError_t error); /* Leaves an error as the last one. */
 cudaError_t enqueue(const std::string &call, cudaStream_t stream, const Run &run);
-cudaError_t drain();
+/* Runs all that is queued. The host goes on once `awaited`, or else every stream, is idle. */
+cudaError_t drain(const CUstream_st *awaited = nullptr);
 cudaError_t ask_driver();
 
 /* Calls that function of the stand-in CUPTI, if a tracer has loaded it. */

@@ -101,19 +101,19 @@ cudaError_t answer(cudaError_t error)
     return error;
 }
 
-cudaError_t drain()
+cudaError_t drain(const CUstream_st *awaited)
 {
-    int64_t idle_ns = runtime().now_ns;
     protect_device_memory(PROT_READ | PROT_WRITE);
     for (const Work &work : context().queue) {
         if (context().fault)
             break;
         work.stream->busy_until_ns = work.run(earliest_start_ns(work));
-        idle_ns = std::max(idle_ns, work.stream->busy_until_ns);
+        context().busy_until_ns = std::max(context().busy_until_ns, work.stream->busy_until_ns);
     }
     protect_device_memory(PROT_NONE);
     context().queue.clear();
-    runtime().now_ns = idle_ns;
+    runtime().now_ns =
+        std::max(runtime().now_ns, awaited ? awaited->busy_until_ns : context().busy_until_ns);
     return answer(context().fault);
 }
 
@@ -246,20 +246,24 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int /*d
     return cudaSuccess;
 }
 
-cudaError_t cudaDeviceSynchronize()
+static cudaError_t wait_for(const CUstream_st *awaited)
 {
-    runtime().calls.emplace_back("wait");
+    runtime().calls.emplace_back(awaited ? "wait_stream" : "wait");
     if (cudaError_t refusal = standin::refuse_in_capture())
         return refusal;
-    cudaError_t error = drain();
+    cudaError_t error = drain(awaited);
     runtime().now_ns += runtime().machine.wait_ns;
     return error;
 }
 
-/* The model has one queue, so waiting for a stream waits for all. */
-cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/)
+cudaError_t cudaDeviceSynchronize()
 {
-    return cudaDeviceSynchronize();
+    return wait_for(nullptr);
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream)
+{
+    return wait_for(stream ? stream : &context().default_stream);
 }
 
 cudaError_t cudaGetLastError()

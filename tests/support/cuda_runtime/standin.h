@@ -82,8 +82,8 @@ int64_t now_ns();
 size_t queued_count();
 size_t live_count(); /* Allocations, streams, events, graphs and captures. */
 
-/* "memset", "record", "wait", "elapsed", "last_error", "begin_capture", "end_capture",
- * "instantiate", "upload", "replay" and kernels' names, in the order called. */
+/* "memset", "record", "wait", "wait_stream", "elapsed", "last_error", "begin_capture",
+ * "end_capture", "instantiate", "upload", "replay" and kernels' names, in the order called. */
 std::vector<std::string> &calls();
 
 } // namespace standin
