@@ -133,9 +133,8 @@ static inline void *kp_host_copy(kp_state *state, const void *buffer, size_t byt
  * so work whose output is checked must give the same output every time. */
 static inline bool kp_next(kp_state *state);
 
-/* The stream that is timed; NULL on a CPU. Work on the default stream joins it and is timed too.
- * Join work on any other stream to it with events, or see kp_set_stream. Work that is seen to
- * outlast it is timed by waiting for the whole device, which adds launch delays. */
+/* The stream that has the timer's events; NULL on a CPU. Work on the context's other streams is
+ * timed too, except in a graph. */
 static inline kp_cuda_stream kp_stream(const kp_state *state);
 
 /* Inside the loop: this iteration's copy of `pointer`, which points into a kp_alloc buffer.
@@ -154,13 +153,13 @@ static inline void kp_keep(const void *pointer);
 /* The next four are called before the loop, and do nothing on a CPU. */
 
 /* Declares that the timed work synchronises, or launches more than about 32 kernels. The harness
- * then does not hold the stream back while the work is queued, so launch delays are timed too. */
+ * then does not hold the streams back while the work is queued, so launch delays are timed too. */
 static inline void kp_set_sync(kp_state *state);
 
 /* Leaves the L2 cache as it is between samples. By default each sample starts cold. */
 static inline void kp_set_warm(kp_state *state);
 
-/* Times `stream` in place of the harness's own, for a library that insists on its stream. */
+/* Uses `stream` in place of the harness's own, for a library that insists on its stream. */
 static inline void kp_set_stream(kp_state *state, kp_cuda_stream stream);
 
 /* Times replays of a CUDA graph in place of launches. The loop's body then runs only to be

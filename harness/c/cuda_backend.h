@@ -70,7 +70,7 @@ static inline cudaError_t kp__cuda_make_stream(kp__device *device, kp__cuda_cont
     device->stream = cudaStreamPerThread;
     return cudaSuccess;
 #else
-    /* A blocking stream, so that a launch on the default stream falls between our events. */
+    /* A blocking stream, so that work on it and on the default stream runs in the order queued. */
     cudaError_t error = cudaStreamCreate(&cuda->own_stream);
     device->stream = cuda->own_stream;
     return error;
@@ -88,6 +88,8 @@ static inline cudaError_t kp__cuda_acquire(kp__device *device)
     if (!error)
         error = cudaEventCreate(&cuda->stop);
     if (!error)
+        error = kp__open_all_streams(&cuda->streams);
+    if (!error)
         error = cudaHostAlloc((void **)&cuda->gate, sizeof *cuda->gate, cudaHostAllocMapped);
     if (!error)
         error = cudaHostGetDevicePointer((void **)&cuda->gate_on_device, cuda->gate, 0);
@@ -104,6 +106,8 @@ static inline void kp__cuda_close(kp__device *device)
         cudaFree(cuda->filler.written);
     if (cuda->gate)
         cudaFreeHost(cuda->gate);
+    if (cuda->streams.all_work)
+        cudaEventDestroy(cuda->streams.all_work);
     if (cuda->stop)
         cudaEventDestroy(cuda->stop);
     if (cuda->start)
@@ -127,7 +131,7 @@ static inline void kp__cuda_add_timers(kp__device *device)
     events->enough_ns = 40e3;
     events->max_iterations = 16;
     events->max_timings = 16;
-    events->can_gate = true;
+    events->can_gate = ((const kp__cuda_context *)device->context)->streams.context != NULL;
     events->measure_tick = kp__measure_tick;
     events->start = kp__events_start;
     events->stop = kp__events_stop;
@@ -158,9 +162,9 @@ static inline void kp__cuda_open(kp__device *device, kp__pool *pool, kp__outcome
     device->blame = kp__cuda_blame;
     device->is_ruined = kp__cuda_is_ruined;
     device->close = kp__cuda_close;
-    kp__cuda_add_timers(device);
 
     cudaError_t error = kp__cuda_acquire(device);
+    kp__cuda_add_timers(device);
     if (kp__cuda_means_busy(error))
         kp__end_with(outcome, KP__FAILED_BUSY, "the GPU has no room for this process: %s (%s)",
                      cudaGetErrorString(error), cudaGetErrorName(error));

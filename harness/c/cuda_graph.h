@@ -40,9 +40,21 @@ static inline void kp__graph_instantiate(kp__device *device, cudaGraph_t graph,
         kp__cuda_wait(step, outcome);
 }
 
+/* Whether any stream still had work. No call tells that, so this compares a wait for the device
+ * with a second one, which has nothing to wait for. Errors are left for kp__cuda_wait. */
+static inline bool kp__device_was_busy(const kp__device *device)
+{
+    const int64_t margin_ns = 10000, began_ns = device->clock.now_ns();
+    cudaDeviceSynchronize();
+    const int64_t idle_ns = device->clock.now_ns();
+    cudaDeviceSynchronize();
+    return idle_ns - began_ns > device->clock.now_ns() - idle_ns + margin_ns;
+}
+
 static inline void kp__graph_end(kp__device *device, kp_cuda_stream stream, kp__outcome *outcome)
 {
     cudaGraph_t graph = NULL;
+    device->saw_stray_work = false;
     /* The last error may say what the body did, where ending says only that it did something. */
     kp__capture_ok(cudaGetLastError(), outcome);
     if (!kp__capture_ok(cudaStreamEndCapture(stream, &graph), outcome))

@@ -13,7 +13,7 @@ enum { KP__MAX_FINE_TICK_NS = 128, KP__ASSUMED_TICK_NS = 1024 };
 static inline bool kp__time_delay(double *elapsed_ns, kp__device *device, double cycles, bool twice,
                                   kp__outcome *outcome)
 {
-    const kp__batch batch = {1, device->stream, false, false, true, 0, KP__IGNORE_STRAY_WORK};
+    const kp__batch batch = {1, device->stream, false, false, true, 0};
     kp__events_start(device, &batch, outcome);
     if (outcome->status != KP__OK)
         return false;
@@ -103,7 +103,7 @@ static inline void kp__measure_tick(kp__device *device, kp__outcome *outcome)
     if (!kp__cuda_wait("measuring the events' tick", outcome))
         return;
     events->tick_ns = KP__ASSUMED_TICK_NS;
-    if (!kp__measure_cycle(&cuda->cycle_ns, device, outcome) ||
+    if (!events->can_gate || !kp__measure_cycle(&cuda->cycle_ns, device, outcome) ||
         !kp__sweep(once_ns, device, false, outcome))
         return;
     events->tick_ns = kp__tick_of_sweep(once_ns);

@@ -2,7 +2,8 @@
  *
  * A GPU runs a launch as soon as it arrives, so events around launches would also time the host's
  * delay between them. The gate is a kernel that spins ahead of the start event until the host has
- * queued everything and sets a flag in mapped memory.
+ * queued everything and sets a flag in mapped memory. All streams wait for the start event, and
+ * the stop event waits for all streams.
  *
  * On some GPUs events fall on a coarse tick, and work starts on one, so that every timing of a
  * kernel is rounded the same way. There a delay follows the work and is subtracted again. A
@@ -12,6 +13,7 @@
 
 #include "cpu_backend.h"
 #include "cuda_cache.h"
+#include "cuda_streams.h"
 #include "text.h"
 
 #if KP_CUDA
@@ -23,6 +25,7 @@ typedef struct {
 typedef struct {
     cudaStream_t own_stream;
     cudaEvent_t start, stop;
+    kp__all_streams streams;
     kp__gate *gate, *gate_on_device;
     kp__cache_filler filler;
     cudaGraphExec_t graph;
@@ -77,19 +80,11 @@ static inline void kp__events_start(kp__device *device, const kp__batch *batch,
         if (!kp__cuda_ok(cudaGetLastError(), "holding back the stream", outcome))
             return;
     }
-    if (!kp__cuda_ok(cudaEventRecord(cuda->start, batch->stream), "starting the timer", outcome))
+    cudaError_t error = cudaEventRecord(cuda->start, batch->stream);
+    if (!error && batch->gated)
+        error = kp__hold_all_streams(&cuda->streams, cuda->start);
+    if (!kp__cuda_ok(error, "starting the timer", outcome))
         cuda->gate->open = 1;
-}
-
-/* Whether any stream still had work. No call tells that, so this compares a wait for the device
- * with a second one, which has nothing to wait for. Errors are left for kp__cuda_wait. */
-static inline bool kp__device_was_busy(const kp__device *device)
-{
-    const int64_t margin_ns = 10000, began_ns = device->clock.now_ns();
-    cudaDeviceSynchronize();
-    const int64_t idle_ns = device->clock.now_ns();
-    cudaDeviceSynchronize();
-    return idle_ns - began_ns > device->clock.now_ns() - idle_ns + margin_ns;
 }
 
 static inline bool kp__events_stop(double *elapsed_ns, kp__device *device, const kp__batch *batch,
@@ -101,20 +96,17 @@ static inline bool kp__events_stop(double *elapsed_ns, kp__device *device, const
     float elapsed_ms = 0;
     double added_ns = 0;
     /* The stream is left alone after a failure: a benchmark that has returned may have freed it. */
+    if (outcome->status == KP__OK)
+        kp__cuda_ok(kp__join_all_streams(&cuda->streams, batch->stream), step, outcome);
     if (outcome->status == KP__OK && batch->gated && timer->dithers) {
         double delay_ns = batch->dither * timer->tick_ns;
         kp__queue_delay(batch->stream, delay_ns / cuda->cycle_ns);
         added_ns = cuda->delay_launch_ns + delay_ns;
     }
-    if (outcome->status == KP__OK && batch->stray_work == KP__WAIT_FOR_STRAY_WORK)
-        kp__cuda_wait(step, outcome);
     if (outcome->status == KP__OK)
         kp__cuda_ok(cudaEventRecord(cuda->stop, batch->stream), step, outcome);
     __sync_synchronize(); /* The queue's writes must reach the GPU before the flag does. */
     cuda->gate->open = 1;
-    if (outcome->status == KP__OK && batch->stray_work == KP__WATCH_FOR_STRAY_WORK &&
-        kp__cuda_ok(cudaStreamSynchronize(batch->stream), step, outcome))
-        device->saw_stray_work = kp__device_was_busy(device);
     if (kp__cuda_wait(step, outcome) && outcome->status == KP__OK)
         kp__cuda_ok(cudaEventElapsedTime(&elapsed_ms, cuda->start, cuda->stop), step, outcome);
     *elapsed_ns = (double)kp__round(elapsed_ms * 1e6) - added_ns; /* The fraction is float error. */

@@ -32,22 +32,14 @@ static inline bool kp__parse_instrument(kp__instrument *out, const char *name, s
     return false;
 }
 
-/* What a timing does about work that was not joined to the timed stream. */
-typedef enum {
-    KP__IGNORE_STRAY_WORK,
-    KP__WATCH_FOR_STRAY_WORK, /* The timer sets the device's `saw_stray_work`. */
-    KP__WAIT_FOR_STRAY_WORK   /* It ends once the whole device is idle, so it cannot be gated. */
-} kp__stray_work;
-
 /* Iterations that are timed as one. */
 typedef struct {
     int64_t iterations;
     kp_cuda_stream stream;
     bool sampled;  /* It gives a sample, and is no trial or warm-up. */
     bool cold;     /* Clear the cache first. */
-    bool gated;    /* Hold the stream back until all of the work is queued. */
+    bool gated;    /* Hold all streams back until all of the work is queued. */
     double dither; /* The share of a tick by which a timer that dithers delays its end. */
-    kp__stray_work stray_work;
 } kp__batch;
 
 typedef struct kp__device kp__device;
@@ -109,7 +101,7 @@ struct kp__device {
     kp_cuda_stream stream;
     void *context;
     kp__graph graph;
-    bool saw_stray_work;                  /* At the end of the latest timing or capture. */
+    bool saw_stray_work;                  /* The latest capture left out some work. */
     void (*settle)(kp__outcome *outcome); /* Waits for all work, and collects its errors. */
     void (*blame)(int error, kp__outcome *outcome);
     bool (*is_ruined)(void); /* After KP__FAILED_CUDA: whether only a new process can use it. */

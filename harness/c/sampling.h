@@ -43,6 +43,12 @@ static inline void kp__await_visit(kp_state *state)
     kp__plan(sampler, KP__WARMING_UP, sampler->visit.iterations);
 }
 
+static inline void kp__fall_back_to_sync(kp_state *state)
+{
+    state->sync = true;
+    kp__set_metric(state, "sync_fallback", 1);
+}
+
 static inline void kp__begin_sizing(kp_state *state)
 {
     kp__sampler *sampler = &state->sampler;
@@ -51,6 +57,8 @@ static inline void kp__begin_sizing(kp_state *state)
     if (kp__is_cold(state))
         sampler->max_iterations =
             kp__lesser(sampler->max_iterations, kp__max_cold_iterations(state));
+    if (state->request.instrument == KP__GPU_TIME && !kp__timer_of(state)->can_gate && !state->sync)
+        kp__fall_back_to_sync(state);
     sampler->timings_per_sample = 1;
     kp__plan(sampler, KP__SIZING, 1);
     if (state->request.instrument == KP__CPU_SIMULATION || state->request.has_no_batches) {
@@ -104,12 +112,6 @@ static inline void kp__size_batch(kp_state *state, double iteration_ns)
     }
 }
 
-static inline void kp__fall_back_to_sync(kp_state *state)
-{
-    state->sync = true;
-    kp__set_metric(state, "sync_fallback", 1);
-}
-
 /* The batch is discarded and run again. While sizing, the way of timing may still change; later it
  * may not, or one benchmark's samples would be of two kinds. */
 static inline void kp__handle_time_out(kp_state *state)
@@ -126,25 +128,16 @@ static inline void kp__handle_time_out(kp_state *state)
     }
 }
 
-/* True if the batch or capture left out work on another stream, and has to be repeated. An
+/* True if the capture left out work on another stream, and has to be repeated. An
  * interruption of the host looks the same, so it is believed only when seen several times. */
 static inline bool kp__handle_stray_work(kp_state *state)
 {
     kp__sampler *sampler = &state->sampler;
     sampler->strays_in_a_row = state->device->saw_stray_work ? sampler->strays_in_a_row + 1 : 0;
-    state->device->saw_stray_work = false;
-    if (sampler->strays_in_a_row <= KP__MAX_STRAYS)
-        return sampler->strays_in_a_row > 0;
-    if (sampler->capturing) {
+    if (sampler->strays_in_a_row > KP__MAX_STRAYS)
         kp_fail(state, "the loop's body cannot be captured in a graph: it queues work on a stream "
                        "that is not joined to kp_stream");
-    } else {
-        kp__fall_back_to_sync(state);
-        sampler->waits_for_stray_work = true;
-        sampler->sizing_rounds = 0;
-        kp__plan(sampler, KP__SIZING, 1);
-    }
-    return true;
+    return sampler->strays_in_a_row > 0;
 }
 
 static inline void kp__add_timing(kp_state *state, double iteration_ns)
@@ -191,7 +184,7 @@ static inline void kp__stop_batch(kp_state *state)
         kp__timer_of(state)->stop(&elapsed_ns, state->device, &sampler->batch, &state->outcome);
     sampler->timer_running = false;
     sampler->remaining = 0;
-    if (!kp_ok(state) || kp__handle_stray_work(state))
+    if (!kp_ok(state))
         return;
     if (in_time)
         kp__after_batch(state, elapsed_ns / (double)sampler->batch.iterations);
@@ -209,9 +202,6 @@ static inline bool kp__start_batch(kp_state *state)
     sampler->batch.sampled = sampler->phase == KP__SAMPLING;
     sampler->batch.cold = counts && kp__is_cold(state);
     sampler->batch.gated = counts && timer->can_gate && !state->sync;
-    sampler->batch.stray_work = sampler->waits_for_stray_work  ? KP__WAIT_FOR_STRAY_WORK
-                                : sampler->phase == KP__SIZING ? KP__WATCH_FOR_STRAY_WORK
-                                                               : KP__IGNORE_STRAY_WORK;
     sampler->batch.dither =
         sampler->batch.sampled ? (double)sampler->timing_count / sampler->timings_per_sample : 0;
     kp__ensure_copies(state, sampler->batch.iterations - 1);

@@ -49,7 +49,6 @@ typedef struct {
     int64_t max_iterations, wished_iterations;
     int timings_per_sample;
     int strays_in_a_row;
-    bool waits_for_stray_work;
 
     kp__visit visit;
     int time_outs;

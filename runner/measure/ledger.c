@@ -222,11 +222,10 @@ static void warn_of_timing(const ledger_entry *entry, kp_arena *arena, kp_measur
     bool base = has_metric(&entry->sides[KP_BASE], "sync_fallback");
     bool head = has_metric(&entry->sides[KP_HEAD], "sync_fallback");
     if (entry_is_paired(entry) && base != head)
-        kp_warn(
-            &out->warnings, arena, "launch_delay_timed",
-            "Only on the %s does %s synchronise or use an unjoined stream, so only there do its "
-            "times include launch delays.",
-            kp_side_names[head ? KP_HEAD : KP_BASE], entry->sides[KP_HEAD].id.name);
+        kp_warn(&out->warnings, arena, "launch_delay_timed",
+                "Only on the %s does %s synchronise, so only there do its times include launch "
+                "delays.",
+                kp_side_names[head ? KP_HEAD : KP_BASE], entry->sides[KP_HEAD].id.name);
 }
 
 static void close_result(ledger_entry *entry, kp_arena *arena, kp_side side, bool is_listed)

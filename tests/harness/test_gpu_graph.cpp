@@ -35,12 +35,12 @@ void only_the_replay_lies_behind_the_gate(void ** /*unused*/)
                    "ok 1 32\nsamples 100000 100000\ndone\n");
     const std::string capture = "wait last_error begin_capture kernel last_error end_capture "
                                 "wait wait instantiate upload wait last_error ";
-    const std::string warm_up = "wait last_error record replay record wait last_error elapsed ";
-    const std::string queuing =
-        "memset kp__read_kernel wait last_error kp__gate_kernel last_error record replay record ";
-    const std::string sample = queuing + "wait last_error elapsed ";
-    const std::string sizing = queuing + "wait_stream wait wait wait last_error elapsed ";
-    const std::string set_up = warm_up + sizing + sizing, visit = warm_up + sample + sample;
+    const std::string ending = "record_all join record wait last_error elapsed ";
+    const std::string warm_up = "wait last_error record replay " + ending;
+    const std::string sample = "memset kp__read_kernel wait last_error kp__gate_kernel last_error "
+                               "record hold_all replay " +
+                               ending;
+    const std::string set_up = warm_up + sample + sample, visit = warm_up + sample + sample;
     assert_contains(all_calls().c_str(), (capture + set_up + visit + "wait last_error ").c_str());
 }
 
@@ -63,6 +63,13 @@ void work_that_no_replay_would_repeat_fails(void ** /*unused*/)
                     "cannot be captured in a graph: it queues work on a stream that is not joined");
     assert_replies(as_graph(with_stray_work(200000, 3)), "setup b gpu_time 0\nvisit 1 1\nfinish\n",
                    "ok 1 32\nsamples 50000\ndone\n");
+}
+
+void a_machine_that_is_slow_to_wait_is_not_taken_to_be_busy(void ** /*unused*/)
+{
+    standin::machine().wait_ns = 80000;
+    assert_replies(as_graph(time_100_microseconds), "setup b gpu_time 0\nvisit 1 1\nfinish\n",
+                   "ok 1 32\nsamples 100000\ndone\n");
 }
 
 void a_warm_batch_shares_one_buffer(void ** /*unused*/)
@@ -200,6 +207,8 @@ int main()
         cmocka_unit_test_setup(only_the_replay_lies_behind_the_gate, fresh_machine),
         cmocka_unit_test_setup(a_short_kernel_gets_a_cold_copy_in_each_node, fresh_machine),
         cmocka_unit_test_setup(work_that_no_replay_would_repeat_fails, fresh_machine),
+        cmocka_unit_test_setup(a_machine_that_is_slow_to_wait_is_not_taken_to_be_busy,
+                               fresh_machine),
         cmocka_unit_test_setup(a_warm_batch_shares_one_buffer, fresh_machine),
         cmocka_unit_test_setup(many_launches_cost_the_host_and_the_queue_only_one, fresh_machine),
         cmocka_unit_test_setup(verifying_checks_what_one_replay_wrote, fresh_machine),

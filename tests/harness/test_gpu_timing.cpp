@@ -10,12 +10,12 @@ void a_sample_clears_the_cache_and_queues_behind_the_gate(void ** /*unused*/)
 {
     assert_replies(time_100_microseconds, "setup b gpu_time 0\nvisit 2 1\nfinish\n",
                    "ok 1 32\nsamples 100000 100000\ndone\n");
-    const std::string warm_up = "wait last_error record kernel record wait last_error elapsed ";
-    const std::string queuing =
-        "memset kp__read_kernel wait last_error kp__gate_kernel last_error record kernel record ";
-    const std::string sample = queuing + "wait last_error elapsed ";
-    const std::string sizing = queuing + "wait_stream wait wait wait last_error elapsed ";
-    const std::string set_up = warm_up + sizing + sizing, visit = warm_up + sample + sample;
+    const std::string ending = "record_all join record wait last_error elapsed ";
+    const std::string warm_up = "wait last_error record kernel " + ending;
+    const std::string sample = "memset kp__read_kernel wait last_error kp__gate_kernel last_error "
+                               "record hold_all kernel " +
+                               ending;
+    const std::string set_up = warm_up + sample + sample, visit = warm_up + sample + sample;
     assert_contains(all_calls().c_str(), (set_up + visit + "wait last_error ").c_str());
 }
 
@@ -58,9 +58,9 @@ void sync_mode_has_no_gate_and_so_times_launch_delay(void ** /*unused*/)
             cudaDeviceSynchronize();
         }
     };
-    /* The launch, the kernel, the wait and queuing the stop event. */
+    /* The launch, the kernel, the wait, and the three calls that end the timing. */
     assert_replies(synchronising, "setup b gpu_time 0\nvisit 1 1\nfinish\n",
-                   "ok 1 32\nsamples 113000\ndone\n");
+                   "ok 1 32\nsamples 123000\ndone\n");
 }
 
 void wall_time_includes_the_wait(void ** /*unused*/)
@@ -88,28 +88,41 @@ void the_default_stream_and_a_declared_one_are_timed(void ** /*unused*/)
     assert_replies(on_own, requests, "ok 1 32\nsamples 70000\ndone\n");
 }
 
-void work_on_an_unjoined_stream_is_timed_by_waiting_for_the_device(void ** /*unused*/)
+Benchmark only_on_an_unjoined_stream(int64_t kernel_ns)
 {
-    const char *requests = "setup b gpu_time 0\nvisit 1 1\nfinish\n"
-                           "setup next gpu_time 0\nvisit 1 1\nfinish\n";
-    /* Two launches, the longer kernel, the wait and queuing the stop event. */
-    assert_replies(with_stray_work(200000), requests,
-                   "ok 1 32\nsamples 218000\nmetric sync_fallback 1\ndone\n"
-                   "ok 1 32\nsamples 100000\ndone\n");
+    return [=](kp_state *state) {
+        cudaStream_t unjoined;
+        cudaStreamCreateWithFlags(&unjoined, cudaStreamNonBlocking);
+        while (kp_next(state))
+            standin::launch(unjoined, kernel_ns);
+        cudaStreamDestroy(unjoined);
+    };
 }
 
-void a_wait_that_is_long_a_few_times_changes_nothing(void ** /*unused*/)
+void work_on_an_unjoined_stream_is_timed_however_short(void ** /*unused*/)
 {
-    /* The first run, and three tries of sizing. */
-    assert_replies(with_stray_work(200000, 4), "setup b gpu_time 0\nvisit 1 1\nfinish\n",
-                   "ok 1 32\nsamples 50000\ndone\n");
+    for (int64_t kernel_ns : {1000, 6000, 15000, 200000}) {
+        const std::string ending = "samples " + std::to_string(kernel_ns) + "\ndone\n";
+        const char *requests = "setup b gpu_time 0\nvisit 1 1\nfinish\n";
+        assert_contains(converse(only_on_an_unjoined_stream(kernel_ns), requests).c_str(),
+                        ending.c_str());
+    }
 }
 
-void a_machine_that_is_slow_to_wait_is_not_taken_to_be_busy(void ** /*unused*/)
+void streams_that_run_side_by_side_take_as_long_as_the_slowest(void ** /*unused*/)
 {
-    standin::machine().wait_ns = 80000;
-    assert_replies(time_100_microseconds, "setup b gpu_time 0\nvisit 1 1\nfinish\n",
-                   "ok 1 32\nsamples 100000\ndone\n");
+    const char *requests = "setup b gpu_time 0\nvisit 1 1\nfinish\n";
+    assert_replies(with_stray_work(52000), requests, "ok 1 32\nsamples 52000\ndone\n");
+    assert_replies(with_stray_work(48000), requests, "ok 1 32\nsamples 50000\ndone\n");
+}
+
+void with_an_older_driver_the_host_waits_for_all_streams(void ** /*unused*/)
+{
+    standin::machine().driver_version = 12040;
+    /* The launch, the kernel, the wait and queuing the stop event. */
+    assert_replies(only_on_an_unjoined_stream(6000), "setup b gpu_time 0\nvisit 1 1\nfinish\n",
+                   "ok 1 1024\nsamples 19000\nmetric sync_fallback 1\ndone\n");
+    assert_lacks(all_calls().c_str(), "kp__gate_kernel");
 }
 
 void a_short_kernel_gets_a_cold_copy_for_each_launch(void ** /*unused*/)
@@ -252,7 +265,7 @@ void undeclared_synchronising_falls_back_to_sync_mode(void ** /*unused*/)
     assert_replies(synchronising,
                    "setup b gpu_time 0\nvisit 1 1\nfinish\nsetup next gpu_time 0\nvisit 1 1\n"
                    "finish\n",
-                   "ok 1 32\nsamples 113000\nmetric sync_fallback 1\ndone\n"
+                   "ok 1 32\nsamples 123000\nmetric sync_fallback 1\ndone\n"
                    "ok 1 32\nsamples 100000\ndone\n");
 }
 
@@ -309,11 +322,10 @@ int main()
         cmocka_unit_test_setup(sync_mode_has_no_gate_and_so_times_launch_delay, fresh_machine),
         cmocka_unit_test_setup(wall_time_includes_the_wait, fresh_machine),
         cmocka_unit_test_setup(the_default_stream_and_a_declared_one_are_timed, fresh_machine),
-        cmocka_unit_test_setup(work_on_an_unjoined_stream_is_timed_by_waiting_for_the_device,
+        cmocka_unit_test_setup(work_on_an_unjoined_stream_is_timed_however_short, fresh_machine),
+        cmocka_unit_test_setup(streams_that_run_side_by_side_take_as_long_as_the_slowest,
                                fresh_machine),
-        cmocka_unit_test_setup(a_wait_that_is_long_a_few_times_changes_nothing, fresh_machine),
-        cmocka_unit_test_setup(a_machine_that_is_slow_to_wait_is_not_taken_to_be_busy,
-                               fresh_machine),
+        cmocka_unit_test_setup(with_an_older_driver_the_host_waits_for_all_streams, fresh_machine),
         cmocka_unit_test_setup(a_short_kernel_gets_a_cold_copy_for_each_launch, fresh_machine),
         cmocka_unit_test_setup(without_copies_the_cache_is_cleared_for_each_launch, fresh_machine),
         cmocka_unit_test_setup(the_tick_is_measured_even_where_fine_stamps_hide_it, fresh_machine),

@@ -11,9 +11,8 @@ import sys
 BELOW_NS = 1600
 ABOVE_SHARE = 0.01
 GATED_ABOVE_NS = 8000
-GATED_ABOVE_NS_BY_GROUP = {"default_stream": 25000, "graph": 15000}
+GATED_ABOVE_NS_BY_GROUP = {"default_stream": 25000, "unjoined_stream": 15000, "graph": 15000}
 UNGATED_ABOVE_NS = 60000
-FALLING_BACK = ("undeclared_sync", "unjoined_stream")
 # The same start-up cost is in both, so the difference of two long kernels is held much tighter.
 DIFFERENCE_SHARE = 0.005
 # The groups that must fail, and what their reasons must hold.
@@ -22,7 +21,7 @@ FAILURES = {"faulting": "cudaError", "failing_launch": "cudaError",
 
 
 def allowed_above_ns(row):
-    if row["instrument"] == "wall_time" or row["group"] in ("sync", *FALLING_BACK):
+    if row["instrument"] == "wall_time" or "sync" in row["group"]:
         return UNGATED_ABOVE_NS
     return GATED_ABOVE_NS_BY_GROUP.get(row["group"], GATED_ABOVE_NS)
 
@@ -43,7 +42,7 @@ def judge_row(row):
     if row["group"] in FAILURES or row["status"] != "ok":
         reason = row.get("reason", "gave a time")
         return report(label, reason, row["group"] in FAILURES and FAILURES[row["group"]] in reason)
-    should_fall_back = row["group"] in FALLING_BACK and row["instrument"] == "gpu_time"
+    should_fall_back = row["group"] == "undeclared_sync" and row["instrument"] == "gpu_time"
     if ("sync_fallback" in row["metrics"]) != should_fall_back:
         return report(label, f"sync_fallback should be {should_fall_back}", False)
     if row["group"].startswith("short_"):  # Its length is in cycles, and not known in time.

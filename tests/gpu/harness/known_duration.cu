@@ -93,7 +93,7 @@ KP_MAIN(suite)
     kp_axis(kp_add(suite, "undeclared_sync", spin<UNDECLARED_SYNC>, NULL), "us", "100");
     kp_axis(kp_add(suite, "sync", spin<SYNC>, NULL), "us", "100 1000");
     kp_axis(kp_add(suite, "default_stream", spin<DEFAULT_STREAM>, NULL), "us", "100");
-    kp_axis(kp_add(suite, "unjoined_stream", spin<UNJOINED_STREAM>, NULL), "us", "100");
+    kp_axis(kp_add(suite, "unjoined_stream", spin<UNJOINED_STREAM>, NULL), "us", "10 100");
     kp_axis(kp_add(suite, "graph", spin<GRAPH>, NULL), "us", "5 100 1000");
     kp_axis(kp_add(suite, "warm", spin<WARM>, NULL), "us", "5");
     kp_axis(kp_add(suite, "spin", spin<PLAIN>, NULL), "us", "2 5 10 30 100 300 1000");

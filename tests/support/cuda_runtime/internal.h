@@ -16,7 +16,8 @@ struct CUstream_st {
 
 struct CUevent_st {
     bool complete = false;
-    int64_t at_ns = 0;
+    int64_t at_ns = 0;      /* Its stamp. */
+    int64_t reached_ns = 0; /* When what waits for it goes on. */
 };
 
 namespace standin
@@ -31,13 +32,13 @@ struct Work {
 };
 
 struct Context {
-    CUstream_st default_stream;
+    CUstream_st default_stream, no_stream = {false};
     std::map<cudaStream_t, std::unique_ptr<CUstream_st>> streams;
     std::map<cudaEvent_t, std::unique_ptr<CUevent_st>> events;
     std::map<void *, size_t> device_memory;
     std::map<void *, std::vector<char>> mapped_memory;
     std::vector<Work> queue;
-    int64_t busy_until_ns = 0;
+    int64_t busy_until_ns = 0, held_until_ns = 0;
     std::set<std::string> loaded_kernels;
     std::set<const void *> cached;
     cudaError_t fault = cudaSuccess;

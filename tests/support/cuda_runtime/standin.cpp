@@ -35,11 +35,11 @@ int64_t stamp(cudaEvent_t event, int64_t at_ns)
 {
     const int64_t tick_ns = machine().tick_ns;
     if (!machine().bunched) {
-        *event = {true, at_ns / tick_ns * tick_ns};
+        *event = {true, at_ns / tick_ns * tick_ns, at_ns};
         return at_ns;
     }
     at_ns = (at_ns + tick_ns - 1) / tick_ns * tick_ns;
-    *event = {true, at_ns + draw_up_to(2) * FINE_STAMP_NS};
+    *event = {true, at_ns + draw_up_to(2) * FINE_STAMP_NS, at_ns};
     return at_ns;
 }
 
@@ -52,7 +52,8 @@ void protect_device_memory(int access)
 int64_t earliest_start_ns(const Work &work)
 {
     CUstream_st &legacy = context().default_stream;
-    int64_t start_ns = std::max(work.queued_ns, work.stream->busy_until_ns);
+    int64_t start_ns =
+        std::max({work.queued_ns, work.stream->busy_until_ns, context().held_until_ns});
     if (work.stream->blocking)
         start_ns = std::max(start_ns, legacy.busy_until_ns);
     for (auto &[stream, owner] : context().streams)
@@ -120,7 +121,7 @@ cudaError_t drain(const CUstream_st *awaited)
 cudaError_t enqueue(const std::string &call, cudaStream_t stream, const Run &run)
 {
     runtime().calls.push_back(call);
-    if (stream && !context().streams.count(stream))
+    if (stream && stream != &context().no_stream && !context().streams.count(stream))
         return answer(cudaErrorInvalidResourceHandle);
     if (std::optional<cudaError_t> result = intercept(call, stream, run))
         return *result;
@@ -296,6 +297,11 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream)
 }
 
 cudaError_t cudaEventCreate(cudaEvent_t *event)
+{
+    return cudaEventCreateWithFlags(event, 0);
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned /*flags*/)
 {
     auto owner = std::make_unique<CUevent_st>();
     *event = owner.get();

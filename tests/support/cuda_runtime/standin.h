@@ -35,7 +35,7 @@ struct Machine {
     int bus_bits = 4000;
     size_t cache_bytes = 1 << 12;
     size_t memory_bytes = size_t{1} << 30;
-    size_t queue_capacity = 36;
+    size_t queue_capacity = 39;
     int64_t queue_ns = 5000, wait_ns = 3000;
 
     /* What follows is ideal by default, and on a card it is not. */
@@ -82,8 +82,9 @@ int64_t now_ns();
 size_t queued_count();
 size_t live_count(); /* Allocations, streams, events, graphs and captures. */
 
-/* "memset", "record", "wait", "wait_stream", "elapsed", "last_error", "begin_capture",
- * "end_capture", "instantiate", "upload", "replay" and kernels' names, in the order called. */
+/* "memset", "record", "wait", "wait_stream", "hold_all", "record_all", "join", "elapsed",
+ * "last_error", "begin_capture", "end_capture", "instantiate", "upload", "replay" and kernels'
+ * names, in the order called. */
 std::vector<std::string> &calls();
 
 } // namespace standin
