@@ -122,6 +122,12 @@ class Page:
     def confirm(self):
         self.browser.switch_to.alert.accept()
 
+    def allow_late_polls(self, route, status):
+        """Call it after a step that takes away what a page polls for, such as a sign-out. A poll
+        may be under way at that moment, and is rightly refused. Any other error fails."""
+        for error in console_errors(self.browser):
+            assert route in error and f"status of {status}" in error, error
+
     def settle(self):
         self.browser.execute_async_script(
             "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"

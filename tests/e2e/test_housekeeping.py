@@ -162,6 +162,7 @@ def test_the_pages_do_the_same(page, filled, tmp_path):
     assert filled.get("/projects/new").status == 200
     page.type("[name=doomed]", "new\n")
     page.shows("Add your first project")
+    page.allow_late_polls("/deliveries?", 404)
     page.click("nav a", "Server")
     page.click("button", "Give space back")
     page.shows("The database takes")

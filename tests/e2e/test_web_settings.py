@@ -66,6 +66,7 @@ def test_a_private_project_shows_nothing_until_someone_signs_in(page, server):
     ]
     page.click("button", "Sign out")
     page.shows("Nothing is public")
+    page.allow_late_polls("/deliveries?", 401)
 
     page.open("/session?next=//127.0.0.1:1/").type("#token", server.admin + "\n")
     page.shows("secret-plans")
@@ -122,6 +123,7 @@ def test_a_session_that_ends_or_cannot_end_says_so(page, server):
     server.stop()
     page.click("button", "Sign out")
     page.shows("You are still signed in")
+    page.browser.get("about:blank")  # An open page would go on asking the stopped server.
     console_errors(page.browser)
 
 
