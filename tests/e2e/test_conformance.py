@@ -36,7 +36,8 @@ def run(name):
         return Outcome("failed", "a\tb\\c\nd")
     if name == "skips":
         raise Skipped("not today")
-    server.measure(Workload(int))
+    calls = []
+    server.measure(Workload(lambda: calls.append(None), timer=lambda: len(calls) * 1e-6))
     return Outcome(metrics={"answer": 42})
 
 server = Server(connect(), ".")

@@ -143,10 +143,14 @@ class Sampler:
             return Plan(self.work.batch or 1, 1, 1 if is_slow else max(1, samples), visits)
         return Plan(1, 1, 1, VISITS, is_guess=True) if self.call_ns >= SLOW_NS else self.size()
 
+    def is_long_enough(self, batch: int) -> bool:
+        """An interruption lengthens a round, so a long one is believed only when seen twice."""
+        return all(self.run_round(batch) * batch >= 0.8 * BATCH_NS for _ in range(2))
+
     def size(self) -> Plan:
         """Finds how many calls fill a batch."""
         batch = 1
-        while self.run_round(batch) * batch < 0.8 * BATCH_NS and batch < 10**6:
+        while not self.is_long_enough(batch) and batch < 10**6:
             batch = min(100 * batch, math.ceil(BATCH_NS / max(1.0, self.call_ns)))
         return Plan(batch, 1, SAMPLES_PER_VISIT, VISITS)
 
