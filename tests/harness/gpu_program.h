@@ -59,6 +59,18 @@ static inline std::string all_calls()
     return calls;
 }
 
+/* The calls to expect from a set-up and a visit of two samples, whose timed call is `body`. */
+static inline std::string calls_for_two_samples(const std::string &body)
+{
+    const std::string timed = body + " record_all join record wait last_error elapsed ";
+    const std::string warm_up = "wait last_error record " + timed;
+    const std::string sample =
+        "memset kp__read_kernel wait last_error kp__gate_kernel last_error record hold_all " +
+        timed;
+    const std::string set_up = warm_up + sample + sample, visit = warm_up + sample + sample;
+    return set_up + visit + "wait last_error ";
+}
+
 static inline void define_gpu_suite(kp_suite *suite)
 {
     auto under_test = [](kp_state *state) { benchmark_under_test()(state); };

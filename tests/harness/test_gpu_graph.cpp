@@ -35,13 +35,7 @@ void only_the_replay_lies_behind_the_gate(void ** /*unused*/)
                    "ok 1 32\nsamples 100000 100000\ndone\n");
     const std::string capture = "wait last_error begin_capture kernel last_error end_capture "
                                 "wait wait instantiate upload wait last_error ";
-    const std::string ending = "record_all join record wait last_error elapsed ";
-    const std::string warm_up = "wait last_error record replay " + ending;
-    const std::string sample = "memset kp__read_kernel wait last_error kp__gate_kernel last_error "
-                               "record hold_all replay " +
-                               ending;
-    const std::string set_up = warm_up + sample + sample, visit = warm_up + sample + sample;
-    assert_contains(all_calls().c_str(), (capture + set_up + visit + "wait last_error ").c_str());
+    assert_contains(all_calls().c_str(), (capture + calls_for_two_samples("replay")).c_str());
 }
 
 void a_short_kernel_gets_a_cold_copy_in_each_node(void ** /*unused*/)

@@ -10,13 +10,7 @@ void a_sample_clears_the_cache_and_queues_behind_the_gate(void ** /*unused*/)
 {
     assert_replies(time_100_microseconds, "setup b gpu_time 0\nvisit 2 1\nfinish\n",
                    "ok 1 32\nsamples 100000 100000\ndone\n");
-    const std::string ending = "record_all join record wait last_error elapsed ";
-    const std::string warm_up = "wait last_error record kernel " + ending;
-    const std::string sample = "memset kp__read_kernel wait last_error kp__gate_kernel last_error "
-                               "record hold_all kernel " +
-                               ending;
-    const std::string set_up = warm_up + sample + sample, visit = warm_up + sample + sample;
-    assert_contains(all_calls().c_str(), (set_up + visit + "wait last_error ").c_str());
+    assert_contains(all_calls().c_str(), calls_for_two_samples("kernel").c_str());
 }
 
 void nothing_is_queued_while_the_runner_has_the_turn(void ** /*unused*/)
